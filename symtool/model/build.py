@@ -1,0 +1,80 @@
+"""Evidence: what a package exported, on one architecture, in one version."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+
+class Export(NamedTuple):
+    """What ELF records about an exported symbol."""
+
+    type: str
+    binding: str
+    size: int
+
+
+class Origin(NamedTuple):
+    """A file, or a member of a .deb."""
+
+    path: str
+    member: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.member}" if self.member else self.path
+
+
+class Library(NamedTuple):
+    """A shared library. `exports` is keyed by `name@version`."""
+
+    soname: str
+    exports: Mapping[str, Export]
+    origin: Origin
+    needed: tuple[str, ...] = ()
+    build_id: str = ""
+    has_debug_info: bool = False
+    public: bool = True
+
+
+class Importer(NamedTuple):
+    """A program or library, seen as the user of other libraries."""
+
+    label: str
+    needed: tuple[str, ...]
+    # name, version node and the SONAME that must define the node; both "" when unversioned
+    imports: tuple[tuple[str, str, str], ...]
+
+
+class Hunk(NamedTuple):
+    """Part of the diff that dpkg-gensymbols printed. Each line keeps its sign."""
+
+    start: int
+    lines: tuple[str, ...]
+
+
+class Shipped(NamedTuple):
+    """The symbols file inside a built package."""
+
+    origin: Origin
+    data: bytes
+
+
+class Build(NamedTuple):
+    """A package's libraries, or a log's word on how they differ from the template.
+
+    `package`, `version` and `architecture` are "" where the input does not say.
+    """
+
+    origin: str
+    kind: Literal["library", "tree", "deb", "log"]
+    package: str = ""
+    version: str = ""
+    architecture: str = ""
+    libraries: tuple[Library, ...] = ()
+    hunks: tuple[Hunk, ...] = ()
+    shipped: Shipped | None = None
+    source: str = ""
+    debug_files: tuple[Origin, ...] = ()
+    headers: frozenset[str] = frozenset()
+
+    def library(self, soname: str) -> Library | None:
+        found = [library for library in self.libraries if library.soname == soname]
+        return max(found, key=lambda library: library.public, default=None)

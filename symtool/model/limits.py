@@ -1,0 +1,26 @@
+"""Sizes past which input is refused. docs/limits.md sets them beside real use."""
+
+MIB = 1 << 20
+GIB = 1 << 30
+
+TEMPLATE_BYTES = 256 * MIB
+TEMPLATE_LINES = 2_000_000
+INCLUDE_DEPTH = 32
+INCLUDES = 1000
+LINE_BYTES = MIB
+TAGS = 64
+LOG_BYTES = GIB
+LOG_DIFF_LINES = 2 * TEMPLATE_LINES
+SYMBOLS = 2_000_000
+ELF_TABLE_BYTES = 512 * MIB
+ARCHIVE_MEMBER_BYTES = 4 * GIB
+ARCHIVE_BYTES = 16 * GIB
+ARCHIVE_MEMBERS = 500_000
+HELPER_MEMORY = GIB
+REGEX_SECONDS = 5
+DEMANGLE_SECONDS = 30
+ABIDW_SECONDS = 1800
+
+
+def size(count: int) -> str:
+    return f"{count // GIB} GiB" if count >= GIB else f"{count // MIB} MiB"

@@ -1,0 +1,43 @@
+"""Names of packages and libraries."""
+
+import re
+
+from symtool.model.errors import SymtoolError
+from symtool.model.text import excerpt
+
+PACKAGE = r"[a-z0-9][a-z0-9+.-]{0,200}"
+_SONAME_PARTS = re.compile(r"(.+?)(?:-([0-9][^/]*?))?\.so(?:\.(.+))?")
+
+
+def checked_package(name: str, file: str | None = None) -> str:
+    if not re.fullmatch(PACKAGE, name):
+        raise SymtoolError(f"{excerpt(name)} is not a valid package name", file)
+    return name
+
+
+def soname_stem(soname: str) -> str:
+    """What stays the same when a SONAME changes: libfoo, of libfoo.so.1 or libfoo-1.2.so."""
+    parts = _SONAME_PARTS.fullmatch(soname)
+    return parts[1] if parts else soname
+
+
+def conventional_package(soname: str) -> str:
+    """The package name that Debian Policy 8.1 suggests for a SONAME."""
+    name = re.sub(r"([0-9])\.so\.", r"\1-", soname)
+    return re.sub(r"\.so(\.|$)", "", name).replace("_", "-").lower()
+
+
+def replace_package(text: str, old: str, new: str) -> str:
+    """Rename a package in a dependency, leaving longer names that contain it alone."""
+    whole_name = rf"(?<![a-z0-9+.-]){re.escape(old)}(?![a-z0-9+.-])"
+    return re.sub(whole_name, lambda _: new, text)
+
+
+def without_node(symbol: str) -> str:
+    """foo, of foo@Base."""
+    return symbol.rpartition("@")[0] or symbol
+
+
+def node_of(symbol: str) -> str:
+    """Base, of foo@Base."""
+    return symbol.rpartition("@")[2]

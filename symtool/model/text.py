@@ -1,0 +1,36 @@
+"""Symbols files are bytes. They travel as text that encodes back to the same bytes."""
+
+import re
+
+_CONTROL = "\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff"
+_STRAY_BYTES = "\udc80-\udcff"
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    """Also the sort key for names, which dpkg orders by their bytes."""
+    return text.encode("utf-8", "surrogateescape")
+
+
+def printable(text: str, keep_bytes: bool = False) -> str:
+    """Spell out control characters and stray bytes, so that `text` stays one harmless line."""
+    if text.isprintable():
+        return text
+    unsafe = f"[{_CONTROL}]" if keep_bytes else f"[{_CONTROL}{_STRAY_BYTES}]"
+    return re.sub(unsafe, lambda m: "".join(f"\\x{b:02x}" for b in encode(m[0])), text)
+
+
+def printable_lines(text: str, keep_bytes: bool = False) -> str:
+    return "\n".join(printable(line, keep_bytes) for line in text.split("\n"))
+
+
+def excerpt(text: str) -> str:
+    """Quote the start of a user's text in a message."""
+    return f"'{text}'" if len(text) <= 70 else f"'{text[:67]}...'"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

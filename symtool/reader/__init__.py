@@ -1,0 +1,1 @@
+"""Parses symbols files without losing a byte."""

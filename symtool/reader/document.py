@@ -1,0 +1,48 @@
+"""One physical symbols file, flat and lossless."""
+
+import io
+
+from symtool.model import limits, streams
+from symtool.model.errors import SymtoolError
+from symtool.model.text import decode
+from symtool.reader.lines import Line
+from symtool.reader.syntax import parse_line
+
+
+class Document:
+    """`texts` holds each line as written, and `lines` what it says."""
+
+    __slots__ = ("lines", "path", "quirks", "stored", "texts")
+
+    def __init__(self, path: str, text: str, stored: bytes | None = None) -> None:
+        if text.count("\n") > limits.TEMPLATE_LINES:
+            raise SymtoolError(f"more than the limit of {limits.TEMPLATE_LINES:,} lines", path)
+        self.path = path
+        # The bytes on disk when it was read; None for a file that is not there.
+        self.stored = stored
+        self.texts = split_lines(text)
+        self.lines: list[Line] = []
+        # Line index -> why stock dpkg would misread that line.
+        self.quirks: dict[int, str] = {}
+        for index, line_text in enumerate(self.texts):
+            line, quirk = parse_line(line_text)
+            self.lines.append(line)
+            if quirk:
+                self.quirks[index] = quirk
+
+    @classmethod
+    def from_bytes(cls, path: str, stored: bytes) -> "Document":
+        return cls(path, decode(streams.unpack(stored, limits.TEMPLATE_BYTES, path)), stored)
+
+    @classmethod
+    def read(cls, path: str) -> "Document":
+        return cls.from_bytes(path, streams.read_file(path, limits.TEMPLATE_BYTES))
+
+    @property
+    def text(self) -> str:
+        return "".join(self.texts)
+
+
+def split_lines(text: str) -> list[str]:
+    """Split at line feeds alone, keeping them."""
+    return io.StringIO(text, newline="\n").readlines()

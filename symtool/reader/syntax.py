@@ -1,0 +1,162 @@
+"""Parses one line of a symbols file."""
+
+import re
+from functools import lru_cache
+
+from symtool.model import limits, version
+from symtool.model.text import excerpt
+from symtool.reader.lines import (
+    Alternative,
+    Bad,
+    Comment,
+    Field,
+    Header,
+    Include,
+    Line,
+    Spec,
+    Tags,
+    merge_tags,
+)
+
+SPACE = " \t\r\n\f\v"
+BOM = "\ufeff"
+_TIDY_SPEC = re.compile(r' (?:([^\s(#|*]\S*)|\(([^)]+)\)"([^"\r]+)") (\S+)\n', re.ASCII)
+_MISSING = re.compile(r"#(?:MISSING|DEPRECATED): ([^#]+)#\s*(.*)", re.ASCII)
+_INCLUDE = re.compile(r'(?:\(([^)]*)\))?(\s*)#include\s+"([^"]+)"', re.ASCII)
+_NAME = re.compile(r"""(\s*)(?:(["'])(.*?)\2|(\S+))(.*)""", re.ASCII)
+_WORD = re.compile(r"(\S+)(.*)", re.ASCII)
+_VERSIONS = re.compile(r"(\s+)(\S+)(?:(\s+)([0-9]{1,9})(?!\S))?\s*(.*)", re.ASCII)
+_CONFLICT = re.compile(r"([<=>|])\1{6}(?: |$)")
+_DIFF = re.compile(r"[-+](?:[ \t#|*]|$)|--- |\+\+\+ |@@ ")
+
+# The line, and why stock dpkg-gensymbols would read it differently ("" if it would not).
+Parsed = tuple[Line, str]
+
+
+def parse_line(text: str) -> Parsed:
+    """`text` includes its line ending."""
+    if len(text) > limits.LINE_BYTES:
+        return Bad(f"the line is longer than the limit of {limits.size(limits.LINE_BYTES)}"), ""
+    if (tidy := _TIDY_SPEC.fullmatch(text)) and version.is_valid(tidy[4]):
+        if tidy[1]:
+            return Spec(tidy[1], tidy[4]), ""
+        if tidy[2] == "c++":
+            return Spec(tidy[3], tidy[4], _parse_tags("c++")[0], '"'), ""
+    raw = text.removesuffix("\n")
+    body = raw.strip(SPACE)
+    if "\0" in body:
+        return Bad("NUL bytes: the file is UTF-16 or binary; save it as UTF-8"), ""
+    if "\r" in body:
+        return Bad("a carriage return inside a line; save the file with Unix line endings"), ""
+    if body.startswith(BOM):
+        return parse_line(text.replace(BOM, ""))[0], "a byte order mark"
+    line, quirk = _parse_body(body, indented=raw[:1] in (" ", "\t", "\f", "\v"))
+    # dpkg ships whatever ends these lines, and takes a line of spaces for a symbol.
+    if raw != raw.rstrip(SPACE) and (isinstance(line, Header | Alternative) or not body):
+        quirk = "a CRLF line ending" if raw.endswith("\r") else "trailing whitespace"
+    return line, quirk
+
+
+def _parse_body(body: str, indented: bool) -> Parsed:
+    if not body:
+        return Comment(""), ""
+    if _CONFLICT.match(body):
+        return Bad("a merge conflict marker; resolve the conflict first"), ""
+    if _DIFF.match(body):
+        return Bad("a line pasted from a diff; give the build log to 'symtool update' instead"), ""
+    if include := _INCLUDE.match(body):
+        tags, quirk = _parse_tags(include[1] or "")
+        spaced = "whitespace before #include" if indented or include[2] else quirk
+        return Include(include[3], tags), spaced
+    if body[0] == "#":
+        line, quirk = _parse_comment(body)
+        return line, "an indented comment" if indented else quirk
+    if body[0] == "|":
+        quirk = "an indented alternative dependency" if indented else ""
+        return Alternative(body[1:].lstrip(SPACE)), quirk
+    if body[0] == "*" and not body.startswith("*@"):
+        return _parse_field(body), "an indented field" if indented else ""
+    return _parse_spec(body) if indented else (_parse_header(body), "")
+
+
+def _parse_comment(body: str) -> Parsed:
+    if marker := _MISSING.match(body):
+        spec, quirk = _parse_spec(marker[2])
+        since = marker[1].strip(SPACE)
+        if isinstance(spec, Spec):
+            if not version.is_valid(since):
+                return Bad(f"{excerpt(since)} in the #MISSING: marker is not a valid version"), ""
+            return spec._replace(missing=since), quirk if since == marker[1] else "extra spaces"
+    return Comment(body), ""
+
+
+def _parse_field(body: str) -> Line:
+    name, _, value = (part.strip(SPACE) for part in body[1:].partition(":"))
+    if not name or not value:
+        return Bad("a field must read '* Name: value'")
+    return Field("-".join(part.capitalize() for part in name.split("-")), value)
+
+
+def _parse_header(body: str) -> Line:
+    soname, dependency = _split_word(body)
+    dependency = dependency.lstrip(SPACE)
+    if body[0] == "(" or body.startswith("*@") or ("@" in soname and "#" not in dependency):
+        return Bad(f"{excerpt(body)} looks like a symbol, but is not indented")
+    if not dependency:
+        return Bad(f"{excerpt(body)} is not a header ('SONAME PACKAGE #MINVER#') or a symbol")
+    if "@" in dependency:
+        return Bad("symbols follow the header on the same line; each needs a line of its own")
+    return Header(soname, dependency)
+
+
+def _parse_spec(body: str) -> Parsed:
+    tags: Tags = ()
+    quote = quirk = ""
+    if body.startswith("("):
+        inside, closed, after = body[1:].partition(")")
+        tags, quirk = _parse_tags(inside)
+        if not closed or not tags or len(tags) > limits.TAGS:
+            return Bad(f"the tags in {excerpt(body)} are empty, too many or not closed"), ""
+        parts = _NAME.match(after)
+        if not parts or not (parts[3] or parts[4]):
+            return Bad("the tags are not followed by a symbol name"), ""
+        quote, name, rest = parts[2] or "", parts[3] or parts[4], parts[5]
+        quirk = "a space after the tags" if parts[1] else quirk
+    else:
+        name, rest = _split_word(body)
+    columns = _VERSIONS.match(rest)
+    if not columns:
+        cause = "text follows its closing quote" if rest else "it has no minimum version"
+        return Bad(f"cannot read {excerpt(name)}: {cause}"), ""
+    gap, minver, second_gap, dependency, extra = columns.groups("")
+    if not version.is_valid(minver):
+        hint = "; a name with spaces needs tags and quotes" if extra else ""
+        return Bad(f"the minimum version {excerpt(minver)} is not a valid version{hint}"), ""
+    if extra and not extra.startswith("#") and ("@" in extra or extra[0].isdigit()):
+        return Bad(f"unexpected {excerpt(extra)} after the minimum version"), ""
+    if len(gap) > 1 or len(second_gap) > 1:
+        quirk = "more than one space between columns"
+    return Spec(name, minver, tags, quote, dependency if dependency != "0" else ""), quirk
+
+
+def _split_word(body: str) -> tuple[str, str]:
+    word = _WORD.match(body)
+    return (word[1], word[2]) if word else ("", "")
+
+
+@lru_cache(maxsize=1024)
+def _parse_tags(inside: str) -> tuple[Tags, str]:
+    tags: list[tuple[str, str | None]] = []
+    for part in inside.rstrip("|").split("|") if inside.strip("|") else ():
+        name, equals, value = part.rpartition("=")
+        tags.append((name, value) if equals else (part, None))
+    tidy = [(name.strip(SPACE), value) for name, value in tags]
+    tidy = [(n, v.strip(SPACE) if v and n in ("arch-bits", "arch-endian") else v) for n, v in tidy]
+    return merge_tags((), tuple(tidy)), "spaces around a tag" if tidy != tags else ""
+
+
+def trailing_text(text: str, spec: Spec) -> str:
+    """What follows a symbol's versions on its line, such as a comment; dpkg ignores it."""
+    after_name = text.partition(f"{spec.quote}{spec.name}{spec.quote}")[2]
+    columns = _VERSIONS.match(after_name.rstrip(SPACE))
+    return columns[5] if columns else ""

@@ -1,0 +1,175 @@
+"""A symbols file with its includes followed: libraries and their entries."""
+
+import os
+from typing import NamedTuple
+
+from symtool.model import limits
+from symtool.model.errors import SymtoolError, located
+from symtool.model.text import excerpt
+from symtool.reader import regex
+from symtool.reader.document import Document
+from symtool.reader.entry import Entry, Place
+from symtool.reader.lines import Alternative, Bad, Field, Header, Include, Spec, Tags, merge_tags
+
+_COMPRESSED = (".gz", ".xz", ".bz2")
+
+
+class Problem(NamedTuple):
+    message: str
+    place: Place
+
+
+class Section:
+    """Everything that a template says about one SONAME."""
+
+    def __init__(self, soname: str, header: Place) -> None:
+        self.soname = soname
+        self.header = header
+        self.dependencies: list[str] = []
+        self.fields: dict[str, str] = {}
+        # In reading order, with the ones that a later line shadows.
+        self.entries: list[Entry] = []
+        # Its header, alternative and field lines.
+        self.preamble: list[Place] = []
+        # For each file read without tags, the last row after which this section is still open.
+        self.open_after: dict[Document, int] = {}
+
+
+class Template:
+    def __init__(self, root: Document) -> None:
+        self.root = root
+        self.documents = [root]
+        self.sections: dict[str, Section] = {}
+        self.problems: list[Problem] = []
+        self.loops: list[Place] = []
+
+    @property
+    def path(self) -> str:
+        return self.root.path
+
+    def checked(self) -> "Template":
+        """Itself, unless some line cannot be understood."""
+        if self.problems:
+            message, place = self.problems[0]
+            if len(self.problems) > 1:
+                message += f" ('symtool lint' lists all {len(self.problems):,} problems)"
+            raise SymtoolError(message, place.file, place.line)
+        return self
+
+    def warnings(self) -> list[str]:
+        """One warning for each way in which stock dpkg-gensymbols would misread a file."""
+        found = []
+        for document in self.documents:
+            first_rows = {quirk: row for row, quirk in reversed(document.quirks.items())}
+            for quirk, row in reversed(first_rows.items()):
+                message = f"stock dpkg-gensymbols misreads {quirk}; 'symtool lint --fix' mends it"
+                found.append(located(message, document.path, row + 1))
+        return found
+
+
+class Loader:
+    """Reads each file once, so that templates which share an include share its lines."""
+
+    def __init__(self, documents: tuple[Document, ...] = ()) -> None:
+        self._documents = {os.path.realpath(document.path): document for document in documents}
+
+    def load(self, path: str) -> Template:
+        return self.resolve(self.document(path))
+
+    def resolve(self, root: Document) -> Template:
+        self._documents.setdefault(os.path.realpath(root.path), root)
+        return _Resolver(self, root).template
+
+    def document(self, path: str) -> Document:
+        key = os.path.realpath(path)
+        if key not in self._documents:
+            packed = (path + suffix for suffix in ("", *_COMPRESSED))
+            self._documents[key] = Document.read(next(filter(os.path.exists, packed), path))
+        return self._documents[key]
+
+
+class _Resolver:
+    def __init__(self, loader: Loader, root: Document) -> None:
+        self.template = Template(root)
+        self._loader = loader
+        self._section: Section | None = None
+        self._includes = 0
+        self._lines = 0
+        self._regexes: list[Entry] = []
+        self._read(root, (), (root,))
+        for entry, cause in regex.invalid(self._regexes):
+            self._refuse(cause, entry.place)
+
+    def _read(self, document: Document, tags: Tags, chain: tuple[Document, ...]) -> None:
+        self._lines += len(document.lines)
+        if self._lines > limits.TEMPLATE_LINES:
+            message = f"its includes make more than the limit of {limits.TEMPLATE_LINES:,} lines"
+            raise SymtoolError(message, self.template.path)
+        for row, line in enumerate(document.lines):
+            if isinstance(line, Spec) and self._section:
+                entry = Entry(line, document, row, tags)
+                self._section.entries.append(entry)
+                if entry.kind in ("symver", "generic"):
+                    self._check_pattern(entry)
+            elif isinstance(line, Include):
+                self._include(line, Place(document, row), tags, chain)
+            elif isinstance(line, Bad):
+                self._refuse(line.cause, Place(document, row))
+            elif isinstance(line, Spec | Header | Alternative | Field):
+                self._preamble(line, Place(document, row))
+            else:
+                continue
+            if self._section and not tags:
+                self._section.open_after[document] = row
+
+    def _preamble(self, line: Spec | Header | Alternative | Field, place: Place) -> None:
+        if isinstance(line, Header):
+            sections = self.template.sections
+            self._section = sections.setdefault(line.soname, Section(line.soname, place))
+            self._section.header = place
+            self._section.dependencies = [line.dependency]
+        elif self._section is None:
+            self._refuse("no header ('SONAME PACKAGE #MINVER#') comes before this line", place)
+            # A nameless section takes the lines that follow, so that this is said once.
+            self._section = Section("", place)
+        elif isinstance(line, Alternative):
+            self._section.dependencies.append(line.dependency)
+        elif isinstance(line, Field):
+            self._section.fields[line.name] = line.value
+        self._section.preamble.append(place)
+
+    def _check_pattern(self, entry: Entry) -> None:
+        if entry.has("symver") and entry.name == "Base":
+            self._refuse("(symver) cannot match unversioned symbols ('Base')", entry.place)
+        if entry.has("regex"):
+            self._regexes.append(entry)
+
+    def _include(
+        self, line: Include, place: Place, tags: Tags, chain: tuple[Document, ...]
+    ) -> None:
+        self._includes += 1
+        if len(chain) > limits.INCLUDE_DEPTH:
+            message = f"includes are nested deeper than the limit of {limits.INCLUDE_DEPTH}"
+            raise SymtoolError(message, place.file, place.line)
+        if self._includes > limits.INCLUDES:
+            message = f"more than the limit of {limits.INCLUDES:,} includes"
+            raise SymtoolError(message, place.file, place.line)
+        # dpkg joins the two as text, so even an absolute name is read beside the including file.
+        path = place.file[: place.file.rfind("/") + 1] + line.path
+        try:
+            if os.path.exists(path) and not os.path.isfile(path):
+                raise SymtoolError("not a regular file")
+            document = self._loader.document(path)
+        except SymtoolError as error:
+            self._refuse(f"the included file {excerpt(line.path)}: {error.message}", place)
+            return
+        if document in chain:
+            self.template.loops.append(place)
+            return
+        if document not in self.template.documents:
+            self.template.documents.append(document)
+        # As in dpkg, an untagged include does not pass on the tags of an outer one.
+        self._read(document, merge_tags(tags, line.tags) if line.tags else (), (*chain, document))
+
+    def _refuse(self, message: str, place: Place) -> None:
+        self.template.problems.append(Problem(message, place))

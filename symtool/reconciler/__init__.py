@@ -1,0 +1,1 @@
+"""Compares templates with builds. Opens no file."""

@@ -1,0 +1,1 @@
+"""Turns libraries, package trees, .debs and build logs into builds."""

@@ -1,0 +1,276 @@
+"""Reads the dynamic symbols of an ELF file, touching only the tables it needs."""
+
+import io
+import re
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import IO, Any
+
+from elftools.construct.core import ConstructError
+from elftools.elf.structs import ELFStructs
+
+from symtool.model import limits
+from symtool.model.build import Export, Importer, Library, Origin
+from symtool.model.errors import SymtoolError
+from symtool.model.text import decode, excerpt
+from symtool.scanner import machines
+
+MAGIC = b"\x7fELF"
+_TYPES = {0: "NOTYPE", 1: "OBJECT", 2: "FUNC", 5: "COMMON", 6: "TLS", 10: "IFUNC"}
+_BINDINGS = {1: "GLOBAL", 2: "WEAK", 10: "UNIQUE"}
+_SECTION_OR_FILE = (3, 4)
+_VERSION_INDEX = 0x7FFF
+_BASE_VERSION = 1
+_MOST_DYNAMIC_TAGS = 10_000
+_LONGEST_NODE = 256
+
+# pyelftools describes each header as a record with named fields.
+Record = Any
+
+
+@cache
+def _structs(little_endian: bool, bits: int) -> Any:
+    structs = ELFStructs(little_endian, bits)
+    structs.create_basic_structs()
+    structs.create_advanced_structs()
+    return structs
+
+
+def is_library_file(head: bytes, origin: Origin) -> bool:
+    """Tell a library from a linker script or other text that has a library's name."""
+    if head.startswith(MAGIC):
+        return True
+    if re.search(r"\.so(\.[0-9]+)+$", str(origin)) and (MAGIC.startswith(head) or b"\0" in head):
+        raise SymtoolError("damaged library: it does not begin as an ELF file", str(origin))
+    return False
+
+
+@contextmanager
+def opened(stream: IO[bytes], origin: Origin) -> Iterator["ElfFile"]:
+    try:
+        yield ElfFile(stream, origin)
+    except (ConstructError, struct.error, IndexError, ValueError) as error:
+        raise SymtoolError("damaged ELF file: its tables do not add up", str(origin)) from error
+
+
+class ElfFile:
+    def __init__(self, stream: IO[bytes], origin: Origin) -> None:
+        self._stream = stream
+        self._origin = origin
+        self._size = stream.seek(0, io.SEEK_END)
+        identity = self._read(0, 16)
+        if not identity.startswith(MAGIC) or {identity[4], identity[5]} - {1, 2}:
+            raise self._error("not an ELF file")
+        self._bits = 32 * identity[4]
+        self._order = "<>"[identity[5] - 1]
+        self._structs = _structs(self._order == "<", self._bits)
+        self._header = self._record(self._structs.Elf_Ehdr, 0)
+        self._sections = self._read_sections()
+        self._names = self._content(self._sections[self._header.e_shstrndx])
+        self._name_budget = limits.ELF_TABLE_BYTES
+
+    @property
+    def architecture(self) -> str:
+        header = self._header
+        return machines.architecture(header.e_machine, self._bits, self._order, header.e_flags)
+
+    @property
+    def build_id(self) -> str:
+        section = self._named(".note.gnu.build-id")
+        return self._content(section)[16:80].hex() if section else ""
+
+    def library(self) -> Library | None:
+        """None for a file with no SONAME, which no symbols file can describe."""
+        soname = next(iter(self._dynamic_strings("DT_SONAME")), None)
+        if not soname:
+            return None
+        if not soname.isprintable() or " " in soname or soname[0] in "#|*(":
+            raise self._error(f"the SONAME {excerpt(soname)} cannot stand in a symbols file")
+        needed = self._dynamic_strings("DT_NEEDED")
+        has_debug_info = bool(self._named(".debug_info") or self._named(".zdebug_info"))
+        return Library(soname, self._exports(), self._origin, needed, self.build_id, has_debug_info)
+
+    def importer(self, label: str) -> Importer:
+        imports = []
+        if self._typed("SHT_DYNSYM"):
+            versions = self._needed_versions()
+            copied = self._copied()
+            for index, (name, _, _, section, version) in enumerate(self._symbols()):
+                if name and (not section or index in copied):
+                    node, soname = versions.get(version & _VERSION_INDEX, ("", ""))
+                    imports.append((name, node, soname))
+        return Importer(label, self._dynamic_strings("DT_NEEDED"), tuple(imports))
+
+    def _exports(self) -> dict[str, Export]:
+        needed = {index: node for index, (node, _) in self._needed_versions().items()}
+        nodes = {**needed, **self._defined_versions(), 0: "Base", _BASE_VERSION: "Base"}
+        copied = self._copied()
+        exports = {}
+        shared: dict[tuple[int, int], Export] = {}
+        for index, (name, info, size, section, version) in enumerate(self._symbols()):
+            if not (section and name and info >> 4) or info & 15 in _SECTION_OR_FILE:
+                continue
+            version &= _VERSION_INDEX
+            if index in copied and version not in needed:
+                continue
+            if version not in nodes:
+                raise self._error(f"damaged ELF file: {excerpt(name)} has an undefined version")
+            if (export := shared.get((info, size))) is None:
+                kind, binding = _TYPES.get(info & 15, "OTHER"), _BINDINGS.get(info >> 4, "OTHER")
+                export = shared[info, size] = Export(kind, binding, size)
+            symbol = f"{name}@{nodes[version]}"
+            if "\n" in symbol or "\r" in symbol:
+                raise self._error(f"the symbol {excerpt(symbol)} has a line break in its name")
+            exports[symbol] = export
+        return exports
+
+    def _symbols(self) -> Iterator[tuple[str, int, int, int, int]]:
+        """Name, info, size, section and version index. pyelftools is 100 times slower at this."""
+        table = self._typed("SHT_DYNSYM")
+        if table is None:
+            raise self._error("damaged ELF file: it has no dynamic symbol table")
+        layout = struct.Struct(self._order + ("IBxH8xQ" if self._bits == 64 else "I4xIBxH"))
+        count = table.sh_size // layout.size
+        if count > limits.SYMBOLS:
+            raise self._error(f"more than the limit of {limits.SYMBOLS:,} symbols")
+        if not count:
+            raise self._error("damaged ELF file: its dynamic symbol table is empty")
+        strings = self._strings_of(table)
+        rows = layout.iter_unpack(self._content(table))
+        if self._bits == 32:
+            rows = ((name, info, section, size) for name, size, info, section in rows)
+        versions = (0,) * count
+        if versym := self._typed("SHT_GNU_versym"):
+            versions = struct.unpack(f"{self._order}{count}H", self._content(versym))
+        for (name, info, section, size), version in zip(rows, versions, strict=True):
+            yield self._string(strings, name), info, size, section, version
+
+    def _defined_versions(self) -> dict[int, str]:
+        section = self._typed("SHT_GNU_verdef")
+        if section is None:
+            return {}
+        strings = self._strings_of(section)
+        nodes = {}
+        for offset, node in self._chain(self._structs.Elf_Verdef, section.sh_offset, "vd_next"):
+            first = self._record(self._structs.Elf_Verdaux, offset + node.vd_aux)
+            nodes[node.vd_ndx] = self._node(strings, first.vda_name)
+        return nodes
+
+    def _needed_versions(self) -> dict[int, tuple[str, str]]:
+        section = self._typed("SHT_GNU_verneed")
+        if section is None:
+            return {}
+        strings = self._strings_of(section)
+        nodes: dict[int, tuple[str, str]] = {}
+        for offset, need in self._chain(self._structs.Elf_Verneed, section.sh_offset, "vn_next"):
+            soname = self._string(strings, need.vn_file)
+            for _, node in self._chain(self._structs.Elf_Vernaux, offset + need.vn_aux, "vna_next"):
+                if node.vna_other in nodes:
+                    raise self._error("damaged ELF file: two versions share an index")
+                nodes[node.vna_other] = (self._node(strings, node.vna_name), soname)
+        return nodes
+
+    def _node(self, strings: bytes, offset: int) -> str:
+        """A version's name is repeated in each of its symbols, so a long one multiplies."""
+        node = self._string(strings, offset)
+        if len(node) > _LONGEST_NODE:
+            raise self._error(f"damaged ELF file: the version {excerpt(node)} is too long")
+        return node
+
+    def _chain(self, layout: Any, offset: int, link: str) -> Iterator[tuple[int, Record]]:
+        for _ in range(_VERSION_INDEX):
+            record = self._record(layout, offset)
+            yield offset, record
+            if not record[link]:
+                return
+            offset += record[link]
+        raise self._error("damaged ELF file: its list of versions does not end")
+
+    def _copied(self) -> set[int]:
+        """The symbols that copy relocations target. Only executables have any."""
+        if self._header.e_type != "ET_EXEC" and not self._named(".interp"):
+            return set()
+        copy = machines.COPY_RELOCATION.get(self._header.e_machine)
+        copied = set()
+        for section in self._sections:
+            if section.sh_type in ("SHT_REL", "SHT_RELA"):
+                self._spend(section.sh_size)
+                rows = self._relocations(section)
+                copied |= {symbol for symbol, kind in rows if kind == copy}
+        return copied
+
+    def _relocations(self, section: Record) -> Iterator[tuple[int, int]]:
+        word = self._bits // 8
+        addend = f"{word}x" if section.sh_type == "SHT_RELA" else ""
+        data = self._content(section)
+        if self._bits == 64 and self._header.e_machine == "EM_MIPS":
+            return struct.iter_unpack(f"{self._order}8xI3xB{addend}", data)
+        field, split = ("Q", 1 << 32) if self._bits == 64 else ("I", 1 << 8)
+        rows = struct.iter_unpack(f"{self._order}{word}x{field}{addend}", data)
+        return (divmod(info, split) for (info,) in rows)
+
+    def _dynamic_strings(self, tag: str) -> tuple[str, ...]:
+        section = self._typed("SHT_DYNAMIC")
+        if section is None:
+            if (named := self._named(".dynamic")) and named.sh_type != "SHT_NOBITS":
+                raise self._error("damaged ELF file: its dynamic section cannot be found")
+            return ()
+        table, strings = io.BytesIO(self._content(section)), self._sections[section.sh_link]
+        found = []
+        for _ in range(_MOST_DYNAMIC_TAGS):
+            entry = self._structs.Elf_Dyn.parse_stream(table)
+            if entry.d_tag == "DT_NULL":
+                break
+            if entry.d_tag == tag:
+                length = min(4096, strings.sh_size - entry.d_val)
+                found.append(self._string(self._read(strings.sh_offset + entry.d_val, length), 0))
+        return tuple(found)
+
+    def _read_sections(self) -> list[Record]:
+        header = self._header
+        if not header.e_shoff or not header.e_shnum:
+            raise self._error("cannot read an ELF file that has no section headers")
+        table = io.BytesIO(self._read(header.e_shoff, header.e_shnum * header.e_shentsize))
+        return [self._structs.Elf_Shdr.parse_stream(table) for _ in range(header.e_shnum)]
+
+    def _typed(self, kind: str) -> Record | None:
+        return next((section for section in self._sections if section.sh_type == kind), None)
+
+    def _named(self, name: str) -> Record | None:
+        wanted = name.encode() + b"\0"
+        return next((s for s in self._sections if self._names.startswith(wanted, s.sh_name)), None)
+
+    def _strings_of(self, section: Record) -> bytes:
+        return self._content(self._sections[section.sh_link])
+
+    def _string(self, strings: bytes, offset: int) -> str:
+        end = strings.index(0, offset)
+        # Names may overlap in the table, so their total can far exceed its size.
+        self._spend(end - offset)
+        return decode(strings[offset:end])
+
+    def _spend(self, count: int) -> None:
+        self._name_budget -= count
+        if self._name_budget < 0:
+            limit = limits.size(limits.ELF_TABLE_BYTES)
+            raise self._error(f"its symbol names take more than the limit of {limit}")
+
+    def _content(self, section: Record) -> bytes:
+        return self._read(section.sh_offset, section.sh_size)
+
+    def _record(self, layout: Any, offset: int) -> Record:
+        return layout.parse(self._read(offset, min(64, self._size - offset)))
+
+    def _read(self, offset: int, count: int) -> bytes:
+        if count < 0 or offset + count > self._size:
+            raise self._error("damaged ELF file: it is cut short")
+        if count > limits.ELF_TABLE_BYTES:
+            limit = limits.size(limits.ELF_TABLE_BYTES)
+            raise self._error(f"one of its tables is larger than the limit of {limit}")
+        self._stream.seek(offset)
+        return self._stream.read(count)
+
+    def _error(self, message: str) -> SymtoolError:
+        return SymtoolError(message, str(self._origin))

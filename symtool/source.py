@@ -1,0 +1,147 @@
+"""A source package: its control file, its changelog and which template is whose."""
+
+import os
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from symtool.model import architecture, limits, streams, version
+from symtool.model.errors import SymtoolError, os_errors
+from symtool.model.names import checked_package
+from symtool.model.text import decode
+from symtool.scanner.control import read_stanzas
+
+_ENTRY_HEADER = r"^\ufeff?\w[-+.\w]* +\(([^() \t]+)\)[ \t]+[-+.\w][-+.\w \t]*;"
+_TEMPLATE_NAME = r"(?:(.+)\.)?symbols(?:\.([a-z0-9-]+))?"
+
+
+class Package(NamedTuple):
+    name: str
+    architectures: str
+    depends: str
+
+    def builds_on(self, arch: str) -> bool:
+        return architecture.in_list(arch, self.architectures)
+
+
+class TemplateName(NamedTuple):
+    """What a file name in debian/ says: both parts are "" where it leaves them out."""
+
+    package: str
+    suffix: str
+
+    @classmethod
+    def of(cls, path: str) -> "TemplateName | None":
+        parts = re.fullmatch(_TEMPLATE_NAME, os.path.basename(path))
+        return cls(*parts.groups("")) if parts else None
+
+    @property
+    def architecture(self) -> str:
+        return self.suffix if self.suffix and architecture.traits(self.suffix) else ""
+
+    @property
+    def is_template(self) -> bool:
+        """False for a name such as libfoo1.symbols.common, which only an include can reach."""
+        return not self.suffix or any(map(architecture.is_known, self._as_wildcards()))
+
+    def _as_wildcards(self) -> tuple[str, ...]:
+        return () if self.suffix == "any" else (self.suffix, f"{self.suffix}-any")
+
+
+class Source:
+    """The source package whose packaging is in the directory `debian`."""
+
+    def __init__(self, debian: str = "debian") -> None:
+        self.debian = debian
+
+    @classmethod
+    def around(cls, path: str) -> "Source | None":
+        """The source package that a file in a debian/ directory belongs to."""
+        folder = os.path.dirname(path)
+        is_packaging = os.path.basename(os.path.abspath(folder)) == "debian"
+        return cls(folder or ".") if is_packaging else None
+
+    def path(self, name: str) -> str:
+        return os.path.normpath(os.path.join(self.debian, name))
+
+    @property
+    def exists(self) -> bool:
+        return os.path.isdir(self.debian)
+
+    @cached_property
+    def packages(self) -> dict[str, Package]:
+        """Empty where there is no control file."""
+        path = self.path("control")
+        if not os.path.exists(path):
+            return {}
+        packages = {}
+        for stanza in read_stanzas(streams.read_file(path, limits.TEMPLATE_BYTES), path):
+            if "package" in stanza and stanza.get("package-type") != "udeb":
+                name = checked_package(stanza["package"], path)
+                relations = stanza.get("architecture", "any"), stanza.get("depends", "")
+                packages[name] = Package(name, *relations)
+        return packages
+
+    @cached_property
+    def _changelog(self) -> str:
+        path = self.path("changelog")
+        return decode(streams.read_file(path, limits.TEMPLATE_BYTES))
+
+    @property
+    def has_changelog(self) -> bool:
+        return os.path.exists(self.path("changelog"))
+
+    @cached_property
+    def version(self) -> str:
+        # python-debian's Changelog gives the previous entry when the first header is damaged.
+        path = self.path("changelog")
+        for number, line in enumerate(self._changelog.split("\n", 100), 1):
+            if header := re.match(_ENTRY_HEADER, line):
+                return version.checked(header[1], path, number)
+            if line.strip("\ufeff \t\r") and not line.startswith("#"):
+                message = "expected 'PACKAGE (VERSION) DISTRIBUTION; urgency=...'"
+                raise SymtoolError(message, path, number)
+        raise SymtoolError("the changelog has no entry", path)
+
+    @cached_property
+    def uploads(self) -> list[str]:
+        """The versions in the changelog, newest first."""
+        found = re.findall(_ENTRY_HEADER, self._changelog, re.M) if self.has_changelog else []
+        return list(filter(version.is_valid, found))
+
+    def template(self, package: str, arch: str) -> str | None:
+        """The package's symbols file, found as dh_makeshlibs finds it."""
+        systems = [s for s in ("linux", "hurd", "kfreebsd") if architecture.matches(arch, f"{s}-any")]
+        names = [f"{package}.symbols.{suffix}" for suffix in (arch, *systems)]
+        names.append(f"{package}.symbols")
+        found = next(filter(os.path.isfile, map(self.path, names)), None)
+        shared = list(filter(os.path.isfile, map(self.path, (f"symbols.{arch}", "symbols"))))
+        if not found and shared and next(iter(self.packages), package) == package:
+            return shared[0]
+        return found
+
+    def templates(self) -> dict[str, TemplateName]:
+        """Every file that dh_makeshlibs could take for a symbols file."""
+        with os_errors("read", self.debian):
+            paths = [self.path(name) for name in sorted(os.listdir(self.debian))]
+        named = {path: TemplateName.of(path) for path in paths if os.path.isfile(path)}
+        return {path: name for path, name in named.items() if name and name.is_template}
+
+    def orphans(self) -> list[str]:
+        """Symbols files named after a package that debian/control does not have."""
+        if not self.packages:
+            return []
+        owners = {"", *self.packages}
+        return [path for path, name in self.templates().items() if name.package not in owners]
+
+    def trees(self) -> list[str]:
+        """The package trees that a build has left in debian/."""
+        return list(filter(os.path.isdir, map(self.path, self.packages)))
+
+    def development_package(self, package: str) -> str | None:
+        """The -dev package that goes with a library package."""
+        candidates = [p for p in self.packages.values() if p.name.endswith("-dev")]
+        depending = [p for p in candidates if package in re.split(r"[\s,|(:]+", p.depends)]
+        ranked = depending or (candidates if len(candidates) == 1 else [])
+        names = [candidate.name for candidate in ranked]
+        return max(names, key=lambda n: len(os.path.commonprefix([n, package])), default=None)

@@ -1,0 +1,1 @@
+"""Writes symbols files: in the form dpkg ships, or as edits to the original."""

@@ -1,0 +1,81 @@
+"""Symbols files in dpkg's own form: sorted, flattened and free of comments."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from operator import itemgetter
+
+from symtool.model.text import encode
+from symtool.reader.entry import Entry, applies
+from symtool.reader.lines import Alternative, Field, Header, Spec
+from symtool.reconciler.verdict import Outcome
+
+
+def render(
+    outcomes: Mapping[str, Outcome],
+    package: str,
+    version: str,
+    *,
+    template: bool = False,
+    missing: bool = False,
+    matches: bool = False,
+) -> str:
+    """The file that a package ships or, with `template`, one that keeps tags and patterns."""
+    lines: list[str] = []
+    for soname in sorted(outcomes, key=encode):
+        outcome = outcomes[soname]
+        placeholders = {} if template else {"#PACKAGE#": package, "#CURVER#": f"(= {version})"}
+        lines += _preamble(soname, outcome, package, placeholders)
+        rows = _template_rows(outcome, matches) if template else _shipped_rows(outcome)
+        ordered = sorted(rows, key=itemgetter(0))
+        lines += [text for _, text in ordered if missing or text[0] != "#"]
+    return "\n".join([*lines, ""])
+
+
+def _preamble(
+    soname: str, outcome: Outcome, package: str, placeholders: Mapping[str, str]
+) -> Iterator[str]:
+    def filled(text: str) -> str:
+        for placeholder, value in placeholders.items():
+            text = text.replace(placeholder, value)
+        return text
+
+    section = outcome.matcher.section
+    main, *alternatives = section.dependencies if section else [f"{package} #MINVER#"]
+    yield str(Header(soname, filled(main)))
+    for dependency in alternatives:
+        yield str(Alternative(filled(dependency)))
+    fields = section.fields if section else {}
+    for name in sorted(fields, key=encode):
+        yield str(Field(name, filled(fields[name])))
+
+
+def _untagged(name: str, spec: Spec) -> str:
+    if spec.missing or spec.dependency:
+        return str(spec._replace(name=name, tags=()))
+    return f" {name} {spec.minver}"
+
+
+def _shipped_rows(outcome: Outcome) -> Iterator[tuple[bytes, str]]:
+    arch = outcome.matcher.arch
+    for entry in outcome.matcher.entries:
+        if entry.kind == "exact":
+            spec = outcome.state(entry)
+            if not spec.tags:
+                yield encode(spec.name), _untagged(spec.name, spec)
+            elif applies(spec.tags, arch):
+                # A (subst) symbol sorts by its placeholders.
+                yield encode(spec.name), _untagged(entry.name_on(arch), spec)
+    for symbol, (_, spec) in outcome.unlisted.items():
+        yield encode(symbol), _untagged(symbol, spec)
+
+
+def _template_rows(outcome: Outcome, with_matches: bool) -> Iterator[tuple[bytes, str]]:
+    for spec in outcome.new_symbols:
+        yield encode(spec.name), str(spec)
+    matches: dict[Entry | None, list[str]] = defaultdict(list)
+    for symbol in sorted(outcome.unlisted, key=encode) if with_matches else ():
+        pattern, spec = outcome.unlisted[symbol]
+        matches[pattern].append(f"\n#MATCH:{_untagged(symbol, spec)}")
+    for entry in outcome.matcher.entries:
+        spec = outcome.state(entry)
+        yield encode(spec.name), str(spec) + "".join(matches.get(entry, ()))
