@@ -7,17 +7,17 @@ import sys
 from collections.abc import Iterator
 
 from symtool import __version__
-from symtool.model import architecture, process, programs, streams, version
-from symtool.model.build import Library
+from symtool.model import architecture, process, streams, version
+from symtool.model.build import Build, Library
 from symtool.model.errors import SymtoolError, os_errors
 from symtool.model.names import checked_package
-from symtool.model.text import decode, encode, printable, printable_lines
+from symtool.model.text import encode, printable, printable_lines
 from symtool.reader.lines import has_tag
 from symtool.reader.template import Loader, Template
 from symtool.reconciler.verdict import Verdict
 from symtool.scanner import files
 from symtool.source import Source
-from symtool.writer import atomic, canonical
+from symtool.writer import atomic, canonical, rewrite
 
 PROGRAM = "symtool-gensymbols"
 _USAGE_STATUS = 2
@@ -105,8 +105,8 @@ class _Run:
         if template and os.environ.get("SYMTOOL_ADVICE"):
             from symtool.debhelper.advice import after_gensymbols
 
-            identity = (self._tree, self._package, self._version, self._arch)
-            process.write(after_gensymbols(template, libraries, *identity))
+            build = Build(self._tree, "tree", self._package, self._version, self._arch)
+            process.write(after_gensymbols(template.path, build, libraries))
         return status
 
     def _template(self) -> Template | None:
@@ -199,8 +199,6 @@ class _Run:
         return status
 
     def _print_diff(self, verdict: Verdict, template: Template | None, written: str | None) -> None:
-        import tempfile
-
         before, after = (
             canonical.render(outcomes, self._package, self._version, template=True, missing=True)
             for outcomes in (verdict.reference(), verdict.outcomes)
@@ -215,13 +213,8 @@ class _Run:
             self._warn(f"{written} was generated without a template")
         name = template.path if template else "new_symbol_file"
         label = f"{name} ({self._package}_{self._version}_{self._arch})"
-        with os_errors("write", tempfile.gettempdir()), tempfile.NamedTemporaryFile() as old:
-            old.write(encode(before))
-            old.flush()
-            # diff(1) picks among equally short diffs in its own way, and dpkg's is the standard.
-            command = ["diff", "-au", "-L", label, "-L", PROGRAM, old.name, "-"]
-            output = programs.run(command, encode(after)).stdout
-        process.write(printable_lines(decode(output), keep_bytes=True))
+        diff = rewrite.unified_diff(before, after, label, PROGRAM)
+        process.write(printable_lines(diff, keep_bytes=True))
 
     def _warn(self, message: str) -> None:
         if "-q" not in self._options.flags:

@@ -2,16 +2,20 @@
 
 import os
 import re
+from collections import defaultdict
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from symtool.model import architecture, limits, streams, version
 from symtool.model.errors import SymtoolError, os_errors
 from symtool.model.names import checked_package
-from symtool.model.text import decode
+from symtool.model.text import decode, shared_start
+from symtool.reader.template import Loader
 from symtool.scanner.control import read_stanzas
 
 _ENTRY_HEADER = r"^\ufeff?\w[-+.\w]* +\(([^() \t]+)\)[ \t]+[-+.\w][-+.\w \t]*;"
+_SYSTEMS = ("linux", "hurd", "kfreebsd")
 _TEMPLATE_NAME = r"(?:(.+)\.)?symbols(?:\.([a-z0-9-]+))?"
 
 
@@ -19,6 +23,7 @@ class Package(NamedTuple):
     name: str
     architectures: str
     depends: str
+    provides: str
 
     def builds_on(self, arch: str) -> bool:
         return architecture.in_list(arch, self.architectures)
@@ -36,16 +41,9 @@ class TemplateName(NamedTuple):
         return cls(*parts.groups("")) if parts else None
 
     @property
-    def architecture(self) -> str:
-        return self.suffix if self.suffix and architecture.traits(self.suffix) else ""
-
-    @property
     def is_template(self) -> bool:
         """False for a name such as libfoo1.symbols.common, which only an include can reach."""
-        return not self.suffix or any(map(architecture.is_known, self._as_wildcards()))
-
-    def _as_wildcards(self) -> tuple[str, ...]:
-        return () if self.suffix == "any" else (self.suffix, f"{self.suffix}-any")
+        return self.suffix in ("", *_SYSTEMS) or architecture.traits(self.suffix) is not None
 
 
 class Source:
@@ -53,6 +51,7 @@ class Source:
 
     def __init__(self, debian: str = "debian") -> None:
         self.debian = debian
+        self.loader = Loader()
 
     @classmethod
     def around(cls, path: str) -> "Source | None":
@@ -78,8 +77,8 @@ class Source:
         for stanza in read_stanzas(streams.read_file(path, limits.TEMPLATE_BYTES), path):
             if "package" in stanza and stanza.get("package-type") != "udeb":
                 name = checked_package(stanza["package"], path)
-                relations = stanza.get("architecture", "any"), stanza.get("depends", "")
-                packages[name] = Package(name, *relations)
+                relations = (stanza.get(field, "") for field in ("depends", "provides"))
+                packages[name] = Package(name, stanza.get("architecture", "any"), *relations)
         return packages
 
     @cached_property
@@ -111,7 +110,7 @@ class Source:
 
     def template(self, package: str, arch: str) -> str | None:
         """The package's symbols file, found as dh_makeshlibs finds it."""
-        systems = [s for s in ("linux", "hurd", "kfreebsd") if architecture.matches(arch, f"{s}-any")]
+        systems = [s for s in _SYSTEMS if architecture.matches(arch, f"{s}-any")]
         names = [f"{package}.symbols.{suffix}" for suffix in (arch, *systems)]
         names.append(f"{package}.symbols")
         found = next(filter(os.path.isfile, map(self.path, names)), None)
@@ -127,12 +126,24 @@ class Source:
         named = {path: TemplateName.of(path) for path in paths if os.path.isfile(path)}
         return {path: name for path, name in named.items() if name and name.is_template}
 
+    @cached_property
+    def includers(self) -> dict[str, list[str]]:
+        """For the real path of each included file, the templates that reach it."""
+        reached = defaultdict(list)
+        for path in self.templates():
+            # A broken template is its own package's problem, and is reported there.
+            with suppress(SymtoolError):
+                for document in self.loader.load(path).documents[1:]:
+                    reached[os.path.realpath(document.path)].append(path)
+        return dict(reached)
+
     def orphans(self) -> list[str]:
         """Symbols files named after a package that debian/control does not have."""
         if not self.packages:
             return []
         owners = {"", *self.packages}
-        return [path for path, name in self.templates().items() if name.package not in owners]
+        unowned = [path for path, name in self.templates().items() if name.package not in owners]
+        return [path for path in unowned if os.path.realpath(path) not in self.includers]
 
     def trees(self) -> list[str]:
         """The package trees that a build has left in debian/."""
@@ -144,4 +155,4 @@ class Source:
         depending = [p for p in candidates if package in re.split(r"[\s,|(:]+", p.depends)]
         ranked = depending or (candidates if len(candidates) == 1 else [])
         names = [candidate.name for candidate in ranked]
-        return max(names, key=lambda n: len(os.path.commonprefix([n, package])), default=None)
+        return max(names, key=lambda n: shared_start(n, package), default=None)

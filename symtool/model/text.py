@@ -1,5 +1,6 @@
 """Symbols files are bytes. They travel as text that encodes back to the same bytes."""
 
+import os
 import re
 
 _CONTROL = "\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff"
@@ -30,6 +31,11 @@ def printable_lines(text: str, keep_bytes: bool = False) -> str:
 def excerpt(text: str) -> str:
     """Quote the start of a user's text in a message."""
     return f"'{text}'" if len(text) <= 70 else f"'{text[:67]}...'"
+
+
+def shared_start(one: str, other: str) -> int:
+    """How many characters two names begin with in common."""
+    return len(os.path.commonprefix([one, other]))  # noqa: RUF071 - names, not paths
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

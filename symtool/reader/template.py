@@ -1,6 +1,7 @@
 """A symbols file with its includes followed: libraries and their entries."""
 
 import os
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from symtool.model import limits
@@ -31,6 +32,9 @@ class Section:
         self.entries: list[Entry] = []
         # Its header, alternative and field lines.
         self.preamble: list[Place] = []
+        # The include lines that feed it, and the files that they bring in.
+        self.includes: list[Place] = []
+        self.included: set[Document] = set()
         # For each file read without tags, the last row after which this section is still open.
         self.open_after: dict[Document, int] = {}
 
@@ -70,7 +74,8 @@ class Template:
 class Loader:
     """Reads each file once, so that templates which share an include share its lines."""
 
-    def __init__(self, documents: tuple[Document, ...] = ()) -> None:
+    def __init__(self, documents: Iterable[Document] = (), follows_includes: bool = True) -> None:
+        self.follows_includes = follows_includes
         self._documents = {os.path.realpath(document.path): document for document in documents}
 
     def load(self, path: str) -> Template:
@@ -93,7 +98,7 @@ class _Resolver:
         self.template = Template(root)
         self._loader = loader
         self._section: Section | None = None
-        self._includes = 0
+        self._visited: list[Document] = []
         self._lines = 0
         self._regexes: list[Entry] = []
         self._read(root, (), (root,))
@@ -147,16 +152,17 @@ class _Resolver:
     def _include(
         self, line: Include, place: Place, tags: Tags, chain: tuple[Document, ...]
     ) -> None:
-        self._includes += 1
         if len(chain) > limits.INCLUDE_DEPTH:
             message = f"includes are nested deeper than the limit of {limits.INCLUDE_DEPTH}"
             raise SymtoolError(message, place.file, place.line)
-        if self._includes > limits.INCLUDES:
+        if len(self._visited) >= limits.INCLUDES:
             message = f"more than the limit of {limits.INCLUDES:,} includes"
             raise SymtoolError(message, place.file, place.line)
         # dpkg joins the two as text, so even an absolute name is read beside the including file.
         path = place.file[: place.file.rfind("/") + 1] + line.path
         try:
+            if not self._loader.follows_includes:
+                raise SymtoolError("a file inside a package cannot include another")
             if os.path.exists(path) and not os.path.isfile(path):
                 raise SymtoolError("not a regular file")
             document = self._loader.document(path)
@@ -168,8 +174,13 @@ class _Resolver:
             return
         if document not in self.template.documents:
             self.template.documents.append(document)
+        section, first = self._section, len(self._visited)
+        self._visited.append(document)
         # As in dpkg, an untagged include does not pass on the tags of an outer one.
         self._read(document, merge_tags(tags, line.tags) if line.tags else (), (*chain, document))
+        if section and section is self._section:
+            section.includes.append(place)
+            section.included.update(self._visited[first:])
 
     def _refuse(self, message: str, place: Place) -> None:
         self.template.problems.append(Problem(message, place))

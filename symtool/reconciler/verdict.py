@@ -55,7 +55,10 @@ class Outcome:
         new = set(observation.new) if earlier else ()
         for symbol, (pattern, spec) in earlier.items():
             is_here = symbol in observation.covered or symbol in new
-            self.unlisted[symbol] = (pattern, self._found(spec) if is_here else self._not_found(spec))
+            self.unlisted[symbol] = (
+                pattern,
+                self._found(spec) if is_here else self._not_found(spec),
+            )
 
     def _found(self, spec: Spec, is_exact: bool = False) -> Spec:
         if spec.missing:

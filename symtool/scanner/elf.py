@@ -121,8 +121,9 @@ class ElfFile:
                 kind, binding = _TYPES.get(info & 15, "OTHER"), _BINDINGS.get(info >> 4, "OTHER")
                 export = shared[info, size] = Export(kind, binding, size)
             symbol = f"{name}@{nodes[version]}"
-            if "\n" in symbol or "\r" in symbol:
-                raise self._error(f"the symbol {excerpt(symbol)} has a line break in its name")
+            # A line break would start another line, and "*@" is the old wildcard.
+            if "\n" in symbol or "\r" in symbol or symbol.startswith("*@"):
+                raise self._error(f"the symbol {excerpt(symbol)} cannot stand in a symbols file")
             exports[symbol] = export
         return exports
 

@@ -1,0 +1,66 @@
+"""Prints results."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from symtool.cli import options
+from symtool.model import process
+from symtool.model.text import printable
+from symtool.reconciler.changes import Change
+from symtool.report import machine, text
+from symtool.workflows.results import Update
+
+NEEDS_MAINTAINER = 1
+BAD_INPUT = 2
+
+
+def complain(level: str, message: str) -> None:
+    print(f"symtool: {level}: {printable(message)}", file=sys.stderr, flush=True)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        complain("warning", warning)
+
+
+def report(expand: bool = False) -> text.Report:
+    return text.Report(process.wants_colour(sys.stdout), expand)
+
+
+def show(lines: Iterable[str]) -> None:
+    """`lines` are escaped already."""
+    process.write("".join(f"{line}\n" for line in lines), is_escaped=True)
+
+
+def note_lines(notes: Sequence[str]) -> list[str]:
+    return [printable(f"Note: {note}.") for note in notes]
+
+
+def next_steps(changes: Sequence[Change], is_done: bool) -> list[str]:
+    is_transition = any(change.blocked and change.kind == "library-added" for change in changes)
+    arguments = options.repeated(*(("baseline", "used_by") if is_transition else ()))
+    return text.next_steps(changes, arguments, is_done)
+
+
+def conclude(update: Update, style: str, as_patch: bool, expand: bool = False) -> int:
+    """Save an update, or print it as a patch, and say what it did."""
+    warn(update.warnings)
+    patch = update.diff() if as_patch else None
+    if not as_patch:
+        update.save()
+    if style == "json":
+        content = {"changes": update.changes, "warnings": update.warnings, "notes": update.notes}
+        process.write(machine.as_json(**content, files=list(update.files), diff=patch))
+        return 0 if update.ok else NEEDS_MAINTAINER
+    closing = [text.summary(update.changes)] if update.changes else []
+    if left := sum(change.blocked for change in update.changes):
+        closing += [f"{left:,} left unapplied.", *next_steps(update.changes, is_done=True)]
+    if patch is not None:
+        process.write(patch)
+        print(*closing, sep="\n", end="\n" if closing else "", file=sys.stderr)
+    else:
+        written = [printable(f"Wrote {path}.") for path in update.files] or ["Nothing to write."]
+        show(
+            [*report(expand).changes(update.changes), *note_lines(update.notes), *written, *closing]
+        )
+    return 0 if update.ok else NEEDS_MAINTAINER

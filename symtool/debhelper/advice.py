@@ -1,0 +1,65 @@
+"""What the addon adds to a build log. It never changes the build's verdict."""
+
+from collections.abc import Iterable, Sequence
+
+from symtool.model import version
+from symtool.model.build import Build, Library
+from symtool.model.errors import SymtoolError
+from symtool.model.text import excerpt, printable
+from symtool.reconciler.changes import Change
+from symtool.report import text
+from symtool.scanner.package import one_per_soname, read_package
+from symtool.workflows import compare, grouping, pairing
+from symtool.workflows.request import Request
+
+
+def after_gensymbols(path: str, build: Build, libraries: Sequence[Library]) -> str:
+    """The readable report and the command that mends the file, below dpkg's diff."""
+    try:
+        # dh_makeshlibs names private libraries too, but 'symtool update' goes by the tree.
+        public = {lib.soname for lib in read_package(build.origin, True).libraries if lib.public}
+        marked = (library._replace(public=library.soname in public) for library in libraries)
+        build = build._replace(libraries=one_per_soname(marked))
+        result = compare.reconcile(Request(path, build.package), [build])
+    except SymtoolError as error:
+        return _prefixed([printable(f"warning: no report: {error}")])
+    hidden = [_hidden_loss(c, build) for c in result.changes if _is_hidden_loss(c, build)]
+    lines = [printable(f"warning: {warning}") for warning in (*result.warnings, *hidden)]
+    if result.changes:
+        lines += [*text.Report().changes(result.changes), text.summary(result.changes)]
+        lines += text.next_steps(result.changes, [build.origin], is_done=False)
+    return _prefixed(lines)
+
+
+def before_makeshlibs(trees: Iterable[tuple[str, str]]) -> str:
+    """Warnings for what dpkg-gensymbols never sees. `trees` are packages with their trees."""
+    request = Request()
+    warnings = [
+        f"{path} is named after no package in debian/control, so it is not used; "
+        "after a SONAME change, run 'symtool transition'"
+        for path in request.source.orphans()
+    ]
+    for package, tree in trees:
+        if not request.source.template(package, request.host):
+            build = read_package(tree, is_tree=True)
+            if grouping.has_public_library(build) and not pairing.orphan_for([build], request):
+                sonames = " ".join(lib.soname for lib in build.libraries if lib.public)
+                warnings.append(f"{package} has {sonames} but no symbols file; run 'symtool init'")
+    return _prefixed(printable(f"warning: {warning}") for warning in warnings)
+
+
+def _is_hidden_loss(change: Change, build: Build) -> bool:
+    is_loss = change.kind == "removed" and change.fails
+    return is_loss and version.compare(change.minver or "0", build.version) >= 0
+
+
+def _hidden_loss(change: Change, build: Build) -> str:
+    return (
+        f"{excerpt(change.demangled or '')} is gone, but dpkg passes it and still ships its line, "
+        f"because its minimum version {change.minver} is not below {build.version}"
+    )
+
+
+def _prefixed(lines: Iterable[str]) -> str:
+    """So that no line can be taken for a part of the diff."""
+    return "".join(f"symtool: {line}".rstrip() + "\n" for line in lines)

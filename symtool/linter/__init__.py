@@ -1,0 +1,1 @@
+"""Named checks on symbols files, which need no build."""

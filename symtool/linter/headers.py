@@ -1,0 +1,108 @@
+"""Checks on headers and fields, and on how a file fits its source package."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from symtool.linter.base import Flaw, Subject, and_others
+from symtool.model.names import PACKAGE
+from symtool.model.text import excerpt
+from symtool.reader.lines import Alternative, Field, Header
+from symtool.reconciler.internal import GROUP_FIELDS
+from symtool.source import Source
+
+_DEVELOPMENT = ("Build-Depends-Package", "Build-Depends-Packages")
+_FIELDS = (*_DEVELOPMENT, *GROUP_FIELDS)
+_RELATION = re.compile(
+    rf"(?:{PACKAGE}|#PACKAGE#[a-z0-9+.-]*)(?::[a-z0-9-]+)? *"
+    r"(?:#MINVER#|#CURVER#|\( *(?:<<|<=|=|>=|>>) *[^\s()]+ *\))?"
+)
+
+
+def invalid_dependencies(subject: Subject) -> Iterator[Flaw]:
+    for place, line in subject.lines():
+        if isinstance(line, Header | Alternative):
+            relations = (part.strip() for part in re.split(r"[,|]", line.dependency))
+            for relation in (r for r in relations if not _RELATION.fullmatch(r)):
+                yield Flaw(
+                    f"{excerpt(relation)} is not a package with #MINVER# or a version", place
+                )
+
+
+def invalid_dependency_ids(subject: Subject) -> Iterator[Flaw]:
+    for section in subject.template.sections.values():
+        last = len(section.dependencies) - 1
+        wrong = [e for e in section.entries if int(e.spec.dependency or 0) > last >= 0]
+        counts = Counter(entry.spec.dependency for entry in wrong)
+        for number, entry in {e.spec.dependency: e for e in reversed(wrong)}.items():
+            message = f"dependency id {number}, but {section.soname} has {last} '|' lines"
+            yield Flaw(message + and_others(counts[number]), entry.place)
+
+
+def repeated_headers(subject: Subject) -> Iterator[Flaw]:
+    seen = set()
+    for place, line in subject.lines():
+        if isinstance(line, Header):
+            if (place.document, line.soname) in seen:
+                yield Flaw(f"a second header for {line.soname} replaces its dependencies", place)
+            seen.add((place.document, line.soname))
+
+
+def unknown_fields(subject: Subject) -> Iterator[Flaw]:
+    for place, line in subject.lines():
+        if isinstance(line, Field) and line.name not in _FIELDS:
+            near = difflib.get_close_matches(line.name[:60], _FIELDS, 1)
+            hint = f"; did you mean '{near[0]}'?" if near else ""
+            yield Flaw(f"dpkg knows no field {excerpt(line.name)}{hint}", place)
+
+
+def package_placeholder(subject: Subject) -> Iterator[Flaw]:
+    for place, line in subject.lines():
+        if isinstance(line, Field) and line.name in _DEVELOPMENT and "#PACKAGE#" in line.value:
+            yield Flaw("#PACKAGE# is the library package; name the -dev package in full", place)
+
+
+def missing_development_package(subject: Subject) -> Iterator[Flaw]:
+    source, package = subject.source, subject.package
+    known = source.development_package(package) if source and package else None
+    for section in subject.template.sections.values():
+        if section.fields.keys().isdisjoint(_DEVELOPMENT):
+            last = section.preamble[-1]
+            lines = (last.document.lines[last.row], Field(_DEVELOPMENT[0], known or ""))
+            fix = {last: lines} if known and last.document is subject.template.root else None
+            yield Flaw(f"{section.soname} has no {_DEVELOPMENT[0]} field", section.header, fix)
+
+
+def dependency_on_other_package(subject: Subject) -> Iterator[Flaw]:
+    stanza = subject.source.packages.get(subject.package or "") if subject.source else None
+    for section in subject.template.sections.values() if stanza else ():
+        assert stanza
+        own = {"#PACKAGE#", stanza.name, *re.findall(PACKAGE, stanza.provides)}
+        if own.isdisjoint(re.split(r"[\s,|(]+", section.dependencies[0])):
+            yield Flaw(f"the dependency does not name {stanza.name}", section.header)
+
+
+def orphan_file(subject: Subject) -> Iterator[Flaw]:
+    source = subject.source
+    if source and source.path(subject.template.path.rpartition("/")[2]) in source.orphans():
+        yield Flaw("debian/control has no package of this name, so no build reads the file", None)
+
+
+def no_library(subject: Subject) -> Iterator[Flaw]:
+    stanza = subject.source.packages.get(subject.package or "") if subject.source else None
+    if stanza and stanza.architectures == "all":
+        yield Flaw(f"{stanza.name} is 'Architecture: all', so it has no shared library", None)
+    elif not subject.template.sections and not subject.template.problems:
+        yield Flaw("the file names no library", None, severity="warning")
+
+
+def packages_without_file(source: Source) -> Iterator[str]:
+    """Packages that are named like a shared library's."""
+    covered = {
+        name.package or next(iter(source.packages), "") for name in source.templates().values()
+    }
+    for name, stanza in source.packages.items():
+        is_library = re.fullmatch(r"lib.*[0-9](?:[a-z]|t64|v5)?", name)
+        if is_library and stanza.architectures != "all" and name not in covered:
+            yield name

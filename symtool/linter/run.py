@@ -1,0 +1,142 @@
+"""The table of checks, and running them."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from symtool.linter import headers, syntax, versions
+from symtool.linter.base import Check, Finding, Flaw, Subject
+from symtool.model.errors import SymtoolError
+from symtool.model.text import excerpt
+from symtool.reader.document import Document
+from symtool.reader.syntax import BOM
+from symtool.reader.template import Loader, Template
+from symtool.reconciler.changes import Edits
+from symtool.source import Source, TemplateName
+from symtool.writer import edit
+from symtool.writer.rewrite import Rewrite
+
+_WHITESPACE = "misread-whitespace"
+_NO_FILE = "no-symbols-file"
+# Fixes can meet on one line; each round applies one of them.
+_FIX_ROUNDS = 5
+
+CHECKS = (
+    Check("syntax-error", "error", "a line that cannot be read", syntax.syntax_errors),
+    Check(_WHITESPACE, "error", "spacing that stock dpkg misreads", syntax.misread_whitespace),
+    Check("ignored-text", "warning", "text that dpkg passes over", syntax.ignored_text),
+    Check("mistyped-tag", "error", "a tag or value close to a real one", syntax.mistyped_tags),
+    Check("unknown-architecture", "error", "a bad arch= list", syntax.unknown_architectures),
+    Check("unmatchable-entry", "error", "a name no symbol can have", syntax.unmatchable_entries),
+    Check("shadowed-entry", "warning", "two lines with one name", syntax.shadowed_entries),
+    Check("deprecated-syntax", "warning", "a form that dpkg is dropping", syntax.deprecated_syntax),
+    Check("version-above-changelog", "error", "a future version", versions.above_changelog),
+    Check("missing-epoch", "error", "a version without its epoch", versions.missing_epoch),
+    Check("debian-revision", "warning", "a version that bars backports", versions.debian_revision),
+    Check("prerelease-version", "warning", "2.0rc1 for 2.0~rc1", versions.prerelease),
+    Check("invalid-dependency", "error", "a malformed dependency", headers.invalid_dependencies),
+    Check("invalid-dependency-id", "error", "an id out of range", headers.invalid_dependency_ids),
+    Check("repeated-header", "warning", "two headers for one SONAME", headers.repeated_headers),
+    Check("unknown-field", "error", "a field that dpkg does not know", headers.unknown_fields),
+    Check("package-placeholder", "warning", "#PACKAGE# as -dev", headers.package_placeholder),
+    Check(
+        "missing-build-depends-package",
+        "info",
+        "no Build-Depends-Package field",
+        headers.missing_development_package,
+    ),
+    Check(
+        "dependency-on-other-package",
+        "warning",
+        "a header that names another package",
+        headers.dependency_on_other_package,
+    ),
+    Check("orphan-file", "error", "a file that belongs to no package", headers.orphan_file),
+    Check("no-library", "error", "a file where no library can be", headers.no_library),
+    # It is about debian/control, so no template can be its subject.
+    Check(_NO_FILE, "info", "a library package with no file", lambda subject: ()),
+)
+
+
+class Linter:
+    def __init__(
+        self,
+        files: Sequence[str | Document],
+        select: Collection[str] = (),
+        ignore: Collection[str] = (),
+    ) -> None:
+        """With no files, those of the source package in the current directory."""
+        names = [check.name for check in CHECKS]
+        for name in (*select, *ignore):
+            if name not in names:
+                raise SymtoolError(f"no check is called {excerpt(name)}; see 'symtool lint --list'")
+        self._checks = [c for c in CHECKS if c.name in (select or names) and c.name not in ignore]
+        self._sources: dict[str, Source] = {}
+        self._whole = None if files else Source()
+        if self._whole and not self._whole.exists:
+            raise SymtoolError("no debian/ is here; name a symbols file")
+        files = list(self._whole.templates()) if self._whole else files
+        self._loader = Loader(file for file in files if isinstance(file, Document))
+        paths = (file.path if isinstance(file, Document) else file for file in files)
+        self._roots = list(dict.fromkeys(root for path in paths for root in self._roots_of(path)))
+
+    def findings(self) -> list[Finding]:
+        found = [
+            Finding(
+                check.name,
+                flaw.severity or check.severity,
+                flaw.message,
+                flaw.place.file if flaw.place else template.path,
+                flaw.place.line if flaw.place else None,
+                bool(flaw.fix),
+            )
+            for check, template, flaw in self._flaws()
+        ]
+        if self._whole and any(check.name == _NO_FILE for check in self._checks):
+            for package in headers.packages_without_file(self._whole):
+                message = f"{package} looks like a library package; 'symtool init' gives it a file"
+                found.append(Finding(_NO_FILE, "info", message, self._whole.path("control"), None))
+        return sorted(dict.fromkeys(found), key=lambda finding: (finding.file, finding.line or 0))
+
+    def fix(self) -> list[Rewrite]:
+        """Mend in memory, so that `findings` then gives what is left."""
+        originals = {d.path: d for t in map(self._loader.load, self._roots) for d in t.documents}
+        current = dict(originals)
+        for _ in range(_FIX_ROUNDS):
+            edits, respaced = Edits(), set()
+            for check, _, flaw in self._flaws():
+                for place, lines in (flaw.fix or {}).items():
+                    edits.replaced.setdefault(place, lines)
+                    respaced |= {place.document} if check.name == _WHITESPACE else set()
+            if not edits.replaced:
+                break
+            texts = edit.apply(edits)
+            for document in {*texts, *respaced}:
+                text = texts.get(document, document.text)
+                if document in respaced:
+                    text = text.replace("\r\n", "\n").replace(f"\n{BOM}", "\n").removeprefix(BOM)
+                current[document.path] = Document(document.path, text)
+            self._loader = Loader(current.values())
+        changed = (path for path in current if current[path].text != originals[path].text)
+        return [Rewrite(originals[path], current[path].text, path) for path in changed]
+
+    def _flaws(self) -> Iterator[tuple[Check, Template, Flaw]]:
+        for template in map(self._loader.load, self._roots):
+            source, name = self._source_of(template.path), TemplateName.of(template.path)
+            package = (
+                (name.package or next(iter(source.packages), None)) if name and source else None
+            )
+            for check in self._checks:
+                for flaw in check.run(Subject(template, source, package)):
+                    yield check, template, flaw
+
+    def _source_of(self, path: str) -> Source | None:
+        source = Source.around(path)
+        return self._sources.setdefault(source.debian, source) if source else None
+
+    def _roots_of(self, path: str) -> Iterable[str]:
+        """A file that others include makes sense only as a part of them."""
+        source = self._source_of(path)
+        includers = source.includers.get(os.path.realpath(path), []) if source else []
+        name = TemplateName.of(path)
+        is_own = source and name and name.is_template and name.package in ("", *source.packages)
+        return [path] if is_own or not includers else includers

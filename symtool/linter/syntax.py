@@ -1,0 +1,168 @@
+"""Checks on how lines are written."""
+
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from symtool.linter.base import Flaw, Severity, Subject, and_others
+from symtool.model import architecture
+from symtool.model.text import excerpt
+from symtool.reader import subst
+from symtool.reader.entry import ARCH_TAGS, Entry, Place, arch_tags
+from symtool.reader.lines import Bad, Comment, Field, Include, Spec, Tags, has_tag
+from symtool.reader.syntax import trailing_text
+from symtool.reconciler.internal import ALLOW_TAGS, GROUP_FIELDS
+
+_TAGS = ("optional", "c++", "symver", "regex", "subst", *ARCH_TAGS, *ALLOW_TAGS)
+_ALIASES = {"cpp": "c++", "cxx": "c++", "c+": "c++", "architecture": "arch", "bits": "arch-bits"}
+_VALUES = {"arch-bits": ("32", "64"), "arch-endian": ("little", "big")}
+# Ports that some versions of dpkg know and others do not.
+_SOMETIME = ("avr32", "m32r", "tilegx", "powerpcspe", "arm64ilp32", "lpia", "kfreebsd-", "knetbsd-")
+
+
+def syntax_errors(subject: Subject) -> Iterator[Flaw]:
+    for message, place in subject.template.problems:
+        yield Flaw(message, place)
+
+
+def misread_whitespace(subject: Subject) -> Iterator[Flaw]:
+    for document in subject.template.documents:
+        rows = defaultdict(list)
+        for row, quirk in document.quirks.items():
+            rows[quirk].append(row)
+        for quirk, own in rows.items():
+            good = (row for row in own if not isinstance(document.lines[row], Bad))
+            fix = {Place(document, row): (document.lines[row],) for row in good}
+            message = f"stock dpkg-gensymbols misreads {quirk}{and_others(len(own))}"
+            severity: Severity | None = "warning" if quirk == "trailing whitespace" else None
+            yield Flaw(message, Place(document, own[0]), fix, severity)
+
+
+def ignored_text(subject: Subject) -> Iterator[Flaw]:
+    for place, line in subject.lines():
+        text = place.document.texts[place.row]
+        if isinstance(line, Spec) and text != f"{line}\n":
+            if (extra := trailing_text(text, line)) and not extra.startswith("#"):
+                yield Flaw(f"dpkg ignores {excerpt(extra)} after the minimum version", place)
+        elif isinstance(line, Comment) and re.match(r"#include\s*(['<\"]|\S+$)", line.text):
+            yield Flaw('this is a comment to dpkg; an include reads #include "FILE"', place)
+    for place in subject.template.loops:
+        yield Flaw("dpkg skips this include: the file is already being read", place)
+
+
+def _distinct_tags(subject: Subject) -> Iterator[tuple[str, str | None, Place, str]]:
+    places: dict[tuple[str, str | None], list[Place]] = defaultdict(list)
+    for place, line in subject.lines():
+        for tag in line.tags if isinstance(line, Spec | Include) else ():
+            places[tag].append(place)
+    for (name, value), own in places.items():
+        yield name, value, own[0], and_others(len(own))
+
+
+def mistyped_tags(subject: Subject) -> Iterator[Flaw]:
+    """Unknown tags are legal, so only those that resemble a real one are reported."""
+    for name, value, place, others in _distinct_tags(subject):
+        if name in _VALUES and value is not None and value not in _VALUES[name]:
+            yield Flaw(
+                f"{name} must be {' or '.join(_VALUES[name])}, not {excerpt(value)}{others}", place
+            )
+        elif name not in _TAGS:
+            words = re.split(r"[\s,;:=]+", name.lower())
+            near = difflib.get_close_matches(name.lower()[:40], _TAGS, 1, 0.72)
+            if len(words) > 1 and set(words) & set(_TAGS):
+                yield Flaw(
+                    f"{excerpt(name)} is one unknown tag; separate tags with '|'{others}", place
+                )
+            elif meant := _ALIASES.get(name.lower()) or next(iter(near), None):
+                yield Flaw(
+                    f"dpkg ignores the tag {excerpt(name)}; did you mean '{meant}'?{others}", place
+                )
+
+
+def unknown_architectures(subject: Subject) -> Iterator[Flaw]:
+    reported: set[str] = set()
+    for name, value, place, others in _distinct_tags(subject):
+        listed = architecture.split_list(value or "") if name == "arch" else []
+        if len({item.startswith("!") for item in listed}) > 1:
+            message = (
+                "the list mixes negated and plain names, so it takes in all it does not negate"
+            )
+            yield Flaw(message + others, place, severity="warning")
+        for arch in {item.removeprefix("!") for item in listed} - reported:
+            reported.add(arch)
+            if not architecture.is_known(arch) and not arch.startswith(_SOMETIME):
+                near = difflib.get_close_matches(arch[:40], architecture.PORTS, 1)
+                hint = f"; did you mean '{near[0]}'?" if near else ""
+                yield Flaw(f"{excerpt(arch)} is not a Debian architecture{hint}", place)
+
+
+def unmatchable_entries(subject: Subject) -> Iterator[Flaw]:
+    for entry in subject.entries():
+        if not entry.spec.missing and (cause := _why_unmatchable(entry)):
+            yield Flaw(f"{excerpt(entry.name)} can match nothing: {cause}", entry.place)
+
+
+def _why_unmatchable(entry: Entry) -> str:
+    name = entry.name
+    if entry.kind == "symver":
+        return "(symver) takes a version node alone" if "@" in name else ""
+    if entry.kind == "generic":
+        return ""
+    if "@" not in name:
+        return "it has no @Base or @VERSION"
+    if entry.kind == "c++" and name.startswith("_Z"):
+        return "(c++) takes a demangled name"
+    if entry.kind == "exact" and ("::" in name or name.startswith('"')):
+        return "a quoted or demangled name needs the tag (c++)"
+    placeholders = [found[2] for found in subst.PLACEHOLDER.finditer(name)] if "{" in name else []
+    if entry.has("subst"):
+        unknown = [word for word in placeholders if word not in subst.TYPES]
+        return f"{{{unknown[0]}}} is no known placeholder" if unknown else ""
+    return "its placeholder needs the tag (subst)" if set(placeholders) & set(subst.TYPES) else ""
+
+
+def shadowed_entries(subject: Subject) -> Iterator[Flaw]:
+    for section in subject.template.sections.values():
+        latest: dict[tuple[str, str], Entry] = {}
+        for entry in section.entries:
+            key = (entry.kind, entry.name)
+            earlier, latest[key] = latest.get(key), entry
+            if earlier and entry.kind != "generic" and (flaw := _shadowing(earlier, entry)):
+                yield flaw
+
+
+def _shadowing(earlier: Entry, later: Entry) -> Flaw | None:
+    name, where = excerpt(later.name), f"{later.place.file}:{later.place.line}"
+    differs_by_arch = arch_tags(earlier.tags) != arch_tags(later.tags)
+    if differs_by_arch and arch_tags(later.tags):
+        message = f"dpkg keeps only the last line for {name} ({where}), whatever their arch tags"
+        return Flaw(message, earlier.place, severity="error")
+    if earlier.document is not later.document or earlier.place == later.place:
+        # Overriding an included line is a documented use.
+        return None
+    if earlier.spec == later.spec:
+        return Flaw(f"{name} is repeated at {where}", earlier.place, {earlier.place: ()})
+    return Flaw(f"{name} is overridden by {where}", earlier.place)
+
+
+def deprecated_syntax(subject: Subject) -> Iterator[Flaw]:
+    fixes: dict[str, dict[Place, tuple[Spec | Field | Include, ...]]] = defaultdict(dict)
+    for place, line in subject.lines():
+        if isinstance(line, Field) and line.name == GROUP_FIELDS[1]:
+            fixes[f"{line.name} is now {GROUP_FIELDS[0]}"][place] = (
+                Field(GROUP_FIELDS[0], line.value),
+            )
+        elif isinstance(line, Spec | Include) and has_tag(line.tags, ALLOW_TAGS[1]):
+            tags: Tags = tuple(
+                (ALLOW_TAGS[0] if n == ALLOW_TAGS[1] else n, v) for n, v in line.tags
+            )
+            fixes[f"{ALLOW_TAGS[1]} is now {ALLOW_TAGS[0]}"][place] = (line._replace(tags=tags),)
+        elif isinstance(line, Spec) and line.name.startswith("*@"):
+            plain = Entry(line, *place)
+            spec = line._replace(name=plain.name, tags=plain.tags)
+            fixes["*@VERSION is now (symver|optional)VERSION"][place] = (spec,)
+        elif isinstance(line, Spec) and "#DEPRECATED:" in place.document.texts[place.row][:20]:
+            fixes["#DEPRECATED: is now #MISSING:"][place] = (line,)
+    for message, fix in fixes.items():
+        yield Flaw(message + and_others(len(fix)), next(iter(fix)), fix)

@@ -1,0 +1,80 @@
+"""Checks on minimum versions. None has a fix: only `symtool history` may lower a version."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from packaging.version import InvalidVersion, Version
+
+from symtool.linter.base import Flaw, Subject, and_others
+from symtool.model import version
+from symtool.reader.entry import Place
+
+
+def _distinct(subject: Subject) -> Iterator[tuple[str, Place, str]]:
+    places = defaultdict(list)
+    for entry in subject.entries():
+        if not entry.spec.missing:
+            places[entry.spec.minver].append(entry.place)
+    for minver, own in places.items():
+        yield minver, own[0], and_others(len(own))
+
+
+def _uploads(subject: Subject) -> list[str]:
+    """Newest first; empty with no changelog."""
+    source = subject.source
+    return [source.version, *source.uploads[1:]] if source and source.has_changelog else []
+
+
+def above_changelog(subject: Subject) -> Iterator[Flaw]:
+    for current in _uploads(subject)[:1]:
+        for minver, place, others in _distinct(subject):
+            if version.compare(minver, current) > 0:
+                yield Flaw(f"{minver} is above the changelog's {current}{others}", place)
+
+
+def missing_epoch(subject: Subject) -> Iterator[Flaw]:
+    uploads = _uploads(subject)
+    if not uploads or ":" not in uploads[0]:
+        return
+    before = [upload for upload in uploads if ":" not in upload]
+    releases = {version.without_revision(upload) for upload in uploads}
+    epoch = uploads[0].partition(":")[0]
+    for minver, place, others in _distinct(subject):
+        upstream = version.without_revision(minver)
+        # A version from before the epoch is right without one.
+        is_older = any(version.compare(minver, upload) <= 0 for upload in before)
+        is_only_newer = f"{epoch}:{upstream}" in releases and upstream not in releases
+        if ":" not in minver and minver != "0" and (not is_older or is_only_newer):
+            message = f"{minver} lacks the epoch, so every release since {epoch}:0 satisfies it"
+            yield Flaw(message + others, place)
+
+
+def debian_revision(subject: Subject) -> Iterator[Flaw]:
+    current = _uploads(subject)[:1]
+    for minver, place, others in _distinct(subject):
+        if "-" in minver and not minver.endswith("~"):
+            upstream = version.without_revision(minver)
+            message = f"no backport can satisfy {minver}; write {upstream} or {minver}~{others}"
+            yield Flaw(message, place, severity="error" if minver in current else None)
+
+
+def prerelease(subject: Subject) -> Iterator[Flaw]:
+    past = {version.without_revision(upload) for upload in _uploads(subject)[1:]}
+    for minver, place, others in _distinct(subject):
+        upstream = version.without_revision(minver)
+        # If it was once uploaded under that spelling, the file only tells the truth.
+        if upstream not in past and (final := _final_release(upstream.rpartition(":")[2])):
+            message = f"{minver} sorts above {final}; a pre-release is written with '~'"
+            yield Flaw(message + others, place)
+
+
+def _final_release(upstream: str) -> str | None:
+    # packaging reads a lone letter, as in OpenSSL's 1.1.1c, as a pre-release too.
+    if re.search(r"(?<![a-z])[abc](?![a-z0-9])", upstream):
+        return None
+    try:
+        parsed = Version(upstream)
+    except InvalidVersion:
+        return None
+    return parsed.base_version if parsed.is_prerelease else None

@@ -1,0 +1,30 @@
+"""The dependency that using some symbols implies, as dpkg-shlibdeps works it out."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from symtool.model import version
+from symtool.model.errors import SymtoolError
+from symtool.reader.entry import Entry
+from symtool.reader.template import Section
+
+
+def implied(section: Section, used: Iterable[Entry], package: str, arch: str) -> str:
+    minvers: dict[int, list[str]] = defaultdict(list)
+    # Linking at all needs the oldest version that the main dependency knows.
+    listed = (e for e in section.entries if not e.spec.missing and e.applies(arch))
+    plain = {entry.spec.minver for entry in listed if not entry.spec.dependency}
+    minvers[0].append(min(sorted(plain), key=version.order, default="0"))
+    for entry in used:
+        number = int(entry.spec.dependency or 0)
+        if number >= len(section.dependencies):
+            message = f"the dependency id {number} has no alternative dependency to stand for"
+            raise SymtoolError(message, entry.place.file, entry.place.line)
+        minvers[number].append(entry.spec.minver)
+    parts = []
+    for number, versions in sorted(minvers.items()):
+        highest = version.highest(versions)
+        text = section.dependencies[number].replace("#PACKAGE#", package)
+        text = text.replace("#MINVER#", f"(>= {highest})" if highest != "0" else "")
+        parts += [" ".join(part.split()) for part in text.split(",")]
+    return ", ".join(dict.fromkeys(parts))

@@ -1,0 +1,60 @@
+"""What is known beside the builds: the previous release, and the library's users."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from symtool.model.build import Build, Importer, Library
+from symtool.model.names import node_of, without_node
+from symtool.scanner.demangle import Demangler
+
+
+class TypeChange(NamedTuple):
+    is_compatible: bool
+    reason: str
+
+
+class Users:
+    """Who imports what. A symbol may be asked for mangled or demangled."""
+
+    def __init__(self, importers: Sequence[Importer] = ()) -> None:
+        self.importers = importers
+
+    def of(self, symbol: str, soname: str) -> tuple[str, ...]:
+        # An unversioned import binds to the name under any version.
+        wanted = (("", ""), (node_of(symbol), soname))
+        imports = self._by_name.get(without_node(symbol), ())
+        return tuple(sorted({label for source, label in imports if source in wanted}))
+
+    def versioned_imports(self, soname: str) -> set[str]:
+        """The symbols that some user expects from this very library."""
+        imports = (item for importer in self.importers for item in importer.imports)
+        return {f"{name}@{node}" for name, node, provider in imports if provider == soname}
+
+    @cached_property
+    def _by_name(self) -> Mapping[str, list[tuple[tuple[str, str], str]]]:
+        demangler = Demangler()
+        demangler.learn({name for user in self.importers for name, _, _ in user.imports})
+        by_name = defaultdict(list)
+        for user in self.importers:
+            for name, node, provider in user.imports:
+                for spelling in {name, demangler(name)}:
+                    by_name[spelling].append(((node, provider), user.label))
+        return by_name
+
+
+@dataclass
+class Evidence:
+    # By architecture.
+    baselines: Mapping[str, Build] = field(default_factory=dict)
+    # By architecture and SONAME, then by symbol.
+    types: Mapping[tuple[str, str], Mapping[str, TypeChange]] = field(default_factory=dict)
+    users: Users = field(default_factory=Users)
+    # Those of a library's own dependencies that are at hand, for an architecture.
+    needed_by: Callable[[Library, str], Iterable[Library]] = lambda library, arch: ()
+
+    def baseline(self, arch: str, soname: str) -> Library | None:
+        build = self.baselines.get(arch)
+        return build.library(soname) if build else None

@@ -1,0 +1,84 @@
+"""Proposals for whole libraries that came or went."""
+
+from collections.abc import Sequence
+
+from symtool.model.names import soname_stem
+from symtool.model.text import counted
+from symtool.reader.entry import Place
+from symtool.reader.lines import Comment, Field, Header, Line
+from symtool.reader.template import Section
+from symtool.reconciler.changes import Change, Consent
+from symtool.reconciler.context import Proposals, Release
+from symtool.reconciler.view import Pairing, View
+
+TRANSITION_HINT = "'symtool transition' carries the file over"
+
+
+def successors(lost: Sequence[str], added: Sequence[str]) -> dict[str, str]:
+    """Each lost SONAME that a new one has replaced."""
+    by_stem = {soname_stem(soname): soname for soname in added}
+    return {old: by_stem[soname_stem(old)] for old in lost if soname_stem(old) in by_stem}
+
+
+def preamble(soname: str, release: Release) -> list[Line]:
+    lines: list[Line] = [Header(soname, f"{release.package} #MINVER#")]
+    if release.development_package:
+        lines.append(Field("Build-Depends-Package", release.development_package))
+    return lines
+
+
+def added(release: Release, soname: str, views: Sequence[View], replaces: str | None) -> Change:
+    count = len({symbol for view in views for symbol in view.new})
+    reason = f"it replaces {replaces}; {TRANSITION_HINT}" if replaces else counted(count, "symbol")
+    return Change(
+        kind="library-added",
+        package=release.package,
+        soname=soname,
+        architectures=tuple(sorted(view.arch for view in views)),
+        reason=reason,
+        file=views[0].template.path,
+        counterpart=replaces,
+        blocked=bool(replaces),
+    )
+
+
+def propose_removal(
+    proposals: Proposals,
+    release: Release,
+    consent: Consent,
+    section: Section,
+    losers: Sequence[Pairing],
+    keepers: Sequence[View],
+    successor: str | None,
+) -> None:
+    if successor:
+        reason = f"the SONAME is now {successor}; {TRANSITION_HINT}"
+    elif keepers:
+        where = " ".join(sorted(view.arch for view in keepers))
+        reason = f"still on {where}; a header takes no tags, so use a file per architecture"
+    else:
+        reason = "no library in the build has this SONAME"
+    is_applied = consent.accept_removals and not successor and not keepers
+    change = Change(
+        kind="library-removed",
+        package=release.package,
+        soname=section.soname,
+        architectures=tuple(sorted(pairing.build.architecture for pairing in losers)),
+        reason=reason,
+        file=section.header.file,
+        line=section.header.line,
+        counterpart=successor,
+        fails=True,
+        blocked=not is_applied,
+    )
+    proposals.changes.append(change)
+    for place in _own_lines(section) if is_applied else ():
+        # A header cannot be marked #MISSING:, so the library stays on record as a comment.
+        kept = Comment("#" + place.document.texts[place.row].rstrip("\r\n").lstrip("\ufeff"))
+        proposals.edits.replace(place, *(() if consent.prune else (kept,)))
+
+
+def _own_lines(section: Section) -> list[Place]:
+    """The lines to drop. An included file may serve others, so only its include line goes."""
+    places = [*section.preamble, *section.includes, *(entry.place for entry in section.entries)]
+    return [place for place in places if place.document not in section.included]

@@ -1,0 +1,81 @@
+"""JSON, GitHub annotations and JUnit XML."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+from symtool.linter.base import Finding
+from symtool.model.errors import located
+from symtool.model.text import printable
+from symtool.reconciler.changes import Change
+
+SCHEMA = 1
+
+
+class Annotation(NamedTuple):
+    level: str
+    title: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+
+def as_json(**content: object) -> str:
+    def record(value: Any) -> dict[str, object]:
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+
+    return json.dumps({"schema": SCHEMA, **content}, default=record) + "\n"
+
+
+def annotate_change(change: Change, fails: bool) -> Annotation:
+    reason = f" ({change.reason})" if change.reason else ""
+    title = f"{change.kind}: {change.demangled or change.soname}"
+    message = f"{title} in {change.soname} on {' '.join(change.architectures)}{reason}"
+    return Annotation("error" if fails else "notice", title, message, change.file, change.line)
+
+
+def annotate_finding(finding: Finding) -> Annotation:
+    level = "notice" if finding.severity == "info" else finding.severity
+    return Annotation(level, finding.check, finding.message, finding.file, finding.line)
+
+
+def annotated(style: str, command: str, annotations: Sequence[Annotation]) -> str:
+    return _as_github(annotations) if style == "github" else _as_junit(command, annotations)
+
+
+def _as_github(annotations: Iterable[Annotation]) -> str:
+    def escaped(text: object, reserved: str) -> str:
+        # The runner also obeys its older "##[command]" syntax, anywhere in a line.
+        plain = printable(str(text)).replace("##[", "## [")
+        return "".join(f"%{ord(c):02X}" if c in reserved else c for c in plain)
+
+    lines = []
+    for level, title, message, file, line in annotations:
+        properties = {"file": file, "line": line, "title": title}
+        listed = ",".join(f"{key}={escaped(v, '%:,')}" for key, v in properties.items() if v)
+        lines.append(f"::{level} {listed}::{escaped(message, '%')}\n")
+    return "".join(lines)
+
+
+def _as_junit(suite_name: str, annotations: Sequence[Annotation]) -> str:
+    from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+    cases = annotations or [Annotation("notice", "nothing to report", "")]
+    failures = sum(case.level == "error" for case in cases)
+    counts = {"tests": str(len(cases)), "failures": str(failures)}
+    root = Element("testsuites", counts)
+    suite = SubElement(root, "testsuite", counts, name=suite_name)
+    for level, title, message, file, line in cases:
+        # GitLab keeps one case for each name.
+        name = printable(f"{title} (line {line})" if line else title)
+        case = SubElement(suite, "testcase", name=name, classname=printable(file or suite_name))
+        if file:
+            case.set("file", printable(file))
+        text = printable(located(message, file, line))
+        if level == "error":
+            SubElement(case, "failure", message=printable(message)).text = text
+        elif message:
+            SubElement(case, "system-out").text = text
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'

@@ -1,0 +1,69 @@
+"""Recognises what kind of build a path is, and reads it."""
+
+import io
+import os
+import sys
+
+from symtool.model import limits, streams
+from symtool.model.build import Build, Importer, Library, Origin
+from symtool.model.errors import SymtoolError, os_errors
+from symtool.scanner import control, elf, files, package
+from symtool.scanner.members import DEB_MAGIC
+
+STDIN = "-"
+_DEB_SUFFIXES = (".deb", ".ddeb", ".udeb")
+
+
+def expand(path: str) -> list[str]:
+    """The .debs that a .changes file lists; any other path as it is."""
+    if not path.endswith(".changes"):
+        return [path]
+    stanzas = control.read_stanzas(streams.read_file(path, limits.TEMPLATE_BYTES), path)
+    listed = stanzas[0].get("files", "").split() if stanzas else []
+    debs = [os.path.basename(name) for name in listed if name.endswith((".deb", ".ddeb"))]
+    if not debs:
+        raise SymtoolError("it lists no .deb", path)
+    return [os.path.join(os.path.dirname(path), name) for name in debs]
+
+
+def read_builds(path: str) -> list[Build]:
+    if os.path.isdir(path):
+        return [package.read_package(path, is_tree=True)]
+    if path == STDIN:
+        data = streams.read_limited(sys.stdin.buffer, limits.LOG_BYTES, "standard input")
+        return _read_log(data, "standard input")
+    if not os.path.isfile(path):
+        # A pipe can be read once only.
+        return _read_log(streams.read_file(path, limits.LOG_BYTES), path)
+    head = files.head_of(path)
+    if _is_deb(path, head):
+        return [package.read_package(path, is_tree=False)]
+    if elf.is_library_file(head, Origin(path)):
+        with files.open_elf(path) as file:
+            library = file.library()
+            if library is None:
+                raise SymtoolError("it has no SONAME, so no symbols file can describe it", path)
+            return [Build(path, "library", architecture=file.architecture, libraries=(library,))]
+    if path.endswith(".so"):
+        raise SymtoolError("not an ELF library; it may be a linker script", path)
+    return _read_log(None, path)
+
+
+def read_importers(path: str) -> list[tuple[Importer, Library | None]]:
+    if os.path.isdir(path) or _is_deb(path, files.head_of(path)):
+        return list(package.read_importers(path))
+    with files.open_elf(path) as file:
+        return [(file.importer(path), file.library())]
+
+
+def _is_deb(path: str, head: bytes) -> bool:
+    if path.endswith(_DEB_SUFFIXES) and not head.startswith(DEB_MAGIC):
+        raise SymtoolError("damaged .deb: it does not begin as an ar archive", path)
+    return head.startswith(DEB_MAGIC)
+
+
+def _read_log(data: bytes | None, name: str) -> list[Build]:
+    from symtool.scanner.logs import read_log
+
+    with os_errors("read", name), open(name, "rb") if data is None else io.BytesIO(data) as stream:
+        return read_log(stream, name)

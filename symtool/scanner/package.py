@@ -1,0 +1,88 @@
+"""Reads a package tree or a .deb."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+
+from symtool.model import limits, streams
+from symtool.model.build import Build, Importer, Library, Shipped
+from symtool.scanner import control, elf, files
+from symtool.scanner.members import Member, members
+
+# The loader's default directories, for every architecture.
+_PUBLIC = re.compile(r"(usr/(local/)?)?lib(32|64|[nox]32)?(/[^/]+-(linux|gnu|kfreebsd)[^/]*)?")
+_DEBUG = "usr/lib/debug/"
+_LONGEST_CHAIN = 40
+
+
+def read_package(path: str, is_tree: bool) -> Build:
+    build = Build(path, "tree" if is_tree else "deb")
+    libraries: dict[str, Library] = {}
+    architectures = []
+    links = {}
+    debug_files = []
+    headers = set()
+    for member in members(path):
+        name = member.name
+        if member.link:
+            links[name] = member.link
+        elif name == "DEBIAN/control":
+            build = control.identified(build, _content(member))
+        elif name == "DEBIAN/symbols":
+            build = build._replace(shipped=Shipped(member.origin, _content(member)))
+        elif name.startswith(_DEBUG):
+            debug_files.append(member.origin)
+        elif name.startswith("usr/include/"):
+            headers.add(posixpath.basename(name))
+        elif files.has_library_name(name) and not name.startswith("DEBIAN/"):
+            with member.open() as stream:
+                if elf.is_library_file(stream.read(files.HEAD_BYTES), member.origin):
+                    with elf.opened(stream, member.origin) as file:
+                        if library := file.library():
+                            libraries[name] = library
+                            architectures.append(file.architecture)
+    public = {_resolved(name, links) for name in (*libraries, *links) if _is_public(name)}
+    marked = (lib._replace(public=name in public) for name, lib in sorted(libraries.items()))
+    return build._replace(
+        architecture=build.architecture or next(iter(architectures), ""),
+        libraries=one_per_soname(marked),
+        debug_files=tuple(debug_files),
+        headers=frozenset(headers),
+    )
+
+
+def one_per_soname(libraries: Iterable[Library]) -> tuple[Library, ...]:
+    """A program may load any public copy, so only what all of them export can be relied on."""
+    chosen: dict[str, Library] = {}
+    for library in sorted(libraries, key=lambda library: not library.public):
+        first = chosen.setdefault(library.soname, library)
+        if first is not library and library.public:
+            common = {name: e for name, e in first.exports.items() if name in library.exports}
+            chosen[library.soname] = first._replace(exports=common)
+    return tuple(chosen[soname] for soname in sorted(chosen))
+
+
+def read_importers(path: str) -> Iterator[tuple[Importer, Library | None]]:
+    """Every ELF file in the package, and the library that it is, if it is one."""
+    for member in members(path):
+        if not member.link and not member.name.startswith((_DEBUG, "DEBIAN/")):
+            with member.open() as stream:
+                if stream.read(len(elf.MAGIC)) == elf.MAGIC:
+                    with elf.opened(stream, member.origin) as file:
+                        label = str(member.origin) if member.origin.member else member.name
+                        yield file.importer(label), file.library()
+
+
+def _content(member: Member) -> bytes:
+    with member.open() as stream:
+        return streams.read_limited(stream, limits.TEMPLATE_BYTES, str(member.origin))
+
+
+def _is_public(name: str) -> bool:
+    return files.has_library_name(name) and bool(_PUBLIC.fullmatch(posixpath.dirname(name)))
+
+
+def _resolved(name: str, links: dict[str, str]) -> str:
+    for _ in range(_LONGEST_CHAIN):
+        name = links.get(name, name)
+    return name

@@ -1,0 +1,168 @@
+"""transition: carries a symbols file over a change of SONAME or package name."""
+
+import dataclasses
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from symtool.model.build import Build
+from symtool.model.errors import SymtoolError
+from symtool.model.names import conventional_package, replace_package
+from symtool.reader.document import Document
+from symtool.reader.entry import Place
+from symtool.reader.lines import Alternative, Field, Header, Include, Line, Spec
+from symtool.reader.template import Loader, Section, Template
+from symtool.reconciler import libraries
+from symtool.reconciler.changes import Change, Consent, Edits
+from symtool.reconciler.context import Release
+from symtool.reconciler.evidence import Evidence
+from symtool.reconciler.proposals import Comparison
+from symtool.reconciler.view import Pairing
+from symtool.source import TemplateName
+from symtool.workflows import grouping, pairing
+from symtool.workflows.request import Request
+from symtool.workflows.results import Findings, Update
+from symtool.writer import edit
+from symtool.writer.rewrite import Rewrite
+
+
+class _Renaming(NamedTuple):
+    old_package: str
+    new_package: str
+    sonames: Mapping[str, str]
+
+    def path(self, path: str) -> str:
+        folder, name = os.path.split(path)
+        if not name.startswith(f"{self.old_package}.symbols"):
+            return path
+        return os.path.join(folder, self.new_package + name.removeprefix(self.old_package))
+
+    def line(self, line: Line) -> Line:
+        if isinstance(line, Header):
+            return Header(self.sonames.get(line.soname, line.soname), self._text(line.dependency))
+        if isinstance(line, Alternative):
+            return Alternative(self._text(line.dependency))
+        if isinstance(line, Field):
+            return Field(line.name, self._text(line.value))
+        return line._replace(path=self.path(line.path)) if isinstance(line, Include) else line
+
+    def _text(self, text: str) -> str:
+        return replace_package(text, self.old_package, self.new_package)
+
+
+def transition(request: Request, builds: Sequence[Build]) -> Update:
+    changes: list[Change] = []
+    notes: list[str] = []
+    rewrites = []
+    for package, own in grouping.by_package(builds, request).items():
+        own = [build for build in grouping.one_per_architecture(own) if build.libraries]
+        if templates := _old_templates(package, own, request) if own else []:
+            renaming = _renaming(package, own, templates, request)
+            if renaming.sonames or renaming.old_package != renaming.new_package:
+                release = request.release(renaming.new_package, own)
+                found, written = _carry(renaming, release, own, templates, request)
+                changes += found.changes
+                notes += found.notes
+                rewrites += written
+    if not rewrites:
+        raise SymtoolError("no symbols file here is for an earlier SONAME or name of these builds")
+    return Update(Findings(changes, (), notes), rewrites)
+
+
+def _old_templates(package: str, builds: Sequence[Build], request: Request) -> list[Template]:
+    """The package's files, for every architecture, under its present or its former name."""
+    paired = pairing.pair(builds[0]._replace(shipped=None), request)
+    found = [paired.template] if paired else pairing.orphan_for(builds, request)
+    name = TemplateName.of(found[0].path) if found else None
+    named = request.source.templates() if request.source.exists else {}
+    if not name or not any(os.path.samefile(found[0].path, path) for path in named):
+        return found
+    return [request.load(path) for path, other in named.items() if other.package == name.package]
+
+
+def _renaming(
+    package: str, builds: Sequence[Build], templates: Sequence[Template], request: Request
+) -> _Renaming:
+    built = {library.soname for build in builds for library in build.libraries}
+    listed = {soname for template in templates for soname in template.sections}
+    lost, added = sorted(listed - built), sorted(built - listed)
+    sonames = libraries.successors(lost, added)
+    if len(lost) == len(added) == 1 and builds[0].kind != "library":
+        sonames = {lost[0]: added[0]}
+    name = TemplateName.of(templates[0].path)
+    old = request.package_of(templates[0]) or (name.package if name else "")
+    is_guess = not request.package and builds[0].kind == "library" and not request.source.packages
+    for before, after in sonames.items():
+        if is_guess and old == conventional_package(before):
+            package = conventional_package(after)
+    if package in request.source.packages and old == package:
+        # The file was renamed by hand, and its header was not.
+        headers = (s.dependencies[0].split()[0] for t in templates for s in t.sections.values())
+        old = next((word for word in headers if word != "#PACKAGE#"), old)
+    return _Renaming(old, package, sonames)
+
+
+def _carry(
+    renaming: _Renaming,
+    release: Release,
+    builds: Sequence[Build],
+    templates: Sequence[Template],
+    request: Request,
+) -> tuple[Findings, list[Rewrite]]:
+    """Rename and reset in memory, then bring that file up to the builds as update would."""
+    originals = list(dict.fromkeys(d for template in templates for d in template.documents))
+    reset = edit.apply(_reset(renaming, release, templates))
+    _refuse_shared(reset, templates, request)
+    drafts = {d: Document(renaming.path(d.path), reset.get(d, d.text)) for d in originals}
+    loader = Loader(drafts.values())
+    by_suffix = {_suffix(t): loader.resolve(drafts[t.root]).checked() for t in templates}
+    pairings = []
+    for build in builds:
+        suffix = max(by_suffix, key=lambda found: (found == build.architecture, not found))
+        pairings.append(Pairing(build, by_suffix[suffix], suffix == build.architecture))
+    proposals = Comparison(release, pairings, Evidence()).propose(Consent(True, prune=True))
+    final = edit.apply(proposals.edits)
+    rewrites = [Rewrite(d, final.get(draft, draft.text), draft.path) for d, draft in drafts.items()]
+    rewrites = [r for r in rewrites if (r.text, r.path) != (r.document.text, r.document.path)]
+    notes = [f"{old} is now {new}" for old, new in renaming.sonames.items()]
+    notes += [f"{r.document.path} is now {r.path}" for r in rewrites if r.path != r.document.path]
+    notes.append(f"minimum versions start again at {release.minver}")
+    changes = (dataclasses.replace(change, line=None) for change in proposals.changes)
+    return Findings(changes, (), notes), rewrites
+
+
+def _suffix(template: Template) -> str:
+    name = TemplateName.of(template.path)
+    return name.suffix if name else ""
+
+
+def _reset(renaming: _Renaming, release: Release, templates: Sequence[Template]) -> Edits:
+    edits = Edits()
+    for template in templates:
+        for document in template.documents:
+            for row, line in enumerate(document.lines):
+                if not isinstance(line, Spec) and renaming.line(line) != line:
+                    edits.replace(Place(document, row), renaming.line(line))
+        for section in _affected(renaming, template):
+            for entry in section.entries:
+                spec = entry.spec._replace(minver=release.minver)
+                edits.replace(entry.place, *(() if spec.missing else (spec,)))
+    return edits
+
+
+def _affected(renaming: _Renaming, template: Template) -> Iterator[Section]:
+    for soname, section in template.sections.items():
+        if soname in renaming.sonames or renaming.old_package != renaming.new_package:
+            yield section
+
+
+def _refuse_shared(
+    edited: Mapping[Document, str], templates: Sequence[Template], request: Request
+) -> None:
+    ours = {os.path.realpath(template.path) for template in templates}
+    for document in edited if request.source.exists else ():
+        for path in request.source.includers.get(os.path.realpath(document.path), ()):
+            if os.path.realpath(path) not in ours:
+                raise SymtoolError(
+                    f"{path} includes it too; give each package a copy", document.path
+                )

@@ -1,0 +1,106 @@
+"""Edits the maintainer's files, leaving every other byte as it was."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
+from itertools import groupby
+
+from symtool.model.errors import SymtoolError
+from symtool.model.text import encode, excerpt
+from symtool.reader.document import Document
+from symtool.reader.lines import Comment, Line, Spec
+from symtool.reader.syntax import BOM, parse_line, trailing_text
+from symtool.reconciler.changes import UNKNOWN_VERSION, Edits
+from symtool.writer.placement import Placer
+
+_PLAIN_NAME = re.compile(r"[\w.$][\w.$@+-]*", re.ASCII)
+
+
+def apply(
+    edits: Edits, shared: Set[Document] = frozenset(), keep_sorted: bool = False
+) -> dict[Document, str]:
+    """The new text of each file that changes. New lines stay out of `shared` includes.
+
+    With `keep_sorted`, symbols that stood in order do so again under their new names.
+    """
+    replaced: dict[Document, dict[int, Sequence[Line]]] = defaultdict(dict)
+    for (document, row), lines in edits.replaced.items():
+        replaced[document][row] = lines
+    following: dict[Document, dict[int, list[Line]]] = defaultdict(lambda: defaultdict(list))
+    placers = {}
+    # Packages that share a file may ask for the same line.
+    placed = set()
+    for template, section, spec in sorted(edits.inserted, key=lambda item: encode(item[2].name)):
+        if section not in placers:
+            placers[section] = Placer(template, section, shared)
+        document, row = placers[section].anchor(spec.name)
+        if (document, row, spec.name) not in placed:
+            placed.add((document, row, spec.name))
+            following[document][row].append(spec)
+    for document, line in edits.appended:
+        following[document][len(document.lines) - 1].append(line)
+    documents = sorted({*replaced, *following}, key=lambda document: document.path)
+    for document in documents if keep_sorted else ():
+        _restore_order(document, replaced[document])
+    texts = {d: _edited(d, replaced[d], following[d]) for d in documents}
+    return {document: text for document, text in texts.items() if text != document.text}
+
+
+def format_line(line: Line) -> str:
+    """The text of a line. It must read back as what it is, so that no name can pose as syntax."""
+    if not isinstance(line, Spec):
+        return str(line)
+    if UNKNOWN_VERSION in (line.minver, line.missing):
+        raise SymtoolError("a version has to be written, and none is known; give one with -v")
+    if _PLAIN_NAME.fullmatch(line.name):
+        return str(line)
+    # Quotes count only after a tag, and dpkg ignores a tag that it does not know.
+    tags = line.tags or (("quoted", None),)
+    for form in (line, *(line._replace(tags=tags, quote=quote) for quote in "\"'")):
+        read = parse_line(f"{form}\n")[0]
+        if isinstance(read, Spec) and read.name == line.name:
+            return str(form)
+    raise SymtoolError(f"the symbol {excerpt(line.name)} cannot be written in a symbols file")
+
+
+def _restore_order(document: Document, replaced: dict[int, Sequence[Line]]) -> None:
+    specs = {row: line for row, line in enumerate(document.lines) if isinstance(line, Spec)}
+    # A line with a comment above or beside it stays where the comment is.
+    free = [
+        row
+        for row, spec in specs.items()
+        if not isinstance(document.lines[row - 1], Comment)
+        and not trailing_text(document.texts[row], spec)
+    ]
+    for _, numbered in groupby(enumerate(free), key=lambda pair: pair[1] - pair[0]):
+        rows = [row for _, row in numbered]
+        names = [encode(specs[row].name) for row in rows]
+        if names == sorted(names) and not replaced.keys().isdisjoint(rows):
+            lines = (line for row in rows for line in replaced.get(row, [specs[row]]))
+            run = sorted((s for s in lines if isinstance(s, Spec)), key=lambda s: encode(s.name))
+            replaced.update({**dict.fromkeys(rows, ()), rows[0]: run})
+
+
+def _edited(
+    document: Document, replaced: Mapping[int, Sequence[Line]], following: Mapping[int, list[Line]]
+) -> str:
+    texts = document.texts
+    ending = "\r\n" if texts and texts[0].endswith("\r\n") else "\n"
+    pieces = [format_line(line) + ending for line in following.get(-1, ())]
+    for row, text in enumerate(texts):
+        if row in replaced:
+            pieces += [_in_place_of(document, row, line, ending) for line in replaced[row]]
+        else:
+            pieces.append(text)
+        if row in following:
+            if pieces and not pieces[-1].endswith("\n"):
+                pieces[-1] += ending
+            pieces += [format_line(line) + ending for line in following[row]]
+    return "".join(pieces)
+
+
+def _in_place_of(document: Document, row: int, line: Line, ending: str) -> str:
+    old, text = document.lines[row], document.texts[row]
+    remark = trailing_text(text, old) if isinstance(old, Spec) and isinstance(line, Spec) else ""
+    start = BOM if text.startswith(BOM) else ""
+    return start + " ".join(filter(None, (format_line(line), remark))) + ending

@@ -1,0 +1,70 @@
+"""New text for a file, ready to be shown as a patch or saved."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from symtool.model import programs, streams
+from symtool.model.errors import SymtoolError, os_errors
+from symtool.model.text import decode, encode
+from symtool.reader.document import Document
+from symtool.writer import atomic
+
+
+class Rewrite(NamedTuple):
+    document: Document
+    text: str
+    # Differs from the document's own path when the file is renamed.
+    path: str
+
+
+def rewrites(texts: Mapping[Document, str]) -> list[Rewrite]:
+    return [Rewrite(document, text, document.path) for document, text in texts.items()]
+
+
+def save(changed: Sequence[Rewrite]) -> None:
+    replacements = []
+    for document, text, path in changed:
+        if document.is_packed:
+            raise SymtoolError("cannot edit a file inside a .deb; name yours with -f", path)
+        source = document.path if path != document.path else None
+        data = streams.pack_for(path, encode(text))
+        replacements.append(atomic.Replacement(path, data, document.stored, source))
+    atomic.replace_all(replacements)
+
+
+def patch(changed: Sequence[Rewrite]) -> str:
+    """For `patch -p1` or `git apply`, run in the current directory."""
+    return "".join(_file_patches(changed))
+
+
+def unified_diff(old: str, new: str, old_label: str, new_label: str) -> str:
+    """By diff(1): difflib is quadratic, and picks other hunks than dpkg-gensymbols shows."""
+    import tempfile
+
+    with os_errors("write", tempfile.gettempdir()), tempfile.NamedTemporaryFile() as before:
+        before.write(encode(old))
+        before.flush()
+        command = ["diff", "-au", "-L", old_label, "-L", new_label, before.name, "-"]
+        done = programs.run(command, encode(new))
+    if done.returncode > 1:
+        raise SymtoolError(f"diff failed: {decode(done.stderr).strip()}")
+    return decode(done.stdout)
+
+
+def _file_patches(changed: Sequence[Rewrite]) -> Iterator[str]:
+    for document, text, path in changed:
+        if document.is_packed or streams.pack_for(path, b""):
+            raise SymtoolError("a patch cannot change a compressed or packed file", path)
+        if path != document.path:
+            yield unified_diff(document.text, "", _label("a", document.path), "/dev/null")
+        if path != document.path or document.stored is None:
+            yield unified_diff("", text, "/dev/null", _label("b", path))
+        else:
+            yield unified_diff(document.text, text, _label("a", path), _label("b", path))
+
+
+def _label(side: str, path: str) -> str:
+    # Neither tool patches through a symlink, and a tab ends a name that holds spaces.
+    name = os.path.relpath(os.path.realpath(path))
+    return f"{side}/{name}\t" if " " in name else f"{side}/{name}"
