@@ -163,9 +163,11 @@ def _paths(paths: Path | Iterable[Path]) -> list[str]:
     return [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
-def _builds(given: Builds) -> list[Build]:
+def _builds(given: object) -> list[Build]:
     if isinstance(given, Build):
         return [given]
     if isinstance(given, str | os.PathLike):
         return scan(given)
+    if not isinstance(given, Iterable):
+        raise TypeError(f"expected builds or paths, not {type(given).__name__}")
     return [build for item in given for build in _builds(item)]

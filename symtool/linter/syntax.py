@@ -10,7 +10,7 @@ from symtool.model import architecture
 from symtool.model.text import excerpt
 from symtool.reader import subst
 from symtool.reader.entry import ARCH_TAGS, Entry, Place, arch_tags
-from symtool.reader.lines import Bad, Comment, Field, Include, Spec, Tags, has_tag
+from symtool.reader.lines import Bad, Comment, Field, Include, Line, Spec, Tags, has_tag
 from symtool.reader.syntax import trailing_text
 from symtool.reconciler.internal import ALLOW_TAGS, GROUP_FIELDS
 
@@ -123,27 +123,29 @@ def _why_unmatchable(entry: Entry) -> str:
 
 
 def shadowed_entries(subject: Subject) -> Iterator[Flaw]:
+    repeated: dict[Place, tuple[Line, ...]] = {}
     for section in subject.template.sections.values():
         latest: dict[tuple[str, str], Entry] = {}
         for entry in section.entries:
             key = (entry.kind, entry.name)
             earlier, latest[key] = latest.get(key), entry
-            if earlier and entry.kind != "generic" and (flaw := _shadowing(earlier, entry)):
-                yield flaw
-
-
-def _shadowing(earlier: Entry, later: Entry) -> Flaw | None:
-    name, where = excerpt(later.name), f"{later.place.file}:{later.place.line}"
-    differs_by_arch = arch_tags(earlier.tags) != arch_tags(later.tags)
-    if differs_by_arch and arch_tags(later.tags):
-        message = f"dpkg keeps only the last line for {name} ({where}), whatever their arch tags"
-        return Flaw(message, earlier.place, severity="error")
-    if earlier.document is not later.document or earlier.place == later.place:
-        # Overriding an included line is a documented use.
-        return None
-    if earlier.spec == later.spec:
-        return Flaw(f"{name} is repeated at {where}", earlier.place, {earlier.place: ()})
-    return Flaw(f"{name} is overridden by {where}", earlier.place)
+            if not earlier or entry.kind == "generic":
+                continue
+            name, where = excerpt(entry.name), f"{entry.place.file}:{entry.place.line}"
+            if arch_tags(entry.tags) not in ((), arch_tags(earlier.tags)):
+                message = f"dpkg keeps only the last line for {name} ({where}), whatever the tags"
+                yield Flaw(message, earlier.place, severity="error")
+            elif earlier.document is not entry.document or earlier.row == entry.row:
+                # Overriding an included line is a documented use.
+                continue
+            elif earlier.spec == entry.spec:
+                repeated[entry.place] = ()
+            else:
+                yield Flaw(f"{name} is overridden by {where}", earlier.place)
+    if repeated:
+        # Running a file through c++filt leaves one of these for every constructor.
+        message = f"a harmless repeat of an earlier line{and_others(len(repeated))}"
+        yield Flaw(message, next(iter(repeated)), repeated, "info")
 
 
 def deprecated_syntax(subject: Subject) -> Iterator[Flaw]:

@@ -12,7 +12,7 @@ from symtool.reader.syntax import parse_line
 class Document:
     """`texts` holds each line as written, and `lines` what it says."""
 
-    __slots__ = ("is_packed", "lines", "path", "quirks", "stored", "texts")
+    __slots__ = ("is_packed", "is_shipped", "lines", "path", "quirks", "stored", "texts")
 
     def __init__(self, path: str, text: str, stored: bytes | None = None) -> None:
         if text.count("\n") > limits.TEMPLATE_LINES:
@@ -20,8 +20,8 @@ class Document:
         self.path = path
         # The bytes on disk when it was read; None for a file that is not there.
         self.stored = stored
-        # Read out of a .deb, so that it cannot be written back.
-        self.is_packed = False
+        # A built package's own file, which has lost its tags; and one inside a .deb.
+        self.is_shipped = self.is_packed = False
         self.texts = split_lines(text)
         self.lines: list[Line] = []
         # Line index -> why stock dpkg would misread that line.

@@ -8,6 +8,7 @@ from symtool.reconciler import archtags, classify
 from symtool.reconciler.changes import Kind
 from symtool.reconciler.classify import Judgement
 from symtool.reconciler.context import Context
+from symtool.reconciler.internal import internal_symbols
 from symtool.reconciler.items import NOWHERE, Item
 
 
@@ -113,6 +114,9 @@ class EntryProposal:
         """None when no architecture is left."""
         item = self._item
         if stated := arch_tags(self._entry.tags):
+            # Several architectures of the other kind have it, so the kind was the wrong idea.
+            if len(self._gained) > 1 and item.given <= item.present and "arch" not in dict(stated):
+                return ()
             return archtags.adjust(stated, self._gained, lost)
         if item.predicted:
             return archtags.predicting(item.predicted, item.given)
@@ -127,6 +131,8 @@ class EntryProposal:
         notes = self._context.circumstances(self._used_as or self._item.name)
         if entry.is_optional:
             notes.insert(0, "tagged optional")
+        elif entry.kind == "exact" and internal_symbols([entry.name], self._item.view.section):
+            notes.insert(0, "dpkg ignores this toolchain name unless it is tagged allow-internal")
         if self._present:
             notes.insert(0, f"still on {' '.join(sorted(self._present))}")
         blocked = False

@@ -82,7 +82,9 @@ class Matcher:
 
     def _allows(self, symbol: str) -> bool:
         entry = self._named["exact"].get(symbol)
-        return entry is not None and not entry.spec.missing and any(map(entry.has, ALLOW_TAGS))
+        if entry is None or entry.spec.missing:
+            return False
+        return entry.document.is_shipped or any(map(entry.has, ALLOW_TAGS))
 
     @cached_property
     def _respaced(self) -> Mapping[str, Entry]:

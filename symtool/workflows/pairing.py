@@ -54,6 +54,6 @@ def shared_includes(templates: Sequence[Template], request: Request) -> set[Docu
 def _shipped(build: Build) -> Template:
     assert build.shipped
     document = Document.from_bytes(str(build.shipped.origin), build.shipped.data)
-    document.is_packed = build.kind == "deb"
+    document.is_shipped, document.is_packed = True, build.kind == "deb"
     # A package ships its file flattened; an include in it could only point at the host.
     return Loader(follows_includes=False).resolve(document).checked()

@@ -1,0 +1,65 @@
+"""What the benchmarks share: Debian's own packages, kept outside the repository, and tables."""
+
+import os
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "symtool-benchmarks"
+# The commands that belong to the Python running the benchmark come first.
+os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+os.environ["LC_ALL"] = "C"
+
+
+def run(*command, check=True, **options):
+    options = {"capture_output": True, "encoding": "latin-1", **options}
+    done = subprocess.run([str(word) for word in command], check=False, **options)
+    if check and done.returncode:
+        sys.exit(f"{' '.join(map(str, command[:6]))} failed:\n{done.stdout}{done.stderr}"[:3000])
+    return done
+
+
+@cache
+def _apt(arch):
+    """apt-get with package lists of its own, so that the machine's stay as they are."""
+    state = CACHE / "apt" / arch
+    (state / "lists/partial").mkdir(parents=True, exist_ok=True)
+    settings = {
+        "APT::Architecture": arch,
+        "APT::Architectures": arch,
+        "Dir::State::Lists": state / "lists",
+        "Dir::State::Status": "/dev/null",
+        "Dir::Cache": state,
+    }
+    command = ["apt-get", *(f"-o{key}={value}" for key, value in settings.items())]
+    # The security archive lacks some architectures; a missing package fails later, by name.
+    run(*command, "update", check=False)
+    return command
+
+
+def fetch(package, arch="amd64"):
+    """The package's .deb and its unpacked tree."""
+    folder = CACHE / arch / package
+    if not (folder / "tree").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        run(*_apt(arch), "download", package, cwd=folder)
+        run("dpkg-deb", "--raw-extract", next(folder.glob("*.deb")), folder / "tree")
+    return next(folder.glob("*.deb")), folder / "tree"
+
+
+def version_of(deb):
+    return run("dpkg-deb", "--field", deb, "Version").stdout.strip()
+
+
+def libraries(tree):
+    found = [*tree.glob("usr/lib/*/*.so*"), *tree.glob("lib/*/*.so*")]
+    return sorted(p for p in found if p.is_file() and not p.is_symlink() and p.suffix != ".py")
+
+
+def print_row(*cells, heading=False):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    if heading:
+        print(f"|{'---|' * len(cells)}")

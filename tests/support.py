@@ -1,0 +1,215 @@
+"""Compiles real libraries, packs them, and runs symtool and the real dpkg-gensymbols on them."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+import jsonschema
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "debian-samples"
+SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/schema.json").read_text()))
+TOOLCHAINS = {
+    "amd64": ("x86_64-linux-gnu", "x86_64-linux-gnu"),
+    "i386": ("i686-linux-gnu", "i386-linux-gnu"),
+    "armhf": ("arm-linux-gnueabihf", "arm-linux-gnueabihf"),
+    "s390x": ("s390x-linux-gnu", "s390x-linux-gnu"),
+}
+ARCHES = tuple(TOOLCHAINS)
+HEADER = "libdemo.so.1 libdemo1 #MINVER#\n"
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        document = json.loads(self.out)
+        SCHEMA.validate(document)
+        return document
+
+
+class Tree(NamedTuple):
+    path: Path
+    package: str
+    version: str
+    arch: str
+
+    def __fspath__(self):
+        return str(self.path)
+
+    @property
+    def library(self):
+        return next(self.path.glob("usr/lib/*/*.so*"))
+
+
+def run(*command, env=None, check=False, **options):
+    done = subprocess.run(
+        [os.fspath(word) for word in command],
+        capture_output=True,
+        env={**os.environ, **(env or {})},
+        timeout=900,
+        check=False,
+        **options,
+    )
+    out, err = (data.decode("utf-8", "surrogateescape") for data in (done.stdout, done.stderr))
+    assert "Traceback" not in err, err
+    assert not (check and done.returncode), out + err
+    return Result(done.returncode, out, err)
+
+
+def symtool(*arguments, **options):
+    return run("symtool", *arguments, **options)
+
+
+def changes(command, *arguments):
+    """The exit status, and each change by (kind, symbol or SONAME)."""
+    result = symtool(command, "--format", "json", *arguments)
+    assert result.status != 2, result.err
+    found = result.json["changes"]
+    return result.status, {(c["kind"], c["symbol"] or c["soname"]): c for c in found}
+
+
+def gensymbols(tree, template, *options, program="dpkg-gensymbols", env=None):
+    """Run the judge. `out` is the diff; the shipped file is in shipped.symbols."""
+    Path("shipped.symbols").unlink(missing_ok=True)
+    identity = [f"-p{tree.package}", f"-P{tree.path}", f"-v{tree.version}"]
+    template = [f"-I{template}"] if template else []
+    env = {"DEB_HOST_ARCH": tree.arch, "DEB_BUILD_ARCH": "amd64", **(env or {})}
+    return run(program, *identity, *template, "-Oshipped.symbols", "-c4", *options, env=env)
+
+
+def assert_passes(template, *trees, level=4):
+    for tree in trees:
+        result = gensymbols(tree, template, f"-c{level}")
+        assert result.status == 0, f"{tree.arch}: {result.err}{result.out}"
+
+
+def shipped(tree, template):
+    gensymbols(tree, template)
+    return read("shipped.symbols")
+
+
+def functions(*names):
+    return "".join(f"int {name}(void) {{ return 0; }}\n" for name in names)
+
+
+def named(*names):
+    """C source for functions with any bytes in their names."""
+    lines = []
+    for number, name in enumerate(names):
+        spelled = "".join(f"\\{byte:03o}" for byte in name.encode("utf-8", "surrogateescape"))
+        lines.append(f'int f{number}(void) __asm__("\\"{spelled}\\"");\n{functions(f"f{number}")}')
+    return "".join(lines)
+
+
+def read(path):
+    return Path(path).read_bytes().decode("utf-8", "surrogateescape")
+
+
+def write(path, text):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text)
+    return path
+
+
+def changelog(*versions):
+    trailer = " -- symtool developers <developers@symtool.invalid>  Mon, 05 Jan 2026 12:00:00 +0000"
+    entries = (f"demo ({v}) unstable; urgency=low\n\n  * Change.\n\n{trailer}\n" for v in versions)
+    return "\n".join(entries)
+
+
+def source_package(*packages, versions=("1.2-1",), architecture="any"):
+    stanzas = "".join(f"\nPackage: {name}\nArchitecture: {architecture}\n" for name in packages)
+    write("debian/control", f"Source: demo\n{stanzas}")
+    write("debian/changelog", changelog(*versions))
+
+
+class Workshop:
+    def __init__(self, path, cache):
+        self.path = path
+        self._cache = cache
+        self._count = 0
+
+    def library(
+        self, source, soname="libdemo.so.1", arch="amd64", cxx=False, flags=(), versions=None
+    ):
+        """Compile once for each recipe. `versions` is a linker version script."""
+        recipe = repr((source, soname, arch, cxx, flags, versions)).encode()
+        folder = self._cache / hashlib.sha256(recipe).hexdigest()[:16]
+        library = folder / soname
+        if not library.exists():
+            code = write(folder / ("code.cpp" if cxx else "code.c"), source)
+            script = [f"-Wl,--version-script={write(folder / 'map', versions)}"] if versions else []
+            compiler = f"{TOOLCHAINS[arch][0]}-{'g++' if cxx else 'gcc'}"
+            options = ["-O2", "-shared", "-fPIC", f"-Wl,-soname,{soname}", *script, *flags]
+            run(compiler, "-o", library, code, *options, check=True)
+        return library
+
+    def program(self, source, library, cxx=False, flags=()):
+        self._count += 1
+        code = write(self.path / f"player{self._count}.{'cpp' if cxx else 'c'}", source)
+        program = code.with_suffix("")
+        run("g++" if cxx else "gcc", "-O2", "-o", program, code, library, *flags, check=True)
+        return program
+
+    def tree(self, *libraries, package="libdemo1", version="1.2-1", arch="amd64", path=None):
+        self._count += 1
+        path = self.path / (path or f"tree{self._count}")
+        folder = path / "usr/lib" / TOOLCHAINS[arch][1]
+        folder.mkdir(parents=True)
+        for library in libraries:
+            shutil.copy(library, folder)
+        fields = f"Package: {package}\nVersion: {version}\nArchitecture: {arch}\n"
+        write(path / "DEBIAN/control", f"{fields}Maintainer: m\nDescription: d\n")
+        return Tree(path, package, version, arch)
+
+    def build(self, source, version="1.2-1", arch="amd64", package="libdemo1", **recipe):
+        library = self.library(source, arch=arch, **recipe)
+        return self.tree(library, package=package, version=version, arch=arch)
+
+    def deb(self, tree, compression="gzip"):
+        deb = self.path / f"{tree.package}_{tree.version}_{tree.arch}.deb"
+        run("dpkg-deb", f"-Z{compression}", "--root-owner-group", "-b", tree, deb, check=True)
+        return deb
+
+    def log(self, tree, template):
+        """What a build of this tree would print."""
+        result = gensymbols(tree, template)
+        info = "dpkg-buildpackage: info:"
+        start = f"{info} source version {tree.version}\n{info} host architecture {tree.arch}\n"
+        end = (
+            "dh_makeshlibs: error: failing due to earlier errors"
+            if result.status
+            else "   dh_shlibdeps"
+        )
+        text = f"{start}   dh_makeshlibs -a\n{result.err}{result.out}{end}\n"
+        return write(self.path / f"{tree.package}_{tree.arch}.build", text)
+
+    def sample_build(self, name, arch="amd64", flags=()):
+        """A sample's library, as its package would hold it."""
+        folder, (project, release) = SAMPLES / name, name.split("-")
+        code = next(folder.glob("*.c*"))
+        major = release[0]
+        recipe = {"soname": f"{project}.so.{major}", "cxx": code.suffix == ".cpp"}
+        flags = (f"-I{folder}", "-g", *flags)
+        return self.build(read(code), f"{release}-1", arch, project + major, flags=flags, **recipe)
+
+    def enter_sample(self, name):
+        """Make the current directory a copy of a sample source package."""
+        os.chdir(shutil.copytree(SAMPLES / name, self.path / name))
+
+    def enter_built_sample(self, name):
+        """The same, as a build leaves it when dh_makeshlibs fails."""
+        self.enter_sample(name)
+        tree = self.sample_build(name)
+        path = shutil.copytree(tree.path, Path("debian", tree.package).absolute())
+        (path / "DEBIAN/control").unlink()
+        return tree._replace(path=path)

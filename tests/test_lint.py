@@ -1,0 +1,136 @@
+"""Each lint check, and its silence on healthy files."""
+
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from support import HEADER, ROOT, SAMPLES, read, source_package, symtool, write
+from symtool.linter.run import CHECKS
+
+PATH = "debian/libdemo1.symbols"
+START = f"{HEADER}* Build-Depends-Package: libdemo-dev\n"
+# What follows START, and the one check that must object to it.
+FLAWS = [
+    ("+ a@Base 1:1.0", "syntax-error"),
+    (" a@Base  1:1.0", "misread-whitespace"),
+    (" a@Base 1:1.0 (optional)", "ignored-text"),
+    ("#include <more>", "ignored-text"),
+    ('#include "libdemo1.symbols"', "ignored-text"),
+    (" (optinal)a@Base 1:1.0", "mistyped-tag"),
+    (" (optional,regex)a@Base 1:1.0", "mistyped-tag"),
+    (" (arch-bits=46)a@Base 1:1.0", "mistyped-tag"),
+    (" (arch=amd46)a@Base 1:1.0", "unknown-architecture"),
+    (" (arch=linx-any)a@Base 1:1.0", "unknown-architecture"),
+    (" (arch=amd64 !i386)a@Base 1:1.0", "unknown-architecture"),
+    (" a 1:1.0", "unmatchable-entry"),
+    (" (c++)_Z1fv@Base 1:1.0", "unmatchable-entry"),
+    (" _Z1f{size_t}@Base 1:1.0", "unmatchable-entry"),
+    (" (arch=amd64)a@Base 1:1.0\n (arch=i386)a@Base 1:1.0", "shadowed-entry"),
+    (" a@Base 1:1.0\n a@Base 1:1.1", "shadowed-entry"),
+    (" *@V1 1:1.0", "deprecated-syntax"),
+    (" (ignore-blacklist)_init@Base 1:1.0", "deprecated-syntax"),
+    ("* Ignore-Blacklist-Groups: gomp", "deprecated-syntax"),
+    (" a@Base 1:2.1", "version-above-changelog"),
+    (" a@Base 2.0", "missing-epoch"),
+    (" a@Base 1:1.0-2", "debian-revision"),
+    (" a@Base 1:1.5rc1", "prerelease-version"),
+    (" a@Base 1:1.5.beta2", "prerelease-version"),
+    ("| libdemo-extra1 #MINVER", "invalid-dependency"),
+    (" a@Base 1:1.0 1", "invalid-dependency-id"),
+    (HEADER, "repeated-header"),
+    ("* Build-Depend-Package: x", "unknown-field"),
+    ("* Build-Depends-Packages: #PACKAGE#-dev", "package-placeholder"),
+    ("libmore.so.1 libdemo1 #MINVER#", "missing-build-depends-package"),
+    ("libmore.so.1 libother1 #MINVER#\n* Build-Depends-Package: x", "dependency-on-other-package"),
+]
+HEALTHY = """| #PACKAGE#-extra (>= 1) | other #CURVER#
+ a@Base 0
+ b@Base 0.9
+ c@Base 1:1.1.1c
+ d@Base 1:2.0~rc1 1
+ e@Base 1:2.0-1~
+ (optional=templinst|arch=!any-i386 !hurd-any|gccinternal)_Z1fv@Base 1:1.0+dfsg
+ (subst)_Z1f{size_t}@Base 1:1.0
+ (c++)"f(int)::{lambda()#1}::operator()() const@Base" 1:1.0
+#MISSING: 1:2.0-1# f@Base 1:1.0-1
+#include "libdemo1.symbols.common"
+ g@Base 1:1.1
+"""
+
+
+@pytest.fixture(autouse=True)
+def package(shop):
+    source_package("libdemo1", "libdemo-dev", versions=("1:2.0-1", "1:1.0-1", "0.9-1"))
+
+
+def lint(*arguments):
+    result = symtool("lint", "--format", "json", *arguments)
+    return result.status, result.json["findings"]
+
+
+@pytest.mark.parametrize(("lines", "check"), FLAWS)
+def test_flaw(lines, check):
+    write(PATH, f"{START}{lines}\n")
+    status, (finding,) = lint()
+    assert (finding["check"], finding["file"], finding["line"]) == (check, PATH, 3)
+    assert status == (finding["severity"] == "error")
+    assert lint("--ignore", check) == (0, [])
+
+
+def test_files_and_packages_that_do_not_fit():
+    source_package("libdemo2", "libdata1")
+    write(
+        "debian/control",
+        read("debian/control").replace(
+            "libdata1\nArchitecture: any", "libdata1\nArchitecture: all"
+        ),
+    )
+    write(PATH, START)
+    write("debian/libdata1.symbols", START.replace("libdemo1", "libdata1"))
+    assert [finding["check"] for finding in lint()[1]] == [
+        "no-symbols-file",
+        "no-library",
+        "orphan-file",
+    ]
+
+
+def test_quiet_on_a_healthy_file_and_its_include():
+    write(PATH, START + HEALTHY)
+    assert lint(write(f"{PATH}.common", " g@Base 1:1.0\n")) == lint() == (0, [])
+    assert lint("--ignore", "missing-build-depends-package", SAMPLES / "libdnnl2.symbols") == (
+        0,
+        [],
+    )
+
+
+def test_all_findings_in_one_run():
+    write(PATH, f"{START} a@Base v1\n=======\n (optinal)b@Base 1:1.0\n")
+    assert [finding["line"] for finding in lint()[1]] == [3, 4, 5]
+    assert [finding["line"] for finding in lint("--select", "mistyped-tag,no-library")[1]] == [5]
+    assert symtool("lint", "--select", "typo").status == 2
+
+
+def test_fix_mends_the_safe_ones_and_lowers_nothing():
+    lines = " (ignore-blacklist)_end@Base   1:1.0-2 # why\n *@V1 1:1.0\n b@Base 1:1.0\n b@Base 1:1.0\n+bad\n"
+    write(PATH, f"\ufeff{HEADER}{lines}".replace("\n", "\r\n"))
+    assert [finding["check"] for finding in lint("--fix")[1]] == ["debian-revision", "syntax-error"]
+    mended = " (allow-internal)_end@Base 1:1.0-2 # why\n (symver|optional)V1 1:1.0\n b@Base 1:1.0\n+bad\n"
+    assert read(PATH) == START + mended
+
+
+def test_ci_formats():
+    write(PATH, f"{START} (optinal)a@Base 1:1.0\n <b>&%0A\x1b 1:1.0\n")
+    first, second = symtool("lint", "--format", "github").out.splitlines()
+    assert first.startswith(f"::error file={PATH},line=3,title=mistyped-tag::")
+    assert "'<b>&%250A\\x1b'" in second
+    failures = ElementTree.fromstring(symtool("lint", "--format", "junit").out).findall(
+        ".//failure"
+    )
+    assert "'<b>&%0A\\x1b'" in failures[1].text
+
+
+def test_every_check_is_documented_and_tested():
+    documented = re.findall(r"(?m)^\| `([a-z-]+)` \| (\w+)", read(ROOT / "docs/lint.md"))
+    assert documented == [(check.name, check.severity) for check in CHECKS]
+    assert all(f'"{check.name}"' in read(__file__) for check in CHECKS)
