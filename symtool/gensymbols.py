@@ -274,4 +274,4 @@ def _main() -> int:
 
 
 def main() -> None:
-    process.run_front(_main)
+    process.run_front(_main, _FATAL_STATUS)

@@ -117,10 +117,10 @@ class TestWrites:
             "killer.c",
             f"""#define _GNU_SOURCE
             #include <dlfcn.h>
-            #include <signal.h>
+            int raise(int);
             long {call}(void *a, void *b, void *c) {{
                 static int count;
-                if (++count == {nth}) raise(SIGKILL);
+                if (++count == {nth}) raise(9);
                 return ((long (*)(void *, void *, void *))dlsym(RTLD_NEXT, "{call}"))(a, b, c);
             }}""",
         )

@@ -39,4 +39,4 @@ def _main() -> int:
 
 
 def main() -> None:
-    process.run_front(_main)
+    process.run_front(_main, output.BAD_INPUT)

@@ -31,12 +31,15 @@ def write(text: str, *, is_escaped: bool = False) -> None:
             raise _ClosedPipe from None
 
 
-def run_front(main: Callable[[], int]) -> NoReturn:
+def run_front(main: Callable[[], int], fatal_status: int) -> NoReturn:
     """Run a command to its exit. Ctrl-C and a closed pipe end it as they end any Unix tool."""
     # Nearly every object lives until the end, so collecting or freeing them only costs time.
     gc.disable()
     try:
         status = main()
+    except MemoryError:
+        os.write(2, b"symtool: error: out of memory\n")
+        status = fatal_status
     except KeyboardInterrupt:
         _die_of(signal.SIGINT)
     except (_ClosedPipe, BrokenPipeError):

@@ -17,9 +17,13 @@ _CHUNK = 4 * limits.MIB
 
 @contextmanager
 def decompressed(stream: IO[bytes], name: str) -> Iterator[IO[bytes]]:
-    """Yield the content of a seekable `stream`. Damage is an error that names the file."""
-    magic = stream.read(6)
-    stream.seek(0)
+    """Yield the content of `stream`. Damage is an error that names the file."""
+    if isinstance(stream, io.BufferedReader):
+        # It may be a pipe.
+        magic = stream.peek(6)
+    else:
+        magic = stream.read(6)
+        stream.seek(0)
     module = next((found for start, found in _MODULES.items() if magic.startswith(start)), None)
     if magic.startswith(_ZSTD):
         with _unzstd(stream, name) as content:
@@ -27,14 +31,20 @@ def decompressed(stream: IO[bytes], name: str) -> Iterator[IO[bytes]]:
     elif module is None:
         yield stream
     else:
-        from lzma import LZMAError
-        from zlib import error as ZlibError
+        with damage_in(name), import_module(module).open(stream, "rb") as content:
+            yield content
 
-        try:
-            with import_module(module).open(stream, "rb") as content:
-                yield content
-        except (EOFError, OSError, LZMAError, ZlibError) as error:
-            raise SymtoolError(f"cannot decompress: {error}", name) from error
+
+@contextmanager
+def damage_in(name: str) -> Iterator[None]:
+    """Report a decompressor's failure as an error that names the file."""
+    from lzma import LZMAError
+    from zlib import error as ZlibError
+
+    try:
+        yield
+    except (EOFError, OSError, LZMAError, ZlibError) as error:
+        raise SymtoolError(f"cannot decompress: {error}", name) from error
 
 
 @contextmanager
@@ -56,13 +66,17 @@ def _unzstd(stream: IO[bytes], name: str) -> Iterator[IO[bytes]]:
                 process.kill()
 
 
-def read_limited(stream: IO[bytes], limit: int, name: str) -> bytes:
-    collected = io.BytesIO()
+def chunks(stream: IO[bytes], limit: int, name: str) -> Iterator[bytes]:
+    total = 0
     while chunk := stream.read(_CHUNK):
-        if collected.tell() + len(chunk) > limit:
+        total += len(chunk)
+        if total > limit:
             raise SymtoolError(f"larger than the limit of {limits.size(limit)}", name)
-        collected.write(chunk)
-    return collected.getvalue()
+        yield chunk
+
+
+def read_limited(stream: IO[bytes], limit: int, name: str) -> bytes:
+    return b"".join(chunks(stream, limit, name))
 
 
 def read_file(path: str, limit: int) -> bytes:

@@ -51,7 +51,8 @@ def invalid(entries: Sequence[Entry]) -> Iterator[tuple[Entry, str]]:
 def _answers(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[str]:
     if not queries:
         return []
-    lines = [str(limits.REGEX_SECONDS), str(len(lists))]
+    seconds = limits.REGEX_SECONDS * (1 + max(map(len, lists)) // 50_000)
+    lines = [str(seconds), str(len(lists))]
     for subjects in lists:
         lines += [str(len(subjects)), *subjects]
     for _, source, position in queries:
@@ -62,7 +63,7 @@ def _answers(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[s
     if len(answers) < len(queries):
         entry = queries[len(answers)][0]
         timed_out = done.returncode == -signal.SIGALRM
-        cause = f"ran for over {limits.REGEX_SECONDS} seconds" if timed_out else "stopped Perl"
+        cause = f"ran for over {seconds} seconds" if timed_out else "stopped Perl"
         message = f"the regex {excerpt(entry.name)} {cause}; simplify it"
         raise SymtoolError(message, entry.place.file, entry.place.line)
     return answers

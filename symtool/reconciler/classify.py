@@ -62,7 +62,7 @@ VOLATILE = (
 
 # Past the prefix of a vtable, typeinfo, guard, thunk or local static, to the first name.
 _MANGLED_OWNER = re.compile(
-    r"_Z(?:T[VISTCHW]|G[VR]|GT[tn]|Tc?(?:hn?\d+_|vn?\d+_n?\d+_){1,2})?[PK]*Z*(?:N[rVK]*[RO]?)?"
+    r"_Z(?:T[VISTCHW]|G[VR]|GT[tn]|Tc?(?:hn?\d+_|vn?\d+_n?\d+_){1,2})?[PK]*Z*(N[rVK]*[RO]?)?"
     r"(?:(S[tabsiod])|([0-9]{1,4}))"
 )
 _FOREIGN = [(re.compile(row.outermost), re.compile(row.owner), row.label) for row in FOREIGN]
@@ -103,7 +103,10 @@ def _outermost(symbol: str, demangled: str) -> str:
     first = _MANGLED_OWNER.match(symbol)
     if not first:
         return ""
-    if first[1]:
+    is_nested, is_std, length = first.groups()
+    if is_std:
         return "std"
-    end = first.end() + int(first[2])
-    return symbol[first.end() : end] + ("<" if symbol[end : end + 1] == "I" else "")
+    end = first.end() + int(length)
+    if symbol[end : end + 1] == "I":
+        return symbol[first.end() : end] + "<"
+    return symbol[first.end() : end] if is_nested else ""

@@ -30,7 +30,8 @@ def _cppfilt(symbols: list[str]) -> list[str]:
     # Tabs, because c++filt flushes its output at every newline.
     names = encode("\t".join(symbols))
     command = ["c++filt", "--format=auto"]
-    done = programs.run(command, names, seconds=limits.DEMANGLE_SECONDS, confined=True)
+    seconds = limits.DEMANGLE_SECONDS * (1 + len(names) // limits.MIB)
+    done = programs.run(command, names, seconds=seconds, confined=True)
     answers = decode(done.stdout).split("\t")
     if done.returncode or len(answers) != len(symbols):
         raise SymtoolError(f"c++filt failed on these symbols: {decode(done.stderr).strip()}")

@@ -1,6 +1,5 @@
 """Recognises what kind of build a path is, and reads it."""
 
-import io
 import os
 import sys
 
@@ -30,11 +29,10 @@ def read_builds(path: str) -> list[Build]:
     if os.path.isdir(path):
         return [package.read_package(path, is_tree=True)]
     if path == STDIN:
-        data = streams.read_limited(sys.stdin.buffer, limits.LOG_BYTES, "standard input")
-        return _read_log(data, "standard input")
+        return _read_log(sys.stdin.fileno(), "standard input")
     if not os.path.isfile(path):
-        # A pipe can be read once only.
-        return _read_log(streams.read_file(path, limits.LOG_BYTES), path)
+        # A pipe can be read once only, so it has to be a log.
+        return _read_log(path, path)
     head = files.head_of(path)
     if _is_deb(path, head):
         return [package.read_package(path, is_tree=False)]
@@ -46,7 +44,7 @@ def read_builds(path: str) -> list[Build]:
             return [Build(path, "library", architecture=file.architecture, libraries=(library,))]
     if path.endswith(".so"):
         raise SymtoolError("not an ELF library; it may be a linker script", path)
-    return _read_log(None, path)
+    return _read_log(path, path)
 
 
 def read_importers(path: str) -> list[tuple[Importer, Library | None]]:
@@ -62,8 +60,8 @@ def _is_deb(path: str, head: bytes) -> bool:
     return head.startswith(DEB_MAGIC)
 
 
-def _read_log(data: bytes | None, name: str) -> list[Build]:
+def _read_log(file: str | int, name: str) -> list[Build]:
     from symtool.scanner.logs import read_log
 
-    with os_errors("read", name), open(name, "rb") if data is None else io.BytesIO(data) as stream:
+    with os_errors("read", name), open(file, "rb", closefd=isinstance(file, str)) as stream:
         return read_log(stream, name)

@@ -20,7 +20,7 @@ _DIFF_LINE = re.compile(
     r"|[|*] \S.*|(?=\S*\.so|.*#MINVER#)[^\s#|*+-]\S* +[a-z0-9#].*)"
 )
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
-_RELEVANT = re.compile(rb"dpkg-|dh_|gensymbols|--- |Architecture: ")
+_RELEVANT = re.compile(rb"dpkg-|dh_|gensymbols|--- |@@ -|Architecture: ")
 _CHECK = re.compile(r"\b(?:dh_makeshlibs|(?:dpkg|symtool|pkgkde)-gensymbols)(?![:\w-])(.*)")
 _AFTER_CHECK = re.compile(
     r"\b(?:dh_(?:shlibdeps|installdeb|gencontrol|builddeb)|dpkg-(?:shlibdeps|gencontrol|deb))\b"
@@ -33,30 +33,24 @@ def read_log(stream: IO[bytes], name: str) -> list[Build]:
     """One build for each diff, and a nameless one for the packages that passed in silence."""
     log = _Log(name)
     with streams.decompressed(stream, name) as content:
-        total = 0
-        while raw := content.readline(limits.LINE_BYTES):
-            total += len(raw)
-            if total > limits.LOG_BYTES:
-                raise SymtoolError(
-                    f"larger than the limit of {limits.size(limits.LOG_BYTES)}", name
-                )
-            if total == len(raw) and b"\0" in raw:
+        for index, block in enumerate(streams.chunks(content, limits.LOG_BYTES, name)):
+            if not index and b"\0" in block[:1024]:
                 raise SymtoolError("not a library, a .deb or a build log in UTF-8", name)
-            log.number += 1
-            if log.diff or _RELEVANT.search(raw):
-                log.read(_ESCAPES.sub("", decode(raw)).lstrip("\ufeff").rstrip())
+            log.read_block(block + content.readline(limits.LINE_BYTES))
     return list(log.builds())
 
 
 class _Diff:
-    def __init__(self, build: Build, prefix: str, expected: set[str]) -> None:
-        self.build = build
+    def __init__(self, build: Build, number: int, prefix: str, expected: set[str]) -> None:
+        self._build = build
+        message = "the diff that starts here is cut short; get the whole log"
+        self._cut_short = SymtoolError(message, build.origin, number)
         # Timestamps and counters change from line to line, and so may their padding.
-        parts = map(re.escape, re.split(r" *[0-9]+", prefix))
+        parts = map(re.escape, re.split(r" *[0-9]+", prefix[:500]))
         self._prefix = re.compile(r" *+[0-9]++".join(parts))
         self._expected = expected
         self._hunks: list[tuple[int, list[str]]] = []
-        self._old = self._new = self.size = 0
+        self._old = self._new = 0
 
     @property
     def is_mid_hunk(self) -> bool:
@@ -68,7 +62,7 @@ class _Diff:
         text = line[prefix.end() :] if prefix else ""
         if header := _HUNK_HEADER.match(text):
             if self._old or self._new:
-                raise EOFError
+                raise self._cut_short
             self._hunks.append((int(header[1]), []))
             self._old, self._new = int(header[2] or 1), int(header[3] or 1)
             return True
@@ -77,7 +71,6 @@ class _Diff:
         self._old -= text[0] != "+"
         self._new -= text[0] != "-"
         self._hunks[-1][1].append(text)
-        self.size += 1
         return True
 
     def finished(self) -> Build:
@@ -87,39 +80,53 @@ class _Diff:
             "patterns disappeared" if line[1] == "#" else "new symbols appeared" for line in added
         }
         if self.is_mid_hunk or self._expected - shown:
-            raise EOFError
-        return self.build._replace(hunks=tuple(Hunk(at, tuple(lines)) for at, lines in self._hunks))
+            raise self._cut_short
+        return self._build._replace(
+            hunks=tuple(Hunk(at, tuple(lines)) for at, lines in self._hunks)
+        )
 
 
 class _Log:
     def __init__(self, name: str) -> None:
         self._name = name
-        self.number = 0
-        self.diff: _Diff | None = None
-        self._diff_line = 0
+        self._number = self._examined = 0
+        self._diff: _Diff | None = None
         self._found: dict[tuple[str, str], Build] = {}
         self._complaints: set[str] = set()
         self._version = self._arch = ""
         self._check_started = self._was_quiet = False
         self._passed: dict[str, Build] = {}
 
-    def read(self, line: str) -> None:
+    def read_block(self, block: bytes) -> None:
+        """Nearly all of a log is compiler output, which is skipped without a look at its lines."""
+        position = 0
+        while position < len(block):
+            start = position
+            if not (self._diff and self._diff.is_mid_hunk):
+                found = _RELEVANT.search(block, position)
+                if not found:
+                    break
+                start = max(position, block.rfind(b"\n", position, found.start()) + 1)
+            end = block.find(b"\n", start) + 1 or len(block)
+            self._number += block.count(b"\n", position, start) + 1
+            self._read(_ESCAPES.sub("", decode(block[start:end])).lstrip("\ufeff").rstrip())
+            position = end
+        self._number += block.count(b"\n", position)
+
+    def _read(self, line: str) -> None:
+        self._examined += 1
+        if self._examined > limits.LOG_LINES_OF_NOTE:
+            limit = f"{limits.LOG_LINES_OF_NOTE:,} lines"
+            raise SymtoolError(f"more than the limit of {limit} from dpkg and dh", self._name)
         if "--- " in line and (header := _DIFF_HEADER.search(line[-5000:])):
             self._close_diff()
             package, self._version, self._arch = header.groups()
-            version.checked(self._version, self._name, self.number)
+            version.checked(self._version, self._name, self._number)
             build = Build(self._name, "log", package, self._version, self._arch)
-            self.diff = _Diff(build, line[: -len(header[0])][:500], self._complaints)
-            self._diff_line, self._complaints, self._check_started = self.number, set(), True
-            return
-        try:
-            if not (self.diff and self.diff.read(line)):
-                self._read_progress(line[:5000])
-            elif self.diff.size > limits.LOG_DIFF_LINES:
-                limit = f"{limits.LOG_DIFF_LINES:,} lines"
-                raise SymtoolError(f"the diff is longer than the limit of {limit}", self._name)
-        except EOFError:
-            raise self._cut_short() from None
+            self._diff = _Diff(build, self._number, line[: -len(header[0])], self._complaints)
+            self._complaints, self._check_started = set(), True
+        elif not (self._diff and self._diff.read(line)):
+            self._read_progress(line[:5000])
 
     def builds(self) -> Iterator[Build]:
         self._close_diff()
@@ -148,16 +155,9 @@ class _Log:
             self._was_quiet = self._was_quiet or "-q" in check[1].split()
 
     def _close_diff(self) -> None:
-        if self.diff:
-            try:
-                build = self.diff.finished()
-            except EOFError:
-                raise self._cut_short() from None
+        if self._diff:
+            build = self._diff.finished()
             self._found[build.package, build.architecture] = build
-
-    def _cut_short(self) -> SymtoolError:
-        message = "the diff that starts here is cut short; get the whole log"
-        return SymtoolError(message, self._name, self._diff_line)
 
     def _why_nothing(self) -> str:
         if self._was_quiet:

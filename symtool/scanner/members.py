@@ -73,20 +73,25 @@ def _tree_members(tree: str) -> Iterator[Member]:
                     yield member
 
 
-def _deb_members(path: str) -> Iterator[Member]:
-    import tarfile
+@contextmanager
+def _damage_in(path: str) -> Iterator[None]:
+    from tarfile import TarError
 
     try:
-        with _open_file(path) as stream:
-            parts = _ar_parts(stream)
-            for stem, prefix in (("control.tar", "DEBIAN/"), ("data.tar", "")):
-                part = next((part for name, part in parts if name.startswith(stem)), None)
-                if part is None:
-                    raise ValueError(f"it has no {stem}")
-                with streams.decompressed(part, path) as content:
-                    yield from _tar_members(_ForwardOnly(content, path), prefix, path)
-    except (tarfile.TarError, ValueError, RecursionError) as error:
+        yield
+    except (TarError, ValueError, RecursionError) as error:
         raise SymtoolError(f"damaged .deb: {error}", path) from error
+
+
+def _deb_members(path: str) -> Iterator[Member]:
+    with _damage_in(path), _open_file(path) as stream:
+        parts = _ar_parts(stream)
+        for stem, prefix in (("control.tar", "DEBIAN/"), ("data.tar", "")):
+            part = next((part for name, part in parts if name.startswith(stem)), None)
+            if part is None:
+                raise ValueError(f"it has no {stem}")
+            with streams.decompressed(part, path) as content:
+                yield from _tar_members(_ForwardOnly(content, path), prefix, path)
 
 
 def _ar_parts(stream: IO[bytes]) -> list[tuple[str, IO[bytes]]]:
@@ -111,7 +116,7 @@ def _tar_members(content: "_ForwardOnly", prefix: str, path: str) -> Iterator[Me
     with tarfile.open(fileobj=cast(IO[bytes], content), mode="r:") as archive:
         for count, info in enumerate(archive):
             name = prefix + _inside("", info.name)
-            member = Member(name, Origin(path, name), partial(_open_spooled, archive, info))
+            member = Member(name, Origin(path, name), partial(_open_spooled, archive, info, path))
             if count >= limits.ARCHIVE_MEMBERS:
                 raise SymtoolError(f"more than the limit of {limits.ARCHIVE_MEMBERS:,} files", path)
             if not 0 <= info.size <= limits.ARCHIVE_MEMBER_BYTES or info.issparse():
@@ -130,13 +135,14 @@ def _tar_members(content: "_ForwardOnly", prefix: str, path: str) -> Iterator[Me
 
 
 @contextmanager
-def _open_spooled(archive: "TarFile", info: "TarInfo") -> Iterator[IO[bytes]]:
+def _open_spooled(archive: "TarFile", info: "TarInfo", path: str) -> Iterator[IO[bytes]]:
     import tempfile
 
     source = archive.extractfile(info)
     assert source, "only regular files are opened"
     with tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
-        shutil.copyfileobj(source, copy, limits.MIB)
+        with _damage_in(path), streams.damage_in(path):
+            shutil.copyfileobj(source, copy, limits.MIB)
         copy.seek(0)
         yield copy
 
