@@ -82,8 +82,12 @@ class Trial:
     def helper_logs(self):
         file, _ = self.helper_create(["amd64"])
         logs = list(self.logs("pkgkde-gensymbols", file))
-        options = ["-v", self.upstream, "-p", self.package, "-t", file]
-        return file, self.timed("pkgkde-symbolshelper", "batchpatch", *options, *logs)
+        # batchpatch finds the file through the package's name.
+        packaged = self.work / f"debian/{self.package}.symbols"
+        packaged.parent.mkdir()
+        file.rename(packaged)
+        options = ["-v", self.upstream, "-p", self.package]
+        return packaged, self.timed("pkgkde-symbolshelper", "batchpatch", *options, *logs)
 
     def rows(self):
         ours, theirs, two = "dpkg-gensymbols", "pkgkde-gensymbols", ARCHES[:2]

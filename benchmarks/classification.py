@@ -17,7 +17,7 @@ USERS = {
     "libprotobuf32": ("libprotoc32", "mosh", "libgrpc++1.51"),
     "libyaml-cpp0.7": ("libopencolorio2.1", "librime1"),
     "libexiv2-27": ("exiv2", "libgexiv2-2", "libkf5kexiv2-15.0.0"),
-    "libre2-9": ("libgrpc29", "python3-re2"),
+    "libre2-9": ("libgrpc29",),
     "libtinyxml2-9": ("cppcheck", "encfs"),
     "libpoppler126": ("poppler-utils", "libpoppler-glib8", "libpoppler-qt5-1"),
     "libtag1v5-vanilla": ("libtagc0", "easytag"),

@@ -1,6 +1,7 @@
 """Tells a library's interface from what its compiler happened to emit."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from symtool.model.build import Library
@@ -61,29 +62,28 @@ VOLATILE = (
 )
 
 # Past the prefix of a vtable, typeinfo, guard, thunk or local static, to the first name.
-_MANGLED_OWNER = re.compile(
+_MANGLED_OWNER = (
     r"_Z(?:T[VISTCHW]|G[VR]|GT[tn]|Tc?(?:hn?\d+_|vn?\d+_n?\d+_){1,2})?[PK]*Z*(N[rVK]*[RO]?)?"
     r"(?:(S[tabsiod])|([0-9]{1,4}))"
 )
-_FOREIGN = [(re.compile(row.outermost), re.compile(row.owner), row.label) for row in FOREIGN]
-_TOOLCHAIN = [(re.compile(pattern), tag, reason) for pattern, tag, reason in TOOLCHAIN]
-_VOLATILE = [(re.compile(pattern), maker) for pattern, maker in VOLATILE]
+# Most runs judge nothing, and compiling every pattern at import would slow them all.
+_compiled = cache(re.compile)
 
 
 def judge(symbol: str, demangled: str, soname: str, is_strong: bool = False) -> Judgement:
     """`is_strong`: its binding shows that it was defined on purpose, not emitted on demand."""
-    for pattern, maker in _VOLATILE:
-        if pattern.search(symbol):
+    for pattern, maker in VOLATILE:
+        if _compiled(pattern).search(symbol):
             reason = f"{maker} puts a hash of the build in this name"
-            return Judgement("volatile", reason, "volatile", pattern.pattern)
-    for pattern, tag, reason in _TOOLCHAIN:
-        if pattern.match(symbol):
+            return Judgement("volatile", reason, "volatile", pattern)
+    for pattern, tag, reason in TOOLCHAIN:
+        if _compiled(pattern).match(symbol):
             return Judgement("incidental", reason, tag)
     if "{lambda(" in demangled:
         return Judgement("incidental", "its name holds a lambda, which no user can spell", "lambda")
     outermost = _outermost(symbol, demangled)
-    for pattern, owner, label in _FOREIGN:
-        if pattern.fullmatch(outermost) and not owner.search(soname):
+    for label, pattern, owner in FOREIGN:
+        if _compiled(pattern).fullmatch(outermost) and not re.search(owner, soname):
             if is_strong:
                 return Judgement("interface", f"a specialisation for {label}, defined here")
             return Judgement("incidental", f"instantiated from {label}", "templinst")
@@ -100,7 +100,7 @@ def _outermost(symbol: str, demangled: str) -> str:
     if not symbol.startswith("_Z"):
         # A (c++) line has no mangled name; a C name has no namespace.
         return cxx.owner(demangled) if "::" in demangled or "<" in demangled else ""
-    first = _MANGLED_OWNER.match(symbol)
+    first = _compiled(_MANGLED_OWNER).match(symbol)
     if not first:
         return ""
     is_nested, is_std, length = first.groups()

@@ -1,6 +1,5 @@
 """JSON, GitHub annotations and JUnit XML."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import Any, NamedTuple
@@ -22,6 +21,8 @@ class Annotation(NamedTuple):
 
 
 def as_json(**content: object) -> str:
+    import json
+
     def record(value: Any) -> dict[str, object]:
         return {field.name: getattr(value, field.name) for field in fields(value)}
 

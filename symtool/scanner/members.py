@@ -3,7 +3,6 @@
 import io
 import os
 import posixpath
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
@@ -39,6 +38,8 @@ def members(path: str) -> Iterator[Member]:
 
 def copy_out(origin: Origin, destination: str) -> None:
     """Copy one member of a .deb to a path of our choosing."""
+    import shutil
+
     for member in _deb_members(origin.path):
         if member.origin == origin:
             with member.open() as source, open(destination, "wb") as target:
@@ -136,6 +137,7 @@ def _tar_members(content: "_ForwardOnly", prefix: str, path: str) -> Iterator[Me
 
 @contextmanager
 def _open_spooled(archive: "TarFile", info: "TarInfo", path: str) -> Iterator[IO[bytes]]:
+    import shutil
     import tempfile
 
     source = archive.extractfile(info)

@@ -94,7 +94,7 @@ class Index:
 
     def _advice(self, query: str) -> str:
         known = {without_node(s) for hit in self._hits for s in self._spellings(hit.symbol)}
-        if near := difflib.get_close_matches(without_node(query)[:300], sorted(known), 3):
+        if near := difflib.get_close_matches(without_node(query)[:300], sorted(known), 3, 0.75):
             return f"; did you mean {' or '.join(map(excerpt, near))}?"
         if any(entry.is_wide for _, matcher in self._unbuilt for entry in matcher.entries):
             return "; for one behind a pattern, give NAME@VERSION or a build"
