@@ -59,7 +59,15 @@ def helper_optional(package, work):
 
 
 def real_imports(work):
-    print_row("Library", "Exports", "symtool: incidental", "Imported", "of those, incidental", "of those, optional=templinst", heading=True)
+    print_row(
+        "Library",
+        "Exports",
+        "symtool: incidental",
+        "Imported",
+        "of those, incidental",
+        "of those, optional=templinst",
+        heading=True,
+    )
     totals = Counter()
     for package, users in USERS.items():
         known = categories(fetch(package)[1])
@@ -76,10 +84,23 @@ def optimisation(work):
     print_row("From -O0 to", "Vanished", "Incidental", heading=True)
     builds = {flags: work / f"lib{n}.so" for n, flags in enumerate(("-O0", "-O2", "-O2 -flto"))}
     for flags, path in builds.items():
-        run("g++", *flags.split(), "-shared", "-fPIC", "-Wl,-soname,libheavy.so.1", "-o", path, TEMPLATE_HEAVY)
+        run(
+            "g++",
+            *flags.split(),
+            "-shared",
+            "-fPIC",
+            "-Wl,-soname,libheavy.so.1",
+            "-o",
+            path,
+            TEMPLATE_HEAVY,
+        )
     for flags in list(builds)[1:]:
-        report = run("symtool", "diff", "--format", "json", builds["-O0"], builds[flags], check=False)
-        lost = [c["category"] for c in json.loads(report.stdout)["changes"] if c["kind"] == "removed"]
+        report = run(
+            "symtool", "diff", "--format", "json", builds["-O0"], builds[flags], check=False
+        )
+        lost = [
+            c["category"] for c in json.loads(report.stdout)["changes"] if c["kind"] == "removed"
+        ]
         noise = lost.count("incidental")
         print_row(flags, f"{len(lost):,}", f"{noise:,} ({noise / len(lost):.1%})")
 

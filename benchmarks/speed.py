@@ -93,11 +93,22 @@ def synthetic_tree(arch, count):
     if not library.exists():
         names = (f"_ZN5bench7f{n:06}E{'i' if n % 5 else size_t}" for n in range(count))
         Path("code.s").write_text("".join(f".globl {name}\n{name}:\n" for name in names))
-        run("gcc", "-shared", "-nostdlib", "-s", "-Wl,-soname,libbench.so.1", "-o", library, "code.s")
+        run(
+            "gcc",
+            "-shared",
+            "-nostdlib",
+            "-s",
+            "-Wl,-soname,libbench.so.1",
+            "-o",
+            library,
+            "code.s",
+        )
     for folder in ("DEBIAN", "usr/lib"):
         Path(arch, folder).mkdir(parents=True)
     os.link(library, f"{arch}/usr/lib/libbench.so.1")
-    Path(arch, "DEBIAN/control").write_text(f"Package: libbench1\nVersion: 2-1\nArchitecture: {arch}\n")
+    Path(arch, "DEBIAN/control").write_text(
+        f"Package: libbench1\nVersion: 2-1\nArchitecture: {arch}\n"
+    )
     return arch
 
 
@@ -128,7 +139,9 @@ def main():
         if wanted.search(case[0]):
             in_scratch(compare, *case)
     print()
-    print_row("Library", "init", "symtool-gensymbols", "check", "update, 8 architectures", heading=True)
+    print_row(
+        "Library", "init", "symtool-gensymbols", "check", "update, 8 architectures", heading=True
+    )
     for count in SIZES:
         if wanted.search(f"{count:,} symbols"):
             in_scratch(grow, count)

@@ -50,7 +50,9 @@ def commands() -> Iterator[str]:
             context = click.Context(command)
             yield f".SS {roff(' '.join([name, *command.collect_usage_pieces(context)]))}"
             yield from paragraphs(command.help or "")
-            yield from definitions(filter(None, (p.get_help_record(context) for p in command.params)))
+            yield from definitions(
+                filter(None, (p.get_help_record(context) for p in command.params))
+            )
 
 
 def drop_in() -> Iterator[str]:

@@ -257,7 +257,7 @@ def _deprecations(template: Template) -> Iterator[str]:
         yield f"{template.path}: *@VERSION is deprecated; write (symver|optional)VERSION"
 
 
-def _main() -> int:
+def main() -> int:
     try:
         options = _Options(sys.argv[1:])
         if options.flags & {"-?", "--help"}:
@@ -271,7 +271,3 @@ def _main() -> int:
     except SymtoolError as error:
         _say("error", str(error))
         return _USAGE_STATUS if isinstance(error, _UsageError) else _FATAL_STATUS
-
-
-def main() -> None:
-    process.run_front(_main, _FATAL_STATUS)

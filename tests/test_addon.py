@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 
 import pytest
-
 from support import ROOT, changes, read, run, symtool, write
 
 ADDON = {"PERL5LIB": str(ROOT / "symtool/debhelper/share/perl5")}

@@ -7,9 +7,9 @@ import re
 import sys
 
 import pytest
+from support import HEADER, ROOT, functions, read, run, shipped, write
 
 import symtool
-from support import HEADER, ROOT, functions, read, run, shipped, write
 
 TEXT = f"""{HEADER}| libdemo-private1 #MINVER#, #PACKAGE# (<< 2)
  a@Base 1.0
@@ -36,7 +36,10 @@ def test_surface_is_what_the_manual_describes():
 
 
 def test_importing_loads_nothing_heavy():
-    code = "import sys, symtool; print([m for m in sys.modules if m.startswith(('symtool.', 'elf', 'click', 'debian'))])"
+    code = (
+        "import sys, symtool; print([m for m in sys.modules if "
+        "m.startswith(('symtool.', 'elf', 'click', 'debian'))])"
+    )
     assert run(sys.executable, "-c", code).out == "[]\n"
 
 

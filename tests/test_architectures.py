@@ -4,7 +4,6 @@ import itertools
 import random
 
 import pytest
-
 from support import (
     ARCHES,
     HEADER,
@@ -17,6 +16,7 @@ from support import (
     symtool,
     write,
 )
+
 from symtool.model.architecture import PORTS
 from symtool.reader.entry import applies
 from symtool.reconciler import archtags
@@ -113,7 +113,10 @@ def test_most_general_tag(shop, where, tag):
 def test_loss_on_some_is_an_arch_change_and_on_all_a_removal(shop):
     write(
         "symbols",
-        f"{HEADER} all@Base 1.0\n none@Base 1.0\n (arch=amd64 i386 mipsel)told@Base 1.0\n some@Base 1.0\n",
+        (
+            f"{HEADER} all@Base 1.0\n none@Base 1.0\n"
+            f" (arch=amd64 i386 mipsel)told@Base 1.0\n some@Base 1.0\n"
+        ),
     )
     trees = builds(shop, {"amd64": "some told", "i386": ""})
     status, found = changes("check", "-f", "symbols", *trees)
@@ -242,6 +245,18 @@ def test_line_under_a_tagged_include_can_be_widened(shop):
     trees = builds(shop, {"amd64": "some", "i386": "some", "armhf": "", "s390x": "some"})
     symtool("update", "-f", "symbols", trees[1], check=True)
     assert_passes("symbols", *trees)
+
+
+def test_library_built_on_some_architectures_only(shop):
+    common, extra = (
+        shop.library(functions("a"), soname) for soname in ("libdemo.so.1", "libx.so.1")
+    )
+    trees = [shop.tree(common, extra), shop.build(functions("a"), arch="i386")]
+    assert (
+        "libx.so.1 is not built on i386" in symtool("init", "-f", "symbols", *trees, check=True).err
+    )
+    status, found = changes("update", "--accept-removals", "-f", "symbols", *trees)
+    assert (status, found["library-removed", "libx.so.1"]["architectures"]) == (1, ["i386"])
 
 
 def test_new_symbols_seen_only_on_64_bit_draw_a_warning(shop):

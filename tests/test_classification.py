@@ -3,7 +3,6 @@
 import hashlib
 
 import pytest
-
 from support import (
     HEADER,
     assert_passes,
@@ -14,12 +13,15 @@ from support import (
     symtool,
     write,
 )
+
 from symtool.reconciler import classify
 from symtool.scanner.demangle import Demangler
 
-EXPLICIT = "#include <vector>\nstruct Pt { int x; };\n{} template class std::vector<Pt>;\nint kept() {{ return 0; }}\n".replace(
-    "{ int x; }", "{{ int x; }}"
-)
+EXPLICIT = """#include <vector>
+struct Pt {{ int x; }};
+{} template class std::vector<Pt>;
+int kept() {{ return 0; }}
+"""
 CASES = [
     ("_ZNSt6vectorIN4demo2PtESaIS1_EE9push_backERKS1_", "incidental"),
     ("_ZSt4moveIRiEONSt16remove_referenceIT_E4typeEOS2_", "incidental"),
@@ -94,7 +96,10 @@ def test_optimisation_level_changes_only_incidental_symbols(shop):
 
 @pytest.mark.parametrize(("flags", "category"), [((), "interface"), (("-flto",), "incidental")])
 def test_old_binding_counts_unless_lto_made_it(shop, flags, category):
-    common = "#include <vector>\nstruct Pt { int x; };\nvoid grow(std::vector<Pt> &v, Pt p) { v.push_back(p); v.resize(p.x); }\n"
+    common = (
+        "#include <vector>\nstruct Pt { int x; };\n"
+        "void grow(std::vector<Pt> &v, Pt p) { v.push_back(p); v.resize(p.x); }\n"
+    )
     special = "template <> void std::swap(Pt &, Pt &) noexcept {}\n"
     old, new = (shop.build(code, cxx=True, flags=flags) for code in (common + special, common))
     (lost,) = changes("diff", old, new)[1].values()

@@ -7,8 +7,8 @@ import sys
 
 import click
 import pytest
-
 from support import ROOT, SAMPLES, read, run
+
 from symtool import gensymbols
 from symtool.cli import symtool as command_line
 

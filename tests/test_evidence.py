@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-
 from support import HEADER, assert_passes, changes, functions, read, run, shipped, symtool, write
 
 DEBUG = ("-g",)
@@ -24,7 +23,10 @@ BREAKS = {
     "member moved": (
         "struct p { int x, y; }; int f(struct p *p) { return p->y; }",
         "struct p { int y, x; }; int f(struct p *p) { return p->y; }",
-        "struct p { int x, y; }; int f(struct p *); int main(void) { struct p p = {1, 7}; return f(&p) != 7; }",
+        (
+            "struct p { int x, y; }; int f(struct p *); "
+            "int main(void) { struct p p = {1, 7}; return f(&p) != 7; }"
+        ),
     ),
     "struct grew": (
         "struct p { int x; }; void f(struct p *p) { *p = (struct p){0}; }",
@@ -56,7 +58,10 @@ SEEN_IN_ELF = ("array", "function to data")
 HARMLESS = {
     "ifunc": (
         functions("f"),
-        'static int g(void) { return 0; } static void *r(void) { return g; } int f(void) __attribute__((ifunc("r")));',
+        (
+            "static int g(void) { return 0; } static void *r(void) { return g; "
+            '} int f(void) __attribute__((ifunc("r")));'
+        ),
     ),
     "longer code": ("int f(int x) { return x; }", "int f(int y) { return y * y / 7 + 3; }"),
     "typedef and const": (
@@ -115,6 +120,20 @@ def test_reordered_virtual_functions(shop):
     )
     assert (works(program, old), works(program, new)) == (True, False)
     assert "virtual function" in changes("diff", old, new)[1]["changed", "_Z4makev@Base"]["reason"]
+
+
+def test_base_classes(shop):
+    bases = "struct A { int a; }; struct B { int b; }; "
+    use = " int f(C *c) { return c->a - c->b; }"
+    layouts = ("struct C : A { int b; };", "struct C : A, B {};", "struct C : B, A {};")
+    flat, split, swapped = (shop.build(bases + c + use, cxx=True, flags=DEBUG) for c in layouts)
+    assert changes("diff", flat, split) == (0, {})
+    empty = [
+        shop.build(f"struct {e} {{}}; struct C : {e} {{ int a, b; }};{use}", cxx=True, flags=DEBUG)
+        for e in "EF"
+    ]
+    assert changes("diff", *empty) == (0, {})
+    assert "moved" in changes("diff", split, swapped)[1]["changed", "_Z1fP1C@Base"]["reason"]
 
 
 def test_new_enumerator_bumps_exactly_the_functions_that_reach_it(shop):

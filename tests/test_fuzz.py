@@ -5,33 +5,18 @@ import random
 from contextlib import suppress
 
 import pytest
+from support import SAMPLES, read, write
 
 import symtool as api
-from support import SAMPLES, read, write
 from symtool.reconciler import classify, cxx, twins
 from symtool.scanner.demangle import Demangler
 
 ROUNDS = int(os.environ.get("SYMTOOL_FUZZ_ROUNDS", "120"))
 TEMPLATE = SAMPLES / "libshapes-1.1/debian/libshapes1.symbols"
 PIECES = [
-    *(piece.encode() for piece in "\n \t ( ) | = \" ' @ # * ! { } - + : ~ 0 \r \0 \\".split(" ")),
-    *(
-        b" ",
-        b"\xff\xff\xff\xff",
-        b"\0\0\0\0",
-        b"\xef\xbb\xbf",
-        b"9" * 5000,
-        b"(regex)",
-        b"(symver)",
-    ),
-    *(
-        b"#MISSING: 1#",
-        b'\n#include "symbols"\n',
-        b"(arch=!any-",
-        b"|subst",
-        b"\n* A: b\n",
-        b"\n| x\n",
-    ),
+    *(bytes([byte]) for byte in b"\n\t\r\0 ()|=\"'@#*!{}-+:~0\\"),
+    *(b"\xff\xff\xff\xff", b"\0\0\0\0", b"\xef\xbb\xbf", b"9" * 5000, b"(regex)", b"(symver)"),
+    *(b"#MISSING: 1#", b'\n#include "symbols"\n', b"(arch=!any-", b"|subst", b"\n* A: b\n"),
 ]
 
 

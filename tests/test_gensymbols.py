@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
 from support import HEADER, functions, gensymbols, named, read, run, source_package, write
 
 SOURCE = """
@@ -57,7 +56,7 @@ def generated_lines(chance, count):
             tags.insert(chance.randint(0, len(tags)), pattern)
         missing = chance.choice(["", "", "", "", "#MISSING: 1.1#", "#DEPRECATED: 0.9#"])
         # dpkg's answer for such a pattern follows the order of a Perl hash.
-        is_unstable = missing and "optional" in f"{tags}" or name == "*@V2"
+        is_unstable = (missing and "optional" in f"{tags}") or name == "*@V2"
         minver = chance.choice(VERSIONS[:3] if is_unstable else VERSIONS)
         spec = f"({'|'.join(tags)}){name}" if tags else name
         yield f"{missing} {spec} {minver}{chance.choice(['', '', ' 1'])}\n"
@@ -181,7 +180,10 @@ def test_names_sort_by_their_bytes(shop):
 
 @pytest.mark.parametrize("arch", ["amd64", "i386"])
 def test_subst_is_pkgkde_gensymbols(shop, arch):
-    source = "#include <cstdint>\n#include <cstddef>\nvoid f(std::size_t, std::int64_t) {} void g(std::size_t) {}"
+    source = (
+        "#include <cstdint>\n#include <cstddef>\n"
+        "void f(std::size_t, std::int64_t) {} void g(std::size_t) {}"
+    )
     entries = ' (subst)_Z1f{size_t}{int64_t}@Base 1.0\n (c++|subst)"g({c++:size_t})@Base" 1.0\n'
     tree, template = shop.build(source, arch=arch, cxx=True), write("symbols", HEADER + entries)
     for options in ((), ("-t",)):
@@ -196,10 +198,16 @@ def test_time_t_placeholder_follows_debian_13(shop):
 
 
 def test_newer_dpkg_forms(shop):
-    source = "template <class...> struct T {}; void f(T<T<int>>) {} template <class A, class... B> void g(T<T<A>, B...>) {} template void g<int>(T<T<int>>);"
+    source = (
+        "template <class...> struct T {}; void f(T<T<int>>) {} template <class A, "
+        "class... B> void g(T<T<A>, B...>) {} template void g<int>(T<T<int>>);"
+    )
     tree = shop.build(source, cxx=True)
     for brackets in (">>", "> >"):
-        lines = f' (c++)"f(T<T<int{brackets})@Base" 1.0\n (c++)"void g<int>(T<T<int{brackets})@Base" 1.0\n'
+        lines = (
+            f' (c++)"f(T<T<int{brackets})@Base" 1.0\n'
+            f' (c++)"void g<int>(T<T<int{brackets})@Base" 1.0\n'
+        )
         fields = "* Ignore-Blacklist-Groups: aeabi\n"
         write("symbols", f"{HEADER}| #PACKAGE# #CURVER#\n{fields}{lines}")
         result = gensymbols(tree, "symbols", program="symtool-gensymbols")

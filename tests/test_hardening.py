@@ -3,6 +3,7 @@
 import gzip
 import os
 import pty
+import random
 import resource
 import shutil
 import signal
@@ -12,9 +13,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from support import HEADER, functions, gensymbols, named, read, run, symtool, write
 
 import symtool as api
-from support import HEADER, functions, gensymbols, named, read, run, symtool, write
 from symtool.model import limits
 
 
@@ -43,6 +44,18 @@ class TestLimits:
     def test_decompressed_template(self, tree):
         bomb = write("bomb.gz", gzip.compress(b"#" * limits.MIB) * 4000)
         assert "bomb.gz: larger than the limit of 256 MiB" in refusal("check", "-f", bomb, tree)
+
+    def test_deb_whose_parts_loop(self, shop, tree):
+        data = shop.deb(tree).read_bytes()
+        assert "damaged .deb" in refusal(
+            "scan", write("loop.deb", data[:56] + b"-60".ljust(10) + data[66:])
+        )
+
+    def test_deb_damaged_inside_a_library(self, shop):
+        noise = ",".join(map(str, random.Random(0).randbytes(200_000)))
+        deb = shop.deb(shop.build(f"unsigned char noise[] = {{{noise}}};"), "xz")
+        data = deb.read_bytes()
+        assert deb.name in refusal("scan", write(deb, data[:100_000] + bytes(99) + data[100_099:]))
 
     def test_endless_file(self, tree):
         assert "limit" in refusal("check", "-f", "/dev/zero", tree)

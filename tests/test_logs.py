@@ -5,7 +5,6 @@ import lzma
 import re
 
 import pytest
-
 from support import HEADER, assert_passes, changes, functions, read, source_package, symtool, write
 
 TEXT = f"{HEADER}| libdemo-extra1 #MINVER#\n# Kept.\n a@Base 1.1 1\n gone@Base 1.0\n m@Base 1.0\n"
@@ -65,7 +64,10 @@ def test_log_cut_at_any_line_is_an_error(log):
 
 
 def test_quiet_check_is_no_evidence(shop):
-    log = "dpkg-buildpackage: info: host architecture i386\n\tdpkg-gensymbols -plibdemo1 -q\n   dh_shlibdeps\n"
+    log = (
+        "dpkg-buildpackage: info: host architecture i386\n"
+        "\tdpkg-gensymbols -plibdemo1 -q\n   dh_shlibdeps\n"
+    )
     assert "-q" in symtool("check", "-f", write("symbols", TEXT), write("log", log)).err
 
 
@@ -93,6 +95,19 @@ def test_file_made_for_this_upload_still_passes_where_it_was_made(shop):
     symtool("init", "-f", "symbols", trees[0], check=True)
     symtool("update", "-f", "symbols", shop.log(trees[1], "symbols"), check=True)
     assert_passes("symbols", *trees)
+
+
+def test_twin_betrays_a_loss_that_dpkg_did_not_log(shop):
+    source = "#include <cstddef>\nvoid f(std::size_t) {}"
+    log = shop.log(
+        shop.build(source, arch="i386", cxx=True), write("symbols", f"{HEADER} _Z1fm@Base 1.2-1\n")
+    )
+    assert "MISSING" not in read(log)
+    symtool("update", "-f", "symbols", log, check=True)
+    assert (
+        read("symbols")
+        == f"{HEADER} (arch-bits=32)_Z1fj@Base 1.2-1\n (arch-bits=64)_Z1fm@Base 1.2-1\n"
+    )
 
 
 def test_hunks_find_their_library_and_diffs_their_package(shop):

@@ -5,9 +5,9 @@ import gzip
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import HEADER, changes, functions, gensymbols, read, shipped, symtool, write
 
 import symtool as api
-from support import HEADER, changes, functions, gensymbols, read, shipped, symtool, write
 from symtool.model.text import encode
 from symtool.reader.document import Document
 
@@ -57,6 +57,9 @@ REFUSED = {
     "libmore.so.1 libdemo1 #MINVER# read@Base 1.0": "same line",
     "libmore.so.1": "header",
     "* No colon": "field",
+    " re\0ad@Base 1.0": "NUL",
+    "Upstream added these": "header",
+    "\x1b[32m# A pasted remark.\x1b[0m": "header",
 }
 
 

@@ -6,9 +6,9 @@ import shutil
 import tarfile
 
 import pytest
+from support import ARCHES, HEADER, changes, functions, named, read, run, shipped, symtool, write
 
 import symtool as api
-from support import ARCHES, HEADER, changes, functions, named, read, run, shipped, symtool, write
 
 EVERY_KIND = """
 int plain(void) { return 0; }
@@ -60,7 +60,7 @@ def test_deb_gives_what_its_tree_gives(shop, compression):
     tree = shop.build(functions("one", "two"), arch="s390x")
     (build,) = symtool("scan", "--format", "json", shop.deb(tree, compression)).json["builds"]
     assert (build["package"], build["version"], build["architecture"]) == tree[1:]
-    assert [e["symbol"] for e in build["libraries"][0]["exports"]] == list(sorted(exports(tree)))
+    assert [e["symbol"] for e in build["libraries"][0]["exports"]] == sorted(exports(tree))
 
 
 @pytest.mark.parametrize("compression", ["xz", "gzip", "zstd", "none"])
@@ -142,7 +142,10 @@ def test_only_the_needed_parts_of_a_library_are_read(shop):
 def test_changes_file_brings_its_debs(shop):
     deb = shop.deb(shop.build(functions("one")))
     listing = f"Format: 1.8\nFiles:\n 0 1 libs optional {deb.name}\n 0 1 libs optional demo.dsc\n"
-    signed = f"-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n{listing}\n-----BEGIN PGP SIGNATURE-----\n\nx\n-----END PGP SIGNATURE-----\n"
+    signed = (
+        f"-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n{listing}\n"
+        f"-----BEGIN PGP SIGNATURE-----\n\nx\n-----END PGP SIGNATURE-----\n"
+    )
     assert list(exports(write("demo.changes", signed))) == ["one@Base"]
     deb.unlink()
     with pytest.raises(api.SymtoolError, match=deb.name):

@@ -5,7 +5,6 @@ import random
 from pathlib import Path
 
 import pytest
-
 from support import (
     HEADER,
     SAMPLES,
@@ -20,6 +19,7 @@ from support import (
     symtool,
     write,
 )
+
 from symtool.model.version import minimum_version
 
 CXX = "namespace n { struct A { A(); ~A(); void f(int); }; A::A() {} A::~A() {} void A::f(int) {} }"
@@ -117,6 +117,19 @@ def test_pruning_does_not_revive_a_shadowed_line(shop):
     assert "#MISSING" in update(text, shop.build(functions("a")), "--accept-removals", "--prune")
 
 
+def test_repeated_regex_is_no_loss(shop):
+    text = HEADER + ' (regex)"^a@" 1.0\n' * 2
+    assert update(text, shop.build(functions("a"))) == text
+
+
+def test_package_that_was_not_built_is_named(shop):
+    source_package("libdemo1", "libmore1")
+    for package in ("libdemo1", "libmore1"):
+        write(f"debian/{package}.symbols", f"{HEADER} a@Base 1.0\n")
+    shop.tree(shop.library(functions("a")), path="debian/libdemo1")
+    assert "libmore1: not given, so not checked" in symtool("check", check=True).out
+
+
 class TestBlindSpots:
     def test_loss_hidden_by_the_version(self, shop):
         tree, template = (
@@ -169,9 +182,8 @@ def test_edits_land_in_the_file_that_holds_the_line(shop):
         update(text, shop.build(functions("a", "b", "c", "wide", "wider")), "--accept-removals")
         == text
     )
-    assert (
-        read("parts/common")
-        == " a@Base 1.0\n b@Base 1.2\n c@Base 1.0\n#MISSING: 1.2-1# gone@Base 1.0\n wider@Base 1.2\n"
+    assert read("parts/common") == (
+        " a@Base 1.0\n b@Base 1.2\n c@Base 1.0\n#MISSING: 1.2-1# gone@Base 1.0\n wider@Base 1.2\n"
     )
 
 
@@ -193,7 +205,10 @@ def test_line_shared_by_packages_that_disagree_is_refused(shop):
 
 def test_libraries_come_and_go(shop):
     write("old", " x@Base 1.0\n")
-    text = f'{HEADER}* Build-Depends-Package: d-dev\n a@Base 1.0\nlibold.so.1 libdemo1 #MINVER#\n#include "old"\n y@Base 1.0\n'
+    text = (
+        f"{HEADER}* Build-Depends-Package: d-dev\n a@Base 1.0\n"
+        f'libold.so.1 libdemo1 #MINVER#\n#include "old"\n y@Base 1.0\n'
+    )
     tree = shop.tree(shop.library(functions("a")), shop.library(functions("n"), "libnew.so.1"))
     new = "libnew.so.1 libdemo1 #MINVER#\n* Build-Depends-Package: d-dev\n n@Base 1.2\n"
     assert update(text, tree, status=1) == text + new

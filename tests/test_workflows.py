@@ -3,7 +3,6 @@
 import os
 
 import pytest
-
 from support import (
     HEADER,
     assert_passes,
@@ -187,7 +186,10 @@ class TestConvert:
 
     def test_variants_that_differ_stay_mangled(self, shop):
         tree = shop.build("struct A { A(); ~A(); }; A::A() {} A::~A() {}", cxx=True)
-        text = f'{HEADER} _ZN1AC1Ev@Base 1.0\n _ZN1AC2Ev@Base 1.1\n _ZN1AD1Ev@Base 1.0\n (regex)"D2" 1.1\n'
+        text = (
+            f"{HEADER} _ZN1AC1Ev@Base 1.0\n _ZN1AC2Ev@Base 1.1\n"
+            f' _ZN1AD1Ev@Base 1.0\n (regex)"D2" 1.1\n'
+        )
         for builds in ([tree], []):
             symtool("convert", "--to", "c++", "-f", write("symbols", text), *builds, check=True)
             assert read("symbols") == text
@@ -243,6 +245,12 @@ class TestTransition:
         assert_passes("debian/libdemo2.symbols.i386", trees[1])
         assert read("debian/libdemo2.symbols.common") == " a@Base 2.0\n"
 
+    def test_before_debian_control_is_edited(self, shop):
+        tree = shop.sample_build("libdemo-2.0")
+        shop.enter_sample("libdemo-1.2")
+        symtool("transition", shop.deb(tree), check=True)
+        assert_passes("debian/libdemo2.symbols", tree)
+
     def test_file_that_was_renamed_by_hand(self, shop):
         tree = shop.enter_built_sample("libdemo-2.0")
         os.rename(DEMO, "debian/libdemo2.symbols")
@@ -280,11 +288,20 @@ class TestHistory:
         found = changes("history", "-f", "symbols", *releases)[1]
         assert "too low" in found["bump", "back@Base"]["reason"]
         assert "needlessly high" in found["bump", "mid@Base"]["reason"]
-        assert (
-            read("symbols")
-            == f"{HEADER} back@Base 1.2\n late@Base 1.2-2~\n mid@Base 1.1\n# Older.\n old@Base 0.5\n"
+        assert read("symbols") == (
+            f"{HEADER} back@Base 1.2\n late@Base 1.2-2~\n mid@Base 1.1\n# Older.\n old@Base 0.5\n"
         )
         assert changes("history", "-f", "symbols", *releases) == (0, {})
+
+    def test_missing_line_returns_with_its_own_first_version(self, releases):
+        symtool(
+            "history",
+            "-f",
+            write("symbols", f"{HEADER}#MISSING: 1.0# mid@Base 0.5\n"),
+            *releases,
+            check=True,
+        )
+        assert "\n mid@Base 1.1\n" in read("symbols")
 
     def test_pattern_gives_up_its_younger_symbols(self, releases):
         symtool(

@@ -4,7 +4,6 @@ import click
 
 from symtool import __version__
 from symtool.cli import comparing, editing, inspecting, output
-from symtool.model import process
 from symtool.model.errors import SymtoolError
 
 
@@ -26,7 +25,7 @@ for _command in (*comparing.COMMANDS, *editing.COMMANDS, *inspecting.COMMANDS):
     symtool.add_command(_command)
 
 
-def _main() -> int:
+def main() -> int:
     try:
         return int(symtool.main(prog_name="symtool", standalone_mode=False) or 0)
     except click.Abort:
@@ -36,7 +35,3 @@ def _main() -> int:
     except SymtoolError as error:
         output.complain("error", str(error))
     return output.BAD_INPUT
-
-
-def main() -> None:
-    process.run_front(_main, output.BAD_INPUT)

@@ -126,7 +126,8 @@ def diff(
         _show_text(found, expand)
     if not any(change.fails for change in found.changes):
         return 0
-    if style == "text" and not any(change.kind == "library-added" for change in found.changes):
+    is_break = any(change.fails and change.category == "interface" for change in found.changes)
+    if style == "text" and is_break and all(c.kind != "library-added" for c in found.changes):
         output.show(["Programs built against the old release may break: consider a new SONAME."])
     return output.NEEDS_MAINTAINER
 

@@ -20,14 +20,17 @@ def after_gensymbols(path: str, build: Build, libraries: Sequence[Library]) -> s
         public = {lib.soname for lib in read_package(build.origin, True).libraries if lib.public}
         marked = (library._replace(public=library.soname in public) for library in libraries)
         build = build._replace(libraries=one_per_soname(marked))
-        result = compare.reconcile(Request(path, build.package), [build])
+        request = Request(path, build.package)
+        result = compare.reconcile(request, [build])
+        is_usual = request.source.template(build.package, build.architecture) == path
     except SymtoolError as error:
         return _prefixed([printable(f"warning: no report: {error}")])
     hidden = [_hidden_loss(c, build) for c in result.changes if _is_hidden_loss(c, build)]
     lines = [printable(f"warning: {warning}") for warning in (*result.warnings, *hidden)]
     if result.changes:
+        arguments = [build.origin] if is_usual else ["-f", path, build.origin]
         lines += [*text.Report().changes(result.changes), text.summary(result.changes)]
-        lines += text.next_steps(result.changes, [build.origin], is_done=False)
+        lines += text.next_steps(result.changes, arguments, is_done=False)
     return _prefixed(lines)
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 Tags = tuple[tuple[str, str | None], ...]
+CPP: Tags = (("c++", None),)
 
 
 class Spec(NamedTuple):

@@ -6,6 +6,7 @@ from functools import lru_cache
 from symtool.model import limits, version
 from symtool.model.text import excerpt
 from symtool.reader.lines import (
+    CPP,
     Alternative,
     Bad,
     Comment,
@@ -20,7 +21,7 @@ from symtool.reader.lines import (
 
 SPACE = " \t\r\n\f\v"
 BOM = "\ufeff"
-_TIDY_SPEC = re.compile(r' (?:([^\s(#|*]\S*)|\(([^)]+)\)"([^"\r]+)") (\S+)\n', re.ASCII)
+_TIDY_SPEC = re.compile(r' (?:([^\s\0(#|*][^\s\0]*)|\(c\+\+\)"([^"\r\0]+)") (\S+)\n', re.ASCII)
 _MISSING = re.compile(r"#(?:MISSING|DEPRECATED): ([^#]+)#\s*(.*)", re.ASCII)
 _INCLUDE = re.compile(r'(?:\(([^)]*)\))?(\s*)#include\s+"([^"]+)"', re.ASCII)
 _NAME = re.compile(r"""(\s*)(?:(["'])(.*?)\2|(\S+))(.*)""", re.ASCII)
@@ -37,11 +38,9 @@ def parse_line(text: str) -> Parsed:
     """`text` includes its line ending."""
     if len(text) > limits.LINE_BYTES:
         return Bad(f"the line is longer than the limit of {limits.size(limits.LINE_BYTES)}"), ""
-    if (tidy := _TIDY_SPEC.fullmatch(text)) and version.is_valid(tidy[4]):
-        if tidy[1]:
-            return Spec(tidy[1], tidy[4]), ""
-        if tidy[2] == "c++":
-            return Spec(tidy[3], tidy[4], _parse_tags("c++")[0], '"'), ""
+    # Nearly every line has one of two plain shapes.
+    if (tidy := _TIDY_SPEC.fullmatch(text)) and version.is_valid(tidy[3]):
+        return Spec(tidy[1], tidy[3]) if tidy[1] else Spec(tidy[2], tidy[3], CPP, '"'), ""
     raw = text.removesuffix("\n")
     body = raw.strip(SPACE)
     if "\0" in body:
@@ -102,7 +101,9 @@ def _parse_header(body: str) -> Line:
     dependency = dependency.lstrip(SPACE)
     if body[0] == "(" or body.startswith("*@") or ("@" in soname and "#" not in dependency):
         return Bad(f"{excerpt(body)} looks like a symbol, but is not indented")
-    if not dependency:
+    # dpkg takes any stray sentence for a header, and the symbols below it for that library's.
+    is_prose = ".so" not in soname and " " in dependency and set(dependency).isdisjoint("#(")
+    if not dependency or is_prose or not body.replace("\t", " ").isprintable():
         return Bad(f"{excerpt(body)} is not a header ('SONAME PACKAGE #MINVER#') or a symbol")
     if "@" in dependency:
         return Bad("symbols follow the header on the same line; each needs a line of its own")

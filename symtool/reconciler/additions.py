@@ -1,7 +1,5 @@
 """Proposals for exports that no line covers."""
 
-from collections.abc import Iterable
-
 from symtool.model import architecture, version
 from symtool.model.text import counted, encode, excerpt
 from symtool.reader.entry import Entry
@@ -56,14 +54,8 @@ def _line_for(
     if sibling:
         spec = Spec(item.name, sibling.spec.minver, tags, dependency=sibling.spec.dependency)
     else:
-        spec = Spec(item.name, _first_version(context, item.symbols), tags)
+        spec = Spec(item.name, context.first_version(item.symbols), tags)
     return item.respelled(spec)
-
-
-def _first_version(context: Context, symbols: Iterable[str]) -> str:
-    if runs := context.release.runs.get(context.soname):
-        return version.highest(runs[symbol].first for symbol in symbols)
-    return context.release.minver
 
 
 def _existing_twin(context: Context, item: Item) -> Entry | None:

@@ -109,6 +109,12 @@ class Context:
             self._imported[view] = by_entry(view.matcher.cover(sorted(imports))[0])
         return self._imported[view]
 
+    def first_version(self, symbols: Iterable[str]) -> str:
+        """The minimum version for exports that are new to the file."""
+        if runs := self.release.runs.get(self.soname):
+            return version.highest(runs[symbol].first for symbol in symbols)
+        return self.release.minver
+
     def judge(self, symbol: str) -> Judgement:
         """`symbol` is an export, or the name on a (c++) line."""
         if users := self.users(symbol):

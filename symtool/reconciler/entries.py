@@ -55,8 +55,9 @@ class EntryProposal:
     def _return(self) -> None:
         """Programs built while it was away must not be satisfied by those versions."""
         release, spec = self._context.release, self._entry.spec._replace(missing="")
-        if not self._entry.is_optional and release.predates(spec.minver):
-            spec = spec._replace(minver=release.minver)
+        if release.runs or (not self._entry.is_optional and release.predates(spec.minver)):
+            symbols = self._item.view.matches[self._entry]
+            spec = spec._replace(minver=self._context.first_version(symbols))
         spec = self._fitted(spec, self._entry.is_optional)
         note = f"it is back, after going missing in {self._entry.spec.missing}"
         self._report("bump", self._present, spec.minver, [note])

@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 
 from symtool.model import architecture, version
 from symtool.reader.entry import Entry, Place, arch_tags
-from symtool.reader.lines import Spec, Tags, merge_tags
+from symtool.reader.lines import CPP, Spec, Tags, merge_tags
 from symtool.reconciler import cxx, twins
 from symtool.reconciler.archtags import Arches
 from symtool.reconciler.context import Context
 from symtool.reconciler.view import View
 from symtool.scanner.demangle import spaced
 
-CPP: Tags = (("c++", None),)
 NOWHERE: Arches = frozenset()
 
 
@@ -77,6 +76,9 @@ def can_be_demangled(symbol: str, demangled: str) -> bool:
 
 
 def gather(context: Context) -> list[Item]:
+    for view in context.views:
+        if view.library is None:
+            view.lost |= _silently_lost(context, view)
     items = [*_troubled_entries(context)]
     symbols = {symbol for view in context.views for symbol in view.new}
     context.demangler.learn([*symbols, *(item.name for item in items)])
@@ -90,6 +92,28 @@ def gather(context: Context) -> list[Item]:
         if context.consent.subst or _uses_subst(context):
             items = _fold_into_subst(items)
     return items
+
+
+def _silently_lost(context: Context, view: View) -> set[Entry]:
+    """dpkg logs no loss of a line as new as the package, but the twin that it adds betrays one."""
+    home = frozenset([context.release.home]) - {view.arch, ""}
+    if not home or not any(symbol.startswith("_Z") for symbol in view.new):
+        return set()
+    unsure = [
+        entry
+        for entry in view.matcher.entries
+        if not entry.is_wide
+        and version.compare(entry.spec.minver, view.build.version) >= 0
+        and view.has(entry)
+        and entry not in view.unexpected
+        and entry.applies(context.release.home)
+    ]
+    demangled = context.demangler
+    demangled.learn([*view.new, *(entry.name for entry in unsure)])
+    listed = {entry: twins.Spelling(demangled(entry.name), home) for entry in unsure}
+    new = [twins.Spelling(demangled(symbol), frozenset([view.arch])) for symbol in view.new]
+    kin = twins.find([*listed.values(), *new]) if listed else {}
+    return {entry for entry, spelling in listed.items() if spelling in kin and kin[spelling].twins}
 
 
 def _entry_item(context: Context, entry: Entry, origin: View) -> Item:

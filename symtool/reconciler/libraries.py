@@ -1,5 +1,6 @@
 """Proposals for whole libraries that came or went."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from symtool.model.names import soname_stem
@@ -28,8 +29,12 @@ def preamble(soname: str, release: Release) -> list[Line]:
 
 
 def added(release: Release, soname: str, views: Sequence[View], replaces: str | None) -> Change:
-    count = len({symbol for view in views for symbol in view.new})
-    reason = f"it replaces {replaces}; {TRANSITION_HINT}" if replaces else counted(count, "symbol")
+    sightings = Counter(symbol for view in views for symbol in view.new)
+    reason = counted(len(sightings), "symbol")
+    if partial := sum(count < len(views) for count in sightings.values()):
+        reason += f", of which {partial:,} differ between architectures"
+    if replaces:
+        reason = f"it replaces {replaces}; {TRANSITION_HINT}"
     return Change(
         kind="library-added",
         package=release.package,

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence, Set
 
 from symtool.model import version
+from symtool.model.errors import located
 from symtool.model.text import counted, excerpt
+from symtool.reader.document import Document
 from symtool.reader.entry import Place
 from symtool.reader.template import Section
 from symtool.reconciler import additions, baseline, counterparts, history, items, libraries
@@ -64,12 +66,19 @@ class Comparison:
                 for root in dict.fromkeys(view.template.root for view in unlisted):
                     lines = libraries.preamble(soname, self.release)
                     proposals.edits.appended += [(root, line) for line in lines]
+                    proposals.warnings += self._not_everywhere(soname, root)
             own = Proposals()
             _propose(
                 Context(soname, views, self.release, self.evidence, consent, self.demangler, own)
             )
             self._include(proposals, own, soname)
         return proposals
+
+    def _not_everywhere(self, soname: str, root: Document) -> list[str]:
+        served = {p.build.architecture for p in self.pairings if p.template.root is root}
+        lacking = " ".join(sorted(served - {view.arch for view in self.views[soname]}))
+        message = f"{soname} is not built on {lacking}, where dpkg-gensymbols -c3 will miss it"
+        return [located(message, root.path)] if lacking else []
 
     def _include(self, proposals: Proposals, own: Proposals, soname: str) -> None:
         proposals.changes += counterparts.link(own.changes)

@@ -12,7 +12,9 @@ _ALIASES = ("typedef-decl", "qualified-type-def")
 _POINTERS = ("pointer-type-def", "reference-type-def")
 _RECORDS = {"class-decl": "struct", "union-decl": "union"}
 _SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".C")
+_SYSTEM_HEADERS = ("/usr/include/", "/usr/lib/")
 _LONGEST_ALIAS_CHAIN = 200
+_DEEPEST_INHERITANCE = 32
 
 
 class Corpus:
@@ -59,6 +61,21 @@ class Corpus:
         if element.tag == "class-decl" and element.get("is-struct") != "yes":
             keyword = "class"
         return f"{keyword or ''} {name}".strip()
+
+    def members(self, record: Element, depth: int = 0) -> dict[str, tuple[int, Element]]:
+        """With the inherited ones, since moving a member into a base class changes no layout."""
+        found = []
+        for base in record.findall("base-class") if depth < _DEEPEST_INHERITANCE else ():
+            inherited = self.members(self.resolve(base), depth + 1).values()
+            found += [(_offset(base) + offset, variable) for offset, variable in inherited]
+        for member in record.findall("data-member"):
+            if member.get("static") != "yes":
+                found += [(_offset(member), variable) for variable in member.findall("var-decl")]
+        members: dict[str, tuple[int, Element]] = {}
+        for offset, variable in found:
+            name = variable.get("name", "")
+            members[name if name and name not in members else f"at bit {offset}"] = offset, variable
+        return members
 
     def _is_stub(self, key: str) -> bool:
         return self._types[key].get("is-declaration-only") == "yes"
@@ -121,6 +138,9 @@ class TypeComparison:
                 if result not in seen:
                     seen.add(result)
                     queue.append(result)
+            # What a system header gained is its owner's news, not this library's.
+            if pair.new.get("filepath", "").startswith(_SYSTEM_HEADERS):
+                changes = [change for change in changes if not change.is_compatible]
             if changes:
                 worst = [c for c in changes if not c.is_compatible] or changes
                 reason = "; ".join(change.reason for change in worst[:3])
@@ -194,22 +214,32 @@ class TypeComparison:
         if "yes" in (old.get("is-declaration-only"), new.get("is-declaration-only")):
             return
         sizes = [int(side.get("size-in-bits", 0)) // 8 for side in (old, new)]
+        members = self._members(name, old, new)
         if is_indirect and self._is_opaque(old):
-            if sizes[0] != sizes[1]:
+            if sizes[0] != sizes[1] or any(isinstance(r, TypeChange) for r in members):
                 self.opaque.add(name)
             return
         if sizes[0] != sizes[1]:
             yield _broken(f"{name} changed size from {sizes[0]} to {sizes[1]} bytes")
-        yield from self._members(name, old, new)
-        before, after = old.findall("base-class"), new.findall("base-class")
-        if [_offset(base) for base in before] != [_offset(base) for base in after]:
-            yield _broken(f"the base classes of {name} changed")
-        for bases in zip(before, after, strict=False):
-            yield from self._typed(f"a base class of {name}", *bases)
+        yield from members
+        yield from self._bases(name, old, new)
         yield from self._virtual_functions(name, old, new)
 
+    def _bases(self, name: str, old: Element, new: Element) -> Iterator[TypeChange | _Pair]:
+        after = {self._new.resolve(base).get("name"): base for base in new.findall("base-class")}
+        for base in old.findall("base-class"):
+            key = self._old.resolve(base).get("name")
+            if key not in after:
+                # Its data members are accounted for; its virtual functions are not.
+                if self._old.resolve(base).find("member-function[@vtable-offset]") is not None:
+                    yield _broken(f"{name} lost its base class {key}")
+                continue
+            if len({(_offset(b), b.get("is-virtual")) for b in (base, after[key])}) > 1:
+                yield _broken(f"the base class {key} of {name} moved")
+            yield from self._typed(f"the base class {key} of {name}", base, after[key])
+
     def _members(self, name: str, old: Element, new: Element) -> Iterator[TypeChange | _Pair]:
-        before, after = _data_members(old), _data_members(new)
+        before, after = self._old.members(old), self._new.members(new)
         unmatched = {key: member for key, member in after.items() if key not in before}
         for key, (offset, variable) in before.items():
             # A member under a new name, in the old place, was only renamed.
@@ -238,7 +268,7 @@ class TypeComparison:
     def _is_opaque(self, record: Element) -> bool:
         """Whether users never saw its definition. In doubt, they did."""
         path = record.get("filepath", "")
-        if self._public_headers and path and not path.startswith("/usr/"):
+        if self._public_headers and path and not path.startswith(_SYSTEM_HEADERS):
             return os.path.basename(path) not in self._public_headers
         return path.endswith(_SOURCE_SUFFIXES) and record in self._old.named_in_headers
 
@@ -264,17 +294,8 @@ def _shape(element: Element) -> tuple[object, ...]:
     return (element.tag,)
 
 
-def _offset(member: Element) -> str:
-    return member.get("layout-offset-in-bits", "0")
-
-
-def _data_members(record: Element) -> dict[str, tuple[str, Element]]:
-    members = (m for m in record.findall("data-member") if m.get("static") != "yes")
-    return {
-        variable.get("name") or f"at bit {_offset(member)}": (_offset(member), variable)
-        for member in members
-        for variable in member.findall("var-decl")
-    }
+def _offset(member: Element) -> int:
+    return int(member.get("layout-offset-in-bits", 0))
 
 
 def _virtual_slots(record: Element) -> dict[str, tuple[str, Element]]:

@@ -36,6 +36,10 @@ class View:
         self.covered = {**seen.covered, **foreign} if foreign else seen.covered
         self.new = [symbol for symbol in seen.new if symbol not in foreign]
         self.lost = {entry for entry in seen.absent if not entry.spec.missing}
+        # The second of two equal regexes never gets to match, and dpkg counts them as one.
+        if any(entry.kind == "generic" for entry in self.lost):
+            used = {(entry.name, entry.tags) for entry in set(self.covered.values())}
+            self.lost = {entry for entry in self.lost if (entry.name, entry.tags) not in used}
         # Entries that are here although the file says otherwise: #MISSING:, or by their tags.
         self.unexpected = {
             entry

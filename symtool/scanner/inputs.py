@@ -20,8 +20,8 @@ def expand(path: str) -> list[str]:
     stanzas = control.read_stanzas(streams.read_file(path, limits.TEMPLATE_BYTES), path)
     listed = stanzas[0].get("files", "").split() if stanzas else []
     debs = [os.path.basename(name) for name in listed if name.endswith((".deb", ".ddeb"))]
-    if not debs:
-        raise SymtoolError("it lists no .deb", path)
+    if not debs or "\0" in "".join(debs):
+        raise SymtoolError("it lists no .deb, or is damaged", path)
     return [os.path.join(os.path.dirname(path), name) for name in debs]
 
 

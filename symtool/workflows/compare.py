@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from symtool.model import version
 from symtool.model.build import Build
@@ -56,6 +56,14 @@ class _Survey:
             self.warnings.append(located(guess, template.path))
         self.compare(release, [Pairing(build, template) for build in builds], Evidence())
 
+    def note_unbuilt(self, built: Collection[str]) -> None:
+        """Say which of the source package's other files no build speaks for."""
+        request, packages = self.request, self.request.source.packages
+        if request.file is None and not request.package and not packages.keys().isdisjoint(built):
+            others = (p for p in packages.values() if p.name not in built)
+            names = [p.name for p in others if request.source.template(p.name, request.host)]
+            self.notes += [f"{' '.join(names)}: not given, so not checked"] if names else []
+
     def result(self) -> Reconciliation:
         aside = Findings(self.changes, self.warnings, self.notes)
         return Reconciliation(self.request, self.comparisons, aside)
@@ -89,7 +97,9 @@ def reconcile(
     survey = _Survey(request)
     investigator = Investigator(request, builds, baselines, used_by)
     has_failed = False
-    for package, own in grouping.by_package(builds, request).items():
+    packages = grouping.by_package(builds, request)
+    survey.note_unbuilt(packages)
+    for package, own in packages.items():
         try:
             _compare_package(survey, investigator, package, grouping.one_per_architecture(own))
         except SymtoolError as error:

@@ -8,11 +8,11 @@ from symtool.model.build import Build
 from symtool.model.errors import SymtoolError
 from symtool.model.text import counted
 from symtool.reader.entry import Entry, Place
-from symtool.reader.lines import Spec, drop_tags, has_tag
+from symtool.reader.lines import CPP, Spec, drop_tags, has_tag
 from symtool.reader.template import Section, Template
 from symtool.reconciler import archtags, cxx
 from symtool.reconciler.changes import Edits
-from symtool.reconciler.items import CPP, can_be_demangled, quote_for
+from symtool.reconciler.items import can_be_demangled, quote_for
 from symtool.reconciler.matcher import Matcher
 from symtool.reconciler.view import by_entry
 from symtool.scanner.demangle import Demangler
@@ -70,7 +70,7 @@ def _demangled(section: Section, builds: Sequence[Build], demangler: Demangler) 
     for entry in entries:
         groups[demangler(entry.name)].append(entry)
     for name, (first, *others) in groups.items():
-        alike = {e.flattened._replace(name="", quote="") for e in (first, *others)}
+        alike = {(e.document, e.flattened._replace(name="", quote="")) for e in (first, *others)}
         is_safe = (
             len(alike) == 1
             and name not in taken

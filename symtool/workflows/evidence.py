@@ -131,11 +131,11 @@ class Investigator:
 def _installed(soname: str, arch: str, neighbour: Origin) -> Library | None:
     """A library beside a bare one, or on this machine. It only ever adds a remark."""
     triplet = architecture.multiarch(arch)
-    folders = [f"/usr/lib/{triplet}", f"/lib/{triplet}", f"/usr/{triplet}/lib"]
-    if not neighbour.member:
-        folders.insert(0, os.path.dirname(neighbour.path))
-    for path in (os.path.join(folder, soname) for folder in folders if "/" not in soname):
-        if os.path.isfile(path):
-            with suppress(SymtoolError):
-                return files.read_library(path)
+    paths = [f"{root}/{soname}" for root in (f"/usr/lib/{triplet}", f"/lib/{triplet}")]
+    folder = os.path.dirname(os.path.abspath(neighbour.path))
+    if not neighbour.member and files.stays_inside(os.path.join(folder, soname), folder):
+        paths.insert(0, os.path.join(folder, soname))
+    for path in filter(os.path.isfile, paths if "/" not in soname else ()):
+        with suppress(SymtoolError):
+            return files.read_library(path)
     return None

@@ -29,7 +29,11 @@ def by_package(builds: Sequence[Build], request: Request) -> dict[str, list[Buil
 
 
 def with_architecture(build: Build, request: Request) -> Build:
-    return build._replace(architecture=request.architecture or build.architecture or request.host)
+    arch = request.architecture or build.architecture or request.host
+    # An ELF header names the processor alone, and i386 may well be hurd-i386.
+    if not build.package and not request.architecture and request.host.endswith(f"-{arch}"):
+        arch = request.host
+    return build._replace(architecture=arch)
 
 
 def one_per_architecture(builds: Iterable[Build]) -> list[Build]:

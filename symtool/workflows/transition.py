@@ -72,9 +72,16 @@ def transition(request: Request, builds: Sequence[Build]) -> Update:
 def _old_templates(package: str, builds: Sequence[Build], request: Request) -> list[Template]:
     """The package's files, for every architecture, under its present or its former name."""
     paired = pairing.pair(builds[0]._replace(shipped=None), request)
-    found = [paired.template] if paired else pairing.orphan_for(builds, request)
-    name = TemplateName.of(found[0].path) if found else None
     named = request.source.templates() if request.source.exists else {}
+    found = [paired.template] if paired else pairing.orphan_for(builds, request)
+    if not found:
+        # debian/control may still have the old name.
+        built = [library.soname for library in builds[0].libraries if library.public]
+        others = (request.load(path) for path in named)
+        found = [t for t in others if libraries.successors([*t.sections.keys() - built], built)]
+        if len({request.package_of(template) for template in found}) > 1:
+            raise SymtoolError(f"several files could be the one that {package} succeeds; use -f")
+    name = TemplateName.of(found[0].path) if found else None
     if not name or not any(os.path.samefile(found[0].path, path) for path in named):
         return found
     return [request.load(path) for path, other in named.items() if other.package == name.package]
