@@ -74,7 +74,7 @@ class Source:
         if not os.path.exists(path):
             return {}
         packages = {}
-        for stanza in read_stanzas(streams.read_file(path, limits.TEMPLATE_BYTES), path):
+        for stanza in read_stanzas(streams.read_file(path, limits.TEMPLATE_BYTES)):
             if "package" in stanza and stanza.get("package-type") != "udeb":
                 name = checked_package(stanza["package"], path)
                 relations = (stanza.get(field, "") for field in ("depends", "provides"))

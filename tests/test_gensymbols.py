@@ -251,7 +251,7 @@ def test_heavy_modules_stay_out(shop):
     source_package("libdemo1")
     write("debian/symbols", f"{HEADER} one@Base 1.0\n")
     script = shutil.which("symtool-gensymbols")
-    trace = run(sys.executable, "-X", "importtime", script, "-plibdemo1", check=True).err
+    trace = run(sys.executable, "-X", "importtime", script, check=True).err
     imported = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
     assert {"elftools.elf.structs", "debian.debian_support"} <= imported
     heavy = {"click", "packaging", "elftools.elf.elffile", "elftools.dwarf", "debian.deb822"}

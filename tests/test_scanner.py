@@ -6,9 +6,23 @@ import shutil
 import tarfile
 
 import pytest
-from support import ARCHES, HEADER, changes, functions, named, read, run, shipped, symtool, write
+from debian.deb822 import Deb822
+from support import (
+    ARCHES,
+    HEADER,
+    ROOT,
+    changes,
+    functions,
+    named,
+    read,
+    run,
+    shipped,
+    symtool,
+    write,
+)
 
 import symtool as api
+from symtool.scanner.control import read_stanzas
 
 EVERY_KIND = """
 int plain(void) { return 0; }
@@ -137,6 +151,16 @@ def test_only_the_needed_parts_of_a_library_are_read(shop):
     library = shutil.copy(shop.library(functions("one")), ".")
     os.truncate(library, 1 << 40)
     assert list(exports(library)) == ["one@Base"]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_control_file_is_read_as_python_debian_reads_it(ending):
+    text = read(ROOT / "debian/control").replace("\n python3,", "\n# A remark.\n python3,")
+    text = f"\n{text}".replace("\n\n", "\n \n\n").replace("Package: ", "package:")
+    expected = Deb822.iter_paragraphs(text.splitlines(), use_apt_pkg=False)
+    assert read_stanzas(f"\ufeff{text}".replace("\n", ending).encode()) == [
+        {name.lower(): value.strip() for name, value in stanza.items()} for stanza in expected
+    ]
 
 
 def test_changes_file_brings_its_debs(shop):

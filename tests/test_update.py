@@ -216,6 +216,14 @@ def test_libraries_come_and_go(shop):
     assert update(text, tree, "--accept-removals", "--prune") == text.partition("libold")[0] + new
 
 
+def test_development_package_is_no_evidence_of_a_loss(shop):
+    write("symbols", f"{HEADER} a@Base 1.0\n")
+    headers, library = shop.deb(shop.tree(package="libdemo-dev")), shop.library(functions("a"))
+    assert symtool("update", "--accept-removals", "-f", "symbols", headers).status == 2
+    for options in ((), ("-p", "libdemo1")):
+        assert changes("check", "-f", "symbols", *options, headers, library) == (0, {})
+
+
 def test_bare_library_says_nothing_of_the_others(shop):
     write("symbols", f"{HEADER} a@Base 1.0\nlibother.so.1 libdemo1 #MINVER#\n x@Base 1.0\n")
     library = shop.library(functions("a", "b"))

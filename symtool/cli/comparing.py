@@ -58,7 +58,7 @@ def check(
         notes += [machine.Annotation("warning", "symtool", warning) for warning in found.warnings]
         process.write(machine.annotated(style, "symtool check", notes), is_escaped=True)
     elif style == "json":
-        _show_json(found, errors=[vars(error) for error in errors])
+        output.show_json(found, errors=[vars(error) for error in errors])
     elif found.changes or not errors or len(errors) < len(paths):
         _show_text(found, expand, has_errors=bool(errors))
         output.show(output.next_steps(found.changes, is_done=False))
@@ -121,7 +121,7 @@ def diff(
     found = difference.compare(Request(**asked), *sides, used_by)
     output.warn(found.warnings)
     if style == "json":
-        _show_json(found)
+        output.show_json(found)
     else:
         _show_text(found, expand)
     if not any(change.fails for change in found.changes):
@@ -130,11 +130,6 @@ def diff(
     if style == "text" and is_break and all(c.kind != "library-added" for c in found.changes):
         output.show(["Programs built against the old release may break: consider a new SONAME."])
     return output.NEEDS_MAINTAINER
-
-
-def _show_json(found: Findings, **extra: object) -> None:
-    content = {"changes": found.changes, "warnings": found.warnings, "notes": found.notes}
-    process.write(machine.as_json(**content, **extra))
 
 
 def _show_text(found: Findings, expand: bool, has_errors: bool = False) -> None:

@@ -8,7 +8,7 @@ from symtool.model import process
 from symtool.model.text import printable
 from symtool.reconciler.changes import Change
 from symtool.report import machine, text
-from symtool.workflows.results import Update
+from symtool.workflows.results import Findings, Update
 
 NEEDS_MAINTAINER = 1
 BAD_INPUT = 2
@@ -32,6 +32,11 @@ def show(lines: Iterable[str]) -> None:
     process.write("".join(f"{line}\n" for line in lines), is_escaped=True)
 
 
+def show_json(found: Findings, **extra: object) -> None:
+    content = {"changes": found.changes, "warnings": found.warnings, "notes": found.notes}
+    process.write(machine.as_json(**content, **extra))
+
+
 def note_lines(notes: Sequence[str]) -> list[str]:
     return [printable(f"Note: {note}.") for note in notes]
 
@@ -44,14 +49,14 @@ def next_steps(changes: Sequence[Change], is_done: bool) -> list[str]:
 
 def conclude(update: Update, style: str, as_patch: bool, expand: bool = False) -> int:
     """Save an update, or print it as a patch, and say what it did."""
+    status = 0 if update.ok else NEEDS_MAINTAINER
     warn(update.warnings)
     patch = update.diff() if as_patch else None
     if not as_patch:
         update.save()
     if style == "json":
-        content = {"changes": update.changes, "warnings": update.warnings, "notes": update.notes}
-        process.write(machine.as_json(**content, files=list(update.files), diff=patch))
-        return 0 if update.ok else NEEDS_MAINTAINER
+        show_json(update, files=list(update.files), diff=patch)
+        return status
     closing = [text.summary(update.changes)] if update.changes else []
     if left := sum(change.blocked for change in update.changes):
         closing += [f"{left:,} left unapplied.", *next_steps(update.changes, is_done=True)]
@@ -63,4 +68,4 @@ def conclude(update: Update, style: str, as_patch: bool, expand: bool = False) -
         show(
             [*report(expand).changes(update.changes), *note_lines(update.notes), *written, *closing]
         )
-    return 0 if update.ok else NEEDS_MAINTAINER
+    return status

@@ -9,11 +9,12 @@ from symtool.model.text import counted, excerpt
 from symtool.reader.document import Document
 from symtool.reader.entry import Place
 from symtool.reader.template import Section
-from symtool.reconciler import additions, baseline, counterparts, history, items, libraries
+from symtool.reconciler import additions, baseline, counterparts, history, libraries
 from symtool.reconciler.changes import UNKNOWN_VERSION, Consent
 from symtool.reconciler.context import Context, Proposals, Release
 from symtool.reconciler.entries import EntryProposal
 from symtool.reconciler.evidence import Evidence
+from symtool.reconciler.gathering import gather
 from symtool.reconciler.view import Pairing, View, look
 from symtool.scanner.demangle import Demangler
 
@@ -97,7 +98,7 @@ class Comparison:
 
 
 def _propose(context: Context) -> None:
-    gathered = items.gather(context)
+    gathered = gather(context)
     for item in gathered:
         if item.entry:
             EntryProposal(context, item, item.entry).propose()

@@ -1,4 +1,4 @@
-"""Compares the types that two releases' symbols can reach, as abidw describes them."""
+"""Compares the types that two releases' symbols can reach."""
 
 import os
 from collections import defaultdict, deque
@@ -7,81 +7,16 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from symtool.reconciler.evidence import TypeChange
+from symtool.scanner.corpus import (
+    LONGEST_ALIAS_CHAIN,
+    POINTERS,
+    RECORDS,
+    SOURCE_SUFFIXES,
+    Corpus,
+    offset_of,
+)
 
-_ALIASES = ("typedef-decl", "qualified-type-def")
-_POINTERS = ("pointer-type-def", "reference-type-def")
-_RECORDS = {"class-decl": "struct", "union-decl": "union"}
-_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".C")
 _SYSTEM_HEADERS = ("/usr/include/", "/usr/lib/")
-_LONGEST_ALIAS_CHAIN = 200
-_DEEPEST_INHERITANCE = 32
-
-
-class Corpus:
-    """One library's types, and the declaration behind each symbol."""
-
-    def __init__(self, root: Element) -> None:
-        self._types: dict[str, Element] = {}
-        self.declarations: dict[str, Element] = {}
-        for element in root.iter():
-            # libabigail repeats a class to add members to it; the first has its layout.
-            if (key := element.get("id")) and (key not in self._types or self._is_stub(key)):
-                self._types[key] = element
-            if symbol := element.get("elf-symbol-id"):
-                self.declarations.setdefault(_export_name(symbol), element)
-        for listed in root.iter("elf-symbol"):
-            main = f"{listed.get('name')}@{listed.get('version') or 'Base'}"
-            names = [main, *map(_export_name, filter(None, listed.get("alias", "").split(",")))]
-            if declaration := [self.declarations[n] for n in names if n in self.declarations]:
-                for name in names:
-                    self.declarations.setdefault(name, declaration[0])
-        # Types that a header names, through a typedef, without showing their members.
-        self.named_in_headers = {
-            self.resolve(alias)
-            for alias in root.iter("typedef-decl")
-            if not alias.get("filepath", ".c").endswith(_SOURCE_SUFFIXES)
-        }
-
-    def resolve(self, holder: Element | None) -> Element:
-        """The type of a parameter, member or pointer, past typedefs and qualifiers."""
-        found = holder
-        for _ in range(_LONGEST_ALIAS_CHAIN):
-            found = self._types.get(found.get("type-id", "")) if found is not None else None
-            if found is None or found.tag not in _ALIASES:
-                break
-        return _VOID if found is None else found
-
-    def describe(self, element: Element, depth: int = 0) -> str:
-        if element.tag in (*_POINTERS, "array-type-def") and depth < 8:
-            target = self.describe(self.resolve(element), depth + 1)
-            lengths = "".join(f"[{r.get('length')}]" for r in element.findall("subrange"))
-            return target + (lengths or (" *" if element.tag == _POINTERS[0] else " &"))
-        keyword = {**_RECORDS, "enum-decl": "enum", "function-type": "a function"}.get(element.tag)
-        name = element.get("name", "") if element.get("is-anonymous") != "yes" else "(unnamed)"
-        if element.tag == "class-decl" and element.get("is-struct") != "yes":
-            keyword = "class"
-        return f"{keyword or ''} {name}".strip()
-
-    def members(self, record: Element, depth: int = 0) -> dict[str, tuple[int, Element]]:
-        """With the inherited ones, since moving a member into a base class changes no layout."""
-        found = []
-        for base in record.findall("base-class") if depth < _DEEPEST_INHERITANCE else ():
-            inherited = self.members(self.resolve(base), depth + 1).values()
-            found += [(_offset(base) + offset, variable) for offset, variable in inherited]
-        for member in record.findall("data-member"):
-            if member.get("static") != "yes":
-                found += [(_offset(member), variable) for variable in member.findall("var-decl")]
-        members: dict[str, tuple[int, Element]] = {}
-        for offset, variable in found:
-            name = variable.get("name", "")
-            members[name if name and name not in members else f"at bit {offset}"] = offset, variable
-        return members
-
-    def _is_stub(self, key: str) -> bool:
-        return self._types[key].get("is-declaration-only") == "yes"
-
-
-_VOID = Element("type-decl", name="void")
 
 
 class _Pair(NamedTuple):
@@ -156,7 +91,7 @@ class TypeComparison:
             yield from self._functions(old, new)
         elif old.tag == "enum-decl":
             yield from self._enums(old, new)
-        elif old.tag in _RECORDS:
+        elif old.tag in RECORDS:
             yield from self._records(pair)
 
     def _typed(
@@ -165,16 +100,16 @@ class TypeComparison:
         """Compare the types of two parameters or members, down to the first named type."""
         first = old, new = self._old.resolve(old_holder), self._new.resolve(new_holder)
         is_indirect = False
-        for _ in range(_LONGEST_ALIAS_CHAIN):
+        for _ in range(LONGEST_ALIAS_CHAIN):
             if is_indirect and "void" in (old.get("name"), new.get("name")):
                 return
             if _shape(old) != _shape(new):
                 before, after = self._old.describe(first[0]), self._new.describe(first[1])
                 yield _broken(f"{what} changed from {before} to {after}")
                 return
-            if old.tag not in (*_POINTERS, "array-type-def"):
+            if old.tag not in (*POINTERS, "array-type-def"):
                 break
-            is_indirect = is_indirect or old.tag in _POINTERS
+            is_indirect = is_indirect or old.tag in POINTERS
             old, new = self._old.resolve(old), self._new.resolve(new)
         yield _Pair(old, new, is_indirect)
 
@@ -234,7 +169,7 @@ class TypeComparison:
                 if self._old.resolve(base).find("member-function[@vtable-offset]") is not None:
                     yield _broken(f"{name} lost its base class {key}")
                 continue
-            if len({(_offset(b), b.get("is-virtual")) for b in (base, after[key])}) > 1:
+            if len({(offset_of(b), b.get("is-virtual")) for b in (base, after[key])}) > 1:
                 yield _broken(f"the base class {key} of {name} moved")
             yield from self._typed(f"the base class {key} of {name}", base, after[key])
 
@@ -270,20 +205,16 @@ class TypeComparison:
         path = record.get("filepath", "")
         if self._public_headers and path and not path.startswith(_SYSTEM_HEADERS):
             return os.path.basename(path) not in self._public_headers
-        return path.endswith(_SOURCE_SUFFIXES) and record in self._old.named_in_headers
+        return path.endswith(SOURCE_SUFFIXES) and record in self._old.named_in_headers
 
 
 def _broken(reason: str) -> TypeChange:
     return TypeChange(False, reason)
 
 
-def _export_name(symbol_id: str) -> str:
-    return symbol_id.replace("@@", "@") if "@" in symbol_id else f"{symbol_id}@Base"
-
-
 def _shape(element: Element) -> tuple[object, ...]:
     """What two types must share to be interchangeable, apart from their parts."""
-    if element.tag in _POINTERS:
+    if element.tag in POINTERS:
         return ("pointer",)
     if element.tag == "array-type-def":
         return (element.tag, *(subrange.get("length") for subrange in element.findall("subrange")))
@@ -292,10 +223,6 @@ def _shape(element: Element) -> tuple[object, ...]:
         traits = ("unsigned" in words, bool({"float", "double"}.intersection(words)))
         return (element.tag, element.get("size-in-bits"), *traits)
     return (element.tag,)
-
-
-def _offset(member: Element) -> int:
-    return int(member.get("layout-offset-in-bits", 0))
 
 
 def _virtual_slots(record: Element) -> dict[str, tuple[str, Element]]:

@@ -11,13 +11,14 @@ from symtool.model.build import Library, Origin
 from symtool.model.errors import SymtoolError, os_errors
 from symtool.model.text import decode
 from symtool.scanner import elf, members
+from symtool.scanner.corpus import Corpus
 
 
 class NoTypes(Exception):
     """Why a library's types cannot be had."""
 
 
-def read_types(library: Library, debug_files: Iterable[Origin]) -> ElementTree.Element:
+def read_types(library: Library, debug_files: Iterable[Origin]) -> Corpus:
     """`debug_files` are the contents of -dbgsym packages; the build ID picks among them."""
     debug_files = list(debug_files)
     tail = f"/{library.build_id[:2]}/{library.build_id[2:]}.debug"
@@ -45,7 +46,7 @@ def read_types(library: Library, debug_files: Iterable[Origin]) -> ElementTree.E
         raise SymtoolError(f"abidw cannot read it: {cause}", str(library.origin)) from error
     if corpus.find("abi-instr") is None:
         raise NoTypes(f"the debug information of {library.origin} describes no types")
-    return corpus
+    return Corpus(corpus)
 
 
 def _beside(one: Origin, other: Origin) -> bool:

@@ -1,26 +1,25 @@
 """Control files: debian/control, DEBIAN/control and .changes."""
 
+import re
+
 from symtool.model import architecture, version
 from symtool.model.build import Build
 from symtool.model.errors import SymtoolError
 from symtool.model.names import checked_package
 
+_FIELD = re.compile(r"^([^\s:]+)[ \t]*:(.*(?:\n[ \t].*)*+)", re.M)
 
-def read_stanzas(data: bytes, name: str) -> list[dict[str, str]]:
-    """Field names come in lower case."""
-    from debian.deb822 import Deb822
 
-    lines = data.decode("utf-8-sig", "replace").splitlines()
-    try:
-        stanzas = list(Deb822.iter_paragraphs(lines, use_apt_pkg=False))
-        return [{key.lower(): value for key, value in stanza.items()} for stanza in stanzas]
-    except ValueError as error:
-        raise SymtoolError(f"not a valid control file: {error}", name) from error
+def read_stanzas(data: bytes) -> list[dict[str, str]]:
+    """Field names come in lower case. Importing debian.deb822 would add a quarter to a check."""
+    text = re.sub(r"(?m)^#.*\n?|\r", "", data.decode("utf-8-sig", "replace"))
+    stanzas = (_FIELD.findall(stanza) for stanza in re.split(r"\n[ \t]*\n", text))
+    return [{name.lower(): value.strip() for name, value in fields} for fields in stanzas if fields]
 
 
 def identified(build: Build, control: bytes) -> Build:
     """`build`, with the package, version and architecture that its control file gives."""
-    fields = next(iter(read_stanzas(control, build.origin)), {})
+    fields = next(iter(read_stanzas(control)), {})
     for name in ("package", "version", "architecture"):
         if name not in fields:
             raise SymtoolError(f"its control file has no {name.capitalize()} field", build.origin)

@@ -17,8 +17,9 @@ def expand(path: str) -> list[str]:
     """The .debs that a .changes file lists; any other path as it is."""
     if not path.endswith(".changes"):
         return [path]
-    stanzas = control.read_stanzas(streams.read_file(path, limits.TEMPLATE_BYTES), path)
-    listed = stanzas[0].get("files", "").split() if stanzas else []
+    stanzas = control.read_stanzas(streams.read_file(path, limits.TEMPLATE_BYTES))
+    # A signature makes stanzas of its own.
+    listed = [word for stanza in stanzas for word in stanza.get("files", "").split()]
     debs = [os.path.basename(name) for name in listed if name.endswith((".deb", ".ddeb"))]
     if not debs or "\0" in "".join(debs):
         raise SymtoolError("it lists no .deb, or is damaged", path)

@@ -118,6 +118,9 @@ def _compare_package(
     survey: _Survey, investigator: Investigator, package: str, builds: Sequence[Build]
 ) -> None:
     request = survey.request
+    is_empty = not any(build.libraries or build.kind == "log" for build in builds)
+    if is_empty and request.template and request.package_of(request.template) != package:
+        raise SymtoolError(f"{package} has no library, and the file is not its own", request.path)
     found = [(build, pairing.pair(build, request)) for build in builds]
     bare = [build for build, paired in found if not paired and grouping.has_public_library(build)]
     if orphans := pairing.orphan_for(bare, request):

@@ -85,11 +85,11 @@ class Investigator:
         return grouping.one_per_architecture(akin)[0] if akin else None
 
     def _compare_types(self, old: Library, new: Library, arch: str) -> dict[str, TypeChange]:
-        from symtool.reconciler.types import Corpus, TypeComparison
+        from symtool.reconciler.types import TypeComparison
         from symtool.scanner.abidw import NoTypes, read_types
 
         try:
-            before, after = (Corpus(read_types(lib, self._debug_files)) for lib in (old, new))
+            before, after = (read_types(lib, self._debug_files) for lib in (old, new))
         except NoTypes as missing:
             self._gaps.append(str(missing))
             return {}

@@ -79,17 +79,15 @@ def _content(build: Build) -> object:
 
 
 def _chosen(builds: list[Build], request: Request) -> list[Build]:
-    named = {build.package for build in builds if build.package}
-    if request.package:
-        if request.package not in named and len(named) > 1:
-            raise SymtoolError(f"none of the builds is of the package {request.package}")
-        if request.package in named:
-            builds = [build for build in builds if build.package in ("", request.package)]
-        elif any(_tree_name(build, request) == request.package for build in builds):
-            builds = [
-                build for build in builds if _tree_name(build, request) in (None, request.package)
-            ]
-        return [build._replace(package=request.package) for build in builds]
+    named = {b.package for b in builds if b.package and (b.kind == "log" or b.libraries)}
+    if package := request.package:
+        owners = [build.package or _tree_name(build, request) for build in builds]
+        if package not in owners and len(named) > 1:
+            raise SymtoolError(f"none of the builds is of the package {package}")
+        # -p picks among packages; where none has that name, it names the one with the libraries.
+        wanted = {None, package} if package in owners else {None, *named}
+        chosen = [build for build, owner in zip(builds, owners, strict=True) if owner in wanted]
+        return [build._replace(package=package) for build in chosen or builds]
     builds = [b if b.package else b._replace(package=_guess(b, named, request)) for b in builds]
     if request.path and len({build.package for build in builds}) > 1:
         return _served_by_file(builds, request)
