@@ -275,6 +275,7 @@ def test_outside_a_source_package_the_shipped_file_is_checked(shop):
     deb = shop.deb(tree)
     status, found = changes("check", deb)
     assert (status, [c["file"] for c in found.values()]) == (1, [f"{deb}:DEBIAN/symbols"])
+    assert "symtool update" not in symtool("check", deb).out
     assert "inside a .deb" in symtool("update", "--accept-removals", deb).err
 
 

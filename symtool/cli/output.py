@@ -1,5 +1,6 @@
 """Prints results."""
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -42,6 +43,9 @@ def note_lines(notes: Sequence[str]) -> list[str]:
 
 
 def next_steps(changes: Sequence[Change], is_done: bool) -> list[str]:
+    # A file inside a .deb is not there to be updated.
+    files = set(filter(os.path.exists, {change.file or "" for change in changes}))
+    changes = [change for change in changes if change.file in files]
     is_transition = any(change.blocked and change.kind == "library-added" for change in changes)
     arguments = options.repeated(*(("baseline", "used_by") if is_transition else ()))
     return text.next_steps(changes, arguments, is_done)
