@@ -98,10 +98,8 @@ def test_files_and_packages_that_do_not_fit():
 def test_quiet_on_a_healthy_file_and_its_include():
     write(PATH, START + HEALTHY)
     assert lint(write(f"{PATH}.common", " g@Base 1:1.0\n")) == lint() == (0, [])
-    assert lint("--ignore", "missing-build-depends-package", SAMPLES / "libdnnl2.symbols") == (
-        0,
-        [],
-    )
+    real = {finding["check"] for finding in lint(SAMPLES / "libdnnl2.symbols")[1]}
+    assert real == {"missing-build-depends-package", "debian-revision"}
 
 
 def test_all_findings_in_one_run():
