@@ -67,6 +67,16 @@ def drop_in() -> Iterator[str]:
     yield from (".SH ENVIRONMENT", *definitions(ENVIRONMENT.items()))
 
 
+def completion(shell: str) -> str:
+    generator = get_completion_class(shell)
+    assert generator
+    script = generator(symtool, {}, "symtool", "_SYMTOOL_COMPLETE").source()
+    # zsh loads the file at the first Tab, which click 8.1.3's script leaves unanswered.
+    if shell == "zsh" and "loadautofunc" not in script:
+        script += '_symtool_completion "$@"\n'
+    return script
+
+
 def main(folder: Path) -> None:
     files = {
         "symtool.1": page(
@@ -84,10 +94,7 @@ def main(folder: Path) -> None:
             "symtool(1), dpkg-gensymbols(1)",
         ),
     }
-    for shell, name in COMPLETIONS.items():
-        completion = get_completion_class(shell)
-        assert completion
-        files[f"{shell}/{name}"] = completion(symtool, {}, "symtool", "_SYMTOOL_COMPLETE").source()
+    files |= {f"{shell}/{name}": completion(shell) for shell, name in COMPLETIONS.items()}
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
