@@ -147,6 +147,18 @@ def test_archive_cannot_choose_where_files_land(shop):
     assert not list(shop.path.parent.glob("**/escaped"))
 
 
+@pytest.mark.parametrize("line", ["_Z4fastv@Base", '(c++)"fast()@Base"'])
+@pytest.mark.parametrize("folder", ["usr/lib/x86_64-linux-gnu/sse2", "usr/lib"])
+def test_symbol_of_one_copy_alone_is_lost_and_the_copy_is_named(shop, line, folder):
+    tree = shop.build(functions("one"), cxx=True)
+    (tree.path / folder).mkdir(exist_ok=True)
+    copy = shutil.copy(shop.library(functions("one", "fast"), cxx=True), tree.path / folder)
+    file = write("demo.symbols", f"{HEADER} _Z3onev@Base 1.0\n {line} 1.0\n")
+    (change,) = api.reconcile(file, tree).changes
+    assert (change.kind, change.demangled, change.fails) == ("removed", "fast()@Base", True)
+    assert change.reason == f"not every copy of the library has it, though {copy} does"
+
+
 def test_only_the_needed_parts_of_a_library_are_read(shop):
     library = shutil.copy(shop.library(functions("one")), ".")
     os.truncate(library, 1 << 40)

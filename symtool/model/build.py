@@ -32,6 +32,8 @@ class Library(NamedTuple):
     build_id: str = ""
     has_debug_info: bool = False
     public: bool = True
+    # Symbols that only some of the package's copies of this SONAME export, and one such copy.
+    partial: tuple[tuple[str, Origin], ...] = ()
 
 
 class Importer(NamedTuple):

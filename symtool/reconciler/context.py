@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from symtool.model import version
-from symtool.model.build import Library
+from symtool.model.build import Library, Origin
 from symtool.model.errors import located
 from symtool.model.names import without_node
 from symtool.reader.entry import Entry
@@ -135,6 +135,8 @@ class Context:
             notes.append("no given user imports it")
         if provider := self._providers.get(without_node(symbol)):
             notes.append(f"{provider}, which this library needs, now provides it")
+        if copy := self._in_copies.get(symbol):
+            notes.append(f"not every copy of the library has it, though {copy} does")
         return notes
 
     def report(
@@ -187,6 +189,12 @@ class Context:
         old = (self.evidence.baseline(view.arch, self.soname) for view in self.views)
         libraries = [*(view.library for view in self.views), *old]
         return [library for library in libraries if library and classify.has_vague_linkage(library)]
+
+    @cached_property
+    def _in_copies(self) -> Mapping[str, Origin]:
+        found = dict(pair for view in self.views if view.library for pair in view.library.partial)
+        self.demangler.learn(found)
+        return found | {self.demangler(symbol): origin for symbol, origin in found.items()}
 
     @cached_property
     def _providers(self) -> Mapping[str, str]:

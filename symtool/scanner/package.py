@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from symtool.model import limits, streams
@@ -53,13 +54,19 @@ def read_package(path: str, is_tree: bool) -> Build:
 
 def one_per_soname(libraries: Iterable[Library]) -> tuple[Library, ...]:
     """A program may load any public copy, so only what all of them export can be relied on."""
-    chosen: dict[str, Library] = {}
+    copies = defaultdict(list)
     for library in sorted(libraries, key=lambda library: not library.public):
-        first = chosen.setdefault(library.soname, library)
-        if first is not library and library.public:
-            common = {name: e for name, e in first.exports.items() if name in library.exports}
-            chosen[library.soname] = first._replace(exports=common)
-    return tuple(chosen[soname] for soname in sorted(chosen))
+        copies[library.soname].append(library)
+    return tuple(_common_part(*copies[soname]) for soname in sorted(copies))
+
+
+def _common_part(first: Library, *others: Library) -> Library:
+    if not others:
+        return first
+    public = [other.exports for other in others if other.public]
+    common = {s: e for s, e in first.exports.items() if all(s in exports for exports in public)}
+    partial = ((s, lib.origin) for lib in (first, *others) for s in lib.exports if s not in common)
+    return first._replace(exports=common, partial=tuple(partial))
 
 
 def read_importers(path: str) -> Iterator[tuple[Importer, Library | None]]:
