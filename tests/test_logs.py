@@ -97,6 +97,24 @@ def test_file_made_for_this_upload_still_passes_where_it_was_made(shop):
     assert_passes("symbols", *trees)
 
 
+@pytest.mark.parametrize(
+    ("at_home", "elsewhere"),
+    [
+        ("", {"s390x": "quirk", "armhf": "quirk", "i386": ""}),
+        ("", {"s390x": "__start_noise", "i386": "__start_noise"}),
+        ("new", {"s390x": "new", "i386": "new"}),
+        ("new", {"s390x": "new", "i386": ""}),
+    ],
+    ids=["irregular", "incidental", "new everywhere", "new on 64-bit"],
+)
+def test_older_file_is_right_where_it_was_made_unless_the_interface_grew(shop, at_home, elsewhere):
+    write("symbols", f"{HEADER} a@Base 1.0\n")
+    exports = {"amd64": at_home, **elsewhere}
+    trees = [shop.build(functions("a", *own.split()), arch=arch) for arch, own in exports.items()]
+    symtool("update", "-f", "symbols", *(shop.log(t, "symbols") for t in trees[1:]), check=True)
+    assert_passes("symbols", *trees)
+
+
 def test_twin_betrays_a_loss_that_dpkg_did_not_log(shop):
     source = "#include <cstddef>\nvoid f(std::size_t) {}"
     log = shop.log(

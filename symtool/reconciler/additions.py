@@ -2,11 +2,10 @@
 
 from symtool.model import architecture, version
 from symtool.model.text import counted, encode, excerpt
-from symtool.reader.entry import Entry
+from symtool.reader.entry import Entry, applies
 from symtool.reader.lines import Spec, Tags
 from symtool.reconciler import archtags, twins
 from symtool.reconciler.archtags import Arches
-from symtool.reconciler.changes import UNKNOWN_VERSION
 from symtool.reconciler.classify import Judgement
 from symtool.reconciler.context import Context
 from symtool.reconciler.items import NOWHERE, Item
@@ -16,7 +15,7 @@ _VOLATILE_TAGS: Tags = (("regex", None), ("optional", "volatile"))
 
 def propose(context: Context, items: list[Item]) -> None:
     """`items` are the lines that do not exist yet."""
-    known_absent = _home_if_checked(context) if items else NOWHERE
+    known_absent = _home_if_checked(context, items) if items else NOWHERE
     families = set()
     untagged = []
     for item in sorted(items, key=lambda item: encode(item.name)):
@@ -70,18 +69,29 @@ def _existing_twin(context: Context, item: Item) -> Entry | None:
     return max(entries, key=lambda entry: version.order(entry.spec.minver))
 
 
-def _home_if_checked(context: Context) -> Arches:
-    """The maintainer's architecture, if the file was brought up to this upload there.
+def _home_if_checked(context: Context, items: list[Item]) -> Arches:
+    """The maintainer's architecture, unless the file seems to be behind this upload there.
 
     Logs come from the builds that failed. What they add, that architecture then lacks.
     """
-    if not context.only_logs or context.release.minver == UNKNOWN_VERSION:
+    if not context.only_logs or not context.unseen_home:
         return NOWHERE
     sections = {section for view in context.views for section in view.template.sections.values()}
     entries = (entry for section in sections for entry in section.entries)
     current = (entry for entry in entries if not context.release.predates(entry.spec.minver))
-    is_checked = any(entry.applies(home) for entry in current for home in context.unseen_home)
-    return context.unseen_home if is_checked else NOWHERE
+    is_current = any(entry.applies(context.release.home) for entry in current)
+    is_behind = not is_current and any(_is_expected_at_home(context, item) for item in items)
+    return NOWHERE if is_behind else context.unseen_home
+
+
+def _is_expected_at_home(context: Context, item: Item) -> bool:
+    """Whether it looks like new interface, and not like a quirk of some architectures."""
+    if _existing_twin(context, item) or all(context.judge(symbol).tag for symbol in item.symbols):
+        return False
+    if item.predicted:
+        return context.release.home in item.predicted or bool(item.twins)
+    tags = archtags.describe(item.present, item.given - item.present)
+    return "arch" not in dict(tags) and applies(tags, context.release.home)
 
 
 def _report(
