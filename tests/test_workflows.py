@@ -58,6 +58,14 @@ class TestInit:
         )
         assert "guess" in result.err
 
+    @pytest.mark.parametrize(
+        ("package", "dev"),
+        [("libssl3", "libssl"), ("libssl3t64", "libssl"), ("liblua5.4-0", "liblua5.4")],
+    )
+    def test_development_package_is_guessed_from_the_package(self, shop, package, dev):
+        symtool("init", "-f", "symbols", shop.build(functions("f"), package=package), check=True)
+        assert f"* Build-Depends-Package: {dev}-dev\n" in read("symbols")
+
     def test_no_library_is_an_error(self, shop):
         result = symtool("init", shop.tree())
         assert (result.status, "no public shared library" in result.err) == (2, True)
@@ -244,6 +252,29 @@ class TestTransition:
         assert not [name for name in os.listdir("debian") if "libdemo1" in name]
         assert_passes("debian/libdemo2.symbols.i386", trees[1])
         assert read("debian/libdemo2.symbols.common") == " a@Base 2.0\n"
+
+    @pytest.mark.parametrize(
+        ("old", "new"),
+        [
+            (("libx-16.so.0", "libx-8.so.0"), ("libx-16.so.1", "libx-8.so.1")),
+            (("libx5.3-c++.so.0", "libx5.3.so.0"), ("libx5.4-c++.so.0", "libx5.4.so.0")),
+        ],
+    )
+    def test_each_of_several_libraries_finds_its_own_successor(self, shop, old, new):
+        def text(sonames, package, version):
+            sections = (
+                f"{soname} {package} #MINVER#\n# Of {n}.\n f{n}@Base {version}\n"
+                for n, soname in enumerate(sonames)
+            )
+            return "".join(sections)
+
+        source_package("libdemo2", versions=("2.0-1",))
+        write(DEMO, text(old, "libdemo1", "1.0"))
+        libraries = (shop.library(functions(f"f{n}"), soname) for n, soname in enumerate(new))
+        tree = shop.tree(*libraries, package="libdemo2", version="2.0-1")
+        symtool("transition", tree, check=True)
+        assert read("debian/libdemo2.symbols") == text(new, "libdemo2", "2.0")
+        assert_passes("debian/libdemo2.symbols", tree)
 
     def test_before_debian_control_is_edited(self, shop):
         tree = shop.sample_build("libdemo-2.0")

@@ -16,15 +16,20 @@ def checked_package(name: str, file: str | None = None) -> str:
 
 
 def soname_stem(soname: str) -> str:
-    """What stays the same when a SONAME changes: libfoo, of libfoo.so.1 or libfoo-1.2.so."""
+    """What stays the same when a SONAME changes: libfoo, of libfoo-1.2.so or libfoo1.2.so.1."""
     parts = _SONAME_PARTS.fullmatch(soname)
-    return parts[1] if parts else soname
+    return re.sub(r"[0-9]{1,9}(\.[0-9]+)+", "", parts[1]) if parts else soname
 
 
 def conventional_package(soname: str) -> str:
     """The package name that Debian Policy 8.1 suggests for a SONAME."""
     name = re.sub(r"([0-9])\.so\.", r"\1-", soname)
     return re.sub(r"\.so(\.|$)", "", name).replace("_", "-").lower()
+
+
+def conventional_development_package(package: str) -> str:
+    """libfoo-dev, of libfoo1, libfoo-1.2 or libfoo1t64."""
+    return re.sub(r"-?[0-9][0-9.]*(v5|t64)?$", "", package) + "-dev"
 
 
 def replace_package(text: str, old: str, new: str) -> str:

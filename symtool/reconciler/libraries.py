@@ -1,10 +1,10 @@
 """Proposals for whole libraries that came or went."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from symtool.model.names import soname_stem
-from symtool.model.text import counted
+from symtool.model.text import counted, shared_start
 from symtool.reader.entry import Place
 from symtool.reader.lines import Comment, Field, Header, Line
 from symtool.reader.template import Section
@@ -17,8 +17,16 @@ TRANSITION_HINT = "'symtool transition' carries the file over"
 
 def successors(lost: Sequence[str], added: Sequence[str]) -> dict[str, str]:
     """Each lost SONAME that a new one has replaced."""
-    by_stem = {soname_stem(soname): soname for soname in added}
-    return {old: by_stem[soname_stem(old)] for old in lost if soname_stem(old) in by_stem}
+    by_stem = defaultdict(list)
+    for soname in added:
+        by_stem[soname_stem(soname)].append(soname)
+    akin = ((old, new) for old in lost for new in by_stem[soname_stem(old)])
+    found: dict[str, str] = {}
+    # libfoo-8.so.0 and libfoo-16.so.0 share a stem, so the closest names pair first.
+    for old, new in sorted(akin, key=lambda pair: -shared_start(*pair)):
+        if old not in found and new not in found.values():
+            found[old] = new
+    return found
 
 
 def preamble(soname: str, release: Release) -> list[Line]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from symtool.model import version
 from symtool.model.build import Build
 from symtool.model.errors import SymtoolError, located
-from symtool.model.names import conventional_package, soname_stem
+from symtool.model.names import conventional_development_package
 from symtool.reader.template import Template
 from symtool.reconciler import history
 from symtool.reconciler.changes import Change
@@ -49,9 +49,7 @@ class _Survey:
         template = pairing.blank(release.package, self.request)
         release.development_package = dev or release.development_package
         if not release.development_package:
-            sonames = [lib.soname for build in builds for lib in build.libraries if lib.public]
-            stem = soname_stem(sonames[0]) if sonames else release.package.rstrip("0123456789.-")
-            release.development_package = f"{conventional_package(stem)}-dev"
+            release.development_package = conventional_development_package(release.package)
             guess = f"Build-Depends-Package is a guess: {release.development_package}"
             self.warnings.append(located(guess, template.path))
         self.compare(release, [Pairing(build, template) for build in builds], Evidence())
