@@ -225,6 +225,14 @@ def test_subst_only_on_request_or_where_used(shop):
     assert read("symbols") == expected
 
 
+def test_subst_tag_with_no_placeholder_keeps_the_file_fit_for_stock_dpkg(shop):
+    source = HEADERS + "void f(std::size_t) {} void g() {}"
+    trees = [shop.build(source, arch=arch, cxx=True) for arch in ARCHES]
+    write("symbols", f"{HEADER} _Z1fm@Base 1.0\n (subst)_Z1gv@Base 1.0\n")
+    symtool("update", "-f", "symbols", *trees, check=True)
+    assert_passes("symbols", *trees)
+
+
 def test_files_per_architecture_and_their_include(shop):
     source_package("libdemo1", architecture="amd64 i386 armhf")
     write("debian/libdemo1.symbols.common", " all@Base 1.0\n some@Base 1.0\n")

@@ -61,8 +61,10 @@ def pair_twins(context: Context, items: list[Item]) -> None:
 
 
 def uses_subst(context: Context) -> bool:
+    """The tag alone does not count: stock dpkg ignores it, and would fail on a placeholder."""
     sections = {s for view in context.views for s in view.template.sections.values()}
-    return any(entry.tags and entry.has("subst") for s in sections for entry in s.entries)
+    arch = context.views[0].arch
+    return any(entry.name_on(arch) != entry.name for s in sections for entry in s.entries)
 
 
 def fold_into_subst(items: list[Item]) -> list[Item]:
