@@ -202,6 +202,28 @@ class TestConvert:
             symtool("convert", "--to", "c++", "-f", write("symbols", text), *builds, check=True)
             assert read("symbols") == text
 
+    def test_repeated_demangled_lines_go_together(self, shop):
+        tree = shop.build("struct A { A(); }; A::A() {}", cxx=True)
+        write("symbols", HEADER + ' (c++)"A::A()@Base" 1.0\n' * 2)
+        symtool("convert", "--to", "mangled", "-f", "symbols", tree, check=True)
+        assert read("symbols") == f"{HEADER} _ZN1AC1Ev@Base 1.0\n _ZN1AC2Ev@Base 1.0\n"
+
+    @pytest.mark.parametrize(
+        ("to", "lines"),
+        [
+            ("mangled", ' (c++)"A::A()@Base" 1.0\n (c++)"A::A()@Base" 1.1\n'),
+            ("mangled", ' (c++|arch=amd64)"A::A()@Base" 1.0\n'),
+            ("c++", " (arch=amd64)_ZN1AC1Ev@Base 1.0\n (arch=amd64)_ZN1AC2Ev@Base 1.0\n"),
+            ("c++", "".join(f" _ZN1AC{variant}Ev@Base 1.0\n" for variant in "123")),
+        ],
+        ids=["unequal repeats", "excluded pattern", "excluded symbol", "lost variant"],
+    )
+    def test_lines_stay_where_the_verdict_would_change(self, shop, to, lines):
+        source = "struct A { A(); }; A::A() {}"
+        trees = [shop.build(source, arch=arch, cxx=True) for arch in ("amd64", "i386")]
+        symtool("convert", "--to", to, "-f", write("symbols", HEADER + lines), *trees, check=True)
+        assert read("symbols") == HEADER + lines
+
     def test_mangled_needs_a_build(self, shop):
         shop.enter_sample("libshapes-1.1")
         assert symtool("convert", "--to", "mangled").status == 2

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from symtool.model.build import Build
+from symtool.model.build import Build, Library
 from symtool.model.errors import SymtoolError
 from symtool.model.text import counted
 from symtool.reader.entry import Entry, Place
@@ -25,6 +25,8 @@ from symtool.writer import edit, rewrite
 _HAS_VARIANTS = re.compile(r"[CD][0-3][EIB]|^_ZT[hvcC]")
 # For each line, its new spellings; None where it has to stay as it is.
 Respelling = Iterator[tuple[Entry, tuple[Spec, ...] | None]]
+# By architecture.
+Libraries = Mapping[str, Library]
 
 
 def convert(request: Request, builds: Sequence[Build], to_demangled: bool) -> Update:
@@ -42,7 +44,9 @@ def convert(request: Request, builds: Sequence[Build], to_demangled: bool) -> Up
     for template in served or request.templates():
         for section in template.sections.values():
             respell = _demangled if to_demangled else _mangled
-            for entry, specs in respell(section, served.get(template, []), demangler):
+            built = ((b.architecture, b.library(section.soname)) for b in served.get(template, []))
+            libraries = {arch: library for arch, library in built if library}
+            for entry, specs in respell(section, libraries, demangler):
                 wanted[entry.place].add(specs)
     # A line that several files include changes only if all of them agree.
     agreed = {place: next(iter(specs)) for place, specs in wanted.items() if len(specs) == 1}
@@ -58,10 +62,10 @@ def convert(request: Request, builds: Sequence[Build], to_demangled: bool) -> Up
     return Update(Findings((), warnings, notes), rewrite.rewrites(texts))
 
 
-def _demangled(section: Section, builds: Sequence[Build], demangler: Demangler) -> Respelling:
+def _demangled(section: Section, libraries: Libraries, demangler: Demangler) -> Respelling:
     entries = [e for e in section.entries if e.kind == "exact" and e.name.startswith("_Z")]
-    libraries = list(filter(None, (build.library(section.soname) for build in builds)))
-    unlisted = {s for library in libraries for s in library.exports} - {e.name for e in entries}
+    exported = {symbol for library in libraries.values() for symbol in library.exports}
+    unlisted = exported - {entry.name for entry in entries}
     demangler.learn([*(entry.name for entry in entries), *unlisted])
     # A (c++) line would take these over from the line or pattern that has them now.
     taken = {e.name for e in section.entries if e.kind == "c++"} | set(map(demangler, unlisted))
@@ -69,36 +73,48 @@ def _demangled(section: Section, builds: Sequence[Build], demangler: Demangler) 
     groups = defaultdict(list)
     for entry in entries:
         groups[demangler(entry.name)].append(entry)
-    for name, (first, *others) in groups.items():
-        alike = {(e.document, e.flattened._replace(name="", quote="")) for e in (first, *others)}
+    for name, group in groups.items():
+        first = group[0]
         is_safe = (
-            len(alike) == 1
-            and name not in taken
+            name not in taken
             and can_be_demangled(first.name, name)
-            and not first.has("subst")
             and not (may_hide_variants and _HAS_VARIANTS.search(first.name))
+            and not any(_is_contradicted(entry, libraries) for entry in group)
         )
         spec = first.spec._replace(name=name, tags=(*CPP, *first.spec.tags), quote=quote_for(name))
-        yield first, (spec,) if is_safe else None
-        for other in others:
-            yield other, () if is_safe else None
+        yield from _as_one(group, (spec,) if is_safe else None)
 
 
-def _mangled(section: Section, builds: Sequence[Build], demangler: Demangler) -> Respelling:
-    matches = {}
-    for build in builds:
-        if library := build.library(section.soname):
-            seen = Matcher(section, build.architecture, demangler).observe(library.exports)
-            matches[build.architecture] = by_entry(seen.covered)
+def _is_contradicted(entry: Entry, libraries: Libraries) -> bool:
+    """Here dpkg treats a pattern differently, or a surviving variant would hide a loss."""
+    having = {arch for arch, library in libraries.items() if entry.name in library.exports}
+    named = set(filter(entry.applies, libraries))
+    may_be_absent = entry.is_optional or bool(entry.spec.missing)
+    return not having <= named if may_be_absent else having != named
+
+
+def _mangled(section: Section, libraries: Libraries, demangler: Demangler) -> Respelling:
+    matches = {
+        arch: by_entry(Matcher(section, arch, demangler).observe(library.exports).covered)
+        for arch, library in libraries.items()
+    }
+    groups = defaultdict(list)
     for entry in section.entries:
-        if entry.kind != "c++":
-            continue
+        if entry.kind == "c++":
+            groups[entry.name].append(entry)
+    for group in groups.values():
+        # Of lines with one name, the last is in force.
+        entry = group[-1]
         found = {arch: own[entry] for arch, own in matches.items() if entry in own}
-        if not found or has_tag(entry.inherited, "c++") or entry.has("subst"):
-            yield entry, None
+        symbols = sorted({symbol for own in found.values() for symbol in own})
+        # An exact line would take its symbol over even where its tags exclude it.
+        others = (library for arch, library in libraries.items() if arch not in found)
+        is_taken = any(symbol in library.exports for library in others for symbol in symbols)
+        if not found or is_taken or has_tag(entry.inherited, "c++"):
+            yield from _as_one(group, None)
             continue
         specs = []
-        for symbol in sorted({symbol for symbols in found.values() for symbol in symbols}):
+        for symbol in symbols:
             spec = entry.spec._replace(
                 name=symbol, tags=drop_tags(entry.spec.tags, "c++"), quote=""
             )
@@ -107,4 +123,15 @@ def _mangled(section: Section, builds: Sequence[Build], demangler: Demangler) ->
                 tags = archtags.describe(present, frozenset(matches) - present)
                 spec = archtags.retagged(spec, entry.inherited, tags)
             specs.append(spec)
-        yield entry, tuple(specs)
+        yield from _as_one(group[::-1], tuple(specs))
+
+
+def _as_one(group: Sequence[Entry], specs: tuple[Spec, ...] | None) -> Respelling:
+    """`specs` replace the first line and the others go, if all of them say the same."""
+    first, *others = group
+    alike = {(entry.document, entry.flattened._replace(name="", quote="")) for entry in group}
+    if len(alike) > 1 or first.has("subst"):
+        specs = None
+    yield first, specs
+    for other in others:
+        yield other, None if specs is None else ()
