@@ -117,6 +117,16 @@ def test_pruning_does_not_revive_a_shadowed_line(shop):
     assert "#MISSING" in update(text, shop.build(functions("a")), "--accept-removals", "--prune")
 
 
+def test_repeats_of_a_line_change_with_it(shop):
+    line, start = ' (c++)"n::B::B()@Base" 1.0\n', f"{HEADER} a@Base 1.0\n"
+    tree = shop.build(functions("a"))
+    assert update(start + line * 2, tree, "--accept-removals", "--prune") == start
+    marked = update(start + line * 2, tree, "--accept-removals")
+    assert marked == start + f"#MISSING: 1.2-1#{line}" * 2
+    symtool("bump", "-v", "2-1", "-f", write("twice", start + line * 2), "n::B::B", check=True)
+    assert read("twice") == start + line.replace("1.0", "2") * 2
+
+
 def test_repeated_regex_is_no_loss(shop):
     text = HEADER + ' (regex)"^a@" 1.0\n' * 2
     assert update(text, shop.build(functions("a"))) == text

@@ -1,7 +1,9 @@
 """A symbols file with its includes followed: libraries and their entries."""
 
 import os
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from symtool.model import limits
@@ -37,6 +39,32 @@ class Section:
         self.included: set[Document] = set()
         # For each file read without tags, the last row after which this section is still open.
         self.open_after: dict[Document, int] = {}
+
+    def places_of(self, entry: Entry) -> list[Place]:
+        """Its line and the exact repeats of it, which a file made by c++filt is full of."""
+        repeats = (other for other in self._namesakes_of(entry) if _is_repeat(other, entry))
+        return [entry.place, *(other.place for other in repeats)]
+
+    def shadows(self, entry: Entry) -> bool:
+        """Whether a different line of the same name would come into force without it."""
+        return not all(_is_repeat(other, entry) for other in self._namesakes_of(entry))
+
+    def _namesakes_of(self, entry: Entry) -> list[Entry]:
+        doubled = self._doubled.get((entry.kind, entry.name), [])
+        return doubled[:-1] if doubled and doubled[-1] is entry else []
+
+    @cached_property
+    def _doubled(self) -> dict[tuple[str, str], list[Entry]]:
+        counts = Counter(entry.name for entry in self.entries)
+        doubled: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+        for entry in self.entries:
+            if counts[entry.name] > 1 and entry.kind != "generic":
+                doubled[entry.kind, entry.name].append(entry)
+        return doubled
+
+
+def _is_repeat(one: Entry, other: Entry) -> bool:
+    return (one.document, one.spec, one.tags) == (other.document, other.spec, other.tags)
 
 
 class Template:

@@ -9,8 +9,9 @@ from symtool.model import version
 from symtool.model.build import Library, Origin
 from symtool.model.errors import located
 from symtool.model.names import without_node
-from symtool.reader.entry import Entry
+from symtool.reader.entry import Entry, Place
 from symtool.reader.lines import Spec
+from symtool.reader.template import Section
 from symtool.reconciler import classify
 from symtool.reconciler.changes import UNKNOWN_VERSION, Change, Consent, Edits, Kind
 from symtool.reconciler.classify import Judgement
@@ -69,6 +70,10 @@ class Context:
     @cached_property
     def arches(self) -> frozenset[str]:
         return frozenset(view.arch for view in self.views)
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return list(dict.fromkeys(view.section for view in self.views if view.section))
 
     @cached_property
     def unseen_home(self) -> frozenset[str]:
@@ -174,8 +179,11 @@ class Context:
         self.proposals.warnings.append(located(message, *place))
 
     def rewrite(self, entry: Entry, *specs: Spec) -> None:
-        if specs != (entry.spec,):
-            self.proposals.edits.replace(entry.place, *specs)
+        for place in self.places_of(entry) if specs != (entry.spec,) else ():
+            self.proposals.edits.replace(place, *specs)
+
+    def places_of(self, entry: Entry) -> set[Place]:
+        return {place for section in self.sections for place in section.places_of(entry)}
 
     def insert(self, view: View, spec: Spec) -> None:
         if view.section:

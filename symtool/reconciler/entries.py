@@ -172,8 +172,8 @@ class EntryProposal:
         return any(map(entry.applies, self._context.unseen_home))
 
     def _delete(self) -> None:
-        entry = self._entry
-        if self._item.view.shadows(entry):
+        entry, section = self._entry, self._item.view.section
+        if section and section.shadows(entry):
             # Deleting it would bring the earlier line of the same name into force.
             self._context.rewrite(entry, entry.spec._replace(missing=self._context.release.version))
         else:

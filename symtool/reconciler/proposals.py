@@ -116,7 +116,7 @@ def _warn_about_future_versions(context: Context) -> None:
     current = context.release.version
     if current == UNKNOWN_VERSION:
         return
-    for section in dict.fromkeys(view.section for view in context.views if view.section):
+    for section in context.sections:
         live = [entry for entry in section.entries if not entry.spec.missing]
         future = {v for v in {e.spec.minver for e in live} if version.compare(v, current) > 0}
         if ahead := [entry for entry in live if entry.spec.minver in future]:

@@ -16,7 +16,8 @@ def set_versions(context: Context, view: View, entry: Entry, wanted: Mapping[str
         # Another proposal may have changed this line's tags already.
         edited = context.proposals.edits.replaced
         earlier = [s for s in edited.get(entry.place, (line,)) if isinstance(s, Spec)]
-        edited[entry.place] = tuple(spec._replace(minver=line.minver) for spec in earlier)
+        raised = tuple(spec._replace(minver=line.minver) for spec in earlier)
+        edited.update(dict.fromkeys(context.places_of(entry), raised))
     libraries = {v.arch: v.library for v in context.views if v.template is view.template}
     for own in own_lines:
         has = {arch: own.name in lib.exports for arch, lib in libraries.items() if lib}

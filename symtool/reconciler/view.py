@@ -1,6 +1,6 @@
 """One build's sight of one library, set against the template that serves that build."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -54,14 +54,6 @@ class View:
     @cached_property
     def by_place(self) -> dict[Place, Entry]:
         return {entry.place: entry for entry in self.matcher.entries}
-
-    @cached_property
-    def _doubled(self) -> set[tuple[str, str]]:
-        counts = Counter((e.kind, e.name) for e in self.section.entries) if self.section else {}
-        return {key for key, count in counts.items() if count > 1 and key[0] != "generic"}
-
-    def shadows(self, entry: Entry) -> bool:
-        return (entry.kind, entry.name) in self._doubled
 
     def has(self, entry: Entry) -> bool:
         """Whether the build has what one of this view's entries names."""

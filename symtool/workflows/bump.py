@@ -38,8 +38,8 @@ def bump(request: Request, queries: Sequence[str], builds: Sequence[Build]) -> U
             notes.append(f"{index.demangler(first)} is already at {minver}")
             continue
         line, own = raising.lines_for(entry, dict.fromkeys(hits, minver), index.covered.get(entry))
-        if line != entry.spec:
-            edits.replace(entry.place, line)
+        for place in section.places_of(entry) if line != entry.spec else ():
+            edits.replace(place, line)
         edits.inserted += [(template, section, spec) for spec in own]
         for symbol, hit in hits.items():
             if hit.is_assumed:
