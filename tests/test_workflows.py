@@ -298,6 +298,27 @@ class TestTransition:
         assert read("debian/libdemo2.symbols") == text(new, "libdemo2", "2.0")
         assert_passes("debian/libdemo2.symbols", tree)
 
+    @pytest.mark.parametrize(
+        ("header", "expected"),
+        [("libdemo2", "libdemo2"), ("libdemo1a", "libdemo2"), ("libmeta1", "libmeta1")],
+    )
+    def test_file_is_renamed_whatever_its_header_names(self, shop, header, expected):
+        source_package("libdemo2", "libdemo2-dev", "libmeta1", versions=("2.0-1",))
+        text = (
+            "libdemo.so.{0} {1} #MINVER#\n* Build-Depends-Package: libdemo{0}-dev\n a@Base {0}.0\n"
+        )
+        write(DEMO, text.format(1, header))
+        tree = shop.build(functions("a"), "2.0-1", package="libdemo2", soname="libdemo.so.2")
+        symtool("transition", tree, check=True)
+        assert read("debian/libdemo2.symbols") == text.format(2, expected)
+
+    @pytest.mark.parametrize("header", ["libmeta1", "libvirtual1"])
+    def test_header_that_names_another_package_is_no_transition(self, shop, header):
+        source_package("libdemo1", "libmeta1")
+        text = read(write(DEMO, f"libdemo.so.1 {header} #MINVER#\n a@Base 1.0\n"))
+        assert symtool("transition", shop.build(functions("a"))).status == 2
+        assert read(DEMO) == text
+
     def test_before_debian_control_is_edited(self, shop):
         tree = shop.sample_build("libdemo-2.0")
         shop.enter_sample("libdemo-1.2")

@@ -16,6 +16,12 @@ from symtool.reconciler.context import Release
 from symtool.source import Source, TemplateName
 
 
+def header_package(template: Template) -> str | None:
+    """The first package that a header names."""
+    words = (re.match(names.PACKAGE, s.dependencies[0]) for s in template.sections.values())
+    return next((word[0] for word in words if word), None)
+
+
 @dataclass
 class Request:
     file: str | Document | None = None
@@ -94,9 +100,8 @@ class Request:
         name = TemplateName.of(template.path)
         if name and name.package in self.source.packages:
             return name.package
-        for section in template.sections.values():
-            if word := re.match(names.PACKAGE, section.dependencies[0]):
-                return word[0]
+        if named := header_package(template):
+            return named
         return name.package if name and re.fullmatch(names.PACKAGE, name.package) else None
 
     def is_ours(self, package: str) -> bool:

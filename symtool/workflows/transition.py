@@ -18,24 +18,25 @@ from symtool.reconciler.context import Release
 from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.proposals import Comparison
 from symtool.reconciler.view import Pairing
-from symtool.source import TemplateName
+from symtool.source import Source, TemplateName
 from symtool.workflows import grouping, pairing
-from symtool.workflows.request import Request
+from symtool.workflows.request import Request, header_package
 from symtool.workflows.results import Findings, Update
 from symtool.writer import edit
 from symtool.writer.rewrite import Rewrite
 
 
 class _Renaming(NamedTuple):
-    old_package: str
-    new_package: str
+    package: str
+    # Each package name that is out of date, and each SONAME, with its successor.
+    packages: Mapping[str, str]
     sonames: Mapping[str, str]
 
     def path(self, path: str) -> str:
         folder, name = os.path.split(path)
-        if not name.startswith(f"{self.old_package}.symbols"):
-            return path
-        return os.path.join(folder, self.new_package + name.removeprefix(self.old_package))
+        owner, symbols, rest = name.partition(".symbols")
+        is_renamed = symbols and owner in self.packages
+        return os.path.join(folder, self.packages[owner] + symbols + rest) if is_renamed else path
 
     def line(self, line: Line) -> Line:
         if isinstance(line, Header):
@@ -47,7 +48,9 @@ class _Renaming(NamedTuple):
         return line._replace(path=self.path(line.path)) if isinstance(line, Include) else line
 
     def _text(self, text: str) -> str:
-        return replace_package(text, self.old_package, self.new_package)
+        for old, new in self.packages.items():
+            text = replace_package(text, old, new)
+        return text
 
 
 def transition(request: Request, builds: Sequence[Build]) -> Update:
@@ -58,8 +61,8 @@ def transition(request: Request, builds: Sequence[Build]) -> Update:
         own = [build for build in grouping.one_per_architecture(own) if build.libraries]
         if templates := _old_templates(package, own, request) if own else []:
             renaming = _renaming(package, own, templates, request)
-            if renaming.sonames or renaming.old_package != renaming.new_package:
-                release = request.release(renaming.new_package, own)
+            if renaming.sonames or renaming.packages:
+                release = request.release(renaming.package, own)
                 found, written = _carry(renaming, release, own, templates, request)
                 changes += found.changes
                 notes += found.notes
@@ -96,17 +99,34 @@ def _renaming(
     sonames = libraries.successors(lost, added)
     if len(lost) == len(added) == 1 and builds[0].kind != "library":
         sonames = {lost[0]: added[0]}
-    name = TemplateName.of(templates[0].path)
-    old = request.package_of(templates[0]) or (name.package if name else "")
     is_guess = not request.package and builds[0].kind == "library" and not request.source.packages
     for before, after in sonames.items():
-        if is_guess and old == conventional_package(before):
+        if is_guess and request.package_of(templates[0]) == conventional_package(before):
             package = conventional_package(after)
-    if package in request.source.packages and old == package:
-        # The file was renamed by hand, and its header was not.
-        headers = (s.dependencies[0].split()[0] for t in templates for s in t.sections.values())
-        old = next((word for word in headers if word != "#PACKAGE#"), old)
-    return _Renaming(old, package, sonames)
+    former = _former_names(package, templates[0], bool(sonames), request)
+    packages = dict.fromkeys(former, package)
+    # A -dev package that carries the library's version goes with it.
+    for name in request.source.packages:
+        if name.startswith(f"{package}-") and name.endswith("-dev"):
+            packages |= {old + name.removeprefix(package): name for old in former}
+    return _Renaming(package, packages, sonames)
+
+
+def _former_names(
+    package: str, template: Template, has_new_soname: bool, request: Request
+) -> list[str]:
+    """What the file's name and its header call the package. Either may be edited already."""
+    name = TemplateName.of(template.path)
+    owner = name.package if name and Source.around(template.path) else ""
+    former = [owner] if owner and owner != package else []
+    header = header_package(template)
+    if header is None or header in (package, owner):
+        return former
+    # A header may point at another package on purpose.
+    is_foreign = header in request.source.packages or not (
+        former or has_new_soname or package.startswith(header)
+    )
+    return former if owner and is_foreign else [*former, header]
 
 
 def _carry(
@@ -159,7 +179,7 @@ def _reset(renaming: _Renaming, release: Release, templates: Sequence[Template])
 
 def _affected(renaming: _Renaming, template: Template) -> Iterator[Section]:
     for soname, section in template.sections.items():
-        if soname in renaming.sonames or renaming.old_package != renaming.new_package:
+        if soname in renaming.sonames or renaming.packages:
             yield section
 
 
