@@ -20,6 +20,7 @@ from symtool.reconciler.matcher import Matcher
 from symtool.reconciler.verdict import Verdict
 from symtool.scanner.demangle import Demangler
 from symtool.workflows import compare, scanning
+from symtool.workflows.evidence import read_users
 from symtool.workflows.request import Request
 from symtool.workflows.results import Reconciliation
 from symtool.workflows.results import Update as Update
@@ -139,7 +140,8 @@ def reconcile(
     request = Request(
         _source_of(file) if file is not None else None, package, version, architecture, minver
     )
-    return compare.reconcile(request, _builds(builds), _builds(baseline), _paths(used_by), on_error)
+    new, old = _builds(builds), _builds(baseline)
+    return compare.reconcile(request, new, old, read_users(_paths(used_by)), on_error)
 
 
 def lint(

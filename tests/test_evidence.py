@@ -260,3 +260,14 @@ def test_symbol_that_moved_into_a_needed_library(shop):
         1,
         "libbase.so.1, which this library needs, now provides it",
     )
+
+
+def test_explain_takes_its_users_from_a_changes_file(shop):
+    tree = shop.build(functions("f"))
+    player = shop.program("int f(void); int main(void) { return f(); }", tree.library)
+    deb = shop.deb(shop.tree(player, package="player"))
+    upload = write("player.changes", f"Files:\n 0 1 utils optional {deb.name}\n")
+    file = write("symbols", f"{HEADER} f@Base 1.0\n")
+    result = symtool("explain", "--format", "json", "-f", file, "--used-by", upload, "f", tree)
+    (found,) = result.json["symbols"]
+    assert found["users"] == [f"{deb.name}:usr/lib/x86_64-linux-gnu/{player.name}"]

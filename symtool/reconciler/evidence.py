@@ -19,8 +19,12 @@ class TypeChange(NamedTuple):
 class Users:
     """Who imports what. A symbol may be asked for mangled or demangled."""
 
-    def __init__(self, importers: Sequence[Importer] = ()) -> None:
+    def __init__(
+        self, importers: Sequence[Importer] = (), libraries: Sequence[Library] = ()
+    ) -> None:
         self.importers = importers
+        # Those of them that are libraries, and so may provide symbols too.
+        self.libraries = libraries
 
     def of(self, symbol: str, soname: str) -> tuple[str, ...]:
         # An unversioned import binds to the name under any version.

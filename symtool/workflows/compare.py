@@ -12,7 +12,7 @@ from symtool.reader.template import Template
 from symtool.reconciler import history
 from symtool.reconciler.changes import Change
 from symtool.reconciler.context import Release
-from symtool.reconciler.evidence import Evidence
+from symtool.reconciler.evidence import Evidence, Users
 from symtool.reconciler.libraries import TRANSITION_HINT
 from symtool.reconciler.proposals import Comparison
 from symtool.reconciler.view import Pairing
@@ -89,11 +89,11 @@ def reconcile(
     request: Request,
     builds: Sequence[Build],
     baselines: Sequence[Build] = (),
-    used_by: Sequence[str] = (),
+    users: Users | None = None,
     on_error: ErrorHandler = reraise,
 ) -> Reconciliation:
     survey = _Survey(request)
-    investigator = Investigator(request, builds, baselines, used_by)
+    investigator = Investigator(request, builds, baselines, users or Users())
     has_failed = False
     packages = grouping.by_package(builds, request)
     survey.note_unbuilt(packages)

@@ -15,7 +15,7 @@ from symtool.reconciler.internal import internal_symbols
 from symtool.reconciler.proposals import Comparison
 from symtool.reconciler.view import Pairing
 from symtool.workflows import grouping
-from symtool.workflows.evidence import Investigator
+from symtool.workflows.evidence import Investigator, read_users
 from symtool.workflows.request import Request
 from symtool.workflows.results import Findings
 from symtool.writer.edit import format_line
@@ -29,7 +29,7 @@ def compare(
     used_by: Sequence[str],
 ) -> Findings:
     """`companions` are -dbgsym and -dev packages, of either side."""
-    investigator = Investigator(request, [*new, *companions], old, used_by)
+    investigator = Investigator(request, [*new, *companions], old, read_users(used_by))
     changes: list[Change] = []
     for before, after in _pairs(_with_libraries(old, request), _with_libraries(new, request)):
         replaced = _replaced_sonames(before, after)

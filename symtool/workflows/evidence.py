@@ -16,25 +16,28 @@ from symtool.workflows import grouping
 from symtool.workflows.request import Request
 
 
+def read_users(paths: Sequence[str]) -> Users:
+    expanded = (file for path in paths for file in inputs.expand(path))
+    found = [pair for file in expanded for pair in inputs.read_importers(file)]
+    if paths and not found:
+        raise SymtoolError("no program or library found in it", paths[0])
+    return Users([user for user, _ in found], [library for _, library in found if library])
+
+
 class Investigator:
     def __init__(
         self,
         request: Request,
         builds: Sequence[Build],
-        baselines: Sequence[Build] = (),
-        used_by: Sequence[str] = (),
+        baselines: Sequence[Build],
+        users: Users,
     ) -> None:
         self._builds = builds
         self._baselines = [grouping.with_architecture(build, request) for build in baselines]
         for build in baselines:
             if build.kind == "log":
                 raise SymtoolError("cannot be compared: a log lists no exports", build.origin)
-        self._found = []
-        for path in (file for given in used_by for file in inputs.expand(given)):
-            self._found += inputs.read_importers(path)
-        if used_by and not self._found:
-            raise SymtoolError("no program or library found in it", used_by[0])
-        self._users = Users([importer for importer, _ in self._found])
+        self._users = users
         self.notes: list[str] = []
         self._gaps: list[str] = []
         self._was_baseline_used = False
@@ -121,7 +124,7 @@ class Investigator:
     def _needed_by(self, library: Library, arch: str) -> Iterator[Library]:
         same = (build for build in self._builds if build.architecture == arch)
         given = [lib for build in same for lib in build.libraries]
-        given += [lib for _, lib in self._found if lib]
+        given += self._users.libraries
         for soname in library.needed:
             candidates = (lib for lib in given if lib.soname == soname)
             if found := next(candidates, None) or _installed(soname, arch, library.origin):

@@ -7,9 +7,8 @@ from symtool.model.build import Build
 from symtool.reader.lines import format_tags
 from symtool.reconciler import classify, dependency
 from symtool.reconciler.changes import Category, Change
-from symtool.reconciler.evidence import Users
-from symtool.scanner import inputs
 from symtool.workflows import compare, grouping, pairing
+from symtool.workflows.evidence import read_users
 from symtool.workflows.lookup import Hit, Index
 from symtool.workflows.request import Request
 from symtool.workflows.results import Findings
@@ -52,16 +51,15 @@ def explain(
     baselines: Sequence[Build],
     used_by: Sequence[str],
 ) -> tuple[list[Explanation], Findings]:
-    found = Findings(())
+    found, users = Findings(()), read_users(used_by)
     own = [build for group in grouping.by_package(builds, request).values() for build in group]
     templates = [paired.template for build in own if (paired := pairing.pair(build, request))]
     if templates:
-        result = compare.reconcile(request, builds, baselines, used_by)
+        result = compare.reconcile(request, builds, baselines, users)
         found = Findings(result.changes, result.warnings)
     old = [grouping.with_architecture(build, request) for build in baselines]
     arch = request.architecture or (own[0].architecture if own else request.host)
     index = Index(list(dict.fromkeys(templates)) or request.templates(), [*own, *old], arch)
-    users = Users([user for path in used_by for user, _ in inputs.read_importers(path)])
 
     def explained(hit: Hit) -> Explanation:
         symbol, entry, soname = hit.symbol, hit.entry, hit.section.soname
