@@ -119,6 +119,10 @@ class Source:
             return shared[0]
         return found
 
+    def owner_of(self, name: TemplateName) -> str | None:
+        """A file that names no package is the first one's."""
+        return name.package or next(iter(self.packages), None)
+
     def templates(self) -> dict[str, TemplateName]:
         """Every file that dh_makeshlibs could take for a symbols file."""
         with os_errors("read", self.debian):

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from symtool.reader.entry import Entry, Place
 from symtool.reader.lines import Line
 from symtool.reader.template import Template
-from symtool.source import Source
+from symtool.source import Package, Source
 
 Severity = Literal["error", "warning", "info"]
 
@@ -29,6 +29,10 @@ class Subject(NamedTuple):
     # None for a file outside a debian/ directory.
     source: Source | None
     package: str | None
+
+    @property
+    def stanza(self) -> Package | None:
+        return self.source.packages.get(self.package or "") if self.source else None
 
     def entries(self) -> Iterator[Entry]:
         for section in self.template.sections.values():

@@ -75,7 +75,7 @@ def missing_development_package(subject: Subject) -> Iterator[Flaw]:
 
 
 def dependency_on_other_package(subject: Subject) -> Iterator[Flaw]:
-    stanza = subject.source.packages.get(subject.package or "") if subject.source else None
+    stanza = subject.stanza
     for section in subject.template.sections.values() if stanza else ():
         assert stanza
         own = {"#PACKAGE#", stanza.name, *re.findall(PACKAGE, stanza.provides)}
@@ -90,7 +90,7 @@ def orphan_file(subject: Subject) -> Iterator[Flaw]:
 
 
 def no_library(subject: Subject) -> Iterator[Flaw]:
-    stanza = subject.source.packages.get(subject.package or "") if subject.source else None
+    stanza = subject.stanza
     if stanza and stanza.architectures == "all":
         yield Flaw(f"{stanza.name} is 'Architecture: all', so it has no shared library", None)
     elif not subject.template.sections and not subject.template.problems:
@@ -99,9 +99,7 @@ def no_library(subject: Subject) -> Iterator[Flaw]:
 
 def packages_without_file(source: Source) -> Iterator[str]:
     """Packages that are named like a shared library's."""
-    covered = {
-        name.package or next(iter(source.packages), "") for name in source.templates().values()
-    }
+    covered = set(map(source.owner_of, source.templates().values()))
     for name, stanza in source.packages.items():
         is_library = re.fullmatch(r"lib.*[0-9](?:[a-z]|t64|v5)?", name)
         if is_library and stanza.architectures != "all" and name not in covered:

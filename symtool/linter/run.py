@@ -122,9 +122,7 @@ class Linter:
     def _flaws(self) -> Iterator[tuple[Check, Template, Flaw]]:
         for template in map(self._loader.load, self._roots):
             source, name = self._source_of(template.path), TemplateName.of(template.path)
-            package = (
-                (name.package or next(iter(source.packages), None)) if name and source else None
-            )
+            package = source.owner_of(name) if name and source else None
             for check in self._checks:
                 for flaw in check.run(Subject(template, source, package)):
                     yield check, template, flaw

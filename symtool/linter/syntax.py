@@ -125,12 +125,7 @@ def _why_unmatchable(entry: Entry) -> str:
 def shadowed_entries(subject: Subject) -> Iterator[Flaw]:
     repeated: dict[Place, tuple[Line, ...]] = {}
     for section in subject.template.sections.values():
-        latest: dict[tuple[str, str], Entry] = {}
-        for entry in section.entries:
-            key = (entry.kind, entry.name)
-            earlier, latest[key] = latest.get(key), entry
-            if not earlier or entry.kind == "generic":
-                continue
+        for entry, earlier in section.overrides.items():
             name, where = excerpt(entry.name), f"{entry.place.file}:{entry.place.line}"
             if arch_tags(entry.tags) not in ((), arch_tags(earlier.tags)):
                 message = f"dpkg keeps only the last line for {name} ({where}), whatever the tags"

@@ -1,8 +1,7 @@
 """A symbols file with its includes followed: libraries and their entries."""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -42,25 +41,29 @@ class Section:
 
     def places_of(self, entry: Entry) -> list[Place]:
         """Its line and the exact repeats of it, which a file made by c++filt is full of."""
-        repeats = (other for other in self._namesakes_of(entry) if _is_repeat(other, entry))
+        repeats = (other for other in self._shadowed_by(entry) if _is_repeat(other, entry))
         return [entry.place, *(other.place for other in repeats)]
 
     def shadows(self, entry: Entry) -> bool:
         """Whether a different line of the same name would come into force without it."""
-        return not all(_is_repeat(other, entry) for other in self._namesakes_of(entry))
-
-    def _namesakes_of(self, entry: Entry) -> list[Entry]:
-        doubled = self._doubled.get((entry.kind, entry.name), [])
-        return doubled[:-1] if doubled and doubled[-1] is entry else []
+        return not all(_is_repeat(other, entry) for other in self._shadowed_by(entry))
 
     @cached_property
-    def _doubled(self) -> dict[tuple[str, str], list[Entry]]:
-        counts = Counter(entry.name for entry in self.entries)
-        doubled: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    def overrides(self) -> dict[Entry, Entry]:
+        """For each entry that shadows others, the nearest of them. In reading order."""
+        latest: dict[tuple[str, str], Entry] = {}
+        found = {}
         for entry in self.entries:
-            if counts[entry.name] > 1 and entry.kind != "generic":
-                doubled[entry.kind, entry.name].append(entry)
-        return doubled
+            key = (entry.kind, entry.name)
+            if key in latest and entry.kind != "generic":
+                found[entry] = latest[key]
+            latest[key] = entry
+        return found
+
+    def _shadowed_by(self, entry: Entry) -> Iterator[Entry]:
+        while entry in self.overrides:
+            entry = self.overrides[entry]
+            yield entry
 
 
 def _is_repeat(one: Entry, other: Entry) -> bool:

@@ -76,9 +76,7 @@ def _home_if_checked(context: Context, items: list[Item]) -> Arches:
     """
     if not context.only_logs or not context.unseen_home:
         return NOWHERE
-    sections = {section for view in context.views for section in view.template.sections.values()}
-    entries = (entry for section in sections for entry in section.entries)
-    current = (entry for entry in entries if not context.release.predates(entry.spec.minver))
+    current = (e for e in context.all_entries() if not context.release.predates(e.spec.minver))
     is_current = any(entry.applies(context.release.home) for entry in current)
     is_behind = not is_current and any(_is_expected_at_home(context, item) for item in items)
     return NOWHERE if is_behind else context.unseen_home

@@ -1,6 +1,6 @@
 """What the proposals for one library share: the release, the views, and where results go."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -91,6 +91,12 @@ class Context:
     @cached_property
     def only_logs(self) -> bool:
         return all(view.library is None for view in self.views)
+
+    def all_entries(self) -> Iterator[Entry]:
+        """Of the whole templates: the other libraries' too."""
+        for template in dict.fromkeys(view.template for view in self.views):
+            for section in template.sections.values():
+                yield from section.entries
 
     def sightings(self, entry: Entry, origin: View) -> list[tuple[View, Entry]]:
         """The views whose templates hold the entry's line, each with its own entry for it."""

@@ -62,9 +62,8 @@ def pair_twins(context: Context, items: list[Item]) -> None:
 
 def uses_subst(context: Context) -> bool:
     """The tag alone does not count: stock dpkg ignores it, and would fail on a placeholder."""
-    sections = {s for view in context.views for s in view.template.sections.values()}
     arch = context.views[0].arch
-    return any(entry.name_on(arch) != entry.name for s in sections for entry in s.entries)
+    return any(entry.name_on(arch) != entry.name for entry in context.all_entries())
 
 
 def fold_into_subst(items: list[Item]) -> list[Item]:

@@ -81,7 +81,7 @@ class Request:
         paths = [
             path
             for path, name in found.items()
-            if self.package in (None, name.package or next(iter(self.source.packages), None))
+            if self.package in (None, self.source.owner_of(name))
             and os.path.realpath(path) not in self.source.includers
         ]
         if not paths:
