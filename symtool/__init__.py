@@ -27,9 +27,9 @@ if TYPE_CHECKING:
     from symtool.api import SymbolsFile, lint, load, loads, reconcile, scan
     from symtool.linter.base import Finding
     from symtool.model.build import Build, Export, Library
-    from symtool.model.errors import SymtoolError
     from symtool.reconciler.changes import Change
-    from symtool.workflows.results import Reconciliation, Update
+    from symtool.results import Reconciliation, Update
+    from symtool.system.errors import SymtoolError
 else:
 
     def __getattr__(name: str) -> object:

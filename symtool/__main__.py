@@ -1,6 +1,6 @@
 """Where both commands start. Their imports come later, so that Ctrl-C is quiet during those too."""
 
-from symtool.model.process import run_front
+from symtool.system.process import run_front
 
 
 def command_line() -> None:

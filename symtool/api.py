@@ -3,6 +3,9 @@
 import os
 from collections.abc import Callable, Iterable
 
+from symtool.commands import compare
+from symtool.cxx.demangle import Demangler
+from symtool.evidence.collector import read_users
 from symtool.linter.base import Finding
 from symtool.model import architecture as architectures
 from symtool.model import names
@@ -10,20 +13,18 @@ from symtool.model import version as versions
 from symtool.model.build import Build
 from symtool.model.build import Export as Export
 from symtool.model.build import Library as Library
-from symtool.model.errors import SymtoolError
-from symtool.model.text import excerpt
+from symtool.project.request import Request
 from symtool.reader.document import Document
 from symtool.reader.template import Loader
 from symtool.reconciler import dependency
 from symtool.reconciler.changes import Change as Change
-from symtool.reconciler.matcher import Matcher
-from symtool.reconciler.verdict import Verdict
-from symtool.scanner.demangle import Demangler
-from symtool.workflows import compare, scanning
-from symtool.workflows.evidence import read_users
-from symtool.workflows.request import Request
-from symtool.workflows.results import Reconciliation
-from symtool.workflows.results import Update as Update
+from symtool.reconciler.matching.matcher import Matcher
+from symtool.reconciler.matching.verdict import Verdict
+from symtool.results import Reconciliation
+from symtool.results import Update as Update
+from symtool.scanner import scanning
+from symtool.system.errors import SymtoolError
+from symtool.system.text import excerpt
 from symtool.writer import canonical
 
 Path = str | os.PathLike[str]

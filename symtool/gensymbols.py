@@ -7,16 +7,17 @@ import sys
 from collections.abc import Iterator
 
 from symtool import __version__
-from symtool.model import architecture, process, streams, version
+from symtool.model import architecture, version
 from symtool.model.build import Build, Library
-from symtool.model.errors import SymtoolError, os_errors
 from symtool.model.names import checked_package
-from symtool.model.text import encode, printable, printable_lines
+from symtool.project.source import Source
 from symtool.reader.lines import has_tag
 from symtool.reader.template import Loader, Template
-from symtool.reconciler.verdict import Verdict
+from symtool.reconciler.matching.verdict import Verdict
 from symtool.scanner import files
-from symtool.source import Source
+from symtool.system import process, streams
+from symtool.system.errors import SymtoolError, os_errors
+from symtool.system.text import encode, printable, printable_lines
 from symtool.writer import atomic, canonical, rewrite
 
 PROGRAM = "symtool-gensymbols"

@@ -4,7 +4,7 @@ import click
 
 from symtool import __version__
 from symtool.cli import comparing, editing, inspecting, output
-from symtool.model.errors import SymtoolError
+from symtool.system.errors import SymtoolError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -7,12 +7,12 @@ import click
 
 from symtool import api
 from symtool.cli import options, output
-from symtool.model import process
-from symtool.model.errors import SymtoolError
+from symtool.project.request import Request
 from symtool.reconciler.changes import Change
 from symtool.report import machine, text
-from symtool.workflows.request import Request
-from symtool.workflows.results import Findings
+from symtool.results import Findings
+from symtool.system import process
+from symtool.system.errors import SymtoolError
 
 _STRICT_KINDS = ("added", "bump", "arch", "library-added")
 
@@ -115,10 +115,11 @@ def diff(
 
     Further arguments are the -dbgsym and -dev packages of either side.
     """
-    from symtool.workflows import difference
+
+    from symtool.commands import diff as workflow
 
     sides = options.scan([old]), options.scan([new]), options.scan(companions)
-    found = difference.compare(Request(**asked), *sides, used_by)
+    found = workflow.compare(Request(**asked), *sides, used_by)
     output.warn(found.warnings)
     if style == "json":
         output.show_json(found)

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from symtool.cli import options, output
+from symtool.commands import compare
 from symtool.model.names import checked_package
-from symtool.workflows import compare
-from symtool.workflows.request import Request
+from symtool.project.request import Request
 
 
 @click.command()
@@ -58,7 +58,7 @@ def bump(
 
     A SYMBOL is mangled, demangled or a glob; its @Base may be left off.
     """
-    from symtool.workflows import bump as workflow
+    from symtool.commands import bump as workflow
 
     request = Request(**asked)
     update = workflow.bump(request, symbols, options.scan_if_any(paths, request))
@@ -91,7 +91,7 @@ def history(paths: Sequence[str], as_patch: bool, expand: bool, style: str, **as
 @options.formats()
 def convert(paths: Sequence[str], to: str, as_patch: bool, style: str, **asked: Any) -> int:
     """Respell C++ entries without changing what the package ships."""
-    from symtool.workflows import convert as workflow
+    from symtool.commands import convert as workflow
 
     request = Request(**asked)
     update = workflow.convert(request, options.scan_if_any(paths, request), to == "c++")
@@ -106,7 +106,7 @@ def convert(paths: Sequence[str], to: str, as_patch: bool, style: str, **asked: 
 @options.formats()
 def transition(paths: Sequence[str], as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
     """Carry a symbols file over a change of SONAME or package name."""
-    from symtool.workflows import transition as workflow
+    from symtool.commands import transition as workflow
 
     request = Request(**asked)
     update = workflow.transition(request, options.scan_or_default(paths, request))

@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from symtool.cli import options, output
-from symtool.model import process
-from symtool.model.errors import SymtoolError
-from symtool.model.text import printable
+from symtool.project.request import Request
 from symtool.report import machine
-from symtool.workflows.request import Request
+from symtool.system import process
+from symtool.system.errors import SymtoolError
+from symtool.system.text import printable
 from symtool.writer import rewrite
 
 
@@ -50,8 +50,8 @@ def explain(
     **asked: Any,
 ) -> int:
     """Show the line that covers a symbol, its dependency and the evidence."""
+    from symtool.commands import explain as workflow
     from symtool.report import listing
-    from symtool.workflows import explain as workflow
 
     request = Request(**asked)
     builds, old = options.scan_if_any(paths, request), options.scan(baseline)

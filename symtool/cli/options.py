@@ -10,8 +10,8 @@ import click
 
 from symtool import api
 from symtool.model.build import Build
-from symtool.workflows.request import Request
-from symtool.workflows.scanning import ErrorHandler, reraise
+from symtool.project.request import Request
+from symtool.scanner.scanning import ErrorHandler, reraise
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 # symtool checks paths itself, so that every failure reads alike.

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from symtool.cli import options
-from symtool.model import process
-from symtool.model.text import printable
 from symtool.reconciler.changes import Change
 from symtool.report import machine, text
-from symtool.workflows.results import Findings, Update
+from symtool.results import Findings, Update
+from symtool.system import process
+from symtool.system.text import printable
 
 NEEDS_MAINTAINER = 1
 BAD_INPUT = 2

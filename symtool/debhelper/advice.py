@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
+from symtool.commands import compare
 from symtool.model import version
 from symtool.model.build import Build, Library
-from symtool.model.errors import SymtoolError
-from symtool.model.text import excerpt, printable
+from symtool.project import grouping, pairing
+from symtool.project.request import Request
 from symtool.reconciler.changes import Change
 from symtool.report import text
 from symtool.scanner.package import one_per_soname, read_package
-from symtool.workflows import compare, grouping, pairing
-from symtool.workflows.request import Request
+from symtool.system.errors import SymtoolError
+from symtool.system.text import excerpt, printable
 
 
 def after_gensymbols(path: str, build: Build, libraries: Sequence[Library]) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from symtool.project.source import Package, Source
 from symtool.reader.entry import Entry, Place
 from symtool.reader.lines import Line
 from symtool.reader.template import Template
-from symtool.source import Package, Source
 
 Severity = Literal["error", "warning", "info"]
 

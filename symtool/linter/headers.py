@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from symtool.linter.base import Flaw, Subject, and_others
 from symtool.model.names import PACKAGE
-from symtool.model.text import excerpt
+from symtool.project.source import Source
 from symtool.reader.lines import Alternative, Field, Header
-from symtool.reconciler.internal import GROUP_FIELDS
-from symtool.source import Source
+from symtool.reconciler.matching.internal import GROUP_FIELDS
+from symtool.system.text import excerpt
 
 _DEVELOPMENT = ("Build-Depends-Package", "Build-Depends-Packages")
 _FIELDS = (*_DEVELOPMENT, *GROUP_FIELDS)

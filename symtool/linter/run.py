@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from symtool.linter import headers, syntax, versions
 from symtool.linter.base import Check, Finding, Flaw, Subject
-from symtool.model.errors import SymtoolError
-from symtool.model.text import excerpt
+from symtool.project.source import Source, TemplateName
 from symtool.reader.document import Document
 from symtool.reader.syntax import BOM
 from symtool.reader.template import Loader, Template
 from symtool.reconciler.changes import Edits
-from symtool.source import Source, TemplateName
+from symtool.system.errors import SymtoolError
+from symtool.system.text import excerpt
 from symtool.writer import edit
 from symtool.writer.rewrite import Rewrite
 

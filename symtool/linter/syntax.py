@@ -5,14 +5,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from symtool.cxx import subst
 from symtool.linter.base import Flaw, Severity, Subject, and_others
 from symtool.model import architecture
-from symtool.model.text import excerpt
-from symtool.reader import subst
 from symtool.reader.entry import ARCH_TAGS, Entry, Place, arch_tags
 from symtool.reader.lines import Bad, Comment, Field, Include, Line, Spec, Tags, has_tag
 from symtool.reader.syntax import trailing_text
-from symtool.reconciler.internal import ALLOW_TAGS, GROUP_FIELDS
+from symtool.reconciler.matching.internal import ALLOW_TAGS, GROUP_FIELDS
+from symtool.system.text import excerpt
 
 _TAGS = ("optional", "c++", "symver", "regex", "subst", *ARCH_TAGS, *ALLOW_TAGS)
 _ALIASES = {"cpp": "c++", "cxx": "c++", "c+": "c++", "architecture": "arch", "bits": "arch-bits"}

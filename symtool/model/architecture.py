@@ -5,13 +5,14 @@ import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from symtool.model import programs
-from symtool.model.errors import SymtoolError, os_errors
-from symtool.model.text import decode, excerpt
+from symtool.system import programs
+from symtool.system.errors import SymtoolError, os_errors
+from symtool.system.text import decode, excerpt
 
 if TYPE_CHECKING:
     from debian.debian_support import DpkgArchTable
 
+Arches = frozenset[str]
 _TABLES = "/usr/share/dpkg"
 
 # What Debian, its ports and Ubuntu build for. A written tag must be right for all of these.

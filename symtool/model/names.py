@@ -2,8 +2,8 @@
 
 import re
 
-from symtool.model.errors import SymtoolError
-from symtool.model.text import excerpt
+from symtool.system.errors import SymtoolError
+from symtool.system.text import excerpt
 
 PACKAGE = r"[a-z0-9][a-z0-9+.-]{0,200}"
 _SONAME_PARTS = re.compile(r"(.+?)(?:-([0-9][^/]*?))?\.so(?:\.(.+))?")

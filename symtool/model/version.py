@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import cmp_to_key, lru_cache
 
-from symtool.model.errors import SymtoolError
-from symtool.model.text import excerpt
+from symtool.system.errors import SymtoolError
+from symtool.system.text import excerpt
 
 # python-debian accepts "v1.0", "~1" and "1.0-", which dpkg refuses.
 _VALID = re.compile(r"(?:[0-9]+:[0-9][-+:.~0-9A-Za-z]*|[0-9][-+.~0-9A-Za-z]*)(?<![-:])")

@@ -2,11 +2,11 @@
 
 import io
 
-from symtool.model import limits, streams
-from symtool.model.errors import SymtoolError
-from symtool.model.text import decode
 from symtool.reader.lines import Line
 from symtool.reader.syntax import parse_line
+from symtool.system import limits, streams
+from symtool.system.errors import SymtoolError
+from symtool.system.text import decode
 
 
 class Document:

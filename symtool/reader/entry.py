@@ -3,8 +3,8 @@
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from symtool.cxx import subst
 from symtool.model import architecture
-from symtool.reader import subst
 from symtool.reader.document import Document
 from symtool.reader.lines import Spec, Tags, has_tag, merge_tags
 

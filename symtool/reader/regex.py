@@ -3,10 +3,10 @@
 import signal
 from collections.abc import Iterator, Sequence
 
-from symtool.model import limits, programs
-from symtool.model.errors import SymtoolError
-from symtool.model.text import decode, encode, excerpt
 from symtool.reader.entry import Entry
+from symtool.system import limits, programs
+from symtool.system.errors import SymtoolError
+from symtool.system.text import decode, encode, excerpt
 
 # Reads lists of subjects, then patterns; answers each pattern on one line. Patterns arrive as
 # data, and Perl refuses to run code blocks in those. The alarm kills it on a runaway match.

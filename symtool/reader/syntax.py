@@ -3,8 +3,7 @@
 import re
 from functools import lru_cache
 
-from symtool.model import limits, version
-from symtool.model.text import excerpt
+from symtool.model import version
 from symtool.reader.lines import (
     CPP,
     Alternative,
@@ -18,6 +17,8 @@ from symtool.reader.lines import (
     Tags,
     merge_tags,
 )
+from symtool.system import limits
+from symtool.system.text import excerpt
 
 SPACE = " \t\r\n\f\v"
 BOM = "\ufeff"

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from symtool.model import limits
-from symtool.model.errors import SymtoolError, located
-from symtool.model.text import excerpt
 from symtool.reader import regex
 from symtool.reader.document import Document
 from symtool.reader.entry import Entry, Place
 from symtool.reader.lines import Alternative, Bad, Field, Header, Include, Spec, Tags, merge_tags
+from symtool.system import limits
+from symtool.system.errors import SymtoolError, located
+from symtool.system.text import excerpt
 
 _COMPRESSED = (".gz", ".xz", ".bz2")
 

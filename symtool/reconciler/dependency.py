@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from symtool.model import version
-from symtool.model.errors import SymtoolError
 from symtool.reader.entry import Entry
 from symtool.reader.template import Section
+from symtool.system.errors import SymtoolError
 
 
 def implied(section: Section, used: Iterable[Entry], package: str, arch: str) -> str:

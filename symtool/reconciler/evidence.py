@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build, Importer, Library
 from symtool.model.names import node_of, without_node
-from symtool.scanner.demangle import Demangler
 
 
 class TypeChange(NamedTuple):

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from symtool.commands.explain import Explanation, Sighting
+from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build, Library
-from symtool.model.text import counted, encode, printable
-from symtool.reconciler import classify
-from symtool.scanner.demangle import Demangler
-from symtool.workflows.explain import Explanation, Sighting
+from symtool.reconciler.interface import classify
+from symtool.system.text import counted, encode, printable
 
 
 def describe_builds(builds: Sequence[Build]) -> list[dict[str, Any]]:

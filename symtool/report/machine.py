@@ -5,9 +5,9 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from symtool.linter.base import Finding
-from symtool.model.errors import located
-from symtool.model.text import printable
 from symtool.reconciler.changes import Change
+from symtool.system.errors import located
+from symtool.system.text import printable
 
 SCHEMA = 1
 

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from symtool.cxx import names as cxx_names
 from symtool.linter.base import Finding
-from symtool.model.errors import located
-from symtool.model.text import counted, printable
-from symtool.reconciler import cxx
 from symtool.reconciler.changes import Change
+from symtool.system.errors import located
+from symtool.system.text import counted, printable
 
 _LONGEST_NOISE = 5
 _LONGEST_TABLE = 20
@@ -111,7 +111,7 @@ class Report:
         by_scope = defaultdict(list)
         for change in changes:
             is_noise = change.category != "interface"
-            scope = cxx.split(change.demangled or "").scope if not is_noise else ""
+            scope = cxx_names.split(change.demangled or "").scope if not is_noise else ""
             by_scope[is_noise, scope].append(change)
         for (_, scope), own in sorted(by_scope.items()):
             indent = "      " if scope else "    "

@@ -6,12 +6,12 @@ import tempfile
 from collections.abc import Iterable
 from xml.etree import ElementTree
 
-from symtool.model import limits, programs
 from symtool.model.build import Library, Origin
-from symtool.model.errors import SymtoolError, os_errors
-from symtool.model.text import decode
 from symtool.scanner import elf, members
 from symtool.scanner.corpus import Corpus
+from symtool.system import limits, programs
+from symtool.system.errors import SymtoolError, os_errors
+from symtool.system.text import decode
 
 
 class NoTypes(Exception):

@@ -4,8 +4,8 @@ import re
 
 from symtool.model import architecture, version
 from symtool.model.build import Build
-from symtool.model.errors import SymtoolError
 from symtool.model.names import checked_package
+from symtool.system.errors import SymtoolError
 
 _FIELD = re.compile(r"^([^\s:]+)[ \t]*:(.*(?:\n[ \t].*)*+)", re.M)
 

@@ -11,11 +11,11 @@ from typing import IO, Any
 from elftools.construct.core import ConstructError
 from elftools.elf.structs import ELFStructs
 
-from symtool.model import limits
 from symtool.model.build import Export, Importer, Library, Origin
-from symtool.model.errors import SymtoolError
-from symtool.model.text import decode, excerpt
 from symtool.scanner import machines
+from symtool.system import limits
+from symtool.system.errors import SymtoolError
+from symtool.system.text import decode, excerpt
 
 MAGIC = b"\x7fELF"
 _TYPES = {0: "NOTYPE", 1: "OBJECT", 2: "FUNC", 5: "COMMON", 6: "TLS", 10: "IFUNC"}

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 from symtool.model import architecture
 from symtool.model.build import Library, Origin
-from symtool.model.errors import os_errors
-from symtool.model.text import decode
 from symtool.scanner import elf
+from symtool.system.errors import os_errors
+from symtool.system.text import decode
 
 _LOADER_CONFIGURATION = "/etc/ld.so.conf"
 HEAD_BYTES = 64

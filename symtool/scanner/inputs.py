@@ -3,11 +3,11 @@
 import os
 import sys
 
-from symtool.model import limits, streams
 from symtool.model.build import Build, Importer, Library, Origin
-from symtool.model.errors import SymtoolError, os_errors
 from symtool.scanner import control, elf, files, package
 from symtool.scanner.members import DEB_MAGIC
+from symtool.system import limits, streams
+from symtool.system.errors import SymtoolError, os_errors
 
 STDIN = "-"
 _DEB_SUFFIXES = (".deb", ".ddeb", ".udeb")

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from symtool.model import architecture, limits, streams, version
+from symtool.model import architecture, version
 from symtool.model.build import Build, Hunk
-from symtool.model.errors import SymtoolError
 from symtool.model.names import PACKAGE
-from symtool.model.text import decode
+from symtool.system import limits, streams
+from symtool.system.errors import SymtoolError
+from symtool.system.text import decode
 
 _IDENTITY = rf"({PACKAGE})_([0-9][-+:.~0-9A-Za-z]{{0,255}})_([a-z0-9][a-z0-9-]{{0,40}})"
 _DIFF_HEADER = re.compile(rf"--- \S{{1,4096}} \({_IDENTITY}\)\s*$")

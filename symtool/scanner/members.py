@@ -8,9 +8,9 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import IO, TYPE_CHECKING, BinaryIO, NamedTuple, cast
 
-from symtool.model import limits, streams
 from symtool.model.build import Origin
-from symtool.model.errors import SymtoolError, os_errors
+from symtool.system import limits, streams
+from symtool.system.errors import SymtoolError, os_errors
 
 if TYPE_CHECKING:
     from tarfile import TarFile, TarInfo

@@ -5,10 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from symtool.model import limits, streams
 from symtool.model.build import Build, Importer, Library, Shipped
 from symtool.scanner import control, elf, files
 from symtool.scanner.members import Member, members
+from symtool.system import limits, streams
 
 # The loader's default directories, for every architecture.
 _PUBLIC = re.compile(r"(usr/(local/)?)?lib(32|64|[nox]32)?(/[^/]+-(linux|gnu|kfreebsd)[^/]*)?")

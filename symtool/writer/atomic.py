@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from symtool.model import limits, streams
-from symtool.model.errors import SymtoolError, os_errors
+from symtool.system import limits, streams
+from symtool.system.errors import SymtoolError, os_errors
 
 
 class Replacement(NamedTuple):

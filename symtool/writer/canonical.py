@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from operator import itemgetter
 
-from symtool.model.text import encode
 from symtool.reader.entry import Entry, applies
 from symtool.reader.lines import Alternative, Field, Header, Spec
-from symtool.reconciler.verdict import Outcome
+from symtool.reconciler.matching.verdict import Outcome
+from symtool.system.text import encode
 
 
 def render(

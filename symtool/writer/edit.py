@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from itertools import groupby
 
-from symtool.model.errors import SymtoolError
-from symtool.model.text import encode, excerpt
 from symtool.reader.document import Document
 from symtool.reader.lines import Comment, Line, Spec
 from symtool.reader.syntax import BOM, parse_line, trailing_text
 from symtool.reconciler.changes import UNKNOWN_VERSION, Edits
+from symtool.system.errors import SymtoolError
+from symtool.system.text import encode, excerpt
 from symtool.writer.placement import Placer
 
 _PLAIN_NAME = re.compile(r"[\w.$][\w.$@+-]*", re.ASCII)

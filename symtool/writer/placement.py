@@ -4,11 +4,11 @@ from bisect import bisect_right
 from collections.abc import Set
 from itertools import pairwise
 
-from symtool.model.text import encode, shared_start
 from symtool.reader.document import Document
 from symtool.reader.entry import Entry, Place
 from symtool.reader.lines import Comment
 from symtool.reader.template import Section, Template
+from symtool.system.text import encode, shared_start
 
 # Real files stray from dpkg's order here and there, and are still meant to be sorted.
 _SORTED_SHARE = 0.75

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from symtool.model import programs, streams
-from symtool.model.errors import SymtoolError, os_errors
-from symtool.model.text import decode, encode
 from symtool.reader.document import Document
+from symtool.system import programs, streams
+from symtool.system.errors import SymtoolError, os_errors
+from symtool.system.text import decode, encode
 from symtool.writer import atomic
 
 

@@ -1,0 +1,138 @@
+"""convert: respells C++ entries without changing what dpkg-gensymbols ships."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from symtool.cxx import names as cxx_names
+from symtool.cxx.demangle import Demangler
+from symtool.model.build import Build, Library
+from symtool.project import grouping, pairing
+from symtool.project.request import Request
+from symtool.reader.entry import Entry, Place
+from symtool.reader.lines import CPP, Spec, drop_tags, has_tag
+from symtool.reader.template import Section, Template
+from symtool.reconciler.changes import Edits
+from symtool.reconciler.matching.matcher import Matcher
+from symtool.reconciler.matching.view import by_entry
+from symtool.reconciler.proposals import archtags
+from symtool.reconciler.proposals.items import can_be_demangled, quote_for
+from symtool.results import Findings, Update
+from symtool.system.errors import SymtoolError
+from symtool.system.text import counted
+from symtool.writer import edit, rewrite
+
+# Constructors, destructors and thunks: several mangled names share one demangled name.
+_HAS_VARIANTS = re.compile(r"[CD][0-3][EIB]|^_ZT[hvcC]")
+# For each line, its new spellings; None where it has to stay as it is.
+Respelling = Iterator[tuple[Entry, tuple[Spec, ...] | None]]
+# By architecture.
+Libraries = Mapping[str, Library]
+
+
+def convert(request: Request, builds: Sequence[Build], to_demangled: bool) -> Update:
+    served: dict[Template, list[Build]] = defaultdict(list)
+    for own in grouping.by_package(builds, request).values():
+        for build in grouping.one_per_architecture(own):
+            if build.kind == "log":
+                raise SymtoolError("a log lists no exports, so it cannot guide this", build.origin)
+            if paired := pairing.pair(build, request):
+                served[paired.template].append(build)
+    if not served and not to_demangled:
+        raise SymtoolError("mangled names can only come from a build; name a library or .deb")
+    demangler = Demangler()
+    wanted: dict[Place, set[tuple[Spec, ...] | None]] = defaultdict(set)
+    for template in served or request.templates():
+        for section in template.sections.values():
+            respell = _demangled if to_demangled else _mangled
+            built = ((b.architecture, b.library(section.soname)) for b in served.get(template, []))
+            libraries = {arch: library for arch, library in built if library}
+            for entry, specs in respell(section, libraries, demangler):
+                wanted[entry.place].add(specs)
+    # A line that several files include changes only if all of them agree.
+    agreed = {place: next(iter(specs)) for place, specs in wanted.items() if len(specs) == 1}
+    edits = Edits({place: specs for place, specs in agreed.items() if specs is not None})
+    notes = [f"{counted(len(edits.replaced), 'line')} converted"]
+    if kept := len(wanted) - len(edits.replaced):
+        notes.append(f"{counted(kept, 'line')} kept: converting would change what is shipped")
+    thunks = (s for specs in edits.replaced.values() for s in specs if isinstance(s, Spec))
+    warnings = []
+    if any(spec.name.startswith(cxx_names.THUNK_PREFIXES) for spec in thunks):
+        warnings.append("mangled thunks hold offsets that may differ on architectures not given")
+    texts = edit.apply(edits, keep_sorted=True)
+    return Update(Findings((), warnings, notes), rewrite.rewrites(texts))
+
+
+def _demangled(section: Section, libraries: Libraries, demangler: Demangler) -> Respelling:
+    entries = [e for e in section.entries if e.kind == "exact" and e.name.startswith("_Z")]
+    exported = {symbol for library in libraries.values() for symbol in library.exports}
+    unlisted = exported - {entry.name for entry in entries}
+    demangler.learn([*(entry.name for entry in entries), *unlisted])
+    # A (c++) line would take these over from the line or pattern that has them now.
+    taken = {e.name for e in section.entries if e.kind == "c++"} | set(map(demangler, unlisted))
+    may_hide_variants = not libraries and any(entry.is_wide for entry in section.entries)
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[demangler(entry.name)].append(entry)
+    for name, group in groups.items():
+        first = group[0]
+        is_safe = (
+            name not in taken
+            and can_be_demangled(first.name, name)
+            and not (may_hide_variants and _HAS_VARIANTS.search(first.name))
+            and not any(_is_contradicted(entry, libraries) for entry in group)
+        )
+        spec = first.spec._replace(name=name, tags=(*CPP, *first.spec.tags), quote=quote_for(name))
+        yield from _as_one(group, (spec,) if is_safe else None)
+
+
+def _is_contradicted(entry: Entry, libraries: Libraries) -> bool:
+    """Here dpkg treats a pattern differently, or a surviving variant would hide a loss."""
+    having = {arch for arch, library in libraries.items() if entry.name in library.exports}
+    named = set(filter(entry.applies, libraries))
+    may_be_absent = entry.is_optional or bool(entry.spec.missing)
+    return not having <= named if may_be_absent else having != named
+
+
+def _mangled(section: Section, libraries: Libraries, demangler: Demangler) -> Respelling:
+    matches = {
+        arch: by_entry(Matcher(section, arch, demangler).observe(library.exports).covered)
+        for arch, library in libraries.items()
+    }
+    groups = defaultdict(list)
+    for entry in section.entries:
+        if entry.kind == "c++":
+            groups[entry.name].append(entry)
+    for group in groups.values():
+        # Of lines with one name, the last is in force.
+        entry = group[-1]
+        found = {arch: own[entry] for arch, own in matches.items() if entry in own}
+        symbols = sorted({symbol for own in found.values() for symbol in own})
+        # An exact line would take its symbol over even where its tags exclude it.
+        others = (library for arch, library in libraries.items() if arch not in found)
+        is_taken = any(symbol in library.exports for library in others for symbol in symbols)
+        if not found or is_taken or has_tag(entry.inherited, "c++"):
+            yield from _as_one(group, None)
+            continue
+        specs = []
+        for symbol in symbols:
+            spec = entry.spec._replace(
+                name=symbol, tags=drop_tags(entry.spec.tags, "c++"), quote=""
+            )
+            present = frozenset(arch for arch in found if symbol in found[arch])
+            if len(present) < len(found):
+                tags = archtags.describe(present, frozenset(matches) - present)
+                spec = archtags.retagged(spec, entry.inherited, tags)
+            specs.append(spec)
+        yield from _as_one(group[::-1], tuple(specs))
+
+
+def _as_one(group: Sequence[Entry], specs: tuple[Spec, ...] | None) -> Respelling:
+    """`specs` replace the first line and the others go, if all of them say the same."""
+    first, *others = group
+    alike = {(entry.document, entry.flattened._replace(name="", quote="")) for entry in group}
+    if len(alike) > 1 or first.has("subst"):
+        specs = None
+    yield first, specs
+    for other in others:
+        yield other, None if specs is None else ()

@@ -1,0 +1,120 @@
+"""diff: compares two releases, through a symbols file made of the older one in memory."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+from symtool.evidence.collector import Investigator, read_users
+from symtool.model.build import Build
+from symtool.model.names import conventional_package, soname_stem
+from symtool.project import grouping
+from symtool.project.request import Request
+from symtool.reader.document import Document
+from symtool.reader.lines import Header, Line, Spec
+from symtool.reader.template import Loader, Template
+from symtool.reconciler.changes import Change, Consent
+from symtool.reconciler.matching.internal import internal_symbols
+from symtool.reconciler.matching.view import Pairing
+from symtool.reconciler.proposals import libraries
+from symtool.reconciler.proposals.comparison import Comparison
+from symtool.results import Findings
+from symtool.system.errors import SymtoolError
+from symtool.writer.edit import format_line
+
+
+def compare(
+    request: Request,
+    old: Sequence[Build],
+    new: Sequence[Build],
+    companions: Sequence[Build],
+    used_by: Sequence[str],
+) -> Findings:
+    """`companions` are -dbgsym and -dev packages, of either side."""
+    investigator = Investigator(request, [*new, *companions], old, read_users(used_by))
+    changes: list[Change] = []
+    for before, after in _pairs(_with_libraries(old, request), _with_libraries(new, request)):
+        replaced = _replaced_sonames(before, after)
+        changes += _soname_changes(after, replaced)
+        # Under its new SONAME, the old library shows what the change was needed for.
+        renamed = (
+            lib._replace(soname=replaced.get(lib.soname, lib.soname)) for lib in before.libraries
+        )
+        before = before._replace(libraries=tuple(renamed))
+        is_comparable = before.architecture == after.architecture
+        evidence = investigator.evidence_between([(before if is_comparable else None, after)])
+        release = request.release(after.package, [after], list(filter(None, [before.version])))
+        comparison = Comparison(release, [Pairing(after, _listing(before), True)], evidence)
+        changes += map(_without_file, comparison.propose(Consent()).changes)
+    return Findings(changes, investigator.gaps(), investigator.notes)
+
+
+def _with_libraries(builds: Sequence[Build], request: Request) -> list[Build]:
+    found = [
+        grouping.with_architecture(build, request)._replace(
+            package=request.package
+            or build.package
+            or conventional_package(build.libraries[0].soname)
+        )
+        for build in builds
+        if any(library.public for library in build.libraries)
+    ]
+    if not found:
+        cause = "a log lists no exports" if builds[0].kind == "log" else "no public library in it"
+        raise SymtoolError(f"cannot be compared: {cause}", builds[0].origin)
+    return found
+
+
+def _pairs(old: list[Build], new: list[Build]) -> Iterator[tuple[Build, Build]]:
+    if len(old) == len(new) == 1:
+        yield old[0], new[0]
+        return
+
+    def kinship(build: Build) -> set[tuple[str, str]]:
+        return {(build.architecture, soname_stem(library.soname)) for library in build.libraries}
+
+    unmatched = list(new)
+    for before in old:
+        akin = [after for after in unmatched if kinship(after) & kinship(before)]
+        if after := max(akin, key=lambda build: build.package == before.package, default=None):
+            unmatched.remove(after)
+        yield before, after or before._replace(libraries=())
+    for after in unmatched:
+        yield after._replace(libraries=()), after
+
+
+def _replaced_sonames(before: Build, after: Build) -> dict[str, str]:
+    old, new = ({library.soname for library in build.libraries} for build in (before, after))
+    return libraries.successors(sorted(old - new), sorted(new - old))
+
+
+def _soname_changes(build: Build, replaced: dict[str, str]) -> Iterator[Change]:
+    for old, new in replaced.items():
+        gone = Change(
+            kind="library-removed",
+            package=build.package,
+            soname=old,
+            architectures=(build.architecture,),
+            reason=f"the SONAME is now {new}",
+            counterpart=new,
+            fails=True,
+        )
+        yield gone
+        reason = f"it replaces {old}"
+        yield dataclasses.replace(
+            gone, kind="library-added", soname=new, fails=False, reason=reason, counterpart=old
+        )
+
+
+def _listing(build: Build) -> Template:
+    lines: list[Line] = []
+    for library in build.libraries:
+        if library.public:
+            listed = library.exports.keys() - set(internal_symbols(library.exports, None))
+            lines.append(Header(library.soname, f"{build.package} #MINVER#"))
+            lines += [Spec(symbol, "0") for symbol in listed]
+    text = "".join(f"{format_line(line)}\n" for line in lines)
+    return Loader().resolve(Document(build.origin, text))
+
+
+def _without_file(change: Change) -> Change:
+    minver = change.minver if change.kind in ("added", "bump") else None
+    return dataclasses.replace(change, file=None, line=None, minver=minver, blocked=False)

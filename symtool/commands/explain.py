@@ -1,0 +1,109 @@
+"""explain: the line that covers a symbol, its dependency, and what the evidence says."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from symtool.commands import compare
+from symtool.evidence.collector import read_users
+from symtool.model.build import Build
+from symtool.project import grouping, pairing
+from symtool.project.request import Request
+from symtool.reader.lines import format_tags
+from symtool.reconciler import dependency
+from symtool.reconciler.changes import Category, Change
+from symtool.reconciler.interface import classify
+from symtool.reconciler.matching.lookup import Hit, Index
+from symtool.results import Findings
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What one build exports; `type` is None where it lacks the symbol."""
+
+    build: str
+    architecture: str
+    is_baseline: bool
+    type: str | None = None
+    binding: str | None = None
+    size: int | None = None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    symbol: str
+    demangled: str
+    soname: str
+    file: str
+    line: int | None
+    text: str | None
+    inherited_tags: str
+    minver: str | None
+    dependency: str | None
+    category: Category
+    reason: str
+    users: tuple[str, ...]
+    builds: tuple[Sighting, ...]
+    changes: tuple[Change, ...]
+
+
+def explain(
+    request: Request,
+    query: str,
+    builds: Sequence[Build],
+    baselines: Sequence[Build],
+    used_by: Sequence[str],
+) -> tuple[list[Explanation], Findings]:
+    found, users = Findings(()), read_users(used_by)
+    own = [build for group in grouping.by_package(builds, request).values() for build in group]
+    templates = [paired.template for build in own if (paired := pairing.pair(build, request))]
+    if templates:
+        result = compare.reconcile(request, builds, baselines, users)
+        found = Findings(result.changes, result.warnings)
+    old = [grouping.with_architecture(build, request) for build in baselines]
+    arch = request.architecture or (own[0].architecture if own else request.host)
+    index = Index(list(dict.fromkeys(templates)) or request.templates(), [*own, *old], arch)
+
+    def explained(hit: Hit) -> Explanation:
+        symbol, entry, soname = hit.symbol, hit.entry, hit.section.soname
+        demangled = index.demangler(symbol)
+        changes = tuple(
+            c for c in found.changes if c.soname == soname and symbol in (c.symbol, c.demangled)
+        )
+        judged = classify.judge(symbol, demangled, soname)
+        category, reason = (changes[0].category, "") if changes else judged[:2]
+        if importers := users.of(symbol, soname):
+            category, reason = "interface", ""
+        package = request.package or request.package_of(hit.template) or "#PACKAGE#"
+        is_live = entry is not None and not entry.spec.missing
+        return Explanation(
+            symbol=symbol,
+            demangled=demangled,
+            soname=soname,
+            file=entry.place.file if entry else hit.template.path,
+            line=entry.place.line if entry else None,
+            text=str(entry.spec) if entry else None,
+            inherited_tags=format_tags(entry.inherited) if entry else "",
+            minver=entry.spec.minver if entry else None,
+            dependency=dependency.implied(hit.section, [entry], package, arch)
+            if entry and is_live
+            else None,
+            category=category,
+            reason=reason,
+            users=importers,
+            builds=(*_sightings(hit, index, own, False), *_sightings(hit, index, old, True)),
+            changes=changes,
+        )
+
+    return list(map(explained, index.find(query))), found
+
+
+def _sightings(hit: Hit, index: Index, builds: Sequence[Build], is_old: bool) -> list[Sighting]:
+    sightings = []
+    for build in builds:
+        if library := build.library(hit.section.soname):
+            export = library.exports.get(hit.symbol)
+            if not export and hit.entry and hit.entry.kind == "c++":
+                named = (s for s in library.exports if index.demangler(s) == hit.symbol)
+                export = library.exports.get(next(named, ""))
+            sightings.append(Sighting(build.origin, build.architecture, is_old, *(export or ())))
+    return sightings

@@ -1,0 +1,1 @@
+"""C++ names: demangling, their parts, and the typedefs that architectures spell differently."""

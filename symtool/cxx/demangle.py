@@ -1,0 +1,45 @@
+"""C++ names, as c++filt spells them: the symbols format is defined by its output."""
+
+from collections.abc import Iterable, Mapping
+
+from symtool.system import limits, programs
+from symtool.system.errors import SymtoolError
+from symtool.system.text import decode, encode
+
+
+class Demangler:
+    """Runs c++filt once per batch of names and remembers the answers."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, str] = {}
+
+    def learn(self, symbols: Iterable[str]) -> Mapping[str, str]:
+        """A mapping that holds at least the C++ names among `symbols`."""
+        known = self._known
+        asked = [s for s in symbols if s.startswith("_Z") and s not in known and "\t" not in s]
+        if asked:
+            known.update(zip(asked, _cppfilt(asked), strict=True))
+        return known
+
+    def __call__(self, symbol: str) -> str:
+        """The readable form of a learned symbol; anything else as it is."""
+        return self._known.get(symbol, symbol)
+
+
+def _cppfilt(symbols: list[str]) -> list[str]:
+    # Tabs, because c++filt flushes its output at every newline.
+    names = encode("\t".join(symbols))
+    command = ["c++filt", "--format=auto"]
+    seconds = limits.DEMANGLE_SECONDS * (1 + len(names) // limits.MIB)
+    done = programs.run(command, names, seconds=seconds, confined=True)
+    answers = decode(done.stdout).split("\t")
+    if done.returncode or len(answers) != len(symbols):
+        raise SymtoolError(f"c++filt failed on these symbols: {decode(done.stderr).strip()}")
+    return answers
+
+
+def spaced(demangled: str) -> str:
+    """The spelling that dpkg 1.22.7 and later compare: `> >`, never `>>`."""
+    if "operator>>" in demangled:
+        return demangled
+    return demangled.replace(">>", "> >").replace(">>", "> >")

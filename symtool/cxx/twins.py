@@ -1,0 +1,169 @@
+"""Twins: one C++ declaration that architectures spell differently, through a typedef."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from symtool.cxx import names as cxx_names
+from symtool.cxx import subst
+from symtool.model import architecture
+from symtool.model.architecture import Arches
+
+Family = Callable[[str], str]
+# More overloads than this, alike but for their integer types, are not searched for pairs.
+_LARGEST_GROUP = 400
+
+_SLOT = re.compile(
+    r"\b(?P<integer>(?:unsigned )?(?:long long|long(?! double)|int))\b"
+    r"|\b(?P<floating>long double|__float128|__ieee128)\b"
+    r"|(?P<variadic>\b__va_list_tag\*?|\bstd::__va_list\b|(?<!signed )\bchar\*|\bvoid\*)"
+    r"|(?<![\w#])[0-9]+(?P<literal>u?l{0,2})\b"
+)
+_LITERALS = {"": "i", "u": "j", "l": "l", "ul": "m", "ll": "x", "ull": "y"}
+_VA_LISTS = {
+    "__va_list_tag*": "any-amd64 s390 s390x powerpc",
+    "__va_list_tag": "alpha sh4",
+    "std::__va_list": "any-arm any-arm64",
+    "char*": "any-i386 ppc64 ppc64el",
+}
+# These spellings give their family away, even with no twin in sight.
+_TELLTALES = {"long double", "__va_list_tag*", "std::__va_list"}
+
+
+def _spelled(code: Family) -> Family:
+    return lambda arch: subst.SPELLINGS[code(arch)]
+
+
+def _va_list(arch: str) -> str:
+    return next((t for t, names in _VA_LISTS.items() if architecture.in_list(arch, names)), "void*")
+
+
+def _ino_t(arch: str) -> str:
+    return "unsigned " + subst.SPELLINGS[subst.TYPES["time_t"](arch)]
+
+
+# How each typedef is spelled on an architecture; off_t goes as time_t or int64_t does.
+_FAMILIES: tuple[Family, ...] = (
+    *(_spelled(code) for name, code in subst.TYPES.items() if name != "qreal"),
+    _ino_t,
+    _va_list,
+)
+
+
+class Spelling(NamedTuple):
+    demangled: str
+    arches: Arches
+
+
+class Kinship(NamedTuple):
+    twins: tuple[Spelling, ...]
+    # Every port that should spell it this way, where the types say so.
+    predicted: Arches | None
+
+
+def find(spellings: Iterable[Spelling]) -> dict[Spelling, Kinship]:
+    """The spellings that have a twin, or whose types alone show that they will."""
+    groups: dict[str, dict[Spelling, tuple[str, ...]]] = defaultdict(dict)
+    for spelling in sorted(set(spellings), key=lambda s: (s.demangled, sorted(s.arches))):
+        skeleton, slots = _dissect(spelling.demangled)
+        groups[skeleton][spelling] = slots
+    found = {}
+    for group in groups.values():
+        for spelling in group:
+            twins = _twins(spelling, group) if len(group) <= _LARGEST_GROUP else []
+            predicted = _predict(spelling, twins, group)
+            if twins or predicted:
+                found[spelling] = Kinship(tuple(twins), predicted)
+    return found
+
+
+def may_differ_on_32_bit(demangled: str) -> bool:
+    slots = set(_dissect(demangled)[1])
+    return cxx_names.is_thunk(demangled) or bool(
+        slots & {"long", "unsigned long", "__va_list_tag*"}
+    )
+
+
+def with_placeholders(names: Mapping[str, str]) -> str | None:
+    """One (subst) name that expands to each architecture's mangled name, if there is one."""
+    if len(set(map(len, names.values()))) > 1:
+        return None
+    parts = []
+    for column in zip(*names.values(), strict=True):
+        pairs = list(zip(names, column, strict=True))
+        if len(set(column)) == 1:
+            parts.append(column[0])
+            continue
+        fitting = (n for n, code in subst.TYPES.items() if all(code(a) == c for a, c in pairs))
+        if (placeholder := next(fitting, None)) is None:
+            return None
+        parts.append(f"{{{placeholder}}}")
+    return "".join(parts)
+
+
+def _dissect(demangled: str) -> tuple[str, tuple[str, ...]]:
+    """The name with its variable types blanked, and those types."""
+    slots = []
+
+    def blank(found: re.Match[str]) -> str:
+        if found.lastgroup == "literal":
+            slots.append(subst.SPELLINGS[_LITERALS[found["literal"]]])
+            return found[0].rstrip("ul") + "\0"
+        slots.append(found[0].replace("__ieee128", "__float128"))
+        return f"\0{found.lastgroup}"
+
+    # Where va_list is an array, a reference or pointer to it is spelled inside out.
+    plain = re.sub(r"__va_list_tag \(([&*])\) \[1\]", r"__va_list_tag*\1", demangled)
+    return _SLOT.sub(blank, plain), tuple(slots)
+
+
+@lru_cache(maxsize=4096)
+def _families(spelled: str, arches: Arches) -> frozenset[int]:
+    fitting = (i for i, family in enumerate(_FAMILIES) if {*map(family, arches)} == {spelled})
+    return frozenset(fitting)
+
+
+def _explaining(
+    members: Sequence[Spelling], slots: Mapping[Spelling, tuple[str, ...]]
+) -> list[int | None] | None:
+    """For each slot the family that explains it, or None for a fixed type; None if none does."""
+    explained: list[int | None] = []
+    for column in zip(*(slots[member] for member in members), strict=True):
+        is_fixed = len(set(column)) == 1
+        if is_fixed and column[0] not in _TELLTALES:
+            explained.append(None)
+            continue
+        fitting = frozenset.intersection(*map(_families, column, (m.arches for m in members)))
+        if not fitting and not is_fixed:
+            return None
+        explained.append(min(fitting, default=None))
+    return explained
+
+
+def _twins(spelling: Spelling, group: Mapping[Spelling, tuple[str, ...]]) -> list[Spelling]:
+    return [
+        other
+        for other in group
+        if other.arches.isdisjoint(spelling.arches)
+        and _explaining((spelling, other), group) is not None
+    ]
+
+
+def _predict(
+    spelling: Spelling, twins: list[Spelling], group: Mapping[Spelling, tuple[str, ...]]
+) -> Arches | None:
+    if any(twin.demangled == spelling.demangled for twin in twins):
+        return None
+    explained = _explaining((spelling, *twins), group) or ()
+    varying = tuple(
+        (i, s) for i, s in zip(explained, group[spelling], strict=False) if i is not None
+    )
+    return _ports_spelling(varying) | spelling.arches if varying else None
+
+
+@lru_cache(maxsize=1024)
+def _ports_spelling(varying: tuple[tuple[int, str], ...]) -> Arches:
+    ports = architecture.PORTS
+    return frozenset(a for a in ports if all(_FAMILIES[i](a) == type_ for i, type_ in varying))

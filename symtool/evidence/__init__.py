@@ -1,0 +1,1 @@
+"""Gathers what is known beside the builds, before the reconciler runs."""

@@ -1,0 +1,1 @@
+"""The source package, and which build goes with which file."""

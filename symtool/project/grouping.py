@@ -1,0 +1,151 @@
+"""Sorts a mix of builds into packages, with one build for each architecture."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from symtool.model.build import Build
+from symtool.model.names import checked_package, conventional_package, soname_stem
+from symtool.project.request import Request
+from symtool.scanner.package import one_per_soname
+from symtool.system.errors import SymtoolError
+
+_NOT_RUNTIME = ("-dev", "-doc", "-bin", "-common", "-data", "-tools", "-utils", "-dbg")
+
+
+def by_package(builds: Sequence[Build], request: Request) -> dict[str, list[Build]]:
+    """Every build, with its package and architecture filled in."""
+    builds = [with_architecture(build, request) for build in builds if not _is_debug(build)]
+    silent = [build for build in builds if build.kind == "log" and not build.package]
+    spoken = [build for build in builds if build.kind != "log" or build.package]
+    grouped = defaultdict(list)
+    for build in _chosen(spoken, request):
+        grouped[build.package].append(build)
+    for build in silent:
+        for package in _checked_in(build, grouped, request):
+            if all(other.architecture != build.architecture for other in grouped[package]):
+                grouped[package].append(build._replace(package=package))
+    return dict(sorted(grouped.items()))
+
+
+def with_architecture(build: Build, request: Request) -> Build:
+    arch = request.architecture or build.architecture or request.host
+    # An ELF header names the processor alone, and i386 may well be hurd-i386.
+    if not build.package and not request.architecture and request.host.endswith(f"-{arch}"):
+        arch = request.host
+    return build._replace(architecture=arch)
+
+
+def one_per_architecture(builds: Iterable[Build]) -> list[Build]:
+    grouped = defaultdict(list)
+    for build in sorted(builds, key=lambda build: build.origin):
+        grouped[build.architecture].append(build)
+    return [_merged(grouped[arch]) for arch in sorted(grouped)]
+
+
+def has_public_library(build: Build) -> bool:
+    return any(library.public for library in build.libraries) or bool(build.hunks)
+
+
+def _is_debug(build: Build) -> bool:
+    return bool(build.debug_files) and not build.libraries
+
+
+def _merged(builds: list[Build]) -> Build:
+    """Bare libraries add up; anything else given twice must agree."""
+    # A binary shows all that a log of the same build does.
+    binaries = [build for build in builds if build.kind != "log"]
+    first, *others = builds = binaries or builds
+    libraries = [library for build in builds for library in build.libraries]
+    for other in others:
+        if first.kind == other.kind == "library":
+            soname = other.libraries[0].soname
+            agrees = all(
+                a.exports == other.libraries[0].exports for a in libraries if a.soname == soname
+            )
+        else:
+            agrees = _content(first) == _content(other)
+        if not agrees:
+            raise SymtoolError(
+                f"{first.origin} and {other.origin} are different builds of {first.package} for "
+                f"{first.architecture}; give one, and an older one as --baseline"
+            )
+    described = max(builds, key=lambda build: bool(build.version))
+    return described._replace(libraries=one_per_soname(libraries))
+
+
+def _content(build: Build) -> object:
+    return build.hunks, [(library.soname, library.exports) for library in build.libraries]
+
+
+def _chosen(builds: list[Build], request: Request) -> list[Build]:
+    named = {b.package for b in builds if b.package and (b.kind == "log" or b.libraries)}
+    if package := request.package:
+        owners = [build.package or _tree_name(build, request) for build in builds]
+        if package not in owners and len(named) > 1:
+            raise SymtoolError(f"none of the builds is of the package {package}")
+        # -p picks among packages; where none has that name, it names the one with the libraries.
+        wanted = {None, package} if package in owners else {None, *named}
+        chosen = [build for build, owner in zip(builds, owners, strict=True) if owner in wanted]
+        return [build._replace(package=package) for build in chosen or builds]
+    builds = [b if b.package else b._replace(package=_guess(b, named, request)) for b in builds]
+    if request.path and len({build.package for build in builds}) > 1:
+        return _served_by_file(builds, request)
+    return builds
+
+
+def _served_by_file(builds: list[Build], request: Request) -> list[Build]:
+    """Of several packages, the ones that the named file is about."""
+    packages = {build.package for build in builds if has_public_library(build)}
+    if template := request.template:
+        stems = set(map(soname_stem, template.sections))
+        owner = request.package_of(template)
+        akin = {
+            b.package for b in builds for lib in b.libraries if soname_stem(lib.soname) in stems
+        }
+        packages = {owner} if owner and any(b.package == owner for b in builds) else akin
+    if len(packages) != 1:
+        raise SymtoolError("the builds are of several packages; choose one with -p", request.path)
+    return [build for build in builds if build.package in packages]
+
+
+def _tree_name(build: Build, request: Request) -> str | None:
+    name = os.path.basename(os.path.abspath(build.origin))
+    return name if build.kind == "tree" and name in request.source.packages else None
+
+
+def _guess(build: Build, named: set[str], request: Request) -> str:
+    """The package of a bare library, or of a tree with no control file."""
+    if name := _tree_name(build, request):
+        return name
+    source, sonames = request.source, [library.soname for library in build.libraries]
+    owner = request.package_of(request.template) if request.template else None
+    if owner and (owner in source.packages or not source.packages):
+        return owner
+    conventional = [conventional_package(soname) for soname in sonames]
+    for package in source.packages:
+        path = source.template(package, build.architecture)
+        if package in conventional or (path and request.load(path).sections.keys() & set(sonames)):
+            return package
+    runtime = [p for p in source.packages if p.startswith("lib") and not p.endswith(_NOT_RUNTIME)]
+    for candidates in (named, runtime, source.packages):
+        if len(candidates) == 1:
+            return next(iter(candidates))
+    if source.packages and not request.path:
+        raise SymtoolError(
+            "cannot tell which package this belongs to; name it with -p", build.origin
+        )
+    if not conventional:
+        raise SymtoolError("no shared library found in it", build.origin)
+    return checked_package(conventional[0], build.origin)
+
+
+def _checked_in(log: Build, grouped: dict[str, list[Build]], request: Request) -> set[str]:
+    """The packages that a log vouches for by printing no diff."""
+    if request.package:
+        return {request.package}
+    if request.template:
+        return set(grouped) or set(filter(None, [request.package_of(request.template)]))
+    source, arch = request.source, log.architecture
+    packages = {name for name, stanza in source.packages.items() if stanza.builds_on(arch)}
+    return {name for name in packages or grouped if source.template(name, arch)}

@@ -1,0 +1,1 @@
+"""What counts as a library's interface, and whether its types changed."""

@@ -1,0 +1,1 @@
+"""Which line covers each export, and what dpkg-gensymbols makes of that."""

@@ -1,0 +1,160 @@
+"""The one matcher. It records what is there; dpkg's verdict and the proposals interpret it."""
+
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from symtool.cxx.demangle import Demangler, spaced
+from symtool.model.names import node_of
+from symtool.reader import regex
+from symtool.reader.entry import Entry, Kind
+from symtool.reader.template import Section
+from symtool.reconciler.matching.internal import ALLOW_TAGS, internal_symbols
+
+
+class Observation(NamedTuple):
+    """How one library's exports relate to one section, on one architecture."""
+
+    # Each export that an entry covers. An exact entry covers even where its tags exclude it.
+    covered: dict[str, Entry]
+    # The exports that nothing covers.
+    new: list[str]
+    # The entries that apply here and cover nothing, #MISSING: ones included.
+    absent: list[Entry]
+
+
+class Matcher:
+    """A section's entries as dpkg indexes them for one architecture."""
+
+    def __init__(self, section: Section | None, arch: str, demangler: Demangler) -> None:
+        self.section = section
+        self.arch = arch
+        self._demangler = demangler
+        self._generic: list[Entry] = []
+        self._named: dict[Kind, dict[str, Entry]] = {"exact": {}, "c++": {}, "symver": {}}
+        for entry in section.entries if section else ():
+            if entry.kind == "generic":
+                self._generic.append(entry)
+            else:
+                # The later of two lines with one name wins, whatever their tags.
+                self._named[entry.kind][entry.name_on(arch) if entry.tags else entry.name] = entry
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """The entries in force: none that a later line shadows."""
+        return [entry for named in self._named.values() for entry in named.values()] + self._generic
+
+    def observe(self, exports: Collection[str]) -> Observation:
+        ignored = {s for s in internal_symbols(exports, self.section) if not self._allows(s)}
+        covered, new = self.cover([s for s in exports if s not in ignored] if ignored else exports)
+        used = set(covered.values())
+        absent = [entry for entry in self.entries if entry not in used and entry.applies(self.arch)]
+        return Observation(covered, new, absent)
+
+    def cover(self, symbols: Iterable[str]) -> tuple[dict[str, Entry], list[str]]:
+        """The entry for each symbol, in dpkg's order of precedence, and the symbols left over."""
+        exact = self._named["exact"]
+        covered = {}
+        left = []
+        for symbol in symbols:
+            if entry := exact.get(symbol):
+                covered[symbol] = entry
+            else:
+                left.append(symbol)
+        for stage in (self._by_demangled_name, self._by_node):
+            for symbol, entry in stage(left):
+                if entry.applies(self.arch):
+                    covered[symbol] = entry
+            left = [symbol for symbol in left if symbol not in covered]
+        covered.update(self._by_generic_pattern(left))
+        return covered, [symbol for symbol in left if symbol not in covered]
+
+    def foreign_patterns(self, new: list[str]) -> dict[str, Entry]:
+        """The patterns that would cover these symbols, but for their architecture tags."""
+        return dict([*self._by_node(new), *self._by_demangled_name(new)])
+
+    def counterpart(self, other: Entry) -> Entry | None:
+        """The entry in force that names what `other`, a line from elsewhere, names."""
+        if other.kind == "generic":
+            same = (e for e in self._generic if e.name == other.name and e.applies(self.arch))
+            return next(same, None)
+        return self._named[other.kind].get(other.name_on(self.arch))
+
+    def _allows(self, symbol: str) -> bool:
+        entry = self._named["exact"].get(symbol)
+        if entry is None or entry.spec.missing:
+            return False
+        return entry.document.is_shipped or any(map(entry.has, ALLOW_TAGS))
+
+    @cached_property
+    def _respaced(self) -> Mapping[str, Entry]:
+        return {spaced(name): entry for name, entry in self._named["c++"].items() if ">>" in name}
+
+    def _by_demangled_name(self, symbols: list[str]) -> Iterable[tuple[str, Entry]]:
+        if patterns := self._named["c++"]:
+            demangled = self._demangler.learn(symbols)
+            for symbol in symbols:
+                name = demangled.get(symbol, symbol)
+                if name != symbol:
+                    entry = patterns.get(name) or patterns.get(spaced(name))
+                    if entry := entry or self._respaced.get(spaced(name)):
+                        yield symbol, entry
+
+    def _by_node(self, symbols: list[str]) -> Iterable[tuple[str, Entry]]:
+        if patterns := self._named["symver"]:
+            for symbol in symbols:
+                if entry := patterns.get(node_of(symbol)):
+                    yield symbol, entry
+
+    def _by_generic_pattern(self, symbols: list[str]) -> dict[str, Entry]:
+        patterns = [entry for entry in self._generic if entry.applies(self.arch)]
+        if not patterns or not symbols:
+            return {}
+        if any(entry.has("c++") for entry in patterns):
+            self._demangler.learn(symbols)
+        # A pattern's tags are steps, taken in the order written: the regex sees the symbol as
+        # the steps before it leave it, and the steps after it must still succeed.
+        steps = {entry: _steps(entry) for entry in patterns}
+        subjects = {
+            chain: self._converted(symbols, chain)
+            for chain in {chain for pair in steps.values() for chain in pair}
+        }
+        chains = list(subjects)
+        queries = [
+            (entry, entry.name_on(self.arch), chains.index(steps[entry][0]))
+            for entry in patterns
+            if entry.has("regex")
+        ]
+        lists = [[text for _, text in subjects[chain]] for chain in chains]
+        hits = dict(zip((query[0] for query in queries), regex.search(queries, lists), strict=True))
+        survivors = {chain: {symbol for symbol, _ in pairs} for chain, pairs in subjects.items()}
+        covered: dict[str, Entry] = {}
+        for entry, (before_regex, whole) in steps.items():
+            if entry in hits:
+                matched = [subjects[before_regex][position][0] for position in hits[entry]]
+            else:
+                name = entry.name_on(self.arch)
+                matched = [symbol for symbol, text in subjects[whole] if text == name]
+            for symbol in matched:
+                if symbol in survivors[whole]:
+                    covered.setdefault(symbol, entry)
+        return covered
+
+    def _converted(self, symbols: list[str], chain: tuple[str, ...]) -> list[tuple[str, str]]:
+        """Each symbol that survives the steps, with the text they make of it."""
+        pairs = [(symbol, symbol) for symbol in symbols]
+        for step in chain:
+            if step == "symver":
+                pairs = [(symbol, node_of(text)) for symbol, text in pairs]
+            else:
+                demangled = ((symbol, text, self._demangler(text)) for symbol, text in pairs)
+                pairs = [(symbol, new) for symbol, old, new in demangled if new != old]
+                pairs += [(symbol, spaced(text)) for symbol, text in pairs if spaced(text) != text]
+        return pairs
+
+
+def _steps(entry: Entry) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The conversions before the regex, and all of them."""
+    tags = [tag for tag, _ in entry.tags if tag in ("c++", "symver", "regex")]
+    whole = tuple(tag for tag in tags if tag != "regex")
+    return whole[: tags.index("regex")] if "regex" in tags else whole, whole

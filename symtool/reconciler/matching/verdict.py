@@ -1,0 +1,150 @@
+"""dpkg-gensymbols' reading of the observations, blind spots included."""
+
+from collections.abc import Hashable, Iterable, Mapping
+
+from symtool.cxx.demangle import Demangler
+from symtool.model.build import Library
+from symtool.model.version import compare
+from symtool.reader.entry import ARCH_TAGS, Entry, applies
+from symtool.reader.lines import Spec, drop_tags, has_tag
+from symtool.reader.template import Template
+from symtool.reconciler.matching.matcher import Matcher, Observation
+
+
+class Outcome:
+    """One SONAME's symbols, before and after dpkg's rules have met its libraries."""
+
+    def __init__(self, matcher: Matcher, version: str) -> None:
+        self.matcher = matcher
+        self._version = version
+        self.changed: dict[Entry, Spec] = {}
+        # Exports with no line of their own: the pattern that covers each, or None if it is new.
+        self.unlisted: dict[str, tuple[Entry | None, Spec]] = {}
+
+    def state(self, entry: Entry) -> Spec:
+        return self.changed.get(entry) or entry.flattened
+
+    @property
+    def new_symbols(self) -> list[Spec]:
+        return [spec for pattern, spec in self.unlisted.values() if pattern is None]
+
+    @property
+    def has_gains(self) -> bool:
+        before, after = self._required()
+        return bool(after - before) or any(not spec.missing for spec in self.new_symbols)
+
+    @property
+    def has_losses(self) -> bool:
+        before, after = self._required()
+        return bool(before - after)
+
+    def merge(self, observation: Observation) -> None:
+        """Take in one library file. dpkg merges several of one SONAME in turn."""
+        earlier = dict(self.unlisted)
+        used_earlier = {pattern for pattern, _ in earlier.values()}
+        for symbol, entry in observation.covered.items():
+            if symbol not in earlier:
+                spec = self._set(entry, self._found(self.state(entry), entry.kind == "exact"))
+                if entry.kind != "exact":
+                    self.unlisted[symbol] = (entry, spec)
+        for symbol in observation.new:
+            self.unlisted.setdefault(symbol, (None, Spec(symbol, self._version)))
+        for entry in observation.absent:
+            if entry not in used_earlier:
+                self._set(entry, self._not_found(self.state(entry)))
+        new = set(observation.new) if earlier else ()
+        for symbol, (pattern, spec) in earlier.items():
+            is_here = symbol in observation.covered or symbol in new
+            self.unlisted[symbol] = (
+                pattern,
+                self._found(spec) if is_here else self._not_found(spec),
+            )
+
+    def _found(self, spec: Spec, is_exact: bool = False) -> Spec:
+        if spec.missing:
+            minver = spec.minver if has_tag(spec.tags, "optional") else self._version
+            spec = spec._replace(missing="", minver=minver)
+        elif compare(self._version, spec.minver) < 0:
+            spec = spec._replace(minver=self._version)
+        if is_exact and spec.tags and not applies(spec.tags, self.matcher.arch):
+            spec = spec._replace(tags=drop_tags(spec.tags, *ARCH_TAGS))
+        return spec
+
+    def _not_found(self, spec: Spec) -> Spec:
+        if spec.missing:
+            noted = has_tag(spec.tags, "optional")
+        else:
+            noted = compare(self._version, spec.minver) > 0
+        return spec._replace(missing=self._version) if noted else spec
+
+    def _set(self, entry: Entry, spec: Spec) -> Spec:
+        if spec is not entry.spec and (entry in self.changed or spec != entry.flattened):
+            self.changed[entry] = spec
+        return spec
+
+    def _required(self) -> tuple[set[Hashable], set[Hashable]]:
+        """What had to be there before and after, among the entries that could have changed."""
+        # Equal generic patterns count as one, so an unchanged one stands in for its double.
+        entries = [*self.changed, *(e for e in self.matcher.entries if e.kind == "generic")]
+        entries = [entry for entry in entries if not entry.is_optional]
+
+        def live(states: Iterable[tuple[Entry, Spec]]) -> set[Hashable]:
+            return {
+                (entry.name, entry.tags) if entry.kind == "generic" else entry
+                for entry, spec in states
+                if not spec.missing and applies(spec.tags, self.matcher.arch)
+            }
+
+        return live((e, e.flattened) for e in entries), live((e, self.state(e)) for e in entries)
+
+
+class Verdict:
+    """What dpkg-gensymbols makes of a template and a package's libraries."""
+
+    def __init__(
+        self, template: Template | None, libraries: Iterable[Library], arch: str, version: str
+    ) -> None:
+        self.sections = template.sections if template else {}
+        self._demangler = Demangler()
+        self._arch = arch
+        self._version = version
+        self.outcomes: dict[str, Outcome] = {}
+        latest: dict[str, Library] = {}
+        for library in libraries:
+            soname = library.soname
+            if soname not in self.outcomes:
+                self.outcomes[soname] = self._untouched(soname)
+            outcome = self.outcomes[soname]
+            # Meeting one file again, through a symlink, matters only to what changed last time.
+            if latest.get(soname) is not library or outcome.changed:
+                outcome.merge(outcome.matcher.observe(library.exports))
+            latest[soname] = library
+
+    @property
+    def new_libraries(self) -> list[str]:
+        return sorted(self.outcomes.keys() - self.sections.keys())
+
+    @property
+    def lost_libraries(self) -> list[str]:
+        return sorted(self.sections.keys() - self.outcomes.keys())
+
+    @property
+    def has_new_symbols(self) -> bool:
+        return any(o.has_gains for soname, o in self.outcomes.items() if soname in self.sections)
+
+    @property
+    def has_lost_symbols(self) -> bool:
+        return any(outcome.has_losses for outcome in self.outcomes.values())
+
+    @property
+    def is_unchanged(self) -> bool:
+        touched = any(o.changed or o.new_symbols for o in self.outcomes.values())
+        return not touched and self.outcomes.keys() == self.sections.keys()
+
+    def reference(self) -> Mapping[str, Outcome]:
+        """The template as it was read."""
+        return {soname: self._untouched(soname) for soname in self.sections}
+
+    def _untouched(self, soname: str) -> Outcome:
+        matcher = Matcher(self.sections.get(soname), self._arch, self._demangler)
+        return Outcome(matcher, self._version)

@@ -1,0 +1,1 @@
+"""The edits that would bring a symbols file up to the builds."""

@@ -1,0 +1,124 @@
+"""Proposals for exports that no line covers."""
+
+from symtool.cxx import twins
+from symtool.model import architecture, version
+from symtool.model.architecture import Arches
+from symtool.reader.entry import Entry, applies
+from symtool.reader.lines import Spec, Tags
+from symtool.reconciler.interface.classify import Judgement
+from symtool.reconciler.proposals import archtags
+from symtool.reconciler.proposals.context import Context
+from symtool.reconciler.proposals.items import NOWHERE, Item
+from symtool.system.text import counted, encode, excerpt
+
+_VOLATILE_TAGS: Tags = (("regex", None), ("optional", "volatile"))
+
+
+def propose(context: Context, items: list[Item]) -> None:
+    """`items` are the lines that do not exist yet."""
+    known_absent = _home_if_checked(context, items) if items else NOWHERE
+    families = set()
+    untagged = []
+    for item in sorted(items, key=lambda item: encode(item.name)):
+        judgements = {symbol: context.judge(symbol) for symbol in item.symbols}
+        # A line that covers several symbols is noise only if all of them are.
+        judgement = min(judgements.values(), key=lambda found: bool(found.tag))
+        sibling = _existing_twin(context, item)
+        spec = _line_for(context, item, judgement, sibling, known_absent)
+        if judgement.family:
+            spec = Spec(judgement.family, spec.minver, _VOLATILE_TAGS, '"')
+        if not judgement.family or (item.view.template, spec.name) not in families:
+            context.insert(item.view, spec)
+        if judgement.family:
+            families.add((item.view.template, spec.name))
+        if item.view.section:
+            _report(context, item, spec, judgements, sibling)
+        if spec.tags == item.spelling and not item.view.is_own_file:
+            untagged.append(item.name)
+    _warn_about_32_bit(context, untagged)
+
+
+def _line_for(
+    context: Context, item: Item, judgement: Judgement, sibling: Entry | None, absent: Arches
+) -> Spec:
+    if item.view.is_own_file:
+        tags: Tags = ()
+    elif item.predicted and item.predicted.isdisjoint(absent):
+        tags = archtags.predicting(item.predicted, item.given)
+    else:
+        tags = archtags.describe(item.present, (item.given | absent) - item.present)
+    if sibling and sibling.is_optional:
+        tags = (*tags, ("optional", dict(sibling.tags)["optional"]))
+    elif context.consent.mark_optional and judgement.tag:
+        tags = (*tags, ("optional", judgement.tag))
+    if sibling:
+        spec = Spec(item.name, sibling.spec.minver, tags, dependency=sibling.spec.dependency)
+    else:
+        spec = Spec(item.name, context.first_version(item.symbols), tags)
+    return item.respelled(spec)
+
+
+def _existing_twin(context: Context, item: Item) -> Entry | None:
+    """The line whose minimum version this one shares."""
+    entries = [twin.entry for twin in item.twins if twin.entry and not twin.entry.spec.missing]
+    if not entries:
+        return None
+    for symbol, arches in item.symbols.items():
+        for old in (context.evidence.baseline(arch, context.soname) for arch in arches):
+            if old and symbol not in old.exports:
+                return None
+    return max(entries, key=lambda entry: version.order(entry.spec.minver))
+
+
+def _home_if_checked(context: Context, items: list[Item]) -> Arches:
+    """The maintainer's architecture, unless the file seems to be behind this upload there.
+
+    Logs come from the builds that failed. What they add, that architecture then lacks.
+    """
+    if not context.only_logs or not context.unseen_home:
+        return NOWHERE
+    current = (e for e in context.all_entries() if not context.release.predates(e.spec.minver))
+    is_current = any(entry.applies(context.release.home) for entry in current)
+    is_behind = not is_current and any(_is_expected_at_home(context, item) for item in items)
+    return NOWHERE if is_behind else context.unseen_home
+
+
+def _is_expected_at_home(context: Context, item: Item) -> bool:
+    """Whether it looks like new interface, and not like a quirk of some architectures."""
+    if _existing_twin(context, item) or all(context.judge(symbol).tag for symbol in item.symbols):
+        return False
+    if item.predicted:
+        return context.release.home in item.predicted or bool(item.twins)
+    tags = archtags.describe(item.present, item.given - item.present)
+    return "arch" not in dict(tags) and applies(tags, context.release.home)
+
+
+def _report(
+    context: Context, item: Item, spec: Spec, judged: dict[str, Judgement], sibling: Entry | None
+) -> None:
+    notes = [f"its twin is {context.demangler(sibling.name)}"] if sibling else []
+    for symbol, arches in item.symbols.items():
+        context.report(
+            "arch" if sibling else "added",
+            symbol,
+            arches,
+            spec.minver,
+            judgement=judged[symbol],
+            notes=notes,
+            absent_on=tuple(sorted(item.given - arches)),
+            file=item.view.template.path,
+            twin=item.twin,
+        )
+
+
+def _warn_about_32_bit(context: Context, names: list[str]) -> None:
+    if not context.release.has_32_bit or "32" in map(architecture.bits, context.arches):
+        return
+    demangled = dict.fromkeys(context.demangler(name) for name in names)
+    risky = [name for name in demangled if "(" in name and twins.may_differ_on_32_bit(name)]
+    if risky:
+        context.warn(
+            f"{counted(len(risky), 'new C++ symbol')} seen only on 64-bit, such as "
+            f"{excerpt(risky[0])}, may be spelled differently on 32-bit; "
+            "give an i386 or armhf build too"
+        )

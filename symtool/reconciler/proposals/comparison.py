@@ -1,0 +1,128 @@
+"""The maintainer's reading of the observations: what changed, and how the file should follow."""
+
+from collections import defaultdict
+from collections.abc import Sequence, Set
+
+from symtool.cxx.demangle import Demangler
+from symtool.model import version
+from symtool.reader.document import Document
+from symtool.reader.entry import Place
+from symtool.reader.template import Section
+from symtool.reconciler.changes import UNKNOWN_VERSION, Consent
+from symtool.reconciler.evidence import Evidence
+from symtool.reconciler.matching.view import Pairing, View, look
+from symtool.reconciler.proposals import additions, baseline, counterparts, history, libraries
+from symtool.reconciler.proposals.context import Context, Proposals, Release
+from symtool.reconciler.proposals.entries import EntryProposal
+from symtool.reconciler.proposals.gathering import gather
+from symtool.system.errors import located
+from symtool.system.text import counted, excerpt
+
+
+class Comparison:
+    """One package's builds, each set against its template once. Proposals follow from that."""
+
+    def __init__(self, release: Release, pairings: Sequence[Pairing], evidence: Evidence) -> None:
+        self.release = release
+        self.pairings = sorted(pairings, key=lambda pairing: pairing.build.architecture)
+        self.evidence = evidence
+        self.demangler = Demangler()
+        self.views: dict[str, list[View]] = defaultdict(list)
+        self._lost: dict[Section, list[Pairing]] = defaultdict(list)
+        for pairing in self.pairings:
+            views, lost = look(pairing, self.demangler)
+            for soname, view in views.items():
+                self.views[soname].append(view)
+            for soname in sorted(lost):
+                self._lost[pairing.template.sections[soname]].append(pairing)
+
+    @property
+    def lost_sonames(self) -> set[str]:
+        return {section.soname for section in self._lost}
+
+    @property
+    def successors(self) -> dict[str, str]:
+        """Each SONAME in the file that the builds have replaced by another."""
+        added = [soname for soname, views in self.views.items() if not views[0].section]
+        return libraries.successors(sorted(self.lost_sonames), added)
+
+    def propose(self, consent: Consent) -> Proposals:
+        proposals = Proposals()
+        successors = self.successors
+        for section, losers in self._lost.items():
+            keepers = [v for v in self.views.get(section.soname, ()) if v.section is section]
+            successor = successors.get(section.soname)
+            own = Proposals()
+            libraries.propose_removal(
+                own, self.release, consent, section, losers, keepers, successor
+            )
+            self._include(proposals, own, section.soname)
+        predecessors = {new: old for old, new in successors.items()}
+        for soname, views in sorted(self.views.items()):
+            if unlisted := [view for view in views if view.section is None]:
+                replaces = predecessors.get(soname)
+                proposals.changes.append(libraries.added(self.release, soname, unlisted, replaces))
+                if replaces:
+                    continue
+                for root in dict.fromkeys(view.template.root for view in unlisted):
+                    lines = libraries.preamble(soname, self.release)
+                    proposals.edits.appended += [(root, line) for line in lines]
+                    proposals.warnings += self._not_everywhere(soname, root)
+            own = Proposals()
+            _propose(
+                Context(soname, views, self.release, self.evidence, consent, self.demangler, own)
+            )
+            self._include(proposals, own, soname)
+        return proposals
+
+    def _not_everywhere(self, soname: str, root: Document) -> list[str]:
+        served = {p.build.architecture for p in self.pairings if p.template.root is root}
+        lacking = " ".join(sorted(served - {view.arch for view in self.views[soname]}))
+        message = f"{soname} is not built on {lacking}, where dpkg-gensymbols -c3 will miss it"
+        return [located(message, root.path)] if lacking else []
+
+    def _include(self, proposals: Proposals, own: Proposals, soname: str) -> None:
+        proposals.changes += counterparts.link(own.changes)
+        proposals.edits.include(own.edits, (self.release.package, soname))
+        proposals.warnings += own.warnings
+
+    def is_harmed(self, place: Place, editors: Set[tuple[str, str]]) -> bool:
+        """Whether a library needs this line as it is, while `editors` want it changed."""
+        return any(
+            (entry := view.by_place.get(place)) and view.has(entry)
+            for soname, views in self.views.items()
+            if (self.release.package, soname) not in editors
+            for view in views
+            if place.document in view.template.documents
+        )
+
+
+def _propose(context: Context) -> None:
+    gathered = gather(context)
+    for item in gathered:
+        if item.entry:
+            EntryProposal(context, item, item.entry).propose()
+    additions.propose(context, [item for item in gathered if not item.entry])
+    if context.evidence.baselines or context.evidence.users.importers:
+        baseline.propose(context)
+    if context.release.runs:
+        history.propose(context)
+    else:
+        _warn_about_future_versions(context)
+
+
+def _warn_about_future_versions(context: Context) -> None:
+    """dpkg lowers these in silence, which ships a dependency that the file does not ask for."""
+    current = context.release.version
+    if current == UNKNOWN_VERSION:
+        return
+    for section in context.sections:
+        live = [entry for entry in section.entries if not entry.spec.missing]
+        future = {v for v in {e.spec.minver for e in live} if version.compare(v, current) > 0}
+        if ahead := [entry for entry in live if entry.spec.minver in future]:
+            context.warn(
+                f"{counted(len(ahead), 'minimum version')} above the package's {current}, such as "
+                f"{ahead[0].spec.minver} for {excerpt(ahead[0].name)}; dpkg-gensymbols lowers "
+                "them in the package, and symtool leaves the file as it is",
+                ahead[0],
+            )

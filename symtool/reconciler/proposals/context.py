@@ -1,0 +1,221 @@
+"""What the proposals for one library share: the release, the views, and where results go."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from symtool.cxx.demangle import Demangler
+from symtool.model import version
+from symtool.model.build import Library, Origin
+from symtool.model.names import without_node
+from symtool.reader.entry import Entry, Place
+from symtool.reader.lines import Spec
+from symtool.reader.template import Section
+from symtool.reconciler.changes import UNKNOWN_VERSION, Change, Consent, Edits, Kind
+from symtool.reconciler.evidence import Evidence
+from symtool.reconciler.interface import classify
+from symtool.reconciler.interface.classify import Judgement
+from symtool.reconciler.matching.view import View, by_entry
+from symtool.system.errors import located
+
+
+class Run(NamedTuple):
+    """A symbol's unbroken presence: its minimum version, and the last release to lack it."""
+
+    first: str
+    lacking: str | None
+
+
+@dataclass
+class Release:
+    """The upload that the builds belong to."""
+
+    package: str
+    version: str = UNKNOWN_VERSION
+    minver: str = UNKNOWN_VERSION
+    # The architecture that the maintainer builds on, and so has most likely checked the file on.
+    home: str = ""
+    has_32_bit: bool = True
+    development_package: str | None = None
+    # Whether new C++ symbols get (c++) lines; None follows the file.
+    demangled_style: bool | None = None
+    # By SONAME and symbol, where past releases know better than `minver`.
+    runs: Mapping[str, Mapping[str, Run]] = field(default_factory=dict)
+
+    def predates(self, minver: str) -> bool:
+        """Whether `minver` is older than what a symbol new in this release gets."""
+        return self.minver == UNKNOWN_VERSION or version.compare(minver, self.minver) < 0
+
+
+@dataclass
+class Proposals:
+    changes: list[Change] = field(default_factory=list)
+    edits: Edits = field(default_factory=Edits)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Context:
+    soname: str
+    views: Sequence[View]
+    release: Release
+    evidence: Evidence
+    consent: Consent
+    demangler: Demangler
+    proposals: Proposals
+    _old: dict[View, dict[Entry, list[str]]] = field(default_factory=dict)
+    _imported: dict[View, dict[Entry, list[str]]] = field(default_factory=dict)
+
+    @cached_property
+    def arches(self) -> frozenset[str]:
+        return frozenset(view.arch for view in self.views)
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return list(dict.fromkeys(view.section for view in self.views if view.section))
+
+    @cached_property
+    def unseen_home(self) -> frozenset[str]:
+        """The maintainer's own architecture, unless a build speaks for it."""
+        return frozenset(filter(None, [self.release.home])) - self.arches
+
+    @cached_property
+    def outdated(self) -> frozenset[str]:
+        """The architectures whose build is of an older upstream release than the others."""
+        upstream = {v.arch: version.without_revision(v.build.version) for v in self.views}
+        known = {arch: name for arch, name in upstream.items() if version.is_valid(name)}
+        newest = version.highest(known.values()) if known else ""
+        return frozenset(arch for arch, name in known.items() if version.compare(name, newest) < 0)
+
+    @cached_property
+    def only_logs(self) -> bool:
+        return all(view.library is None for view in self.views)
+
+    def all_entries(self) -> Iterator[Entry]:
+        """Of the whole templates: the other libraries' too."""
+        for template in dict.fromkeys(view.template for view in self.views):
+            for section in template.sections.values():
+                yield from section.entries
+
+    def sightings(self, entry: Entry, origin: View) -> list[tuple[View, Entry]]:
+        """The views whose templates hold the entry's line, each with its own entry for it."""
+        found = (
+            (view, entry if view.section is origin.section else view.by_place.get(entry.place))
+            for view in self.views
+        )
+        return [(view, own) for view, own in found if own]
+
+    def old_matches(self, view: View) -> dict[Entry, list[str]]:
+        """What each entry covers in the previous release."""
+        if view not in self._old:
+            old = self.evidence.baseline(view.arch, self.soname)
+            self._old[view] = by_entry(view.matcher.observe(old.exports).covered) if old else {}
+        return self._old[view]
+
+    def imported_matches(self, view: View) -> dict[Entry, list[str]]:
+        """What each entry covers among the users' versioned imports."""
+        if view not in self._imported:
+            imports = self.evidence.users.versioned_imports(self.soname)
+            self._imported[view] = by_entry(view.matcher.cover(sorted(imports))[0])
+        return self._imported[view]
+
+    def first_version(self, symbols: Iterable[str]) -> str:
+        """The minimum version for exports that are new to the file."""
+        if runs := self.release.runs.get(self.soname):
+            return version.highest(runs[symbol].first for symbol in symbols)
+        return self.release.minver
+
+    def judge(self, symbol: str) -> Judgement:
+        """`symbol` is an export, or the name on a (c++) line."""
+        if users := self.users(symbol):
+            others = f" and {len(users) - 3} more" if len(users) > 3 else ""
+            return Judgement("interface", f"imported by {', '.join(users[:3])}{others}")
+        exports = (library.exports.get(symbol) for library in self._telling_libraries)
+        is_strong = any(export and export.binding == "GLOBAL" for export in exports)
+        return classify.judge(symbol, self.demangler(symbol), self.soname, is_strong)
+
+    def users(self, symbol: str) -> tuple[str, ...]:
+        users = self.evidence.users
+        return users.of(symbol, self.soname) if users.importers else ()
+
+    def circumstances(self, symbol: str) -> list[str]:
+        """What else is worth knowing about a lost symbol."""
+        notes = []
+        if self.evidence.users.importers and not self.users(symbol):
+            notes.append("no given user imports it")
+        if provider := self._providers.get(without_node(symbol)):
+            notes.append(f"{provider}, which this library needs, now provides it")
+        if copy := self._in_copies.get(symbol):
+            notes.append(f"not every copy of the library has it, though {copy} does")
+        return notes
+
+    def report(
+        self,
+        kind: Kind,
+        symbol: str,
+        arches: Iterable[str],
+        minver: str | None,
+        *,
+        entry: Entry | None = None,
+        judgement: Judgement | None = None,
+        notes: Iterable[str] = (),
+        **details: Any,
+    ) -> None:
+        judgement = judgement or self.judge(symbol)
+        details.setdefault("file", entry.place.file if entry else self.views[0].template.path)
+        change = Change(
+            kind=kind,
+            package=self.release.package,
+            soname=self.soname,
+            symbol=symbol,
+            demangled=self.demangler(symbol),
+            minver=None if minver == UNKNOWN_VERSION else minver,
+            architectures=tuple(sorted(arches)),
+            category=judgement.category,
+            reason="; ".join(filter(None, (*notes, judgement.reason))),
+            line=entry.place.line if entry else None,
+            users=self.users(symbol),
+            **details,
+        )
+        self.proposals.changes.append(change)
+
+    def warn(self, message: str, entry: Entry | None = None) -> None:
+        place = (entry.place.file, entry.place.line) if entry else (self.views[0].template.path,)
+        self.proposals.warnings.append(located(message, *place))
+
+    def rewrite(self, entry: Entry, *specs: Spec) -> None:
+        for place in self.places_of(entry) if specs != (entry.spec,) else ():
+            self.proposals.edits.replace(place, *specs)
+
+    def places_of(self, entry: Entry) -> set[Place]:
+        return {place for section in self.sections for place in section.places_of(entry)}
+
+    def insert(self, view: View, spec: Spec) -> None:
+        if view.section:
+            self.proposals.edits.inserted.append((view.template, view.section, spec))
+        else:
+            self.proposals.edits.appended.append((view.template.root, spec))
+
+    @cached_property
+    def _telling_libraries(self) -> list[Library]:
+        """The binaries, old and new, whose bindings mean something."""
+        old = (self.evidence.baseline(view.arch, self.soname) for view in self.views)
+        libraries = [*(view.library for view in self.views), *old]
+        return [library for library in libraries if library and classify.has_vague_linkage(library)]
+
+    @cached_property
+    def _in_copies(self) -> Mapping[str, Origin]:
+        found = dict(pair for view in self.views if view.library for pair in view.library.partial)
+        self.demangler.learn(found)
+        return found | {self.demangler(symbol): origin for symbol, origin in found.items()}
+
+    @cached_property
+    def _providers(self) -> Mapping[str, str]:
+        return {
+            without_node(symbol): provider.soname
+            for view in self.views
+            if view.library
+            for provider in self.evidence.needed_by(view.library, view.arch)
+            for symbol in provider.exports
+        }

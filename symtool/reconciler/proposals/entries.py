@@ -1,0 +1,221 @@
+"""Proposals for lines that the builds contradict: lost, returned or on other architectures."""
+
+from symtool.model import architecture
+from symtool.reader.entry import Entry, arch_tags
+from symtool.reader.lines import Spec, Tags
+from symtool.reconciler.changes import Kind
+from symtool.reconciler.interface import classify
+from symtool.reconciler.interface.classify import Judgement
+from symtool.reconciler.matching.internal import internal_symbols
+from symtool.reconciler.proposals import archtags
+from symtool.reconciler.proposals.context import Context
+from symtool.reconciler.proposals.items import NOWHERE, Item
+from symtool.system.text import excerpt
+
+
+class EntryProposal:
+    def __init__(self, context: Context, item: Item, entry: Entry) -> None:
+        self._context = context
+        self._item = item
+        self._entry = entry
+        self._present = item.present & item.given
+        self._lost = frozenset(filter(entry.applies, item.given - item.present))
+        self._gained = frozenset(arch for arch in self._present if not entry.applies(arch))
+        self._used_as = self._imported_symbol()
+        self._judgement = self._judge()
+        self._may_be_optional = context.consent.mark_optional and bool(self._judgement.tag)
+
+    def propose(self) -> None:
+        if self._entry.spec.missing:
+            self._return()
+        elif self._is_removal():
+            self._remove()
+        else:
+            self._move()
+
+    def _is_removal(self) -> bool:
+        context, item = self._context, self._item
+        if self._lost and not self._entry.is_optional and self._was_released():
+            return True
+        if item.present:
+            return item.present <= context.outdated and bool(self._lost)
+        if item.twins:
+            return False
+        # The maintainer recorded it for this very upload, from a build that left no log.
+        is_new = not context.release.predates(self._entry.spec.minver)
+        return not (context.only_logs and is_new and item.presumed)
+
+    def _was_released(self) -> bool:
+        """Whether the previous release had it, on an architecture that now lacks it."""
+        return any(
+            own in self._context.old_matches(view)
+            for view, own in self._context.sightings(self._entry, self._item.view)
+            if view.arch in self._lost
+        )
+
+    def _return(self) -> None:
+        """Programs built while it was away must not be satisfied by those versions."""
+        release, spec = self._context.release, self._entry.spec._replace(missing="")
+        if release.runs or (not self._entry.is_optional and release.predates(spec.minver)):
+            symbols = self._item.view.matches[self._entry]
+            spec = spec._replace(minver=self._context.first_version(symbols))
+        spec = self._fitted(spec, self._entry.is_optional)
+        note = f"it is back, after going missing in {self._entry.spec.missing}"
+        self._report("bump", self._present, spec.minver, [note])
+        self._context.rewrite(self._entry, spec)
+
+    def _move(self) -> None:
+        entry, item = self._entry, self._item
+        spec, is_optional = item.respelled(entry.spec), entry.is_optional
+        fails = bool(self._lost or item.spelling) and not is_optional
+        if fails and self._may_be_optional:
+            spec, is_optional = self._made_optional(spec), True
+        spec = self._fitted(spec, is_optional)
+        if spec == entry.spec:
+            return
+        self._report("arch", self._present, spec.minver, self._explain_move(), fails=fails)
+        self._context.rewrite(entry, spec)
+        for absorbed in item.absorbed:
+            self._context.rewrite(absorbed)
+        if fails and self._judgement.category == "interface":
+            self._warn_where_expected()
+
+    def _explain_move(self) -> list[str]:
+        item, notes = self._item, []
+        if item.spelling:
+            notes.append(f"spelled differently between architectures; becomes {item.name}")
+        elif item.twins:
+            notes.append(f"its twin is {self._context.demangler(item.twins[0].name)}")
+        if self._gained:
+            notes.append(f"also on {' '.join(sorted(self._gained))}")
+        if item.presumed and not item.present:
+            notes.append(f"taken to hold on {' '.join(item.presumed)}, which was not given")
+        return notes
+
+    def _warn_where_expected(self) -> None:
+        home = self._context.release.home
+        named = sorted(filter(self._item.names, self._lost))
+        name = excerpt(self._context.demangler(self._item.name))
+        if named:
+            place = f"{' '.join(named)}, which the file names for it"
+        elif home in self._lost and self._context.release.predates(self._entry.spec.minver):
+            place = f"{home}, where this file was probably checked before"
+        else:
+            return
+        self._context.warn(f"{name} is gone on {place}: an ABI break there?", self._entry)
+
+    def _fitted(self, spec: Spec, is_optional: bool) -> Spec:
+        # An optional line may be absent anywhere, so narrowing it would only add noise.
+        lost = NOWHERE if is_optional else self._lost
+        if not lost and not self._gained:
+            return spec
+        wanted = self._wanted_tags(lost)
+        return spec if wanted is None else archtags.retagged(spec, self._entry.inherited, wanted)
+
+    def _wanted_tags(self, lost: frozenset[str]) -> Tags | None:
+        """None when no architecture is left."""
+        item = self._item
+        if stated := arch_tags(self._entry.tags):
+            # Several architectures of the other kind have it, so the kind was the wrong idea.
+            if len(self._gained) > 1 and item.given <= item.present and "arch" not in dict(stated):
+                return ()
+            return archtags.adjust(stated, self._gained, lost)
+        if item.predicted:
+            return archtags.predicting(item.predicted, item.given)
+        # One architecture is no evidence about its kind; and a plain list would drop the unseen.
+        general = archtags.describe(item.present | self._context.unseen_home, lost)
+        is_kind = len(lost) > 1 and all(name != "arch" for name, _ in general)
+        return general if is_kind else archtags.excluding(lost)
+
+    def _remove(self) -> None:
+        entry, consent = self._entry, self._context.consent
+        fails = not entry.is_optional or bool(self._used_as)
+        notes = self._context.circumstances(self._used_as or self._item.name)
+        if entry.is_optional:
+            notes.insert(0, "tagged optional")
+        elif entry.kind == "exact" and internal_symbols([entry.name], self._item.view.section):
+            notes.insert(0, "dpkg ignores this toolchain name unless it is tagged allow-internal")
+        if self._present:
+            notes.insert(0, f"still on {' '.join(sorted(self._present))}")
+        blocked = False
+        if self._may_be_optional:
+            if self._is_covered_family():
+                self._delete()
+            elif not entry.is_optional:
+                self._context.rewrite(entry, self._made_optional(entry.spec))
+        elif consent.accept_removals:
+            self._retire()
+        else:
+            blocked = fails
+        self._report("removed", self._lost, entry.spec.minver, notes, fails=fails, blocked=blocked)
+
+    def _retire(self) -> None:
+        entry, context = self._entry, self._context
+        if self._holds_elsewhere() and (wanted := self._wanted_tags(self._lost)) is not None:
+            context.rewrite(entry, archtags.retagged(entry.spec, entry.inherited, wanted))
+        elif context.consent.prune or self._is_covered_family():
+            self._delete()
+        else:
+            context.rewrite(entry, entry.spec._replace(missing=context.release.version))
+
+    def _holds_elsewhere(self) -> bool:
+        """Whether the line speaks for architectures on which nobody has seen it go."""
+        item, entry = self._item, self._entry
+        if item.present - self._context.outdated:
+            return True
+        if item.view.is_own_file and entry.document is item.view.template.root:
+            return False
+        listed = architecture.split_list(dict(entry.tags).get("arch") or "")
+        if any(name not in item.given and not name.startswith("!") for name in listed):
+            return True
+        if arch_tags(entry.tags) and len(item.given) == 1:
+            return True
+        return any(map(entry.applies, self._context.unseen_home))
+
+    def _delete(self) -> None:
+        entry, section = self._entry, self._item.view.section
+        if section and section.shadows(entry):
+            # Deleting it would bring the earlier line of the same name into force.
+            self._context.rewrite(entry, entry.spec._replace(missing=self._context.release.version))
+        else:
+            self._context.rewrite(entry)
+
+    def _is_covered_family(self) -> bool:
+        return self._judgement.category == "volatile" and self._entry.kind == "exact"
+
+    def _made_optional(self, spec: Spec) -> Spec:
+        return spec._replace(tags=(*spec.tags, ("optional", self._judgement.tag)))
+
+    def _imported_symbol(self) -> str | None:
+        """A symbol that this line stood for and that some given user imports."""
+        context = self._context
+        if not self._entry.is_wide:
+            return self._item.name if context.users(self._item.name) else None
+        imported = context.imported_matches(self._item.view).get(self._entry, [])
+        return min(imported, default=None)
+
+    def _judge(self) -> Judgement:
+        if self._used_as:
+            return self._context.judge(self._used_as)
+        if self._entry.is_wide:
+            return classify.INTERFACE
+        # The previous release has the mangled names behind a (c++) line, and their bindings.
+        old = self._context.old_matches(self._item.view).get(self._entry)
+        return self._context.judge(old[0] if old else self._item.name)
+
+    def _report(
+        self, kind: Kind, arches: frozenset[str], minver: str, notes: list[str], **flags: bool
+    ) -> None:
+        entry = self._entry
+        self._context.report(
+            kind,
+            entry.name_on(self._item.view.arch),
+            arches,
+            minver,
+            entry=entry,
+            judgement=self._judgement,
+            notes=notes,
+            absent_on=tuple(sorted(self._item.given - self._present)),
+            twin=self._item.twin if kind == "arch" else None,
+            **flags,
+        )

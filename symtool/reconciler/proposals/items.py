@@ -1,0 +1,71 @@
+"""A line that needs a decision, with the architectures that have it and its twins."""
+
+from dataclasses import dataclass, field
+
+from symtool.cxx.demangle import spaced
+from symtool.model import architecture
+from symtool.model.architecture import Arches
+from symtool.reader.entry import Entry
+from symtool.reader.lines import CPP, Spec, Tags, merge_tags
+from symtool.reconciler.matching.view import View
+
+NOWHERE: Arches = frozenset()
+
+
+@dataclass(eq=False, slots=True)
+class Item:
+    """A line that exists (`entry`) or should. `name` is as that line spells it."""
+
+    name: str
+    view: View
+    # The architectures that the line serves among the builds, and those of them that have it.
+    given: Arches
+    present: Arches
+    entry: Entry | None = None
+    # Tags that the line needs for its spelling: (c++) or (subst).
+    spelling: Tags = ()
+    # The exports that no line covers yet, each with its architectures.
+    symbols: dict[str, Arches] = field(default_factory=dict)
+    # For a line found in no build: where it presumably still holds.
+    presumed: Arches = NOWHERE
+    twins: tuple["Item", ...] = ()
+    predicted: Arches | None = None
+    # Lines that this one makes redundant.
+    absorbed: tuple[Entry, ...] = ()
+    is_troubled: bool = True
+
+    @property
+    def whereabouts(self) -> Arches:
+        return self.present or self.presumed
+
+    @property
+    def is_demangled(self) -> bool:
+        return self.spelling == CPP or (self.entry is not None and self.entry.kind == "c++")
+
+    @property
+    def twin(self) -> str | None:
+        """One other spelling of the same declaration."""
+        others = [twin.name for twin in self.twins] + list(self.symbols if self.entry else ())
+        return min(others, default=None)
+
+    def names(self, arch: str) -> bool:
+        """Whether the file lists the line for this very architecture: someone has seen it there."""
+        assert self.entry
+        if self.view.is_own_file and self.entry.document is self.view.template.root:
+            return arch == self.view.arch
+        return arch in architecture.split_list(dict(self.entry.tags).get("arch") or "")
+
+    def respelled(self, spec: Spec) -> Spec:
+        if not self.spelling:
+            return spec
+        quote = quote_for(self.name) if self.spelling == CPP else ""
+        return spec._replace(name=self.name, tags=merge_tags(self.spelling, spec.tags), quote=quote)
+
+
+def quote_for(name: str) -> str:
+    return "'" if '"' in name else '"'
+
+
+def can_be_demangled(symbol: str, demangled: str) -> bool:
+    """Whether a (c++) line for it means the same to every version of dpkg."""
+    return symbol != demangled == spaced(demangled) and not {'"', "'"} <= set(demangled)

@@ -1,0 +1,97 @@
+"""Proposals for whole libraries that came or went."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from symtool.model.names import soname_stem
+from symtool.reader.entry import Place
+from symtool.reader.lines import Comment, Field, Header, Line
+from symtool.reader.template import Section
+from symtool.reconciler.changes import Change, Consent
+from symtool.reconciler.matching.view import Pairing, View
+from symtool.reconciler.proposals.context import Proposals, Release
+from symtool.system.text import counted, shared_start
+
+TRANSITION_HINT = "'symtool transition' carries the file over"
+
+
+def successors(lost: Sequence[str], added: Sequence[str]) -> dict[str, str]:
+    """Each lost SONAME that a new one has replaced."""
+    by_stem = defaultdict(list)
+    for soname in added:
+        by_stem[soname_stem(soname)].append(soname)
+    akin = ((old, new) for old in lost for new in by_stem[soname_stem(old)])
+    found: dict[str, str] = {}
+    # libfoo-8.so.0 and libfoo-16.so.0 share a stem, so the closest names pair first.
+    for old, new in sorted(akin, key=lambda pair: -shared_start(*pair)):
+        if old not in found and new not in found.values():
+            found[old] = new
+    return found
+
+
+def preamble(soname: str, release: Release) -> list[Line]:
+    lines: list[Line] = [Header(soname, f"{release.package} #MINVER#")]
+    if release.development_package:
+        lines.append(Field("Build-Depends-Package", release.development_package))
+    return lines
+
+
+def added(release: Release, soname: str, views: Sequence[View], replaces: str | None) -> Change:
+    sightings = Counter(symbol for view in views for symbol in view.new)
+    reason = counted(len(sightings), "symbol")
+    if partial := sum(count < len(views) for count in sightings.values()):
+        reason += f", of which {partial:,} differ between architectures"
+    if replaces:
+        reason = f"it replaces {replaces}; {TRANSITION_HINT}"
+    return Change(
+        kind="library-added",
+        package=release.package,
+        soname=soname,
+        architectures=tuple(sorted(view.arch for view in views)),
+        reason=reason,
+        file=views[0].template.path,
+        counterpart=replaces,
+        blocked=bool(replaces),
+    )
+
+
+def propose_removal(
+    proposals: Proposals,
+    release: Release,
+    consent: Consent,
+    section: Section,
+    losers: Sequence[Pairing],
+    keepers: Sequence[View],
+    successor: str | None,
+) -> None:
+    if successor:
+        reason = f"the SONAME is now {successor}; {TRANSITION_HINT}"
+    elif keepers:
+        where = " ".join(sorted(view.arch for view in keepers))
+        reason = f"still on {where}; a header takes no tags, so use a file per architecture"
+    else:
+        reason = "no library in the build has this SONAME"
+    is_applied = consent.accept_removals and not successor and not keepers
+    change = Change(
+        kind="library-removed",
+        package=release.package,
+        soname=section.soname,
+        architectures=tuple(sorted(pairing.build.architecture for pairing in losers)),
+        reason=reason,
+        file=section.header.file,
+        line=section.header.line,
+        counterpart=successor,
+        fails=True,
+        blocked=not is_applied,
+    )
+    proposals.changes.append(change)
+    for place in _own_lines(section) if is_applied else ():
+        # A header cannot be marked #MISSING:, so the library stays on record as a comment.
+        kept = Comment("#" + place.document.texts[place.row].rstrip("\r\n").lstrip("\ufeff"))
+        proposals.edits.replace(place, *(() if consent.prune else (kept,)))
+
+
+def _own_lines(section: Section) -> list[Place]:
+    """The lines to drop. An included file may serve others, so only its include line goes."""
+    places = [*section.preamble, *section.includes, *(entry.place for entry in section.entries)]
+    return [place for place in places if place.document not in section.included]

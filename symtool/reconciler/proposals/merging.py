@@ -1,0 +1,92 @@
+"""Joins the lines that are one declaration, spelled for different architectures."""
+
+from collections import defaultdict
+
+from symtool.cxx import names as cxx_names
+from symtool.cxx import twins
+from symtool.model import version
+from symtool.reader.entry import Entry, arch_tags
+from symtool.reader.lines import CPP, Tags
+from symtool.reconciler.proposals.context import Context
+from symtool.reconciler.proposals.items import Item
+
+
+def is_foldable(entry: Entry) -> bool:
+    return not (entry.spec.missing or arch_tags(entry.tags) or entry.has("subst"))
+
+
+def fold_thunks(context: Context, items: list[Item]) -> list[Item]:
+    """Make one (c++) line of a thunk whose offset turns out to differ between architectures."""
+    old = defaultdict(list)
+    for item in items:
+        if item.entry and item.name.startswith(cxx_names.THUNK_PREFIXES):
+            old[item.view.template, context.demangler(item.name)].append(item)
+    gone = set()
+    for new in items:
+        lines = old.get((new.view.template, new.name), []) if new.spelling == CPP else []
+        # Gone from where the new one is not: the offset moved, and that is a real break.
+        if lines and all(
+            line.whereabouts and new.present.isdisjoint(line.present) for line in lines
+        ):
+            lines.sort(key=lambda line: version.order(_entry_of(line).spec.minver), reverse=True)
+            _absorb(lines[0], [*lines[1:], new], new.name, CPP)
+            gone.update([*lines[1:], new])
+    return [item for item in items if item not in gone]
+
+
+def _entry_of(item: Item) -> Entry:
+    assert item.entry
+    return item.entry
+
+
+def _absorb(survivor: Item, others: list[Item], name: str, spelling: Tags) -> None:
+    survivor.name, survivor.spelling = name, spelling
+    survivor.present = survivor.whereabouts.union(*(other.present for other in others))
+    survivor.absorbed = tuple(other.entry for other in others if other.entry)
+    for other in others:
+        survivor.symbols.update(other.symbols)
+
+
+def pair_twins(context: Context, items: list[Item]) -> None:
+    by_spelling = defaultdict(list)
+    for item in items:
+        demangled = context.demangler(item.name)
+        if item.whereabouts and (item.is_demangled or demangled != item.name):
+            by_spelling[twins.Spelling(demangled, item.whereabouts)].append(item)
+    for spelling, kinship in twins.find(by_spelling).items():
+        for item in by_spelling[spelling]:
+            item.twins = tuple(twin for other in kinship.twins for twin in by_spelling[other])
+            predicted = kinship.predicted
+            if predicted and predicted & item.given == item.present & item.given:
+                item.predicted = predicted
+
+
+def uses_subst(context: Context) -> bool:
+    """The tag alone does not count: stock dpkg ignores it, and would fail on a placeholder."""
+    arch = context.views[0].arch
+    return any(entry.name_on(arch) != entry.name for entry in context.all_entries())
+
+
+def fold_into_subst(items: list[Item]) -> list[Item]:
+    """Make one (subst) line of mangled twins, where placeholders can spell them all."""
+
+    def is_plain(item: Item) -> bool:
+        is_exact = item.name.startswith("_Z") and not item.view.is_own_file
+        return is_exact and item.is_troubled and (not item.entry or is_foldable(item.entry))
+
+    gone: set[Item] = set()
+    for item in items:
+        if item in gone or item.spelling or not is_plain(item):
+            continue
+        group, names = [item], dict.fromkeys(item.whereabouts, item.name)
+        for twin in item.twins:
+            extended = {**names, **dict.fromkeys(twin.whereabouts, twin.name)}
+            is_free = twin not in gone and not twin.spelling and is_plain(twin)
+            is_free = is_free and twin.view.template is item.view.template
+            if is_free and twin.whereabouts.isdisjoint(names) and twins.with_placeholders(extended):
+                group, names = [*group, twin], extended
+        if len(group) > 1 and (name := twins.with_placeholders(names)):
+            _absorb(item, group[1:], name, (("subst", None),))
+            item.predicted = None
+            gone.update(group[1:])
+    return [item for item in items if item not in gone]

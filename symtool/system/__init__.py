@@ -1,0 +1,1 @@
+"""Errors, text, limits, streams and other processes."""

@@ -1,0 +1,51 @@
+"""The external programs that symtool runs."""
+
+import os
+import resource
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO
+
+from symtool.system import limits
+from symtool.system.errors import SymtoolError
+
+_PACKAGES = {
+    "abidw": "abigail-tools",
+    "c++filt": "binutils",
+    "diff": "diffutils",
+    "dpkg": "dpkg",
+    "dpkg-architecture": "dpkg-dev",
+    "perl": "perl-base",
+    "unzstd": "zstd",
+}
+
+
+def start(command: Sequence[str], stdin: int | IO[bytes]) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(
+            command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        )
+    except OSError as error:
+        name = os.path.basename(command[0])
+        message = f"cannot run {name} ({error.strerror}); install the package {_PACKAGES[name]}"
+        raise SymtoolError(message) from error
+
+
+def run(
+    command: Sequence[str], data: bytes = b"", *, seconds: int | None = None, confined: bool = False
+) -> subprocess.CompletedProcess[bytes]:
+    """Feed `data` to a program. Past `seconds`, or `confined` and out of memory, it fails."""
+    with start(command, subprocess.PIPE) as process:
+        try:
+            if confined:
+                # It fails only when a lower cap is inherited, or the program has ended already.
+                with suppress(OSError):
+                    cap = (limits.HELPER_MEMORY, limits.HELPER_MEMORY)
+                    resource.prlimit(process.pid, resource.RLIMIT_AS, cap)
+            output, errors = process.communicate(data, seconds)
+        except subprocess.TimeoutExpired:
+            raise SymtoolError(f"{command[0]} did not finish in {seconds} seconds") from None
+        finally:
+            process.kill()
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)

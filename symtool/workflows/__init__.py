@@ -1,1 +1,0 @@
-"""The maintainer's jobs, from paths to proposals. They read files, but never print."""
