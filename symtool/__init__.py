@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from symtool.api import SymbolsFile, lint, load, loads, reconcile, scan
     from symtool.linter.base import Finding
     from symtool.model.build import Build, Export, Library
-    from symtool.reconciler.changes import Change
+    from symtool.model.changes import Change
     from symtool.results import Reconciliation, Update
     from symtool.system.errors import SymtoolError
 else:

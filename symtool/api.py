@@ -13,11 +13,11 @@ from symtool.model import version as versions
 from symtool.model.build import Build
 from symtool.model.build import Export as Export
 from symtool.model.build import Library as Library
+from symtool.model.changes import Change as Change
 from symtool.project.request import Request
 from symtool.reader.document import Document
 from symtool.reader.template import Loader
 from symtool.reconciler import dependency
-from symtool.reconciler.changes import Change as Change
 from symtool.reconciler.matching.matcher import Matcher
 from symtool.reconciler.matching.verdict import Verdict
 from symtool.results import Reconciliation

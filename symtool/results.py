@@ -1,10 +1,11 @@
-"""The results that every front shows: what differs, and the files that would mend it."""
+"""The results that every front shows: what differs, and the edited files."""
 
 from collections.abc import Iterable, Sequence
 
+from symtool.model.changes import Change, UpdateOptions
 from symtool.project import pairing
 from symtool.project.request import Request
-from symtool.reconciler.changes import Change, Consent, Edits
+from symtool.reconciler.edits import Edits
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.reconciler.proposals.context import Proposals
 from symtool.system.errors import SymtoolError
@@ -14,7 +15,7 @@ from symtool.writer import edit, rewrite
 _KINDS = ("library-removed", "changed", "removed", "library-added", "bump", "arch", "added")
 
 
-class Findings:
+class Result:
     def __init__(
         self, changes: Iterable[Change], warnings: Iterable[str] = (), notes: Iterable[str] = ()
     ) -> None:
@@ -23,10 +24,10 @@ class Findings:
         self.notes: Sequence[str] = list(dict.fromkeys(notes))
 
 
-class Update(Findings):
+class Update(Result):
     """New text for symbols files. Nothing is written before `save`."""
 
-    def __init__(self, found: Findings, rewrites: Sequence[rewrite.Rewrite]) -> None:
+    def __init__(self, found: Result, rewrites: Sequence[rewrite.Rewrite]) -> None:
         super().__init__(found.changes, found.warnings, found.notes)
         self._rewrites = rewrites
 
@@ -52,22 +53,20 @@ class Update(Findings):
 class Reconciliation:
     """Symbols files set against builds."""
 
-    def __init__(
-        self, request: Request, comparisons: Sequence[Comparison], aside: Findings
-    ) -> None:
+    def __init__(self, request: Request, comparisons: Sequence[Comparison], aside: Result) -> None:
         self._request = request
         self._comparisons = comparisons
         self._aside = aside
-        self._proposed: dict[Consent, tuple[Findings, list[Proposals]]] = {}
+        self._proposed: dict[UpdateOptions, tuple[Result, list[Proposals]]] = {}
 
     @property
     def changes(self) -> Sequence[Change]:
         """By package and library, what matters most first."""
-        return self._propose(Consent())[0].changes
+        return self._propose(UpdateOptions())[0].changes
 
     @property
     def warnings(self) -> Sequence[str]:
-        return self._propose(Consent())[0].warnings
+        return self._propose(UpdateOptions())[0].warnings
 
     @property
     def notes(self) -> Sequence[str]:
@@ -89,7 +88,9 @@ class Reconciliation:
         """Work out the edits. The flags are those of `symtool update`."""
         if prune and not accept_removals:
             raise SymtoolError("--prune needs --accept-removals")
-        found, proposals = self._propose(Consent(accept_removals, prune, mark_optional, subst))
+        found, proposals = self._propose(
+            UpdateOptions(accept_removals, prune, mark_optional, subst)
+        )
         edits = Edits()
         for own in proposals:
             edits.include(own.edits)
@@ -98,15 +99,15 @@ class Reconciliation:
         shared = pairing.shared_includes(list(dict.fromkeys(templates)), self._request)
         return Update(found, rewrite.rewrites(edit.apply(edits, shared)))
 
-    def _propose(self, consent: Consent) -> tuple[Findings, list[Proposals]]:
-        if consent not in self._proposed:
-            proposals = [comparison.propose(consent) for comparison in self._comparisons]
+    def _propose(self, options: UpdateOptions) -> tuple[Result, list[Proposals]]:
+        if options not in self._proposed:
+            proposals = [comparison.propose(options) for comparison in self._comparisons]
             changes, warnings = list(self._aside.changes), list(self._aside.warnings)
             for own in proposals:
                 changes += own.changes
                 warnings += own.warnings
-            self._proposed[consent] = Findings(changes, warnings, self.notes), proposals
-        return self._proposed[consent]
+            self._proposed[options] = Result(changes, warnings, self.notes), proposals
+        return self._proposed[options]
 
     def _refuse_conflicts(self, edits: Edits) -> None:
         harmful = (

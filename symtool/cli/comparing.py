@@ -7,10 +7,10 @@ import click
 
 from symtool import api
 from symtool.cli import options, output
+from symtool.model.changes import Change
 from symtool.project.request import Request
-from symtool.reconciler.changes import Change
 from symtool.report import machine, text
-from symtool.results import Findings
+from symtool.results import Result
 from symtool.system import process
 from symtool.system.errors import SymtoolError
 
@@ -34,13 +34,13 @@ def check(
 ) -> int:
     """Report what differs between the symbols file and the builds."""
     errors: list[SymtoolError] = []
-    found = Findings(())
+    found = Result(())
     try:
         builds = options.scan(paths or Request(asked["file"]).default_builds(), errors.append)
         if builds or not errors:
             old = options.scan(baseline)
             result = api.reconcile(builds=builds, baseline=old, on_error=errors.append, **asked)
-            found = Findings(result.changes, result.warnings, result.notes)
+            found = Result(result.changes, result.warnings, result.notes)
     except SymtoolError as error:
         errors.append(error)
     output.warn(found.warnings)
@@ -133,7 +133,7 @@ def diff(
     return output.NEEDS_MAINTAINER
 
 
-def _show_text(found: Findings, expand: bool, has_errors: bool = False) -> None:
+def _show_text(found: Result, expand: bool, has_errors: bool = False) -> None:
     summary = text.summary(found.changes)
     if has_errors:
         summary = f"{summary[:-1]} in what could be read; the rest is unchecked."

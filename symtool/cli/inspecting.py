@@ -69,7 +69,7 @@ def explain(
 @click.option("-f", "--file", "named", multiple=True, type=options.PATH, help="The same as FILE.")
 @click.option("--select", multiple=True, metavar="CHECK,...", help="Run only these checks.")
 @click.option("--ignore", multiple=True, metavar="CHECK,...", help="Skip these checks.")
-@options.flag("--fix", help="Mend what is safe to mend.")
+@options.flag("--fix", help="Apply safe fixes.")
 @options.flag("--list", "list_checks", help="List the checks.")
 @options.formats("github", "junit")
 def lint(
@@ -89,13 +89,13 @@ def lint(
         return 0
     selected, ignored = (",".join(names).replace(",", " ").split() for names in (select, ignore))
     linter = Linter([*files, *named], selected, ignored)
-    mended = linter.fix() if fix else []
+    fixed = linter.fix() if fix else []
     findings = linter.findings()
-    rewrite.save(mended)
+    rewrite.save(fixed)
     if style == "json":
-        process.write(machine.as_json(findings=findings, files=[file.path for file in mended]))
+        process.write(machine.as_json(findings=findings, files=[file.path for file in fixed]))
     elif style == "text":
-        written = [printable(f"Wrote {file.path}.") for file in mended]
+        written = [printable(f"Wrote {file.path}.") for file in fixed]
         output.show([*written, *output.report().findings(findings)])
     else:
         annotations = list(map(machine.annotate_finding, findings))

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from symtool.cli import options
-from symtool.reconciler.changes import Change
+from symtool.model.changes import Change
 from symtool.report import machine, text
-from symtool.results import Findings, Update
+from symtool.results import Result, Update
 from symtool.system import process
 from symtool.system.text import printable
 
@@ -33,7 +33,7 @@ def show(lines: Iterable[str]) -> None:
     process.write("".join(f"{line}\n" for line in lines), is_escaped=True)
 
 
-def show_json(found: Findings, **extra: object) -> None:
+def show_json(found: Result, **extra: object) -> None:
     content = {"changes": found.changes, "warnings": found.warnings, "notes": found.notes}
     process.write(machine.as_json(**content, **extra))
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from symtool.model import version
 from symtool.model.build import Build
+from symtool.model.changes import UNKNOWN_VERSION, Change
 from symtool.project import pairing
 from symtool.project.request import Request
 from symtool.reader.entry import Entry
-from symtool.reconciler.changes import UNKNOWN_VERSION, Change, Edits
+from symtool.reconciler.edits import Edits
 from symtool.reconciler.matching.lookup import Hit, Index
 from symtool.reconciler.proposals import raising
-from symtool.results import Findings, Update
+from symtool.results import Result, Update
 from symtool.system.errors import SymtoolError
 from symtool.system.text import excerpt
 from symtool.writer import edit, rewrite
@@ -24,7 +25,7 @@ def bump(request: Request, queries: Sequence[str], builds: Sequence[Build]) -> U
     for query in queries:
         listed = [hit for hit in index.find(query) if hit.entry and not hit.entry.spec.missing]
         if not listed:
-            raise SymtoolError(f"{excerpt(query)} has no live line to bump; see 'symtool explain'")
+            raise SymtoolError(f"{excerpt(query)} has no entry that is not #MISSING")
         for hit in listed:
             assert hit.entry
             by_entry[hit.entry][hit.symbol] = hit
@@ -56,7 +57,7 @@ def bump(request: Request, queries: Sequence[str], builds: Sequence[Build]) -> U
                 line=entry.place.line,
             )
     texts = edit.apply(edits, pairing.shared_includes(templates, request))
-    return Update(Findings(changes.values(), warnings, notes), rewrite.rewrites(texts))
+    return Update(Result(changes.values(), warnings, notes), rewrite.rewrites(texts))
 
 
 def _is_raise(entry: Entry, name: str, minver: str) -> bool:

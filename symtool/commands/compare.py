@@ -4,28 +4,28 @@ import dataclasses
 import os
 from collections.abc import Collection, Sequence
 
-from symtool.evidence.collector import Investigator
+from symtool.evidence.collector import EvidenceCollector
 from symtool.model import version
 from symtool.model.build import Build
+from symtool.model.changes import Change
 from symtool.model.names import conventional_development_package
 from symtool.project import grouping, pairing
 from symtool.project.request import Request
 from symtool.reader.template import Template
-from symtool.reconciler.changes import Change
 from symtool.reconciler.evidence import Evidence, Users
 from symtool.reconciler.matching.view import Pairing
 from symtool.reconciler.proposals import history
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.reconciler.proposals.context import Release
 from symtool.reconciler.proposals.libraries import TRANSITION_HINT
-from symtool.results import Findings, Reconciliation
+from symtool.results import Reconciliation, Result
 from symtool.scanner.scanning import ErrorHandler, reraise
 from symtool.system.errors import SymtoolError, located
 
 _NO_LIBRARY = "no public shared library found in the builds"
 
 
-class _Survey:
+class _Comparisons:
     """Gathers comparisons, and what is worth saying beside them."""
 
     def __init__(self, request: Request) -> None:
@@ -63,7 +63,7 @@ class _Survey:
             self.notes += [f"{' '.join(names)}: not given, so not checked"] if names else []
 
     def result(self) -> Reconciliation:
-        aside = Findings(self.changes, self.warnings, self.notes)
+        aside = Result(self.changes, self.warnings, self.notes)
         return Reconciliation(self.request, self.comparisons, aside)
 
     def _note_gaps(self, comparison: Comparison, templates: Sequence[Template]) -> None:
@@ -92,28 +92,28 @@ def reconcile(
     users: Users | None = None,
     on_error: ErrorHandler = reraise,
 ) -> Reconciliation:
-    survey = _Survey(request)
-    investigator = Investigator(request, builds, baselines, users or Users())
+    survey = _Comparisons(request)
+    collector = EvidenceCollector(request, builds, baselines, users or Users())
     has_failed = False
     packages = grouping.by_package(builds, request)
     survey.note_unbuilt(packages)
     for package, own in packages.items():
         try:
-            _compare_package(survey, investigator, package, grouping.one_per_architecture(own))
+            _compare_package(survey, collector, package, grouping.one_per_architecture(own))
         except SymtoolError as error:
             has_failed = True
             on_error(error)
     if not survey.comparisons and not survey.changes and not has_failed:
         raise SymtoolError(next(iter(survey.warnings), f"{_NO_LIBRARY}, and no symbols file"))
     if survey.comparisons:
-        investigator.require_baseline_used()
-    survey.warnings += investigator.gaps()
-    survey.notes += investigator.notes
+        collector.require_baseline_used()
+    survey.warnings += collector.gaps()
+    survey.notes += collector.notes
     return survey.result()
 
 
 def _compare_package(
-    survey: _Survey, investigator: Investigator, package: str, builds: Sequence[Build]
+    survey: _Comparisons, collector: EvidenceCollector, package: str, builds: Sequence[Build]
 ) -> None:
     request = survey.request
     is_empty = not any(build.libraries or build.kind == "log" for build in builds)
@@ -129,7 +129,7 @@ def _compare_package(
         survey.warnings.append(f"{message}; 'symtool init' writes one")
     if pairings := [paired for _, paired in found if paired]:
         builds = [paired.build for paired in pairings]
-        evidence = investigator.evidence_for(builds)
+        evidence = collector.evidence_for(builds)
         earlier = [old.version for old in evidence.baselines.values() if old.version]
         survey.compare(request.release(package, builds, earlier), pairings, evidence)
 
@@ -160,7 +160,7 @@ def initialise(
 ) -> Reconciliation:
     if request.template:
         raise SymtoolError("already exists; 'symtool update' keeps it current", request.path)
-    survey = _Survey(request)
+    survey = _Comparisons(request)
     existing = []
     for package, own in grouping.by_package(builds, request).items():
         own = list(filter(grouping.has_public_library, grouping.one_per_architecture(own)))
@@ -183,7 +183,7 @@ def from_history(request: Request, builds: Sequence[Build]) -> Reconciliation:
     for build in builds:
         if build.kind == "log" or not build.version:
             raise SymtoolError("history needs a .deb, or a tree with DEBIAN/control", build.origin)
-    survey = _Survey(request)
+    survey = _Comparisons(request)
     for package, own in grouping.by_package(builds, request).items():
         if any(map(grouping.has_public_library, own)):
             latest = history.newest(own)

@@ -12,12 +12,12 @@ from symtool.project.request import Request
 from symtool.reader.entry import Entry, Place
 from symtool.reader.lines import CPP, Spec, drop_tags, has_tag
 from symtool.reader.template import Section, Template
-from symtool.reconciler.changes import Edits
+from symtool.reconciler.edits import Edits
 from symtool.reconciler.matching.matcher import Matcher
 from symtool.reconciler.matching.view import by_entry
 from symtool.reconciler.proposals import archtags
 from symtool.reconciler.proposals.items import can_be_demangled, quote_for
-from symtool.results import Findings, Update
+from symtool.results import Result, Update
 from symtool.system.errors import SymtoolError
 from symtool.system.text import counted
 from symtool.writer import edit, rewrite
@@ -60,7 +60,7 @@ def convert(request: Request, builds: Sequence[Build], to_demangled: bool) -> Up
     if any(spec.name.startswith(cxx_names.THUNK_PREFIXES) for spec in thunks):
         warnings.append("mangled thunks hold offsets that may differ on architectures not given")
     texts = edit.apply(edits, keep_sorted=True)
-    return Update(Findings((), warnings, notes), rewrite.rewrites(texts))
+    return Update(Result((), warnings, notes), rewrite.rewrites(texts))
 
 
 def _demangled(section: Section, libraries: Libraries, demangler: Demangler) -> Respelling:
@@ -70,7 +70,7 @@ def _demangled(section: Section, libraries: Libraries, demangler: Demangler) -> 
     demangler.learn([*(entry.name for entry in entries), *unlisted])
     # A (c++) line would take these over from the line or pattern that has them now.
     taken = {e.name for e in section.entries if e.kind == "c++"} | set(map(demangler, unlisted))
-    may_hide_variants = not libraries and any(entry.is_wide for entry in section.entries)
+    may_hide_variants = not libraries and any(entry.is_symver_or_regex for entry in section.entries)
     groups = defaultdict(list)
     for entry in entries:
         groups[demangler(entry.name)].append(entry)

@@ -3,20 +3,20 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from symtool.evidence.collector import Investigator, read_users
+from symtool.evidence.collector import EvidenceCollector, read_users
 from symtool.model.build import Build
+from symtool.model.changes import Change, UpdateOptions
 from symtool.model.names import conventional_package, soname_stem
 from symtool.project import grouping
 from symtool.project.request import Request
 from symtool.reader.document import Document
 from symtool.reader.lines import Header, Line, Spec
 from symtool.reader.template import Loader, Template
-from symtool.reconciler.changes import Change, Consent
 from symtool.reconciler.matching.internal import internal_symbols
 from symtool.reconciler.matching.view import Pairing
 from symtool.reconciler.proposals import libraries
 from symtool.reconciler.proposals.comparison import Comparison
-from symtool.results import Findings
+from symtool.results import Result
 from symtool.system.errors import SymtoolError
 from symtool.writer.edit import format_line
 
@@ -27,9 +27,9 @@ def compare(
     new: Sequence[Build],
     companions: Sequence[Build],
     used_by: Sequence[str],
-) -> Findings:
+) -> Result:
     """`companions` are -dbgsym and -dev packages, of either side."""
-    investigator = Investigator(request, [*new, *companions], old, read_users(used_by))
+    collector = EvidenceCollector(request, [*new, *companions], old, read_users(used_by))
     changes: list[Change] = []
     for before, after in _pairs(_with_libraries(old, request), _with_libraries(new, request)):
         replaced = _replaced_sonames(before, after)
@@ -40,11 +40,11 @@ def compare(
         )
         before = before._replace(libraries=tuple(renamed))
         is_comparable = before.architecture == after.architecture
-        evidence = investigator.evidence_between([(before if is_comparable else None, after)])
+        evidence = collector.evidence_between([(before if is_comparable else None, after)])
         release = request.release(after.package, [after], list(filter(None, [before.version])))
         comparison = Comparison(release, [Pairing(after, _listing(before), True)], evidence)
-        changes += map(_without_file, comparison.propose(Consent()).changes)
-    return Findings(changes, investigator.gaps(), investigator.notes)
+        changes += map(_without_file, comparison.propose(UpdateOptions()).changes)
+    return Result(changes, collector.gaps(), collector.notes)
 
 
 def _with_libraries(builds: Sequence[Build], request: Request) -> list[Build]:
@@ -68,13 +68,13 @@ def _pairs(old: list[Build], new: list[Build]) -> Iterator[tuple[Build, Build]]:
         yield old[0], new[0]
         return
 
-    def kinship(build: Build) -> set[tuple[str, str]]:
+    def stems(build: Build) -> set[tuple[str, str]]:
         return {(build.architecture, soname_stem(library.soname)) for library in build.libraries}
 
     unmatched = list(new)
     for before in old:
-        akin = [after for after in unmatched if kinship(after) & kinship(before)]
-        if after := max(akin, key=lambda build: build.package == before.package, default=None):
+        related = [after for after in unmatched if stems(after) & stems(before)]
+        if after := max(related, key=lambda build: build.package == before.package, default=None):
             unmatched.remove(after)
         yield before, after or before._replace(libraries=())
     for after in unmatched:

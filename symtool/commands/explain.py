@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from symtool.commands import compare
 from symtool.evidence.collector import read_users
 from symtool.model.build import Build
+from symtool.model.changes import Category, Change
 from symtool.project import grouping, pairing
 from symtool.project.request import Request
 from symtool.reader.lines import format_tags
 from symtool.reconciler import dependency
-from symtool.reconciler.changes import Category, Change
 from symtool.reconciler.interface import classify
 from symtool.reconciler.matching.lookup import Hit, Index
-from symtool.results import Findings
+from symtool.results import Result
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,13 @@ def explain(
     builds: Sequence[Build],
     baselines: Sequence[Build],
     used_by: Sequence[str],
-) -> tuple[list[Explanation], Findings]:
-    found, users = Findings(()), read_users(used_by)
+) -> tuple[list[Explanation], Result]:
+    found, users = Result(()), read_users(used_by)
     own = [build for group in grouping.by_package(builds, request).values() for build in group]
     templates = [paired.template for build in own if (paired := pairing.pair(build, request))]
     if templates:
         result = compare.reconcile(request, builds, baselines, users)
-        found = Findings(result.changes, result.warnings)
+        found = Result(result.changes, result.warnings)
     old = [grouping.with_architecture(build, request) for build in baselines]
     arch = request.architecture or (own[0].architecture if own else request.host)
     index = Index(list(dict.fromkeys(templates)) or request.templates(), [*own, *old], arch)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from symtool.model.build import Build
+from symtool.model.changes import Change, UpdateOptions
 from symtool.model.names import conventional_package, replace_package
 from symtool.project import grouping, pairing
 from symtool.project.request import Request, header_package
@@ -14,13 +15,13 @@ from symtool.reader.document import Document
 from symtool.reader.entry import Place
 from symtool.reader.lines import Alternative, Field, Header, Include, Line, Spec
 from symtool.reader.template import Loader, Section, Template
-from symtool.reconciler.changes import Change, Consent, Edits
+from symtool.reconciler.edits import Edits
 from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.matching.view import Pairing
 from symtool.reconciler.proposals import libraries
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.reconciler.proposals.context import Release
-from symtool.results import Findings, Update
+from symtool.results import Result, Update
 from symtool.system.errors import SymtoolError
 from symtool.writer import edit
 from symtool.writer.rewrite import Rewrite
@@ -69,7 +70,7 @@ def transition(request: Request, builds: Sequence[Build]) -> Update:
                 rewrites += written
     if not rewrites:
         raise SymtoolError("no symbols file here is for an earlier SONAME or name of these builds")
-    return Update(Findings(changes, (), notes), rewrites)
+    return Update(Result(changes, (), notes), rewrites)
 
 
 def _old_templates(package: str, builds: Sequence[Build], request: Request) -> list[Template]:
@@ -135,7 +136,7 @@ def _carry(
     builds: Sequence[Build],
     templates: Sequence[Template],
     request: Request,
-) -> tuple[Findings, list[Rewrite]]:
+) -> tuple[Result, list[Rewrite]]:
     """Rename and reset in memory, then bring that file up to the builds as update would."""
     originals = list(dict.fromkeys(d for template in templates for d in template.documents))
     reset = edit.apply(_reset(renaming, release, templates))
@@ -147,7 +148,7 @@ def _carry(
     for build in builds:
         suffix = max(by_suffix, key=lambda found: (found == build.architecture, not found))
         pairings.append(Pairing(build, by_suffix[suffix], suffix == build.architecture))
-    proposals = Comparison(release, pairings, Evidence()).propose(Consent(True, prune=True))
+    proposals = Comparison(release, pairings, Evidence()).propose(UpdateOptions(True, prune=True))
     final = edit.apply(proposals.edits)
     rewrites = [Rewrite(d, final.get(draft, draft.text), draft.path) for d, draft in drafts.items()]
     rewrites = [r for r in rewrites if (r.text, r.path) != (r.document.text, r.document.path)]
@@ -155,7 +156,7 @@ def _carry(
     notes += [f"{r.document.path} is now {r.path}" for r in rewrites if r.path != r.document.path]
     notes.append(f"minimum versions start again at {release.minver}")
     changes = (dataclasses.replace(change, line=None) for change in proposals.changes)
-    return Findings(changes, (), notes), rewrites
+    return Result(changes, (), notes), rewrites
 
 
 def _suffix(template: Template) -> str:

@@ -57,13 +57,13 @@ class Spelling(NamedTuple):
     arches: Arches
 
 
-class Kinship(NamedTuple):
+class TwinMatch(NamedTuple):
     twins: tuple[Spelling, ...]
     # Every port that should spell it this way, where the types say so.
     predicted: Arches | None
 
 
-def find(spellings: Iterable[Spelling]) -> dict[Spelling, Kinship]:
+def find(spellings: Iterable[Spelling]) -> dict[Spelling, TwinMatch]:
     """The spellings that have a twin, or whose types alone show that they will."""
     groups: dict[str, dict[Spelling, tuple[str, ...]]] = defaultdict(dict)
     for spelling in sorted(set(spellings), key=lambda s: (s.demangled, sorted(s.arches))):
@@ -75,7 +75,7 @@ def find(spellings: Iterable[Spelling]) -> dict[Spelling, Kinship]:
             twins = _twins(spelling, group) if len(group) <= _LARGEST_GROUP else []
             predicted = _predict(spelling, twins, group)
             if twins or predicted:
-                found[spelling] = Kinship(tuple(twins), predicted)
+                found[spelling] = TwinMatch(tuple(twins), predicted)
     return found
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from symtool.commands import compare
 from symtool.model import version
 from symtool.model.build import Build, Library
+from symtool.model.changes import Change
 from symtool.project import grouping, pairing
 from symtool.project.request import Request
-from symtool.reconciler.changes import Change
 from symtool.report import text
 from symtool.scanner.package import one_per_soname, read_package
 from symtool.system.errors import SymtoolError
@@ -15,7 +15,7 @@ from symtool.system.text import excerpt, printable
 
 
 def after_gensymbols(path: str, build: Build, libraries: Sequence[Library]) -> str:
-    """The readable report and the command that mends the file, below dpkg's diff."""
+    """The readable report and the command that updates the file, below dpkg's diff."""
     try:
         # dh_makeshlibs names private libraries too, but 'symtool update' goes by the tree.
         public = {lib.soname for lib in read_package(build.origin, True).libraries if lib.public}

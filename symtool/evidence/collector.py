@@ -24,7 +24,7 @@ def read_users(paths: Sequence[str]) -> Users:
     return Users([user for user, _ in found], [library for _, library in found if library])
 
 
-class Investigator:
+class EvidenceCollector:
     def __init__(
         self,
         request: Request,
@@ -77,15 +77,15 @@ class Investigator:
 
     def _baseline_for(self, build: Build) -> Build | None:
         stems = {soname_stem(library.soname) for library in build.libraries}
-        akin = [
+        related = [
             old
             for old in self._baselines
             if old.architecture == build.architecture
             and any(soname_stem(library.soname) in stems for library in old.libraries)
         ]
-        akin = [old for old in akin if old.package == build.package] or akin
-        self._was_baseline_used = self._was_baseline_used or bool(akin)
-        return grouping.one_per_architecture(akin)[0] if akin else None
+        related = [old for old in related if old.package == build.package] or related
+        self._was_baseline_used = self._was_baseline_used or bool(related)
+        return grouping.one_per_architecture(related)[0] if related else None
 
     def _compare_types(self, old: Library, new: Library, arch: str) -> dict[str, TypeChange]:
         from symtool.reconciler.interface.types import TypeComparison

@@ -48,7 +48,7 @@ class Flaw(NamedTuple):
     message: str
     # None for the file as a whole.
     place: Place | None
-    # The lines that would mend it.
+    # The lines that would fix it.
     fix: Mapping[Place, tuple[Line, ...]] | None = None
     # Where it differs from the check's usual one.
     severity: Severity | None = None

@@ -9,7 +9,7 @@ from symtool.project.source import Source, TemplateName
 from symtool.reader.document import Document
 from symtool.reader.syntax import BOM
 from symtool.reader.template import Loader, Template
-from symtool.reconciler.changes import Edits
+from symtool.reconciler.edits import Edits
 from symtool.system.errors import SymtoolError
 from symtool.system.text import excerpt
 from symtool.writer import edit
@@ -98,7 +98,7 @@ class Linter:
         return sorted(dict.fromkeys(found), key=lambda finding: (finding.file, finding.line or 0))
 
     def fix(self) -> list[Rewrite]:
-        """Mend in memory, so that `findings` then gives what is left."""
+        """Apply the fixes in memory, so that `findings` then gives what is left."""
         originals = {d.path: d for t in map(self._loader.load, self._roots) for d in t.documents}
         current = dict(originals)
         for _ in range(_FIX_ROUNDS):

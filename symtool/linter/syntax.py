@@ -29,13 +29,13 @@ def syntax_errors(subject: Subject) -> Iterator[Flaw]:
 def misread_whitespace(subject: Subject) -> Iterator[Flaw]:
     for document in subject.template.documents:
         rows = defaultdict(list)
-        for row, quirk in document.quirks.items():
-            rows[quirk].append(row)
-        for quirk, own in rows.items():
+        for row, misreading in document.dpkg_misreadings.items():
+            rows[misreading].append(row)
+        for misreading, own in rows.items():
             good = (row for row in own if not isinstance(document.lines[row], Bad))
             fix = {Place(document, row): (document.lines[row],) for row in good}
-            message = f"stock dpkg-gensymbols misreads {quirk}{and_others(len(own))}"
-            severity: Severity | None = "warning" if quirk == "trailing whitespace" else None
+            message = f"stock dpkg-gensymbols misreads {misreading}{and_others(len(own))}"
+            severity: Severity | None = "warning" if misreading == "trailing whitespace" else None
             yield Flaw(message, Place(document, own[0]), fix, severity)
 
 

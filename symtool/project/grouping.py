@@ -100,10 +100,10 @@ def _served_by_file(builds: list[Build], request: Request) -> list[Build]:
     if template := request.template:
         stems = set(map(soname_stem, template.sections))
         owner = request.package_of(template)
-        akin = {
+        related = {
             b.package for b in builds for lib in b.libraries if soname_stem(lib.soname) in stems
         }
-        packages = {owner} if owner and any(b.package == owner for b in builds) else akin
+        packages = {owner} if owner and any(b.package == owner for b in builds) else related
     if len(packages) != 1:
         raise SymtoolError("the builds are of several packages; choose one with -p", request.path)
     return [build for build in builds if build.package in packages]

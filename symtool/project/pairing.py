@@ -23,7 +23,7 @@ def pair(build: Build, request: Request) -> Pairing | None:
         is_own = bool(name and name.suffix and architecture.traits(name.suffix))
         return Pairing(build, template, is_own)
     if build.shipped and build.package not in source.packages:
-        return Pairing(build, _shipped(build), is_own_file=True)
+        return Pairing(build, _shipped(build), is_architecture_specific=True)
     return None
 
 

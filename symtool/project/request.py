@@ -8,10 +8,10 @@ from functools import cached_property
 
 from symtool.model import architecture, names, version
 from symtool.model.build import Build
+from symtool.model.changes import UNKNOWN_VERSION
 from symtool.project.source import Source, TemplateName
 from symtool.reader.document import Document
 from symtool.reader.template import Template
-from symtool.reconciler.changes import UNKNOWN_VERSION
 from symtool.reconciler.proposals.context import Release
 from symtool.system.errors import SymtoolError
 
@@ -126,7 +126,7 @@ class Request:
             package,
             current or minver or UNKNOWN_VERSION,
             minver or UNKNOWN_VERSION,
-            home=self.host if stanza is None or stanza.builds_on(self.host) else "",
+            host_architecture=self.host if stanza is None or stanza.builds_on(self.host) else "",
             has_32_bit="32" in map(architecture.bits, arches),
             development_package=source.development_package(package) if stanza else None,
         )

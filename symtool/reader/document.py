@@ -12,7 +12,7 @@ from symtool.system.text import decode
 class Document:
     """`texts` holds each line as written, and `lines` what it says."""
 
-    __slots__ = ("is_packed", "is_shipped", "lines", "path", "quirks", "stored", "texts")
+    __slots__ = ("dpkg_misreadings", "is_packed", "is_shipped", "lines", "path", "stored", "texts")
 
     def __init__(self, path: str, text: str, stored: bytes | None = None) -> None:
         if text.count("\n") > limits.TEMPLATE_LINES:
@@ -25,12 +25,12 @@ class Document:
         self.texts = split_lines(text)
         self.lines: list[Line] = []
         # Line index -> why stock dpkg would misread that line.
-        self.quirks: dict[int, str] = {}
+        self.dpkg_misreadings: dict[int, str] = {}
         for index, line_text in enumerate(self.texts):
-            line, quirk = parse_line(line_text)
+            line, misreading = parse_line(line_text)
             self.lines.append(line)
-            if quirk:
-                self.quirks[index] = quirk
+            if misreading:
+                self.dpkg_misreadings[index] = misreading
 
     @classmethod
     def from_bytes(cls, path: str, stored: bytes) -> "Document":

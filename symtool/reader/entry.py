@@ -52,7 +52,7 @@ class Entry:
         return self.has("optional")
 
     @property
-    def is_wide(self) -> bool:
+    def is_symver_or_regex(self) -> bool:
         """Whether it can cover unrelated symbols, so that one of them can go unnoticed."""
         return self.kind in ("symver", "generic")
 

@@ -50,11 +50,11 @@ def parse_line(text: str) -> Parsed:
         return Bad("a carriage return inside a line; save the file with Unix line endings"), ""
     if body.startswith(BOM):
         return parse_line(text.replace(BOM, ""))[0], "a byte order mark"
-    line, quirk = _parse_body(body, indented=raw[:1] in (" ", "\t", "\f", "\v"))
+    line, misreading = _parse_body(body, indented=raw[:1] in (" ", "\t", "\f", "\v"))
     # dpkg ships whatever ends these lines, and takes a line of spaces for a symbol.
     if raw != raw.rstrip(SPACE) and (isinstance(line, Header | Alternative) or not body):
-        quirk = "a CRLF line ending" if raw.endswith("\r") else "trailing whitespace"
-    return line, quirk
+        misreading = "a CRLF line ending" if raw.endswith("\r") else "trailing whitespace"
+    return line, misreading
 
 
 def _parse_body(body: str, indented: bool) -> Parsed:
@@ -65,15 +65,15 @@ def _parse_body(body: str, indented: bool) -> Parsed:
     if _DIFF.match(body):
         return Bad("a line pasted from a diff; give the build log to 'symtool update' instead"), ""
     if include := _INCLUDE.match(body):
-        tags, quirk = _parse_tags(include[1] or "")
-        spaced = "whitespace before #include" if indented or include[2] else quirk
+        tags, misreading = _parse_tags(include[1] or "")
+        spaced = "whitespace before #include" if indented or include[2] else misreading
         return Include(include[3], tags), spaced
     if body[0] == "#":
-        line, quirk = _parse_comment(body)
-        return line, "an indented comment" if indented else quirk
+        line, misreading = _parse_comment(body)
+        return line, "an indented comment" if indented else misreading
     if body[0] == "|":
-        quirk = "an indented alternative dependency" if indented else ""
-        return Alternative(body[1:].lstrip(SPACE)), quirk
+        misreading = "an indented alternative dependency" if indented else ""
+        return Alternative(body[1:].lstrip(SPACE)), misreading
     if body[0] == "*" and not body.startswith("*@"):
         return _parse_field(body), "an indented field" if indented else ""
     return _parse_spec(body) if indented else (_parse_header(body), "")
@@ -81,12 +81,14 @@ def _parse_body(body: str, indented: bool) -> Parsed:
 
 def _parse_comment(body: str) -> Parsed:
     if marker := _MISSING.match(body):
-        spec, quirk = _parse_spec(marker[2])
+        spec, misreading = _parse_spec(marker[2])
         since = marker[1].strip(SPACE)
         if isinstance(spec, Spec):
             if not version.is_valid(since):
                 return Bad(f"{excerpt(since)} in the #MISSING: marker is not a valid version"), ""
-            return spec._replace(missing=since), quirk if since == marker[1] else "extra spaces"
+            return spec._replace(missing=since), misreading if since == marker[
+                1
+            ] else "extra spaces"
     return Comment(body), ""
 
 
@@ -113,17 +115,17 @@ def _parse_header(body: str) -> Line:
 
 def _parse_spec(body: str) -> Parsed:
     tags: Tags = ()
-    quote = quirk = ""
+    quote = misreading = ""
     if body.startswith("("):
         inside, closed, after = body[1:].partition(")")
-        tags, quirk = _parse_tags(inside)
+        tags, misreading = _parse_tags(inside)
         if not closed or not tags or len(tags) > limits.TAGS:
             return Bad(f"the tags in {excerpt(body)} are empty, too many or not closed"), ""
         parts = _NAME.match(after)
         if not parts or not (parts[3] or parts[4]):
             return Bad("the tags are not followed by a symbol name"), ""
         quote, name, rest = parts[2] or "", parts[3] or parts[4], parts[5]
-        quirk = "a space after the tags" if parts[1] else quirk
+        misreading = "a space after the tags" if parts[1] else misreading
     else:
         name, rest = _split_word(body)
     columns = _VERSIONS.match(rest)
@@ -137,8 +139,8 @@ def _parse_spec(body: str) -> Parsed:
     if extra and not extra.startswith("#") and ("@" in extra or extra[0].isdigit()):
         return Bad(f"unexpected {excerpt(extra)} after the minimum version"), ""
     if len(gap) > 1 or len(second_gap) > 1:
-        quirk = "more than one space between columns"
-    return Spec(name, minver, tags, quote, dependency if dependency != "0" else ""), quirk
+        misreading = "more than one space between columns"
+    return Spec(name, minver, tags, quote, dependency if dependency != "0" else ""), misreading
 
 
 def _split_word(body: str) -> tuple[str, str]:

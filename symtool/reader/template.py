@@ -95,9 +95,13 @@ class Template:
         """One warning for each way in which stock dpkg-gensymbols would misread a file."""
         found = []
         for document in self.documents:
-            first_rows = {quirk: row for row, quirk in reversed(document.quirks.items())}
-            for quirk, row in reversed(first_rows.items()):
-                message = f"stock dpkg-gensymbols misreads {quirk}; 'symtool lint --fix' mends it"
+            first_rows = {
+                misreading: row for row, misreading in reversed(document.dpkg_misreadings.items())
+            }
+            for misreading, row in reversed(first_rows.items()):
+                message = (
+                    f"stock dpkg-gensymbols misreads {misreading}; 'symtool lint --fix' fixes it"
+                )
                 found.append(located(message, document.path, row + 1))
         return found
 

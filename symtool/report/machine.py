@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from symtool.linter.base import Finding
-from symtool.reconciler.changes import Change
+from symtool.model.changes import Change
 from symtool.system.errors import located
 from symtool.system.text import printable
 

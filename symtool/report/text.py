@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from symtool.cxx import names as cxx_names
 from symtool.linter.base import Finding
-from symtool.reconciler.changes import Change
+from symtool.model.changes import Change
 from symtool.system.errors import located
 from symtool.system.text import counted, printable
 
@@ -66,7 +66,7 @@ class Report:
         ]
         yield f"{', '.join(parts) or 'No findings'}."
         if fixable := sum(finding.fixable for finding in findings):
-            yield f"'symtool lint --fix' mends {fixable:,} of them."
+            yield f"'symtool lint --fix' fixes {fixable:,} of them."
 
     def _library(self, changes: Sequence[Change]) -> Iterator[str]:
         successors = {c.symbol: c for c in changes if c.kind == "added" and c.counterpart}

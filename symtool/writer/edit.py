@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from itertools import groupby
 
+from symtool.model.changes import UNKNOWN_VERSION
 from symtool.reader.document import Document
 from symtool.reader.lines import Comment, Line, Spec
 from symtool.reader.syntax import BOM, parse_line, trailing_text
-from symtool.reconciler.changes import UNKNOWN_VERSION, Edits
+from symtool.reconciler.edits import Edits
 from symtool.system.errors import SymtoolError
 from symtool.system.text import encode, excerpt
 from symtool.writer.placement import Placer

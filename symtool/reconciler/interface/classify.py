@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from symtool.cxx import names as cxx_names
 from symtool.model.build import Library
-from symtool.reconciler.changes import Category
+from symtool.model.changes import Category
 
 
 class Judgement(NamedTuple):

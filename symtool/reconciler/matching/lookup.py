@@ -74,7 +74,7 @@ class Index:
             seen = Matcher(section, built_for, self.demangler).observe(library.exports)
             self._hits += [Hit(template, section, symbol, None) for symbol in seen.new]
             for symbol, entry in seen.covered.items():
-                if entry.is_wide:
+                if entry.is_symver_or_regex:
                     self._hits.append(Hit(template, section, symbol, entry))
                     self.covered.setdefault(entry, set()).add(symbol)
 
@@ -96,7 +96,9 @@ class Index:
         known = {without_node(s) for hit in self._hits for s in self._spellings(hit.symbol)}
         if near := difflib.get_close_matches(without_node(query)[:300], sorted(known), 3, 0.75):
             return f"; did you mean {' or '.join(map(excerpt, near))}?"
-        if any(entry.is_wide for _, matcher in self._unbuilt for entry in matcher.entries):
+        if any(
+            entry.is_symver_or_regex for _, matcher in self._unbuilt for entry in matcher.entries
+        ):
             return "; for one behind a pattern, give NAME@VERSION or a build"
         return ""
 

@@ -1,4 +1,4 @@
-"""One build's sight of one library, set against the template that serves that build."""
+"""The result of matching one built library against its template."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -15,18 +15,18 @@ from symtool.reconciler.matching.matcher import Matcher, Observation
 
 
 class Pairing(NamedTuple):
-    """A build and its template. `is_own_file`: that file serves no other architecture."""
+    """A build and its template. `is_architecture_specific`: no other architecture reads that."""
 
     build: Build
     template: Template
-    is_own_file: bool = False
+    is_architecture_specific: bool = False
 
 
 class View:
     def __init__(
         self, pairing: Pairing, matcher: Matcher, seen: Observation, library: Library | None
     ) -> None:
-        self.build, self.template, self.is_own_file = pairing
+        self.build, self.template, self.is_architecture_specific = pairing
         self.arch = matcher.arch
         self.section = matcher.section
         self.matcher = matcher

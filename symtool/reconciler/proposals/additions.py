@@ -16,7 +16,7 @@ _VOLATILE_TAGS: Tags = (("regex", None), ("optional", "volatile"))
 
 def propose(context: Context, items: list[Item]) -> None:
     """`items` are the lines that do not exist yet."""
-    known_absent = _home_if_checked(context, items) if items else NOWHERE
+    known_absent = _host_if_checked(context, items) if items else NOWHERE
     families = set()
     untagged = []
     for item in sorted(items, key=lambda item: encode(item.name)):
@@ -33,7 +33,7 @@ def propose(context: Context, items: list[Item]) -> None:
             families.add((item.view.template, spec.name))
         if item.view.section:
             _report(context, item, spec, judgements, sibling)
-        if spec.tags == item.spelling and not item.view.is_own_file:
+        if spec.tags == item.spelling and not item.view.is_architecture_specific:
             untagged.append(item.name)
     _warn_about_32_bit(context, untagged)
 
@@ -41,7 +41,7 @@ def propose(context: Context, items: list[Item]) -> None:
 def _line_for(
     context: Context, item: Item, judgement: Judgement, sibling: Entry | None, absent: Arches
 ) -> Spec:
-    if item.view.is_own_file:
+    if item.view.is_architecture_specific:
         tags: Tags = ()
     elif item.predicted and item.predicted.isdisjoint(absent):
         tags = archtags.predicting(item.predicted, item.given)
@@ -49,7 +49,7 @@ def _line_for(
         tags = archtags.describe(item.present, (item.given | absent) - item.present)
     if sibling and sibling.is_optional:
         tags = (*tags, ("optional", dict(sibling.tags)["optional"]))
-    elif context.consent.mark_optional and judgement.tag:
+    elif context.options.mark_optional and judgement.tag:
         tags = (*tags, ("optional", judgement.tag))
     if sibling:
         spec = Spec(item.name, sibling.spec.minver, tags, dependency=sibling.spec.dependency)
@@ -70,27 +70,27 @@ def _existing_twin(context: Context, item: Item) -> Entry | None:
     return max(entries, key=lambda entry: version.order(entry.spec.minver))
 
 
-def _home_if_checked(context: Context, items: list[Item]) -> Arches:
+def _host_if_checked(context: Context, items: list[Item]) -> Arches:
     """The maintainer's architecture, unless the file seems to be behind this upload there.
 
     Logs come from the builds that failed. What they add, that architecture then lacks.
     """
-    if not context.only_logs or not context.unseen_home:
+    if not context.only_logs or not context.unbuilt_host:
         return NOWHERE
     current = (e for e in context.all_entries() if not context.release.predates(e.spec.minver))
-    is_current = any(entry.applies(context.release.home) for entry in current)
-    is_behind = not is_current and any(_is_expected_at_home(context, item) for item in items)
-    return NOWHERE if is_behind else context.unseen_home
+    is_current = any(entry.applies(context.release.host_architecture) for entry in current)
+    is_behind = not is_current and any(_is_expected_on_host(context, item) for item in items)
+    return NOWHERE if is_behind else context.unbuilt_host
 
 
-def _is_expected_at_home(context: Context, item: Item) -> bool:
-    """Whether it looks like new interface, and not like a quirk of some architectures."""
+def _is_expected_on_host(context: Context, item: Item) -> bool:
+    """Whether it looks like new interface, and not like a detail of some architectures."""
     if _existing_twin(context, item) or all(context.judge(symbol).tag for symbol in item.symbols):
         return False
     if item.predicted:
-        return context.release.home in item.predicted or bool(item.twins)
+        return context.release.host_architecture in item.predicted or bool(item.twins)
     tags = archtags.describe(item.present, item.given - item.present)
-    return "arch" not in dict(tags) and applies(tags, context.release.home)
+    return "arch" not in dict(tags) and applies(tags, context.release.host_architecture)
 
 
 def _report(

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from symtool.model import version
 from symtool.model.build import Export, Library
+from symtool.model.changes import Kind
 from symtool.reader.entry import Entry
-from symtool.reconciler.changes import Kind
 from symtool.reconciler.matching.internal import internal_symbols
 from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals import raising
@@ -24,7 +24,7 @@ _NATURE = {
 }
 
 
-class _Finding(NamedTuple):
+class _Difference(NamedTuple):
     kind: Kind
     symbol: str
     reason: str
@@ -33,7 +33,7 @@ class _Finding(NamedTuple):
 
 
 def propose(context: Context) -> None:
-    grouped: dict[tuple[Kind, str], list[_Finding]] = defaultdict(list)
+    grouped: dict[tuple[Kind, str], list[_Difference]] = defaultdict(list)
     for view in context.views:
         if view.library and view.section:
             old = context.evidence.baseline(view.arch, context.soname)
@@ -65,7 +65,7 @@ def propose(context: Context) -> None:
 
 def _hidden_removals(
     context: Context, view: View, new: Library, old: Library | None
-) -> Iterator[_Finding]:
+) -> Iterator[_Difference]:
     """Lost symbols whose line, if they have one, is still satisfied."""
     expected = context.evidence.users.versioned_imports(context.soname)
     gone = expected.union(old.exports if old else ()) - new.exports.keys()
@@ -75,12 +75,12 @@ def _hidden_removals(
         if entry not in view.lost and not entry.spec.missing:
             is_pattern = entry.kind != "exact"
             hidden_by = f"the pattern {excerpt(entry.name)}" if is_pattern else "its tags"
-            yield _Finding("removed", symbol, f"its loss is hidden by {hidden_by}", view, entry)
+            yield _Difference("removed", symbol, f"its loss is hidden by {hidden_by}", view, entry)
     for symbol in unlisted:
-        yield _Finding("removed", symbol, "the file does not list it", view, None)
+        yield _Difference("removed", symbol, "the file does not list it", view, None)
 
 
-def _differences(context: Context, view: View, new: Library, old: Library) -> Iterator[_Finding]:
+def _differences(context: Context, view: View, new: Library, old: Library) -> Iterator[_Difference]:
     types = context.evidence.types.get((view.arch, context.soname), {})
     for symbol, export in new.exports.items():
         entry = view.covered.get(symbol)
@@ -90,13 +90,13 @@ def _differences(context: Context, view: View, new: Library, old: Library) -> It
             if entry and can_rise and _is_backdated(context, view, entry):
                 reason = f"the previous release lacks it, yet its line says {entry.spec.minver}"
                 kind: Kind = "bump" if entry.kind == "exact" else "added"
-                yield _Finding(kind, symbol, reason, view, entry)
+                yield _Difference(kind, symbol, reason, view, entry)
         elif change and not change.is_compatible:
-            yield _Finding("changed", symbol, change.reason, view, entry)
+            yield _Difference("changed", symbol, change.reason, view, entry)
         elif before is not export and (reason := _incompatibility(before, export)):
-            yield _Finding("changed", symbol, reason, view, entry)
+            yield _Difference("changed", symbol, reason, view, entry)
         elif change and can_rise:
-            yield _Finding("bump", symbol, change.reason, view, entry)
+            yield _Difference("bump", symbol, change.reason, view, entry)
 
 
 def _incompatibility(old: Export, new: Export) -> str:
@@ -116,12 +116,12 @@ def _is_backdated(context: Context, view: View, entry: Entry) -> bool:
     if previous:
         return version.compare(entry.spec.minver, previous) <= 0
     # With no version to go by, only a pattern that the release already used shows its age.
-    return entry.is_wide and entry in context.old_matches(view)
+    return entry.is_symver_or_regex and entry in context.old_matches(view)
 
 
-def _propose_removal(context: Context, finding: _Finding, arches: list[str]) -> None:
+def _propose_removal(context: Context, finding: _Difference, arches: list[str]) -> None:
     _, symbol, reason, view, entry = finding
-    judgement, consent = context.judge(symbol), context.consent
+    judgement, options = context.judge(symbol), context.options
     if entry:
         is_excused = entry.is_optional and entry.kind != "symver"
     else:
@@ -130,8 +130,8 @@ def _propose_removal(context: Context, finding: _Finding, arches: list[str]) -> 
         return
     fails = not is_excused or bool(context.users(symbol))
     notes = [reason, *context.circumstances(symbol)]
-    may_be_optional = consent.mark_optional and bool(judgement.tag)
-    blocked = fails and not consent.accept_removals and not may_be_optional
+    may_be_optional = options.mark_optional and bool(judgement.tag)
+    blocked = fails and not options.accept_removals and not may_be_optional
     minver = entry.spec.minver if entry else None
     context.report(
         "removed", symbol, arches, minver, entry=entry, notes=notes, fails=fails, blocked=blocked
@@ -142,5 +142,5 @@ def _propose_removal(context: Context, finding: _Finding, arches: list[str]) -> 
         line = raising.own_line(entry, symbol, entry.spec.minver)
         if may_be_optional:
             context.insert(view, line._replace(tags=(*line.tags, ("optional", judgement.tag))))
-        elif not consent.prune:
+        elif not options.prune:
             context.insert(view, line._replace(missing=context.release.version))

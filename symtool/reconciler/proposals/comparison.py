@@ -5,10 +5,10 @@ from collections.abc import Sequence, Set
 
 from symtool.cxx.demangle import Demangler
 from symtool.model import version
+from symtool.model.changes import UNKNOWN_VERSION, UpdateOptions
 from symtool.reader.document import Document
 from symtool.reader.entry import Place
 from symtool.reader.template import Section
-from symtool.reconciler.changes import UNKNOWN_VERSION, Consent
 from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.matching.view import Pairing, View, look
 from symtool.reconciler.proposals import additions, baseline, counterparts, history, libraries
@@ -46,7 +46,7 @@ class Comparison:
         added = [soname for soname, views in self.views.items() if not views[0].section]
         return libraries.successors(sorted(self.lost_sonames), added)
 
-    def propose(self, consent: Consent) -> Proposals:
+    def propose(self, options: UpdateOptions) -> Proposals:
         proposals = Proposals()
         successors = self.successors
         for section, losers in self._lost.items():
@@ -54,7 +54,7 @@ class Comparison:
             successor = successors.get(section.soname)
             own = Proposals()
             libraries.propose_removal(
-                own, self.release, consent, section, losers, keepers, successor
+                own, self.release, options, section, losers, keepers, successor
             )
             self._include(proposals, own, section.soname)
         predecessors = {new: old for old, new in successors.items()}
@@ -70,7 +70,7 @@ class Comparison:
                     proposals.warnings += self._not_everywhere(soname, root)
             own = Proposals()
             _propose(
-                Context(soname, views, self.release, self.evidence, consent, self.demangler, own)
+                Context(soname, views, self.release, self.evidence, options, self.demangler, own)
             )
             self._include(proposals, own, soname)
         return proposals

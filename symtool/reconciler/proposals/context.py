@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from symtool.cxx.demangle import Demangler
 from symtool.model import version
 from symtool.model.build import Library, Origin
+from symtool.model.changes import UNKNOWN_VERSION, Change, Kind, UpdateOptions
 from symtool.model.names import without_node
 from symtool.reader.entry import Entry, Place
 from symtool.reader.lines import Spec
 from symtool.reader.template import Section
-from symtool.reconciler.changes import UNKNOWN_VERSION, Change, Consent, Edits, Kind
+from symtool.reconciler.edits import Edits
 from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.interface import classify
 from symtool.reconciler.interface.classify import Judgement
@@ -35,7 +36,7 @@ class Release:
     version: str = UNKNOWN_VERSION
     minver: str = UNKNOWN_VERSION
     # The architecture that the maintainer builds on, and so has most likely checked the file on.
-    home: str = ""
+    host_architecture: str = ""
     has_32_bit: bool = True
     development_package: str | None = None
     # Whether new C++ symbols get (c++) lines; None follows the file.
@@ -61,7 +62,7 @@ class Context:
     views: Sequence[View]
     release: Release
     evidence: Evidence
-    consent: Consent
+    options: UpdateOptions
     demangler: Demangler
     proposals: Proposals
     _old: dict[View, dict[Entry, list[str]]] = field(default_factory=dict)
@@ -76,9 +77,9 @@ class Context:
         return list(dict.fromkeys(view.section for view in self.views if view.section))
 
     @cached_property
-    def unseen_home(self) -> frozenset[str]:
+    def unbuilt_host(self) -> frozenset[str]:
         """The maintainer's own architecture, unless a build speaks for it."""
-        return frozenset(filter(None, [self.release.home])) - self.arches
+        return frozenset(filter(None, [self.release.host_architecture])) - self.arches
 
     @cached_property
     def outdated(self) -> frozenset[str]:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from symtool.cxx import names as cxx_names
+from symtool.model.changes import Change
 from symtool.model.names import node_of, without_node
-from symtool.reconciler.changes import Change
 
 
 def link(changes: list[Change]) -> list[Change]:

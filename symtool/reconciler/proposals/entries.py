@@ -1,9 +1,9 @@
 """Proposals for lines that the builds contradict: lost, returned or on other architectures."""
 
 from symtool.model import architecture
+from symtool.model.changes import Kind
 from symtool.reader.entry import Entry, arch_tags
 from symtool.reader.lines import Spec, Tags
-from symtool.reconciler.changes import Kind
 from symtool.reconciler.interface import classify
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.matching.internal import internal_symbols
@@ -23,7 +23,7 @@ class EntryProposal:
         self._gained = frozenset(arch for arch in self._present if not entry.applies(arch))
         self._used_as = self._imported_symbol()
         self._judgement = self._judge()
-        self._may_be_optional = context.consent.mark_optional and bool(self._judgement.tag)
+        self._may_be_optional = context.options.mark_optional and bool(self._judgement.tag)
 
     def propose(self) -> None:
         if self._entry.spec.missing:
@@ -93,13 +93,15 @@ class EntryProposal:
         return notes
 
     def _warn_where_expected(self) -> None:
-        home = self._context.release.home
+        host_architecture = self._context.release.host_architecture
         named = sorted(filter(self._item.names, self._lost))
         name = excerpt(self._context.demangler(self._item.name))
         if named:
             place = f"{' '.join(named)}, which the file names for it"
-        elif home in self._lost and self._context.release.predates(self._entry.spec.minver):
-            place = f"{home}, where this file was probably checked before"
+        elif host_architecture in self._lost and self._context.release.predates(
+            self._entry.spec.minver
+        ):
+            place = f"{host_architecture}, where this file was probably checked before"
         else:
             return
         self._context.warn(f"{name} is gone on {place}: an ABI break there?", self._entry)
@@ -123,12 +125,12 @@ class EntryProposal:
         if item.predicted:
             return archtags.predicting(item.predicted, item.given)
         # One architecture is no evidence about its kind; and a plain list would drop the unseen.
-        general = archtags.describe(item.present | self._context.unseen_home, lost)
+        general = archtags.describe(item.present | self._context.unbuilt_host, lost)
         is_kind = len(lost) > 1 and all(name != "arch" for name, _ in general)
         return general if is_kind else archtags.excluding(lost)
 
     def _remove(self) -> None:
-        entry, consent = self._entry, self._context.consent
+        entry, options = self._entry, self._context.options
         fails = not entry.is_optional or bool(self._used_as)
         notes = self._context.circumstances(self._used_as or self._item.name)
         if entry.is_optional:
@@ -143,7 +145,7 @@ class EntryProposal:
                 self._delete()
             elif not entry.is_optional:
                 self._context.rewrite(entry, self._made_optional(entry.spec))
-        elif consent.accept_removals:
+        elif options.accept_removals:
             self._retire()
         else:
             blocked = fails
@@ -153,7 +155,7 @@ class EntryProposal:
         entry, context = self._entry, self._context
         if self._holds_elsewhere() and (wanted := self._wanted_tags(self._lost)) is not None:
             context.rewrite(entry, archtags.retagged(entry.spec, entry.inherited, wanted))
-        elif context.consent.prune or self._is_covered_family():
+        elif context.options.prune or self._is_covered_family():
             self._delete()
         else:
             context.rewrite(entry, entry.spec._replace(missing=context.release.version))
@@ -163,14 +165,14 @@ class EntryProposal:
         item, entry = self._item, self._entry
         if item.present - self._context.outdated:
             return True
-        if item.view.is_own_file and entry.document is item.view.template.root:
+        if item.view.is_architecture_specific and entry.document is item.view.template.root:
             return False
         listed = architecture.split_list(dict(entry.tags).get("arch") or "")
         if any(name not in item.given and not name.startswith("!") for name in listed):
             return True
         if arch_tags(entry.tags) and len(item.given) == 1:
             return True
-        return any(map(entry.applies, self._context.unseen_home))
+        return any(map(entry.applies, self._context.unbuilt_host))
 
     def _delete(self) -> None:
         entry, section = self._entry, self._item.view.section
@@ -189,7 +191,7 @@ class EntryProposal:
     def _imported_symbol(self) -> str | None:
         """A symbol that this line stood for and that some given user imports."""
         context = self._context
-        if not self._entry.is_wide:
+        if not self._entry.is_symver_or_regex:
             return self._item.name if context.users(self._item.name) else None
         imported = context.imported_matches(self._item.view).get(self._entry, [])
         return min(imported, default=None)
@@ -197,7 +199,7 @@ class EntryProposal:
     def _judge(self) -> Judgement:
         if self._used_as:
             return self._context.judge(self._used_as)
-        if self._entry.is_wide:
+        if self._entry.is_symver_or_regex:
             return classify.INTERFACE
         # The previous release has the mangled names behind a (c++) line, and their bindings.
         old = self._context.old_matches(self._item.view).get(self._entry)

@@ -19,41 +19,45 @@ def gather(context: Context) -> list[Item]:
     for view in context.views:
         if view.library is None:
             view.lost |= _silently_lost(context, view)
-    items = [*_troubled_entries(context)]
+    items = [*_contradicted_entries(context)]
     symbols = {symbol for view in context.views for symbol in view.new}
     context.demangler.learn([*symbols, *(item.name for item in items)])
-    is_shared = not all(view.is_own_file for view in context.views)
-    is_merging = len(context.arches) > 1 or (is_shared and bool(context.unseen_home))
+    is_shared = not all(view.is_architecture_specific for view in context.views)
+    is_merging = len(context.arches) > 1 or (is_shared and bool(context.unbuilt_host))
     items += _new_lines(context, is_merging)
     if is_merging:
         items = merging.fold_thunks(context, items)
-        bystanders = _tagged_entries(context, items) if any(s[:2] == "_Z" for s in symbols) else []
-        merging.pair_twins(context, items + bystanders)
-        if context.consent.subst or merging.uses_subst(context):
+        tagged = _tagged_entries(context, items) if any(s[:2] == "_Z" for s in symbols) else []
+        merging.pair_twins(context, items + tagged)
+        if context.options.subst or merging.uses_subst(context):
             items = merging.fold_into_subst(items)
     return items
 
 
 def _silently_lost(context: Context, view: View) -> set[Entry]:
-    """dpkg logs no loss of a line as new as the package, but the twin that it adds betrays one."""
-    home = frozenset([context.release.home]) - {view.arch, ""}
-    if not home or not any(symbol.startswith("_Z") for symbol in view.new):
+    """Entries whose twin the log adds. dpkg logs no loss of a line as new as the package."""
+    host_architecture = frozenset([context.release.host_architecture]) - {view.arch, ""}
+    if not host_architecture or not any(symbol.startswith("_Z") for symbol in view.new):
         return set()
     unsure = [
         entry
         for entry in view.matcher.entries
-        if not entry.is_wide
+        if not entry.is_symver_or_regex
         and version.compare(entry.spec.minver, view.build.version) >= 0
         and view.has(entry)
         and entry not in view.unexpected
-        and entry.applies(context.release.home)
+        and entry.applies(context.release.host_architecture)
     ]
     demangled = context.demangler
     demangled.learn([*view.new, *(entry.name for entry in unsure)])
-    listed = {entry: twins.Spelling(demangled(entry.name), home) for entry in unsure}
+    listed = {entry: twins.Spelling(demangled(entry.name), host_architecture) for entry in unsure}
     new = [twins.Spelling(demangled(symbol), frozenset([view.arch])) for symbol in view.new]
-    kin = twins.find([*listed.values(), *new]) if listed else {}
-    return {entry for entry, spelling in listed.items() if spelling in kin and kin[spelling].twins}
+    matches = twins.find([*listed.values(), *new]) if listed else {}
+    return {
+        entry
+        for entry, spelling in listed.items()
+        if spelling in matches and matches[spelling].twins
+    }
 
 
 def _entry_item(context: Context, entry: Entry, origin: View) -> Item:
@@ -62,13 +66,13 @@ def _entry_item(context: Context, entry: Entry, origin: View) -> Item:
     present = frozenset(view.arch for view, own in sightings if view.has(own))
     item = Item(entry.name_on(origin.arch), origin, given, present, entry)
     if not present and not entry.spec.missing and not any(item.names(arch) for arch in given):
-        item.presumed = frozenset(filter(entry.applies, context.unseen_home))
+        item.presumed = frozenset(filter(entry.applies, context.unbuilt_host))
         if not item.presumed and not any(map(entry.applies, given)):
             item.presumed = frozenset(list(filter(entry.applies, architecture.PORTS))[:1])
     return item
 
 
-def _troubled_entries(context: Context) -> Iterator[Item]:
+def _contradicted_entries(context: Context) -> Iterator[Item]:
     seen: set[Place] = set()
     for view in context.views:
         for entry in sorted(view.lost | view.unexpected, key=lambda e: (e.place.file, e.row)):
@@ -83,11 +87,11 @@ def _tagged_entries(context: Context, items: list[Item]) -> list[Item]:
     found = []
     for view in {view.section: view for view in context.views}.values():
         for entry in view.matcher.entries:
-            is_partial = view.is_own_file or (entry.tags and arch_tags(entry.tags))
-            if is_partial and not entry.is_wide and entry.place not in seen:
+            is_partial = view.is_architecture_specific or (entry.tags and arch_tags(entry.tags))
+            if is_partial and not entry.is_symver_or_regex and entry.place not in seen:
                 seen.add(entry.place)
                 found.append(_entry_item(context, entry, view))
-                found[-1].is_troubled = False
+                found[-1].is_contradicted = False
     context.demangler.learn(item.name for item in found)
     return found
 
@@ -100,7 +104,9 @@ def _new_lines(context: Context, is_merging: bool) -> Iterator[Item]:
         given = frozenset(view.arch for view in views)
         is_demangled_style = _is_demangled_style(context, views[0])
         # A thunk's offset is the architecture's business, once there is more than one.
-        folded = cxx_names.THUNK_PREFIXES if is_merging and not views[0].is_own_file else ()
+        folded = (
+            cxx_names.THUNK_PREFIXES if is_merging and not views[0].is_architecture_specific else ()
+        )
         taken = _demangled_thunk_lines(context, views[0]) if folded else {}
         new = [set(view.new) for view in views]
         lines: dict[str, Item] = {}

@@ -52,7 +52,7 @@ def propose(context: Context) -> None:
             done.add(entry.place)
             minver = entry.spec.minver
             wanted = {symbol: _corrected(minver, known[symbol]) for symbol in symbols}
-            if not entry.is_wide:
+            if not entry.is_symver_or_regex:
                 wanted = dict.fromkeys(wanted, version.highest(wanted.values()))
             changed = [symbol for symbol in symbols if wanted[symbol] != minver]
             for symbol in changed:

@@ -32,10 +32,10 @@ class Item:
     predicted: Arches | None = None
     # Lines that this one makes redundant.
     absorbed: tuple[Entry, ...] = ()
-    is_troubled: bool = True
+    is_contradicted: bool = True
 
     @property
-    def whereabouts(self) -> Arches:
+    def known_on(self) -> Arches:
         return self.present or self.presumed
 
     @property
@@ -51,7 +51,7 @@ class Item:
     def names(self, arch: str) -> bool:
         """Whether the file lists the line for this very architecture: someone has seen it there."""
         assert self.entry
-        if self.view.is_own_file and self.entry.document is self.view.template.root:
+        if self.view.is_architecture_specific and self.entry.document is self.view.template.root:
             return arch == self.view.arch
         return arch in architecture.split_list(dict(self.entry.tags).get("arch") or "")
 

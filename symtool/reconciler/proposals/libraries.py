@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from symtool.model.changes import Change, UpdateOptions
 from symtool.model.names import soname_stem
 from symtool.reader.entry import Place
 from symtool.reader.lines import Comment, Field, Header, Line
 from symtool.reader.template import Section
-from symtool.reconciler.changes import Change, Consent
 from symtool.reconciler.matching.view import Pairing, View
 from symtool.reconciler.proposals.context import Proposals, Release
 from symtool.system.text import counted, shared_start
@@ -20,10 +20,10 @@ def successors(lost: Sequence[str], added: Sequence[str]) -> dict[str, str]:
     by_stem = defaultdict(list)
     for soname in added:
         by_stem[soname_stem(soname)].append(soname)
-    akin = ((old, new) for old in lost for new in by_stem[soname_stem(old)])
+    related = ((old, new) for old in lost for new in by_stem[soname_stem(old)])
     found: dict[str, str] = {}
     # libfoo-8.so.0 and libfoo-16.so.0 share a stem, so the closest names pair first.
-    for old, new in sorted(akin, key=lambda pair: -shared_start(*pair)):
+    for old, new in sorted(related, key=lambda pair: -shared_start(*pair)):
         if old not in found and new not in found.values():
             found[old] = new
     return found
@@ -58,7 +58,7 @@ def added(release: Release, soname: str, views: Sequence[View], replaces: str | 
 def propose_removal(
     proposals: Proposals,
     release: Release,
-    consent: Consent,
+    options: UpdateOptions,
     section: Section,
     losers: Sequence[Pairing],
     keepers: Sequence[View],
@@ -71,7 +71,7 @@ def propose_removal(
         reason = f"still on {where}; a header takes no tags, so use a file per architecture"
     else:
         reason = "no library in the build has this SONAME"
-    is_applied = consent.accept_removals and not successor and not keepers
+    is_applied = options.accept_removals and not successor and not keepers
     change = Change(
         kind="library-removed",
         package=release.package,
@@ -88,7 +88,7 @@ def propose_removal(
     for place in _own_lines(section) if is_applied else ():
         # A header cannot be marked #MISSING:, so the library stays on record as a comment.
         kept = Comment("#" + place.document.texts[place.row].rstrip("\r\n").lstrip("\ufeff"))
-        proposals.edits.replace(place, *(() if consent.prune else (kept,)))
+        proposals.edits.replace(place, *(() if options.prune else (kept,)))
 
 
 def _own_lines(section: Section) -> list[Place]:

@@ -25,9 +25,7 @@ def fold_thunks(context: Context, items: list[Item]) -> list[Item]:
     for new in items:
         lines = old.get((new.view.template, new.name), []) if new.spelling == CPP else []
         # Gone from where the new one is not: the offset moved, and that is a real break.
-        if lines and all(
-            line.whereabouts and new.present.isdisjoint(line.present) for line in lines
-        ):
+        if lines and all(line.known_on and new.present.isdisjoint(line.present) for line in lines):
             lines.sort(key=lambda line: version.order(_entry_of(line).spec.minver), reverse=True)
             _absorb(lines[0], [*lines[1:], new], new.name, CPP)
             gone.update([*lines[1:], new])
@@ -41,7 +39,7 @@ def _entry_of(item: Item) -> Entry:
 
 def _absorb(survivor: Item, others: list[Item], name: str, spelling: Tags) -> None:
     survivor.name, survivor.spelling = name, spelling
-    survivor.present = survivor.whereabouts.union(*(other.present for other in others))
+    survivor.present = survivor.known_on.union(*(other.present for other in others))
     survivor.absorbed = tuple(other.entry for other in others if other.entry)
     for other in others:
         survivor.symbols.update(other.symbols)
@@ -51,12 +49,12 @@ def pair_twins(context: Context, items: list[Item]) -> None:
     by_spelling = defaultdict(list)
     for item in items:
         demangled = context.demangler(item.name)
-        if item.whereabouts and (item.is_demangled or demangled != item.name):
-            by_spelling[twins.Spelling(demangled, item.whereabouts)].append(item)
-    for spelling, kinship in twins.find(by_spelling).items():
+        if item.known_on and (item.is_demangled or demangled != item.name):
+            by_spelling[twins.Spelling(demangled, item.known_on)].append(item)
+    for spelling, match in twins.find(by_spelling).items():
         for item in by_spelling[spelling]:
-            item.twins = tuple(twin for other in kinship.twins for twin in by_spelling[other])
-            predicted = kinship.predicted
+            item.twins = tuple(twin for other in match.twins for twin in by_spelling[other])
+            predicted = match.predicted
             if predicted and predicted & item.given == item.present & item.given:
                 item.predicted = predicted
 
@@ -71,19 +69,19 @@ def fold_into_subst(items: list[Item]) -> list[Item]:
     """Make one (subst) line of mangled twins, where placeholders can spell them all."""
 
     def is_plain(item: Item) -> bool:
-        is_exact = item.name.startswith("_Z") and not item.view.is_own_file
-        return is_exact and item.is_troubled and (not item.entry or is_foldable(item.entry))
+        is_exact = item.name.startswith("_Z") and not item.view.is_architecture_specific
+        return is_exact and item.is_contradicted and (not item.entry or is_foldable(item.entry))
 
     gone: set[Item] = set()
     for item in items:
         if item in gone or item.spelling or not is_plain(item):
             continue
-        group, names = [item], dict.fromkeys(item.whereabouts, item.name)
+        group, names = [item], dict.fromkeys(item.known_on, item.name)
         for twin in item.twins:
-            extended = {**names, **dict.fromkeys(twin.whereabouts, twin.name)}
+            extended = {**names, **dict.fromkeys(twin.known_on, twin.name)}
             is_free = twin not in gone and not twin.spelling and is_plain(twin)
             is_free = is_free and twin.view.template is item.view.template
-            if is_free and twin.whereabouts.isdisjoint(names) and twins.with_placeholders(extended):
+            if is_free and twin.known_on.isdisjoint(names) and twins.with_placeholders(extended):
                 group, names = [*group, twin], extended
         if len(group) > 1 and (name := twins.with_placeholders(names)):
             _absorb(item, group[1:], name, (("subst", None),))

@@ -35,7 +35,7 @@ def lines_for(
     """
     spec = entry.spec
     versions = sorted(sorted(set(wanted.values())), key=version.order)
-    if not entry.is_wide:
+    if not entry.is_symver_or_regex:
         return spec._replace(minver=versions[-1]), []
     if covered is not None and set(covered) <= wanted.keys():
         # A pattern left with nothing to match would count as lost, so it keeps the oldest.

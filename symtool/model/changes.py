@@ -1,0 +1,43 @@
+"""What a reconciliation reports, and what the maintainer lets it do."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["added", "removed", "bump", "changed", "arch", "library-added", "library-removed"]
+Category = Literal["interface", "incidental", "volatile"]
+
+# Stands for the package version when nothing gave it. It is an error only if it must be written.
+UNKNOWN_VERSION = "?"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Change:
+    """One difference between a symbols file and the builds. docs/json.md describes the fields."""
+
+    kind: Kind
+    package: str
+    soname: str
+    symbol: str | None = None
+    demangled: str | None = None
+    minver: str | None = None
+    architectures: tuple[str, ...] = ()
+    absent_on: tuple[str, ...] = ()
+    category: Category = "interface"
+    reason: str = ""
+    file: str | None = None
+    line: int | None = None
+    counterpart: str | None = None
+    twin: str | None = None
+    users: tuple[str, ...] = ()
+    fails: bool = False
+    blocked: bool = False
+
+
+@dataclass(frozen=True)
+class UpdateOptions:
+    """What the maintainer allows beyond the edits that are always safe."""
+
+    accept_removals: bool = False
+    prune: bool = False
+    mark_optional: bool = False
+    subst: bool = False
