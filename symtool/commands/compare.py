@@ -13,6 +13,7 @@ from symtool.project import grouping, pairing
 from symtool.project.request import Request
 from symtool.reader.template import Template
 from symtool.reconciler.evidence import Evidence, Users
+from symtool.reconciler.matching.package import Matching
 from symtool.reconciler.matching.view import Pairing
 from symtool.reconciler.proposals import history
 from symtool.reconciler.proposals.comparison import Comparison
@@ -35,13 +36,14 @@ class _Comparisons:
         self.warnings: list[str] = []
         self.notes: list[str] = []
 
-    def compare(self, release: Release, pairings: Sequence[Pairing], evidence: Evidence) -> None:
+    def compare(self, release: Release, matching: Matching, evidence: Evidence) -> None:
+        pairings = matching.pairings
         templates = list(dict.fromkeys(paired.template for paired in pairings))
         self.warnings += [warning for template in templates for warning in template.warnings()]
         fields = (s.fields for template in templates for s in template.sections.values())
         named = next(filter(None, (f.get("Build-Depends-Package") for f in fields)), None)
         release.development_package = named or release.development_package
-        comparison = Comparison(release, pairings, evidence)
+        comparison = Comparison(release, matching, evidence)
         self.comparisons.append(comparison)
         self._note_gaps(comparison, templates)
 
@@ -52,7 +54,7 @@ class _Comparisons:
             release.development_package = conventional_development_package(release.package)
             guess = f"Build-Depends-Package is a guess: {release.development_package}"
             self.warnings.append(located(guess, template.path))
-        self.compare(release, [Pairing(build, template) for build in builds], Evidence())
+        self.compare(release, Matching([Pairing(build, template) for build in builds]), Evidence())
 
     def note_unbuilt(self, built: Collection[str]) -> None:
         """Say which of the source package's other files no build speaks for."""
@@ -67,16 +69,16 @@ class _Comparisons:
         return Reconciliation(self.request, self.comparisons, aside)
 
     def _note_gaps(self, comparison: Comparison, templates: Sequence[Template]) -> None:
-        package, pairings = comparison.release.package, comparison.pairings
+        package, pairings = comparison.release.package, comparison.matching.pairings
         given = {paired.build.architecture for paired in pairings}
         unverified = [a for a in self.request.architectures_of(package) if a not in given]
         if unverified and not any(template.root.is_packed for template in templates):
             self.notes.append(f"{package} is unverified on {' '.join(unverified)}")
         if any(paired.build.kind == "library" for paired in pairings):
             unseen = {s for template in templates for s in template.sections} - set(
-                comparison.views
+                comparison.matching.views
             )
-            if unseen := unseen - comparison.lost_sonames:
+            if unseen := unseen - comparison.matching.lost_sonames:
                 self.notes.append(f"{' '.join(sorted(unseen))}: not given, so not checked")
         if (
             len({version.without_revision(p.build.version) for p in pairings if p.build.version})
@@ -129,9 +131,10 @@ def _compare_package(
         survey.warnings.append(f"{message}; 'symtool init' writes one")
     if pairings := [paired for _, paired in found if paired]:
         builds = [paired.build for paired in pairings]
-        evidence = collector.evidence_for(builds)
+        matching = Matching(pairings)
+        evidence = collector.evidence_for(matching)
         earlier = [old.version for old in evidence.baselines.values() if old.version]
-        survey.compare(request.release(package, builds, earlier), pairings, evidence)
+        survey.compare(request.release(package, builds, earlier), matching, evidence)
 
 
 def _left_behind(package: str, builds: Sequence[Build], orphan: Template) -> list[Change]:
@@ -174,7 +177,7 @@ def initialise(
             survey.start_file(release, own, dev)
     if existing and not survey.comparisons:
         raise SymtoolError("already exists; 'symtool update' keeps it current", existing[0])
-    if not any(comparison.views for comparison in survey.comparisons):
+    if not any(comparison.matching.views for comparison in survey.comparisons):
         raise SymtoolError(_NO_LIBRARY)
     return survey.result()
 
@@ -191,10 +194,12 @@ def from_history(request: Request, builds: Sequence[Build]) -> Reconciliation:
             release.runs = history.runs(own)
             found = (pairing.pair(build._replace(shipped=None), request) for build in latest)
             if pairings := [paired for paired in found if paired]:
-                survey.compare(release, pairings, Evidence())
+                survey.compare(release, Matching(pairings), Evidence())
             elif (path := pairing.blank(package, request).path) and os.path.exists(path):
                 template = request.load(path)
-                survey.compare(release, [Pairing(build, template) for build in latest], Evidence())
+                survey.compare(
+                    release, Matching([Pairing(build, template) for build in latest]), Evidence()
+                )
             else:
                 survey.start_file(release, latest)
     if not survey.comparisons:

@@ -13,6 +13,7 @@ from symtool.reader.document import Document
 from symtool.reader.lines import Header, Line, Spec
 from symtool.reader.template import Loader, Template
 from symtool.reconciler.matching.internal import internal_symbols
+from symtool.reconciler.matching.package import Matching
 from symtool.reconciler.matching.view import Pairing
 from symtool.reconciler.proposals import libraries
 from symtool.reconciler.proposals.comparison import Comparison
@@ -40,9 +41,11 @@ def compare(
         )
         before = before._replace(libraries=tuple(renamed))
         is_comparable = before.architecture == after.architecture
-        evidence = collector.evidence_between([(before if is_comparable else None, after)])
+        matching = Matching([Pairing(after, _listing(before), True)])
+        pairs = [(before if is_comparable else None, after)]
+        evidence = collector.evidence_between(matching, pairs)
         release = request.release(after.package, [after], list(filter(None, [before.version])))
-        comparison = Comparison(release, [Pairing(after, _listing(before), True)], evidence)
+        comparison = Comparison(release, matching, evidence)
         changes += map(_without_file, comparison.propose(UpdateOptions()).changes)
     return Result(changes, collector.gaps(), collector.notes)
 

@@ -17,6 +17,7 @@ from symtool.reader.lines import Alternative, Field, Header, Include, Line, Spec
 from symtool.reader.template import Loader, Section, Template
 from symtool.reconciler.edits import Edits
 from symtool.reconciler.evidence import Evidence
+from symtool.reconciler.matching.package import Matching
 from symtool.reconciler.matching.view import Pairing
 from symtool.reconciler.proposals import libraries
 from symtool.reconciler.proposals.comparison import Comparison
@@ -148,7 +149,9 @@ def _carry(
     for build in builds:
         suffix = max(by_suffix, key=lambda found: (found == build.architecture, not found))
         pairings.append(Pairing(build, by_suffix[suffix], suffix == build.architecture))
-    proposals = Comparison(release, pairings, Evidence()).propose(UpdateOptions(True, prune=True))
+    proposals = Comparison(release, Matching(pairings), Evidence()).propose(
+        UpdateOptions(True, prune=True)
+    )
     final = edit.apply(proposals.edits)
     rewrites = [Rewrite(d, final.get(draft, draft.text), draft.path) for d, draft in drafts.items()]
     rewrites = [r for r in rewrites if (r.text, r.path) != (r.document.text, r.document.path)]

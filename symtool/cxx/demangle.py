@@ -22,7 +22,9 @@ class Demangler:
         return known
 
     def __call__(self, symbol: str) -> str:
-        """The readable form of a learned symbol; anything else as it is."""
+        """The readable form of a C++ name; any other as it is. `learn` makes many calls quick."""
+        if symbol.startswith("_Z") and symbol not in self._known:
+            self.learn([symbol])
         return self._known.get(symbol, symbol)
 
 

@@ -3,17 +3,17 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 
+from symtool.evidence.types import TypeReader
 from symtool.model import architecture
 from symtool.model.build import Build, Library, Origin
 from symtool.model.names import soname_stem
 from symtool.project import grouping
 from symtool.project.request import Request
-from symtool.reconciler.evidence import Evidence, TypeChange, Users
+from symtool.reconciler.evidence import Evidence, Users
+from symtool.reconciler.matching.package import Matching
 from symtool.scanner import files, inputs
 from symtool.system.errors import SymtoolError
-from symtool.system.text import counted
 
 
 def read_users(paths: Sequence[str]) -> Users:
@@ -38,16 +38,19 @@ class EvidenceCollector:
             if build.kind == "log":
                 raise SymtoolError("cannot be compared: a log lists no exports", build.origin)
         self._users = users
-        self.notes: list[str] = []
-        self._gaps: list[str] = []
+        self._types = TypeReader(builds, self._baselines)
+        self.notes = self._types.notes
+        self._gaps = self._types.gaps
         self._was_baseline_used = False
 
-    def evidence_for(self, builds: Sequence[Build]) -> Evidence:
-        """`builds` are one package's, one for each architecture."""
-        compared = builds if self._baselines else ()
-        return self.evidence_between([(self._baseline_for(build), build) for build in compared])
+    def evidence_for(self, matching: Matching) -> Evidence:
+        builds = [pairing.build for pairing in matching.pairings] if self._baselines else []
+        return self.evidence_between(matching, [(self._baseline_for(b), b) for b in builds])
 
-    def evidence_between(self, pairs: Sequence[tuple[Build | None, Build]]) -> Evidence:
+    def evidence_between(
+        self, matching: Matching, pairs: Sequence[tuple[Build | None, Build]]
+    ) -> Evidence:
+        """`pairs` are each build with its previous release."""
         baselines = {}
         types = {}
         for old, build in pairs:
@@ -56,13 +59,19 @@ class EvidenceCollector:
                 baselines[arch] = old
                 for library in build.libraries:
                     if before := old.library(library.soname):
-                        types[arch, library.soname] = self._compare_types(before, library, arch)
+                        types[arch, library.soname] = self._types.compare(before, library, arch)
                     elif library.public:
                         self._gaps.append(f"the baseline has no {library.soname}")
             elif grouping.has_public_library(build):
                 cause = "is a log" if build.kind == "log" else "has no baseline"
                 self._gaps.append(f"{build.package} on {arch} {cause}")
-        return Evidence(baselines, types, self._users, self._needed_by)
+        needed = {
+            (view.arch, soname): list(self._needed_by(view.library, view.arch))
+            for soname, views in matching.views.items()
+            for view in views
+            if view.library and (view.lost or baselines or self._users.importers)
+        }
+        return Evidence(baselines, types, self._users, needed)
 
     def require_baseline_used(self) -> None:
         if self._baselines and not self._was_baseline_used:
@@ -86,40 +95,6 @@ class EvidenceCollector:
         related = [old for old in related if old.package == build.package] or related
         self._was_baseline_used = self._was_baseline_used or bool(related)
         return grouping.one_per_architecture(related)[0] if related else None
-
-    def _compare_types(self, old: Library, new: Library, arch: str) -> dict[str, TypeChange]:
-        from symtool.reconciler.interface.types import TypeComparison
-        from symtool.scanner.abidw import NoTypes, read_types
-
-        try:
-            before, after = (read_types(lib, self._debug_files) for lib in (old, new))
-        except NoTypes as missing:
-            self._gaps.append(str(missing))
-            return {}
-        headers = {name for build in (*self._builds, *self._baselines) for name in build.headers}
-        comparison = TypeComparison(before, after, headers)
-        shared = old.exports.keys() & new.exports.keys()
-        count = len(shared & comparison.compared)
-        total = counted(len(shared), "symbol")
-        self.notes.append(f"{new.soname} on {arch}: debug information covers {count:,} of {total}")
-        if comparison.opaque:
-            names = ", ".join(sorted(comparison.opaque)[:5])
-            self.notes.append(f"{new.soname}: {names} changed, but is taken to be opaque to users")
-        return comparison.changes()
-
-    @cached_property
-    def _debug_files(self) -> list[Origin]:
-        """From the -dbgsym packages that were given, or that lie beside a given .deb."""
-        builds = [*self._builds, *self._baselines]
-        given = {os.path.realpath(build.origin) for build in builds}
-        for build in list(builds):
-            folder, name = os.path.split(build.origin)
-            package, _, rest = os.path.splitext(name)[0].partition("_")
-            for suffix in (".deb", ".ddeb") if build.kind == "deb" else ():
-                path = os.path.join(folder, f"{package}-dbgsym_{rest}{suffix}")
-                if os.path.isfile(path) and os.path.realpath(path) not in given:
-                    builds += inputs.read_builds(path)
-        return [origin for build in builds for origin in build.debug_files]
 
     def _needed_by(self, library: Library, arch: str) -> Iterator[Library]:
         same = (build for build in self._builds if build.architecture == arch)

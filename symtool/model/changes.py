@@ -5,6 +5,7 @@ from typing import Literal
 
 Kind = Literal["added", "removed", "bump", "changed", "arch", "library-added", "library-removed"]
 Category = Literal["interface", "incidental", "volatile"]
+Declared = Literal["public", "inline", "private"]
 
 # Stands for the package version when nothing gave it. It is an error only if it must be written.
 UNKNOWN_VERSION = "?"
@@ -31,6 +32,12 @@ class Change:
     users: tuple[str, ...] = ()
     fails: bool = False
     blocked: bool = False
+    category_reason: str = ""
+    declared: Declared | None = None
+    header: str | None = None
+    header_line: int | None = None
+    predicted_on: tuple[str, ...] = ()
+    cause: str | None = None
 
 
 @dataclass(frozen=True)
@@ -41,3 +48,8 @@ class UpdateOptions:
     prune: bool = False
     mark_optional: bool = False
     subst: bool = False
+    mark_private: bool = False
+
+    def marks(self, reason: str) -> bool:
+        """Whether a symbol may be tagged (optional=REASON) for this reason."""
+        return self.mark_private if reason == "private" else self.mark_optional and bool(reason)

@@ -31,6 +31,12 @@ class Request:
     minver: str | None = None
     # Whether `file` is one that the command may have to create.
     may_create: bool = False
+    headers: Sequence[str] = ()
+    cflags: str = ""
+    # Whether a flag was given that cannot do without the headers.
+    needs_headers: bool = False
+    predict: bool = False
+    targets: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for value, check in (

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from symtool.model import architecture
 from symtool.reader import regex
 from symtool.reader.document import Document
-from symtool.reader.entry import Entry, Place
+from symtool.reader.entry import Entry, Kind, Place
 from symtool.reader.lines import Alternative, Bad, Field, Header, Include, Spec, Tags, merge_tags
 from symtool.system import limits
 from symtool.system.errors import SymtoolError, located
@@ -19,6 +20,31 @@ _COMPRESSED = (".gz", ".xz", ".bz2")
 class Problem(NamedTuple):
     message: str
     place: Place
+
+
+class InForce(NamedTuple):
+    """A section's entries as dpkg indexes them for one architecture."""
+
+    named: dict[Kind, dict[str, Entry]]
+    # Regexes and combined patterns, in the order in which they are tried.
+    generic: list[Entry]
+    # For each entry that shadows others, the nearest of them.
+    overrides: dict[Entry, Entry]
+
+
+def in_force(entries: Iterable[Entry], arch: str) -> InForce:
+    """The later of two lines with one name wins, whatever their tags."""
+    found = InForce({"exact": {}, "c++": {}, "symver": {}}, [], {})
+    for entry in entries:
+        if entry.kind == "generic":
+            found.generic.append(entry)
+            continue
+        named = found.named[entry.kind]
+        name = entry.name_on(arch) if entry.tags else entry.name
+        if name in named:
+            found.overrides[entry] = named[name]
+        named[name] = entry
+    return found
 
 
 class Section:
@@ -50,15 +76,10 @@ class Section:
 
     @cached_property
     def overrides(self) -> dict[Entry, Entry]:
-        """For each entry that shadows others, the nearest of them. In reading order."""
-        latest: dict[tuple[str, str], Entry] = {}
-        found = {}
-        for entry in self.entries:
-            key = (entry.kind, entry.name)
-            if key in latest and entry.kind != "generic":
-                found[entry] = latest[key]
-            latest[key] = entry
-        return found
+        """For each entry that shadows others on some architecture, the nearest of them."""
+        varies = any(entry.has("subst") for entry in self.entries if "{" in entry.name)
+        arches = architecture.PORTS if varies else architecture.PORTS[:1]
+        return {k: v for arch in arches for k, v in in_force(self.entries, arch).overrides.items()}
 
     def _shadowed_by(self, entry: Entry) -> Iterator[Entry]:
         while entry in self.overrides:

@@ -1,19 +1,14 @@
 """What is known beside the builds: the previous release, and the library's users."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build, Importer, Library
 from symtool.model.names import node_of, without_node
-
-
-class TypeChange(NamedTuple):
-    is_compatible: bool
-    reason: str
+from symtool.reconciler.interface.type_change import TypeChange
 
 
 class Users:
@@ -49,15 +44,15 @@ class Users:
         return by_name
 
 
-@dataclass
+@dataclass(frozen=True)
 class Evidence:
     # By architecture.
     baselines: Mapping[str, Build] = field(default_factory=dict)
     # By architecture and SONAME, then by symbol.
     types: Mapping[tuple[str, str], Mapping[str, TypeChange]] = field(default_factory=dict)
     users: Users = field(default_factory=Users)
-    # Those of a library's own dependencies that are at hand, for an architecture.
-    needed_by: Callable[[Library, str], Iterable[Library]] = lambda library, arch: ()
+    # By architecture and SONAME: the libraries that it needs, where they are at hand.
+    needed: Mapping[tuple[str, str], Sequence[Library]] = field(default_factory=dict)
 
     def baseline(self, arch: str, soname: str) -> Library | None:
         build = self.baselines.get(arch)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from symtool.cxx import names as cxx_names
 from symtool.model.build import Library
-from symtool.model.changes import Category
+from symtool.model.changes import Category, Declared
 
 
 class Judgement(NamedTuple):
@@ -16,6 +16,10 @@ class Judgement(NamedTuple):
     tag: str = ""
     # For a volatile name: a regex, valid in Perl too, for its whole family.
     family: str = ""
+    # What the public headers say of it, and where.
+    declared: Declared | None = None
+    header: str | None = None
+    header_line: int | None = None
 
 
 class Foreign(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Set
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from symtool.reconciler.evidence import TypeChange
+from symtool.reconciler.interface.type_change import TypeChange
 from symtool.scanner.corpus import (
     LONGEST_ALIAS_CHAIN,
     POINTERS,

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from symtool.cxx.demangle import Demangler, spaced
 from symtool.model.names import node_of
 from symtool.reader import regex
-from symtool.reader.entry import Entry, Kind
-from symtool.reader.template import Section
+from symtool.reader.entry import Entry
+from symtool.reader.template import Section, in_force
 from symtool.reconciler.matching.internal import ALLOW_TAGS, internal_symbols
 
 
@@ -30,14 +30,7 @@ class Matcher:
         self.section = section
         self.arch = arch
         self._demangler = demangler
-        self._generic: list[Entry] = []
-        self._named: dict[Kind, dict[str, Entry]] = {"exact": {}, "c++": {}, "symver": {}}
-        for entry in section.entries if section else ():
-            if entry.kind == "generic":
-                self._generic.append(entry)
-            else:
-                # The later of two lines with one name wins, whatever their tags.
-                self._named[entry.kind][entry.name_on(arch) if entry.tags else entry.name] = entry
+        self._named, self._generic, _ = in_force(section.entries if section else (), arch)
 
     @cached_property
     def entries(self) -> list[Entry]:

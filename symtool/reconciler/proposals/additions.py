@@ -49,7 +49,7 @@ def _line_for(
         tags = archtags.describe(item.present, (item.given | absent) - item.present)
     if sibling and sibling.is_optional:
         tags = (*tags, ("optional", dict(sibling.tags)["optional"]))
-    elif context.options.mark_optional and judgement.tag:
+    elif context.options.marks(judgement.tag):
         tags = (*tags, ("optional", judgement.tag))
     if sibling:
         spec = Spec(item.name, sibling.spec.minver, tags, dependency=sibling.spec.dependency)

@@ -130,7 +130,7 @@ def _propose_removal(context: Context, finding: _Difference, arches: list[str]) 
         return
     fails = not is_excused or bool(context.users(symbol))
     notes = [reason, *context.circumstances(symbol)]
-    may_be_optional = options.mark_optional and bool(judgement.tag)
+    may_be_optional = options.marks(judgement.tag)
     blocked = fails and not options.accept_removals and not may_be_optional
     minver = entry.spec.minver if entry else None
     context.report(

@@ -1,16 +1,13 @@
 """The maintainer's reading of the observations: what changed, and how the file should follow."""
 
-from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Set
 
-from symtool.cxx.demangle import Demangler
 from symtool.model import version
 from symtool.model.changes import UNKNOWN_VERSION, UpdateOptions
 from symtool.reader.document import Document
 from symtool.reader.entry import Place
-from symtool.reader.template import Section
 from symtool.reconciler.evidence import Evidence
-from symtool.reconciler.matching.view import Pairing, View, look
+from symtool.reconciler.matching.package import Matching
 from symtool.reconciler.proposals import additions, baseline, counterparts, history, libraries
 from symtool.reconciler.proposals.context import Context, Proposals, Release
 from symtool.reconciler.proposals.entries import EntryProposal
@@ -20,37 +17,26 @@ from symtool.system.text import counted, excerpt
 
 
 class Comparison:
-    """One package's builds, each set against its template once. Proposals follow from that."""
+    """One package's builds against its templates, with the evidence. Proposals follow from it."""
 
-    def __init__(self, release: Release, pairings: Sequence[Pairing], evidence: Evidence) -> None:
+    def __init__(self, release: Release, matching: Matching, evidence: Evidence) -> None:
         self.release = release
-        self.pairings = sorted(pairings, key=lambda pairing: pairing.build.architecture)
+        self.matching = matching
         self.evidence = evidence
-        self.demangler = Demangler()
-        self.views: dict[str, list[View]] = defaultdict(list)
-        self._lost: dict[Section, list[Pairing]] = defaultdict(list)
-        for pairing in self.pairings:
-            views, lost = look(pairing, self.demangler)
-            for soname, view in views.items():
-                self.views[soname].append(view)
-            for soname in sorted(lost):
-                self._lost[pairing.template.sections[soname]].append(pairing)
-
-    @property
-    def lost_sonames(self) -> set[str]:
-        return {section.soname for section in self._lost}
 
     @property
     def successors(self) -> dict[str, str]:
         """Each SONAME in the file that the builds have replaced by another."""
-        added = [soname for soname, views in self.views.items() if not views[0].section]
-        return libraries.successors(sorted(self.lost_sonames), added)
+        added = [soname for soname, views in self.matching.views.items() if not views[0].section]
+        return libraries.successors(sorted(self.matching.lost_sonames), added)
 
     def propose(self, options: UpdateOptions) -> Proposals:
         proposals = Proposals()
         successors = self.successors
-        for section, losers in self._lost.items():
-            keepers = [v for v in self.views.get(section.soname, ()) if v.section is section]
+        for section, losers in self.matching.lost.items():
+            keepers = [
+                v for v in self.matching.views.get(section.soname, ()) if v.section is section
+            ]
             successor = successors.get(section.soname)
             own = Proposals()
             libraries.propose_removal(
@@ -58,7 +44,7 @@ class Comparison:
             )
             self._include(proposals, own, section.soname)
         predecessors = {new: old for old, new in successors.items()}
-        for soname, views in sorted(self.views.items()):
+        for soname, views in sorted(self.matching.views.items()):
             if unlisted := [view for view in views if view.section is None]:
                 replaces = predecessors.get(soname)
                 proposals.changes.append(libraries.added(self.release, soname, unlisted, replaces))
@@ -70,14 +56,22 @@ class Comparison:
                     proposals.warnings += self._not_everywhere(soname, root)
             own = Proposals()
             _propose(
-                Context(soname, views, self.release, self.evidence, options, self.demangler, own)
+                Context(
+                    soname,
+                    views,
+                    self.release,
+                    self.evidence,
+                    options,
+                    self.matching.demangler,
+                    own,
+                )
             )
             self._include(proposals, own, soname)
         return proposals
 
     def _not_everywhere(self, soname: str, root: Document) -> list[str]:
-        served = {p.build.architecture for p in self.pairings if p.template.root is root}
-        lacking = " ".join(sorted(served - {view.arch for view in self.views[soname]}))
+        served = {p.build.architecture for p in self.matching.pairings if p.template.root is root}
+        lacking = " ".join(sorted(served - {view.arch for view in self.matching.views[soname]}))
         message = f"{soname} is not built on {lacking}, where dpkg-gensymbols -c3 will miss it"
         return [located(message, root.path)] if lacking else []
 
@@ -90,7 +84,7 @@ class Comparison:
         """Whether a library needs this line as it is, while `editors` want it changed."""
         return any(
             (entry := view.by_place.get(place)) and view.has(entry)
-            for soname, views in self.views.items()
+            for soname, views in self.matching.views.items()
             if (self.release.package, soname) not in editors
             for view in views
             if place.document in view.template.documents

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from symtool.cxx.demangle import Demangler
 from symtool.model import version
-from symtool.model.build import Library, Origin
+from symtool.model.build import Origin
 from symtool.model.changes import UNKNOWN_VERSION, Change, Kind, UpdateOptions
 from symtool.model.names import without_node
 from symtool.reader.entry import Entry, Place
@@ -15,7 +15,7 @@ from symtool.reader.lines import Spec
 from symtool.reader.template import Section
 from symtool.reconciler.edits import Edits
 from symtool.reconciler.evidence import Evidence
-from symtool.reconciler.interface import classify
+from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.matching.view import View, by_entry
 from symtool.system.errors import located
@@ -127,18 +127,16 @@ class Context:
             return version.highest(runs[symbol].first for symbol in symbols)
         return self.release.minver
 
+    @cached_property
+    def _classifier(self) -> Classifier:
+        libraries = {view.arch: view.library for view in self.views}
+        return Classifier(self.soname, libraries, self.evidence, self.demangler)
+
     def judge(self, symbol: str) -> Judgement:
-        """`symbol` is an export, or the name on a (c++) line."""
-        if users := self.users(symbol):
-            others = f" and {len(users) - 3} more" if len(users) > 3 else ""
-            return Judgement("interface", f"imported by {', '.join(users[:3])}{others}")
-        exports = (library.exports.get(symbol) for library in self._telling_libraries)
-        is_strong = any(export and export.binding == "GLOBAL" for export in exports)
-        return classify.judge(symbol, self.demangler(symbol), self.soname, is_strong)
+        return self._classifier.judge(symbol)
 
     def users(self, symbol: str) -> tuple[str, ...]:
-        users = self.evidence.users
-        return users.of(symbol, self.soname) if users.importers else ()
+        return self._classifier.users(symbol)
 
     def circumstances(self, symbol: str) -> list[str]:
         """What else is worth knowing about a lost symbol."""
@@ -175,6 +173,10 @@ class Context:
             architectures=tuple(sorted(arches)),
             category=judgement.category,
             reason="; ".join(filter(None, (*notes, judgement.reason))),
+            category_reason=judgement.reason,
+            declared=judgement.declared,
+            header=judgement.header,
+            header_line=judgement.header_line,
             line=entry.place.line if entry else None,
             users=self.users(symbol),
             **details,
@@ -199,13 +201,6 @@ class Context:
             self.proposals.edits.appended.append((view.template.root, spec))
 
     @cached_property
-    def _telling_libraries(self) -> list[Library]:
-        """The binaries, old and new, whose bindings mean something."""
-        old = (self.evidence.baseline(view.arch, self.soname) for view in self.views)
-        libraries = [*(view.library for view in self.views), *old]
-        return [library for library in libraries if library and classify.has_vague_linkage(library)]
-
-    @cached_property
     def _in_copies(self) -> Mapping[str, Origin]:
         found = dict(pair for view in self.views if view.library for pair in view.library.partial)
         self.demangler.learn(found)
@@ -216,7 +211,6 @@ class Context:
         return {
             without_node(symbol): provider.soname
             for view in self.views
-            if view.library
-            for provider in self.evidence.needed_by(view.library, view.arch)
+            for provider in self.evidence.needed.get((view.arch, self.soname), ())
             for symbol in provider.exports
         }

@@ -23,7 +23,7 @@ class EntryProposal:
         self._gained = frozenset(arch for arch in self._present if not entry.applies(arch))
         self._used_as = self._imported_symbol()
         self._judgement = self._judge()
-        self._may_be_optional = context.options.mark_optional and bool(self._judgement.tag)
+        self._may_be_optional = context.options.marks(self._judgement.tag)
 
     def propose(self) -> None:
         if self._entry.spec.missing:

@@ -1,0 +1,38 @@
+"""One package's builds, each matched against its template once."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from symtool.cxx.demangle import Demangler
+from symtool.reader.template import Section
+from symtool.reconciler.matching.view import Pairing, View, look
+
+
+class Matching:
+    """It comes before the evidence, so that what is costly is gathered only if it is needed."""
+
+    def __init__(self, pairings: Sequence[Pairing]) -> None:
+        self.pairings = sorted(pairings, key=lambda pairing: pairing.build.architecture)
+        self.demangler = Demangler()
+        views: dict[str, list[View]] = defaultdict(list)
+        lost: dict[Section, list[Pairing]] = defaultdict(list)
+        for pairing in self.pairings:
+            found, lost_sonames = look(pairing, self.demangler)
+            for soname, view in found.items():
+                views[soname].append(view)
+            for soname in sorted(lost_sonames):
+                lost[pairing.template.sections[soname]].append(pairing)
+        # By SONAME, one for each architecture.
+        self.views: Mapping[str, Sequence[View]] = dict(views)
+        # The sections whose library is gone, each with the builds that lack it.
+        self.lost: Mapping[Section, Sequence[Pairing]] = dict(lost)
+
+    @property
+    def lost_sonames(self) -> set[str]:
+        return {section.soname for section in self.lost}
+
+    @property
+    def has_differences(self) -> bool:
+        """Whether some symbol is new, lost, or present where its line says otherwise."""
+        views = (view for own in self.views.values() for view in own)
+        return any(view.new or view.lost or view.unexpected for view in views)
