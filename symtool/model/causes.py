@@ -1,0 +1,23 @@
+"""Why symbols changed between two releases. One cause can reach many symbols."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+# An extension harms no old program, though a new one may need it.
+Effect = Literal["break", "undecided", "extension"]
+EFFECTS: tuple[Effect, ...] = ("break", "undecided", "extension")
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """One change to a type, a signature or a variable."""
+
+    effect: Effect
+    # Such as "struct foo grew from 16 to 24 bytes (foo.h:12)".
+    text: str
+    # Depends on what changed from and to what, never on the wording or the place.
+    id: str
+    # The maintainer's reason, if debian/symtool.toml accepts it.
+    accepted: str | None = None
+    # The lines for that file that would accept it.
+    to_accept: tuple[str, ...] = ()

@@ -1,0 +1,205 @@
+"""Reads debian/symtool.toml. Whatever it does not understand is an error."""
+
+import dataclasses
+import os
+import re
+import shlex
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NoReturn, TypeVar
+
+from symtool.model import architecture, version
+from symtool.model.names import checked_package
+from symtool.model.settings import (
+    FILE_NAME,
+    FORMAT_VERSION,
+    Acceptance,
+    PackageSettings,
+    Settings,
+)
+from symtool.project.source import Source
+from symtool.system import limits, streams
+from symtool.system.errors import SymtoolError
+from symtool.system.text import excerpt
+
+_Value = TypeVar("_Value")
+_TYPE_NAMES = {
+    bool: "true or false",
+    int: "a whole number",
+    str: "a string in quotes",
+    list: "a list in [ ]",
+    dict: "a table",
+}
+_SWITCHES = ("predict", "mark-optional", "mark-private")
+_SETTINGS = ("headers", "cflags", "targets", *_SWITCHES, "ignore-checks", "accept")
+_ACCEPTANCE_KEYS = ("library", "id", "reason", "change", "release")
+_ID = "[0-9a-f]{12}"
+# tomllib's work grows with the square of the parts of a dotted key.
+_MOST_DOTS = 100
+
+
+def read_settings(source: Source) -> Settings:
+    """The defaults, where the source package has no such file."""
+    path = source.path(FILE_NAME)
+    if not os.path.lexists(path):
+        return Settings()
+    return _Reader(path, source).settings()
+
+
+class _Reader:
+    def __init__(self, path: str, source: Source) -> None:
+        self._path = path
+        self._source = source
+        data = streams.read_file(path, limits.MIB)
+        try:
+            self._text = data.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise SymtoolError("not UTF-8, which TOML requires", path, line) from None
+        # tomllib keeps no positions.
+        self._id_lines = {
+            found: number
+            for number, line in enumerate(self._text.split("\n"), 1)
+            for found in re.findall(f"id *= *[\"']({_ID})", line.partition("#")[0])
+        }
+
+    def settings(self) -> Settings:
+        table = self._parse()
+        # The version comes first, since a newer format explains any unknown key.
+        stated = self._typed(table.get("version", FORMAT_VERSION), int, "version")
+        if stated > FORMAT_VERSION:
+            self._fail("version", f"this symtool reads {FORMAT_VERSION} at most; upgrade symtool")
+        if stated < 1:
+            self._fail("version", "the first version is 1")
+        self._refuse_unknown(table, ("version", "package", *_SETTINGS), "")
+        common = self._package(table, PackageSettings(), "")
+        packages = {}
+        for name, own in self._typed(table.get("package", {}), dict, "package").items():
+            key = f"package.{name}"
+            self._check_package(name, self._typed(own, dict, key), key)
+            self._refuse_unknown(own, _SETTINGS, f"{key}.")
+            packages[name] = self._package(own, common, f"{key}.")
+        return Settings(self._path, common, packages)
+
+    def _parse(self) -> dict[str, Any]:
+        import tomllib
+
+        for number, line in enumerate(self._text.split("\n"), 1):
+            if line.count(".") > _MOST_DOTS and not line.lstrip().startswith("#"):
+                raise SymtoolError(f"more than {_MOST_DOTS} dots on a line", self._path, number)
+        try:
+            return tomllib.loads(self._text)
+        except RecursionError:
+            raise SymtoolError("not valid TOML: it is nested too deeply", self._path) from None
+        except ValueError as error:
+            place = re.search(r" \(at line (\d+), column \d+\)$", str(error))
+            cause = str(error)[: place.start() if place else None]
+            at = int(place[1]) if place else None
+            raise SymtoolError(f"not valid TOML: {cause}", self._path, at) from None
+
+    def _check_package(self, name: str, table: Mapping[str, Any], key: str) -> None:
+        with self._blaming(key):
+            checked_package(name)
+        known = self._source.packages
+        dotted = (other for other in known if other.partition(".")[0] == name != other)
+        if meant := next((other for other in dotted if other.split(".")[1] in table), None):
+            self._fail(key, f'a name with a dot needs quotes: [package."{meant}"]')
+        if known and name not in known:
+            self._fail(key, "debian/control has no such package")
+
+    def _package(
+        self, table: Mapping[str, Any], inherited: PackageSettings, prefix: str
+    ) -> PackageSettings:
+        values: dict[str, Any] = {}
+        for name, value in table.items():
+            key, attribute = prefix + name, name.replace("-", "_")
+            if name in _SWITCHES:
+                values[attribute] = self._typed(value, bool, key)
+            elif name == "cflags":
+                values[attribute] = self._flags(value, key)
+            elif name == "headers":
+                top = os.path.join(self._source.debian, os.pardir)
+                paths = (os.path.join(top, path) for path in self._strings(value, key))
+                values[attribute] = tuple(map(os.path.normpath, paths))
+            elif name == "targets":
+                values[attribute] = self._targets(value, key)
+            elif name == "ignore-checks":
+                values[attribute] = inherited.ignore_checks + self._strings(value, key)
+            elif name == "accept":
+                values[attribute] = inherited.accept + self._acceptances(value, key)
+        return dataclasses.replace(inherited, **values)
+
+    def _flags(self, value: object, key: str) -> str:
+        flags = self._string(value, key)
+        try:
+            shlex.split(flags)
+        except ValueError as error:
+            self._fail(key, str(error).lower())
+        return flags
+
+    def _targets(self, value: object, key: str) -> tuple[str, ...]:
+        names = self._strings(value, key)
+        with self._blaming(key):
+            return tuple(map(architecture.checked, names))
+
+    def _acceptances(self, value: object, key: str) -> tuple[Acceptance, ...]:
+        if not isinstance(value, list):
+            self._fail(key, f"write [[{key}]], with two brackets, above each one")
+        return tuple(self._acceptance(item, f"{key}[{n}]") for n, item in enumerate(value, 1))
+
+    def _acceptance(self, value: object, key: str) -> Acceptance:
+        table = self._typed(value, dict, key)
+        self._refuse_unknown(table, _ACCEPTANCE_KEYS, f"{key}.")
+        texts = {
+            name: self._string(table.get(name, ""), f"{key}.{name}").strip()
+            for name in _ACCEPTANCE_KEYS
+        }
+        if not texts["library"]:
+            self._fail(f"{key}.library", "give the library's SONAME")
+        if not re.fullmatch(_ID, texts["id"]):
+            self._fail(f"{key}.id", "give the 12 characters that the report printed")
+        if not texts["reason"]:
+            self._fail(f"{key}.reason", "say why the change is acceptable")
+        if texts["release"]:
+            with self._blaming(f"{key}.release"):
+                version.checked(texts["release"])
+        return Acceptance(**texts, line=self._id_lines.get(texts["id"]))
+
+    def _refuse_unknown(self, table: Collection[str], known: Collection[str], prefix: str) -> None:
+        for name in (name for name in table if name not in known):
+            from difflib import get_close_matches
+
+            hint = f"the keys here are {', '.join(known)}"
+            if name in ("version", *_SETTINGS):
+                hint = "it belongs above the first line in [ ]"
+            elif similar := get_close_matches(name[:50], known, 1):
+                hint = f"did you mean '{similar[0]}'?"
+            self._fail(prefix + name, f"unknown key; {hint}")
+
+    def _strings(self, value: object, key: str) -> tuple[str, ...]:
+        items = tuple(self._string(item, key) for item in self._typed(value, list, key))
+        if "" in items:
+            self._fail(key, "an item is empty")
+        return items
+
+    def _string(self, value: object, key: str) -> str:
+        text = self._typed(value, str, key)
+        if "\0" in text:
+            self._fail(key, "it holds a NUL character")
+        return text
+
+    def _typed(self, value: object, wanted: type[_Value], key: str) -> _Value:
+        # To isinstance, true is a number.
+        if type(value) is not wanted:
+            self._fail(key, f"expected {_TYPE_NAMES[wanted]}")
+        return value
+
+    @contextmanager
+    def _blaming(self, key: str) -> Iterator[None]:
+        try:
+            yield
+        except SymtoolError as error:
+            self._fail(key, error.message)
+
+    def _fail(self, key: str, cause: str) -> NoReturn:
+        raise SymtoolError(f"{excerpt(key)}: {cause}", self._path)
