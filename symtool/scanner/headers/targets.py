@@ -1,0 +1,79 @@
+"""What clang needs to read headers as another architecture's compiler would."""
+
+import os
+from collections.abc import Iterable
+from glob import glob
+from typing import NamedTuple
+
+from symtool.model import architecture
+from symtool.system.errors import SymtoolError
+
+LARGE_FILES = ("-D_LARGEFILE_SOURCE", "-D_FILE_OFFSET_BITS=64")
+TIME64 = (*LARGE_FILES, "-D_TIME_BITS=64")
+
+# Where Debian's GCC assumes another processor than clang does, and macros show it.
+_PROCESSORS = {
+    "armel": ("-march=armv5te", "-mfloat-abi=soft"),
+    "armhf": ("-march=armv7-a", "-mfpu=vfpv3-d16"),
+    "i386": ("-march=i686",),
+}
+
+
+class Target(NamedTuple):
+    architecture: str
+    flags: tuple[str, ...]
+
+
+def target(arch: str, defines: Iterable[str] = ()) -> Target:
+    """`defines` are those that the package's build has on that architecture."""
+    flags = [f"--target={_triple(arch)}", *_PROCESSORS.get(arch, ()), *defines]
+    native = architecture.build_architecture()
+    if arch != native:
+        flags.append("-nostdlibinc")
+        if cxx := _cxx_directory(arch):
+            for folder in (cxx, f"{cxx}/{_triple(arch)}", f"{cxx}/backward"):
+                flags += ["-cxx-isystem", folder]
+        # Other libraries' generated headers are usually here for this machine alone.
+        generated = (f"/usr/include/{architecture.multiarch(a)}" for a in (arch, native))
+        for folder in (_include_directory(arch), "/usr/local/include", "/usr/include", *generated):
+            flags += ["-idirafter", folder]
+    return Target(arch, tuple(flags))
+
+
+def has_headers(arch: str) -> bool:
+    """Whether the C and C++ libraries' headers for it are installed."""
+    if arch == architecture.build_architecture():
+        return True
+    return os.path.exists(f"{_include_directory(arch)}/stdio.h") and bool(_cxx_directory(arch))
+
+
+def install_command(arches: Iterable[str]) -> str:
+    """Each of these packages brings the C library's headers too."""
+    gcc = os.path.basename(_newest("/usr/include") or "")
+    packages = (
+        f"libstdc++-{gcc}-dev-{arch}-cross" if gcc else f"crossbuild-essential-{arch}"
+        for arch in arches
+    )
+    return f"apt-get install {' '.join(packages)}"
+
+
+def _triple(arch: str) -> str:
+    """The GNU system type, which names the cross directories and is clang's target too."""
+    traits, multiarch = architecture.traits(arch), architecture.multiarch(arch)
+    if not traits or not multiarch:
+        raise SymtoolError(f"dpkg knows no architecture '{arch}'")
+    return f"{traits.gnu_cpu}-{multiarch.partition('-')[2]}"
+
+
+def _include_directory(arch: str) -> str:
+    return f"/usr/{_triple(arch)}/include"
+
+
+def _cxx_directory(arch: str) -> str | None:
+    return _newest(_include_directory(arch))
+
+
+def _newest(include: str) -> str | None:
+    """The newest libstdc++ under an include directory."""
+    found = [os.path.dirname(path) for path in glob(f"{include}/c++/[0-9]*/cstddef")]
+    return max(found, key=lambda path: (len(path), path), default=None)
