@@ -34,6 +34,8 @@ class Library(NamedTuple):
     public: bool = True
     # Symbols that only some of the package's copies of this SONAME export, and one such copy.
     partial: tuple[tuple[str, Origin], ...] = ()
+    # The exports that are not their name's default version: foo@V1 rather than foo@@V1.
+    hidden: frozenset[str] = frozenset()
 
 
 class Importer(NamedTuple):

@@ -90,7 +90,10 @@ class ElfFile:
             raise self._error(f"the SONAME {excerpt(soname)} cannot stand in a symbols file")
         needed = self._dynamic_strings("DT_NEEDED")
         has_debug_info = bool(self._named(".debug_info") or self._named(".zdebug_info"))
-        return Library(soname, self._exports(), self._origin, needed, self.build_id, has_debug_info)
+        exports, hidden = self._exports()
+        return Library(
+            soname, exports, self._origin, needed, self.build_id, has_debug_info, hidden=hidden
+        )
 
     def importer(self, label: str) -> Importer:
         imports = []
@@ -103,16 +106,17 @@ class ElfFile:
                     imports.append((name, node, soname))
         return Importer(label, self._dynamic_strings("DT_NEEDED"), tuple(imports))
 
-    def _exports(self) -> dict[str, Export]:
+    def _exports(self) -> tuple[dict[str, Export], frozenset[str]]:
+        """All of them, and those that are not the default version."""
         needed = {index: node for index, (node, _) in self._needed_versions().items()}
         nodes = {**needed, **self._defined_versions(), 0: "Base", _BASE_VERSION: "Base"}
         copied = self._copied()
-        exports = {}
+        exports, hidden = {}, set()
         shared: dict[tuple[int, int], Export] = {}
         for index, (name, info, size, section, version) in enumerate(self._symbols()):
             if not (section and name and info >> 4) or info & 15 in _SECTION_OR_FILE:
                 continue
-            version &= _VERSION_INDEX
+            is_hidden, version = version > _VERSION_INDEX, version & _VERSION_INDEX
             if index in copied and version not in needed:
                 continue
             if version not in nodes:
@@ -125,7 +129,9 @@ class ElfFile:
             if "\n" in symbol or "\r" in symbol or symbol.startswith("*@"):
                 raise self._error(f"the symbol {excerpt(symbol)} cannot stand in a symbols file")
             exports[symbol] = export
-        return exports
+            if is_hidden:
+                hidden.add(symbol)
+        return exports, frozenset(hidden)
 
     def _symbols(self) -> Iterator[tuple[str, int, int, int, int]]:
         """Name, info, size, section and version index. pyelftools is 100 times slower at this."""

@@ -12,6 +12,7 @@ from symtool.system import limits, streams
 
 # The loader's default directories, for every architecture.
 _PUBLIC = re.compile(r"(usr/(local/)?)?lib(32|64|[nox]32)?(/[^/]+-(linux|gnu|kfreebsd)[^/]*)?")
+_INCLUDE_ROOT = re.compile(r"(usr/(local/)?include|usr/lib/(.+?/)?include)(?=/)")
 _DEBUG = "usr/lib/debug/"
 _LONGEST_CHAIN = 40
 
@@ -33,7 +34,7 @@ def read_package(path: str, is_tree: bool) -> Build:
             build = build._replace(shipped=Shipped(member.origin, _content(member)))
         elif name.startswith(_DEBUG):
             debug_files.append(member.origin)
-        elif name.startswith("usr/include/"):
+        elif include_root(name):
             headers.add(posixpath.basename(name))
         elif files.has_library_name(name) and not name.startswith("DEBIAN/"):
             with member.open() as stream:
@@ -50,6 +51,12 @@ def read_package(path: str, is_tree: bool) -> Build:
         debug_files=tuple(debug_files),
         headers=frozenset(headers),
     )
+
+
+def include_root(name: str) -> str:
+    """The include directory that holds this file of a package; "" if it is no header."""
+    found = _INCLUDE_ROOT.match(name)
+    return found[0] if found else ""
 
 
 def one_per_soname(libraries: Iterable[Library]) -> tuple[Library, ...]:

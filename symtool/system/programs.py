@@ -12,31 +12,47 @@ from symtool.system.errors import SymtoolError
 
 _PACKAGES = {
     "abidw": "abigail-tools",
+    "apt-cache": "apt",
+    "apt-config": "apt",
+    "apt-get": "apt",
     "c++filt": "binutils",
     "diff": "diffutils",
     "dpkg": "dpkg",
     "dpkg-architecture": "dpkg-dev",
     "perl": "perl-base",
+    "pkg-config": "pkgconf",
     "unzstd": "zstd",
 }
 
 
-def start(command: Sequence[str], stdin: int | IO[bytes]) -> subprocess.Popen[bytes]:
+class Timeout(SymtoolError):
+    """A program was stopped because it took too long."""
+
+
+def start(
+    command: Sequence[str], stdin: int | IO[bytes], cwd: str | None = None
+) -> subprocess.Popen[bytes]:
     try:
         return subprocess.Popen(
-            command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+            command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=cwd
         )
     except OSError as error:
         name = os.path.basename(command[0])
-        message = f"cannot run {name} ({error.strerror}); install the package {_PACKAGES[name]}"
+        package = _PACKAGES.get(name, name)
+        message = f"cannot run {name} ({error.strerror}); install the package {package}"
         raise SymtoolError(message) from error
 
 
 def run(
-    command: Sequence[str], data: bytes = b"", *, seconds: int | None = None, confined: bool = False
+    command: Sequence[str],
+    data: bytes = b"",
+    *,
+    seconds: int | None = None,
+    confined: bool = False,
+    cwd: str | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """Feed `data` to a program. Past `seconds`, or `confined` and out of memory, it fails."""
-    with start(command, subprocess.PIPE) as process:
+    with start(command, subprocess.PIPE, cwd) as process:
         try:
             if confined:
                 # It fails only when a lower cap is inherited, or the program has ended already.
@@ -45,7 +61,7 @@ def run(
                     resource.prlimit(process.pid, resource.RLIMIT_AS, cap)
             output, errors = process.communicate(data, seconds)
         except subprocess.TimeoutExpired:
-            raise SymtoolError(f"{command[0]} did not finish in {seconds} seconds") from None
+            raise Timeout(f"{command[0]} did not finish in {seconds} seconds") from None
         finally:
             process.kill()
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
