@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,15 +50,34 @@ class Tree(NamedTuple):
         return next(self.path.glob("usr/lib/*/*.so*"))
 
 
+def dpkg_is_at_least(version):
+    installed = run("dpkg-query", "-W", "-f", "${Version}", "dpkg").out
+    return run("dpkg", "--compare-versions", installed, "ge", version).status == 0
+
+
+@contextmanager
+def control_file(folder):
+    """dpkg-gensymbols 1.22 and later stop without a debian/control, whatever their options."""
+    control = Path(folder, "debian/control")
+    with ExitStack() as undo:
+        if not control.parent.exists():
+            undo.callback(control.parent.rmdir)
+        if not control.exists():
+            undo.callback(write(control, "Source: demo\n\nPackage: x1\nArchitecture: any\n").unlink)
+        yield
+
+
 def run(*command, env=None, check=False, **options):
-    done = subprocess.run(
-        [os.fspath(word) for word in command],
-        capture_output=True,
-        env={**os.environ, **(env or {})},
-        timeout=900,
-        check=False,
-        **options,
-    )
+    is_judge = command[0] in ("dpkg-gensymbols", "pkgkde-gensymbols", "dpkg-shlibdeps")
+    with control_file(options.get("cwd", ".")) if is_judge else nullcontext():
+        done = subprocess.run(
+            [os.fspath(word) for word in command],
+            capture_output=True,
+            env={**os.environ, **(env or {})},
+            timeout=900,
+            check=False,
+            **options,
+        )
     out, err = (data.decode("utf-8", "surrogateescape") for data in (done.stdout, done.stderr))
     assert "Traceback" not in err, err
     assert not (check and done.returncode), out + err
