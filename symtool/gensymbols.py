@@ -10,14 +10,14 @@ from symtool import __version__
 from symtool.model import architecture, version
 from symtool.model.build import Build, Library
 from symtool.model.names import checked_package
-from symtool.project.source import Source
+from symtool.project.source import Source, gensymbols_names
 from symtool.reader.lines import has_tag
 from symtool.reader.template import Loader, Template
 from symtool.reconciler.matching.verdict import Verdict
 from symtool.scanner import files
-from symtool.system import process, streams
+from symtool.system import limits, process, streams
 from symtool.system.errors import SymtoolError, os_errors
-from symtool.system.text import encode, printable, printable_lines
+from symtool.system.text import decode, encode, printable, printable_lines
 from symtool.writer import atomic, canonical, rewrite
 
 PROGRAM = "symtool-gensymbols"
@@ -114,8 +114,7 @@ class _Run:
         given = self._options.values.get("-I")
         if given and not os.path.exists(given):
             self._warn(f"{given} does not exist; looking for the package's usual template")
-        suffixes = (f"symbols.{self._arch}", "symbols")
-        usual = [f"debian/{owner}{end}" for end in suffixes for owner in (f"{self._package}.", "")]
+        usual = [f"debian/{name}" for name in gensymbols_names(self._package, self._arch)]
         for path in (given, self._options.values.get("-O"), *usual):
             if path and os.path.exists(path) and not path.startswith("/dev/std"):
                 self._debug(f"reading the template {path}")
@@ -227,11 +226,13 @@ class _Run:
 
 
 def _only_package() -> str:
-    packages = list(Source().packages)
+    """dpkg counts udebs too. Loading python-debian's parser would slow a run by a quarter."""
+    control = decode(streams.read_file("debian/control", limits.TEMPLATE_BYTES))
+    packages = re.findall(r"(?im)^Package:[ \t]*(\S+)", control)
     if len(packages) != 1:
         found = f"has several packages ({' '.join(packages)})" if packages else "names no package"
         raise SymtoolError(f"debian/control {found}; choose one with -p")
-    return packages[0]
+    return checked_package(packages[0], "debian/control")
 
 
 def _perl_glob(patterns: str) -> list[str]:

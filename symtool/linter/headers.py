@@ -78,7 +78,7 @@ def dependency_on_other_package(subject: Subject) -> Iterator[Flaw]:
     stanza = subject.stanza
     for section in subject.template.sections.values() if stanza else ():
         assert stanza
-        own = {"#PACKAGE#", stanza.name, *re.findall(PACKAGE, stanza.provides)}
+        own = {"#PACKAGE#", stanza.name, *stanza.provides}
         if own.isdisjoint(re.split(r"[\s,|(]+", section.dependencies[0])):
             yield Flaw(f"the dependency does not name {stanza.name}", section.header)
 

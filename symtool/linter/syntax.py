@@ -14,7 +14,17 @@ from symtool.reader.syntax import trailing_text
 from symtool.reconciler.matching.internal import ALLOW_TAGS, GROUP_FIELDS
 from symtool.system.text import excerpt
 
-_TAGS = ("optional", "c++", "symver", "regex", "subst", *ARCH_TAGS, *ALLOW_TAGS)
+_TAGS = (
+    "optional",
+    "c++",
+    "symver",
+    "regex",
+    "subst",
+    "predicted",
+    "confirmed",
+    *ARCH_TAGS,
+    *ALLOW_TAGS,
+)
 _ALIASES = {"cpp": "c++", "cxx": "c++", "c+": "c++", "architecture": "arch", "bits": "arch-bits"}
 _VALUES = {"arch-bits": ("32", "64"), "arch-endian": ("little", "big")}
 # Ports that some versions of dpkg know and others do not.

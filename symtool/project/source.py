@@ -3,28 +3,30 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from symtool.model import architecture, version
+from symtool.model import architecture, distribution, version
 from symtool.model.names import checked_package
 from symtool.reader.template import Loader
-from symtool.scanner.control import read_stanzas
+from symtool.scanner.control import Upload, read_changelog, read_stanzas, related_packages
 from symtool.system import limits, streams
 from symtool.system.errors import SymtoolError, os_errors
 from symtool.system.text import decode, shared_start
 
 _ENTRY_HEADER = r"^\ufeff?\w[-+.\w]* +\(([^() \t]+)\)[ \t]+[-+.\w][-+.\w \t]*;"
 _SYSTEMS = ("linux", "hurd", "kfreebsd")
+_UDEB_FIELDS = ("package-type", "xc-package-type")
 _TEMPLATE_NAME = r"(?:(.+)\.)?symbols(?:\.([a-z0-9-]+))?"
 
 
 class Package(NamedTuple):
     name: str
     architectures: str
-    depends: str
-    provides: str
+    depends: tuple[str, ...]
+    provides: tuple[str, ...]
 
     def builds_on(self, arch: str) -> bool:
         return architecture.in_list(arch, self.architectures)
@@ -45,6 +47,12 @@ class TemplateName(NamedTuple):
     def is_template(self) -> bool:
         """False for a name such as libfoo1.symbols.common, which only an include can reach."""
         return self.suffix in ("", *_SYSTEMS) or architecture.traits(self.suffix) is not None
+
+
+def gensymbols_names(package: str, arch: str) -> list[str]:
+    """The files in debian/ that dpkg-gensymbols tries when it is given none, in its order."""
+    endings = (f"symbols.{arch}", "symbols")
+    return [f"{owner}{ending}" for ending in endings for owner in (f"{package}.", "")]
 
 
 class Source:
@@ -68,24 +76,42 @@ class Source:
     def exists(self) -> bool:
         return os.path.isdir(self.debian)
 
+    def _read(self, name: str) -> bytes:
+        """Nothing, for a file that is not there."""
+        path = self.path(name)
+        return streams.read_file(path, limits.TEMPLATE_BYTES) if os.path.exists(path) else b""
+
+    @cached_property
+    def _stanzas(self) -> list[dict[str, str]]:
+        return read_stanzas(self._read("control"))
+
     @cached_property
     def packages(self) -> dict[str, Package]:
-        """Empty where there is no control file."""
-        path = self.path("control")
-        if not os.path.exists(path):
-            return {}
+        """Without udebs, which get no symbols file. Empty where there is no control file."""
         packages = {}
-        for stanza in read_stanzas(streams.read_file(path, limits.TEMPLATE_BYTES)):
-            if "package" in stanza and stanza.get("package-type") != "udeb":
-                name = checked_package(stanza["package"], path)
-                relations = (stanza.get(field, "") for field in ("depends", "provides"))
+        for stanza in self._stanzas:
+            if "package" in stanza and "udeb" not in map(stanza.get, _UDEB_FIELDS):
+                name = checked_package(stanza["package"], self.path("control"))
+                relations = (related_packages(stanza.get(f, "")) for f in ("depends", "provides"))
                 packages[name] = Package(name, stanza.get("architecture", "any"), *relations)
         return packages
 
     @cached_property
-    def _changelog(self) -> str:
-        path = self.path("changelog")
-        return decode(streams.read_file(path, limits.TEMPLATE_BYTES))
+    def first_package(self) -> str | None:
+        """The one that debhelper gives the files which name no package. It may be a udeb."""
+        return next((stanza["package"] for stanza in self._stanzas if "package" in stanza), None)
+
+    @cached_property
+    def rules(self) -> str:
+        """debian/rules without its comments, and with continued lines joined."""
+        return re.sub(r"(?m)^\s*#.*|\\\n", "", decode(self._read("rules")))
+
+    @cached_property
+    def uses_makeshlibs(self) -> bool:
+        """False where debian/rules runs dpkg-gensymbols by itself, without debhelper."""
+        return "-gensymbols" not in self.rules or bool(
+            re.search(r"\bdh(_makeshlibs)?\b", self.rules)
+        )
 
     @property
     def has_changelog(self) -> bool:
@@ -95,7 +121,8 @@ class Source:
     def version(self) -> str:
         # python-debian's Changelog gives the previous entry when the first header is damaged.
         path = self.path("changelog")
-        for number, line in enumerate(self._changelog.split("\n", 100), 1):
+        text = decode(streams.read_file(path, limits.TEMPLATE_BYTES))
+        for number, line in enumerate(text.split("\n", 100), 1):
             if header := re.match(_ENTRY_HEADER, line):
                 return version.checked(header[1], path, number)
             if line.strip("\ufeff \t\r") and not line.startswith("#"):
@@ -104,25 +131,40 @@ class Source:
         raise SymtoolError("the changelog has no entry", path)
 
     @cached_property
+    def changelog(self) -> list[Upload]:
+        """Newest first; empty where there is none."""
+        return read_changelog(self._read("changelog")) if self.has_changelog else []
+
+    @cached_property
     def uploads(self) -> list[str]:
         """The versions in the changelog, newest first."""
-        found = re.findall(_ENTRY_HEADER, self._changelog, re.M) if self.has_changelog else []
-        return list(filter(version.is_valid, found))
+        return [upload.version for upload in self.changelog]
 
-    def template(self, package: str, arch: str) -> str | None:
-        """The package's symbols file, found as dh_makeshlibs finds it."""
-        systems = [s for s in _SYSTEMS if architecture.matches(arch, f"{s}-any")]
-        names = [f"{package}.symbols.{suffix}" for suffix in (arch, *systems)]
-        names.append(f"{package}.symbols")
-        found = next(filter(os.path.isfile, map(self.path, names)), None)
-        shared = list(filter(os.path.isfile, map(self.path, (f"symbols.{arch}", "symbols"))))
-        if not found and shared and next(iter(self.packages), package) == package:
-            return shared[0]
-        return found
+    @cached_property
+    def distribution(self) -> str:
+        """What the next upload is for: bookworm, trixie, sid or ubuntu."""
+        return distribution.of_uploads((u.version, u.suite) for u in self.changelog)
+
+    @property
+    def released_architectures(self) -> list[str]:
+        return distribution.released_architectures(self.distribution)
+
+    def template(
+        self, package: str, arch: str, exists: Callable[[str], bool] = os.path.isfile
+    ) -> str | None:
+        """The symbols file that the package's build reads."""
+        if self.uses_makeshlibs:
+            systems = [s for s in _SYSTEMS if architecture.matches(arch, f"{s}-any")]
+            names = [f"{package}.symbols.{suffix}" for suffix in (arch, *systems)]
+            names.append(f"{package}.symbols")
+            names += ["symbols"] if self.first_package in (None, package) else []
+        else:
+            names = gensymbols_names(package, arch)
+        return next(filter(exists, map(self.path, names)), None)
 
     def owner_of(self, name: TemplateName) -> str | None:
         """A file that names no package is the first one's."""
-        return name.package or next(iter(self.packages), None)
+        return name.package or self.first_package
 
     def templates(self) -> dict[str, TemplateName]:
         """Every file that dh_makeshlibs could take for a symbols file."""
@@ -157,7 +199,7 @@ class Source:
     def development_package(self, package: str) -> str | None:
         """The -dev package that goes with a library package."""
         candidates = [p for p in self.packages.values() if p.name.endswith("-dev")]
-        depending = [p for p in candidates if package in re.split(r"[\s,|(:]+", p.depends)]
+        depending = [p for p in candidates if package in p.depends]
         ranked = depending or (candidates if len(candidates) == 1 else [])
         names = [candidate.name for candidate in ranked]
         return max(names, key=lambda n: shared_start(n, package), default=None)

@@ -1,20 +1,67 @@
-"""Control files: debian/control, DEBIAN/control and .changes."""
+"""Control files, relations and changelogs, read by python-debian.
+
+Its modules are imported on first use: the drop-in needs none, and they would slow it by a quarter.
+"""
 
 import re
+from contextlib import suppress
+from typing import NamedTuple
 
 from symtool.model import architecture, version
 from symtool.model.build import Build
 from symtool.model.names import checked_package
 from symtool.system.errors import SymtoolError
 
-_FIELD = re.compile(r"^([^\s:]+)[ \t]*:(.*(?:\n[ \t].*)*+)", re.M)
+
+class Upload(NamedTuple):
+    """An entry of a changelog. `suite` is the first distribution that it names."""
+
+    version: str
+    suite: str
+    changes: str
 
 
 def read_stanzas(data: bytes) -> list[dict[str, str]]:
-    """Field names come in lower case. Importing debian.deb822 would add a quarter to a check."""
-    text = re.sub(r"(?m)^#.*\n?|\r", "", data.decode("utf-8-sig", "replace"))
-    stanzas = (_FIELD.findall(stanza) for stanza in re.split(r"\n[ \t]*\n", text))
-    return [{name.lower(): value.strip() for name, value in fields} for fields in stanzas if fields]
+    """Field names come in lower case."""
+    from debian.deb822 import Deb822
+
+    stanzas = Deb822.iter_paragraphs(_lines(data), use_apt_pkg=False)
+    return [{name.lower(): value.strip() for name, value in s.items()} for s in stanzas]
+
+
+def related_packages(field: str) -> tuple[str, ...]:
+    """The packages that a field such as Depends names, alternatives included."""
+    from debian.deb822 import PkgRelation
+
+    _silence("debian.deb822")
+    # python-debian does not know substitution variables; a digit is a valid name or version.
+    relations = PkgRelation.parse_relations(re.sub(r"\$\{[^{}]*\}", "0", " ".join(field.split())))
+    return tuple(one["name"] for choice in relations for one in choice if one["name"].strip("0"))
+
+
+def read_changelog(data: bytes) -> list[Upload]:
+    """Newest first, without the entries that cannot be read."""
+    from debian.changelog import Changelog
+
+    _silence("debian.changelog")
+    uploads = []
+    for block in Changelog(_lines(data)):
+        with suppress(ValueError):
+            if version.is_valid(written := str(block.version)):
+                suite = (block.distributions or "").partition(" ")[0]
+                uploads.append(Upload(written, suite, "\n".join(block.changes())))
+    return uploads
+
+
+def _lines(data: bytes) -> list[str]:
+    return re.split(r"\r?\n", data.decode("utf-8-sig", "replace"))
+
+
+def _silence(logger: str) -> None:
+    """python-debian logs what it skips, which would reach the user's terminal as it is."""
+    import logging
+
+    logging.getLogger(logger).setLevel(logging.ERROR)
 
 
 def identified(build: Build, control: bytes) -> Build:

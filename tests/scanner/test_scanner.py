@@ -6,7 +6,6 @@ import shutil
 import tarfile
 
 import pytest
-from debian.deb822 import Deb822
 from support import (
     ARCHES,
     HEADER,
@@ -166,13 +165,13 @@ def test_only_the_needed_parts_of_a_library_are_read(shop):
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
-def test_control_file_is_read_as_python_debian_reads_it(ending):
-    text = read(ROOT / "debian/control").replace("\n python3,", "\n# A remark.\n python3,")
-    text = f"\n{text}".replace("\n\n", "\n \n\n").replace("Package: ", "package:")
-    expected = Deb822.iter_paragraphs(text.splitlines(), use_apt_pkg=False)
-    assert read_stanzas(f"\ufeff{text}".replace("\n", ending).encode()) == [
-        {name.lower(): value.strip() for name, value in stanza.items()} for stanza in expected
-    ]
+def test_untidy_control_file_reads_as_a_clean_one(ending):
+    clean = read(ROOT / "debian/control")
+    text = clean.replace("\n python3,", "\n# A remark.\n python3,")
+    text = f"\n{text}".replace("\n\n", "\n \n\n# Another.\n\n").replace("Package: ", "package:")
+    stanzas = read_stanzas(f"\ufeff{text}".replace("\n", ending).encode())
+    assert stanzas == read_stanzas(clean.encode())
+    assert [stanza.get("package") for stanza in stanzas] == [None, "symtool"]
 
 
 def test_changes_file_brings_its_debs(shop):
