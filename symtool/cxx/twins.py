@@ -28,8 +28,8 @@ _VA_LISTS = {
     "std::__va_list": "any-arm any-arm64",
     "char*": "any-i386 ppc64 ppc64el",
 }
-# These spellings give their family away, even with no twin in sight.
-_TELLTALES = {"long double", "__va_list_tag*", "std::__va_list"}
+# Only one family spells these, so they are known to vary even when no twin was built.
+_ALWAYS_VARYING = {"long double", "__va_list_tag*", "std::__va_list"}
 
 
 def _spelled(code: Family) -> Family:
@@ -50,6 +50,7 @@ _FAMILIES: tuple[Family, ...] = (
     _ino_t,
     _va_list,
 )
+_TIME64_FAMILIES = frozenset([list(subst.TYPES).index("time_t"), _FAMILIES.index(_ino_t)])
 
 
 class Spelling(NamedTuple):
@@ -63,8 +64,12 @@ class TwinMatch(NamedTuple):
     predicted: Arches | None
 
 
-def find(spellings: Iterable[Spelling]) -> dict[Spelling, TwinMatch]:
-    """The spellings that have a twin, or whose types alone show that they will."""
+def find(spellings: Iterable[Spelling], prefers_time_t: bool = False) -> dict[Spelling, TwinMatch]:
+    """The spellings that have a twin, or whose types alone show that they will.
+
+    Without i386, int64_t and time_t explain the same names; `prefers_time_t` decides.
+    """
+    preferred = _TIME64_FAMILIES if prefers_time_t else frozenset()
     groups: dict[str, dict[Spelling, tuple[str, ...]]] = defaultdict(dict)
     for spelling in sorted(set(spellings), key=lambda s: (s.demangled, sorted(s.arches))):
         skeleton, slots = _dissect(spelling.demangled)
@@ -73,10 +78,26 @@ def find(spellings: Iterable[Spelling]) -> dict[Spelling, TwinMatch]:
     for group in groups.values():
         for spelling in group:
             twins = _twins(spelling, group) if len(group) <= _LARGEST_GROUP else []
-            predicted = _predict(spelling, twins, group)
+            predicted = _predict(spelling, twins, group, preferred)
             if twins or predicted:
                 found[spelling] = TwinMatch(tuple(twins), predicted)
     return found
+
+
+def skeleton(demangled: str) -> str:
+    """The name without the types that can differ between architectures. Twins share it."""
+    return _dissect(demangled)[0]
+
+
+def is_time64_change(old: str, new: str, arch: str) -> bool:
+    """Whether the move to a 64-bit time_t and off_t explains both demangled names there."""
+    (old_skeleton, before), (new_skeleton, after) = _dissect(old), _dissect(new)
+    if old_skeleton != new_skeleton or subst.TYPES["time_t"](arch) != "x":
+        return False
+    changed = [(was, now) for was, now in zip(before, after, strict=True) if was != now]
+    return bool(changed) and all(
+        was.endswith("long") and now == f"{was} long" for was, now in changed
+    )
 
 
 def may_differ_on_32_bit(demangled: str) -> bool:
@@ -126,19 +147,21 @@ def _families(spelled: str, arches: Arches) -> frozenset[int]:
 
 
 def _explaining(
-    members: Sequence[Spelling], slots: Mapping[Spelling, tuple[str, ...]]
+    members: Sequence[Spelling],
+    slots: Mapping[Spelling, tuple[str, ...]],
+    preferred: frozenset[int] = frozenset(),
 ) -> list[int | None] | None:
     """For each slot the family that explains it, or None for a fixed type; None if none does."""
     explained: list[int | None] = []
     for column in zip(*(slots[member] for member in members), strict=True):
         is_fixed = len(set(column)) == 1
-        if is_fixed and column[0] not in _TELLTALES:
+        if is_fixed and column[0] not in _ALWAYS_VARYING:
             explained.append(None)
             continue
         fitting = frozenset.intersection(*map(_families, column, (m.arches for m in members)))
         if not fitting and not is_fixed:
             return None
-        explained.append(min(fitting, default=None))
+        explained.append(min(fitting & preferred or fitting, default=None))
     return explained
 
 
@@ -152,11 +175,14 @@ def _twins(spelling: Spelling, group: Mapping[Spelling, tuple[str, ...]]) -> lis
 
 
 def _predict(
-    spelling: Spelling, twins: list[Spelling], group: Mapping[Spelling, tuple[str, ...]]
+    spelling: Spelling,
+    twins: list[Spelling],
+    group: Mapping[Spelling, tuple[str, ...]],
+    preferred: frozenset[int],
 ) -> Arches | None:
     if any(twin.demangled == spelling.demangled for twin in twins):
         return None
-    explained = _explaining((spelling, *twins), group) or ()
+    explained = _explaining((spelling, *twins), group, preferred) or ()
     varying = tuple(
         (i, s) for i, s in zip(explained, group[spelling], strict=False) if i is not None
     )

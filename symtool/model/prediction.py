@@ -5,22 +5,17 @@ from dataclasses import dataclass, field
 
 from symtool.model.architecture import Arches
 
-# The tag on a line that no build has borne out yet. With the value ABSENCE the name itself was
-# built, and only the architectures that its tags leave out are a prediction.
-PREDICTED = "predicted"
-ABSENCE = "absence"
-# The tag on a line for which a real build overruled the headers.
-CONFIRMED = "confirmed"
-
 # A symbol's name on each target, or None where it is absent. A target left out is unknown.
 Names = Mapping[str, str | None]
 
 
 @dataclass(frozen=True)
 class LibraryPrediction:
-    # For each export.
+    # For each export. A thunk keeps the offset that it was built with.
     names: Mapping[str, Names] = field(default_factory=dict)
-    # For each target whose headers were all read: every name that they declare, with no version.
+    # The exports that a compiler emits as it sees fit: their names are known, their presence not.
+    inline: frozenset[str] = frozenset()
+    # For each architecture whose headers were all read: the names declared, with no version.
     declared: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # Symbols that the library's headers declare for some targets, and for no built architecture.
     unbuilt: Mapping[str, Arches] = field(default_factory=dict)

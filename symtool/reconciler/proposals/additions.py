@@ -6,7 +6,7 @@ from symtool.model.architecture import Arches
 from symtool.reader.entry import Entry, applies
 from symtool.reader.lines import Spec, Tags
 from symtool.reconciler.interface.classify import Judgement
-from symtool.reconciler.proposals import archtags
+from symtool.reconciler.proposals import archtags, marks
 from symtool.reconciler.proposals.context import Context
 from symtool.reconciler.proposals.items import NOWHERE, Item
 from symtool.system.text import counted, encode, excerpt
@@ -43,11 +43,13 @@ def _line_for(
 ) -> Spec:
     if item.view.is_architecture_specific:
         tags: Tags = ()
-    elif item.predicted and item.predicted.isdisjoint(absent):
-        tags = archtags.predicting(item.predicted, item.given)
+    elif item.spelled_on and item.spelled_on.isdisjoint(absent):
+        tags = archtags.predicting(item.spelled_on, item.given)
     else:
         tags = archtags.describe(item.present, (item.given | absent) - item.present)
-    if sibling and sibling.is_optional:
+    if item.corrected:
+        tags = (*tags, marks.CONFIRMED)
+    if sibling and sibling.is_optional and not marks.is_unbuilt(sibling):
         tags = (*tags, ("optional", dict(sibling.tags)["optional"]))
     elif context.options.marks(judgement.tag):
         tags = (*tags, ("optional", judgement.tag))
@@ -61,7 +63,8 @@ def _line_for(
 def _existing_twin(context: Context, item: Item) -> Entry | None:
     """The line whose minimum version this one shares."""
     entries = [twin.entry for twin in item.twins if twin.entry and not twin.entry.spec.missing]
-    if not entries:
+    entries += item.corrected
+    if not entries or item.is_retyped:
         return None
     for symbol, arches in item.symbols.items():
         for old in (context.evidence.baseline(arch, context.soname) for arch in arches):
@@ -87,8 +90,8 @@ def _is_expected_on_host(context: Context, item: Item) -> bool:
     """Whether it looks like new interface, and not like a detail of some architectures."""
     if _existing_twin(context, item) or all(context.judge(symbol).tag for symbol in item.symbols):
         return False
-    if item.predicted:
-        return context.release.host_architecture in item.predicted or bool(item.twins)
+    if item.spelled_on:
+        return context.release.host_architecture in item.spelled_on or bool(item.twins)
     tags = archtags.describe(item.present, item.given - item.present)
     return "arch" not in dict(tags) and applies(tags, context.release.host_architecture)
 

@@ -23,11 +23,11 @@ def describe(present: Arches, absent: Arches) -> Tags:
     for tags in _GENERAL:
         if _fits(tags, present, absent):
             return tags
-    return excluding(absent) if len(present) > len(absent) else _listing(present)
+    return excluding(absent) if len(present) > len(absent) else listing(present)
 
 
 def excluding(absent: Set[str]) -> Tags:
-    return _listing(f"!{arch}" for arch in absent)
+    return listing(f"!{arch}" for arch in absent)
 
 
 @lru_cache(maxsize=4096)
@@ -70,7 +70,7 @@ def _edited(tags: Tags, listed: list[str], gained: Arches, lost: Arches) -> Tags
     return merge_tags(tags, (("arch", " ".join(names)),)) if names else drop_tags(tags, "arch")
 
 
-def _listing(names: Iterable[str]) -> Tags:
+def listing(names: Iterable[str]) -> Tags:
     return (("arch", " ".join(sorted(names))),)
 
 

@@ -7,7 +7,7 @@ from symtool.reader.lines import Spec, Tags
 from symtool.reconciler.interface import classify
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.matching.internal import internal_symbols
-from symtool.reconciler.proposals import archtags
+from symtool.reconciler.proposals import archtags, marks
 from symtool.reconciler.proposals.context import Context
 from symtool.reconciler.proposals.items import NOWHERE, Item
 from symtool.system.text import excerpt
@@ -19,15 +19,19 @@ class EntryProposal:
         self._item = item
         self._entry = entry
         self._present = item.present & item.given
-        self._lost = frozenset(filter(entry.applies, item.given - item.present))
+        self._lost = item.lost
         self._gained = frozenset(arch for arch in self._present if not entry.applies(arch))
         self._used_as = self._imported_symbol()
         self._judgement = self._judge()
         self._may_be_optional = context.options.marks(self._judgement.tag)
 
     def propose(self) -> None:
-        if self._entry.spec.missing:
+        if not self._item.is_contradicted:
+            self._context.rewrite(self._entry, marks.settled(self._entry.spec, self._item))
+        elif self._entry.spec.missing:
             self._return()
+        elif self._item.is_mispredicted:
+            self._withdraw()
         elif self._is_removal():
             self._remove()
         else:
@@ -35,15 +39,17 @@ class EntryProposal:
 
     def _is_removal(self) -> bool:
         context, item = self._context, self._item
+        if item.is_retyped and not self._entry.is_optional:
+            return not (item.is_time64_change and context.release.is_renamed_for_time64)
         if self._lost and not self._entry.is_optional and self._was_released():
             return True
         if item.present:
             return item.present <= context.outdated and bool(self._lost)
         if item.twins:
             return False
-        # The maintainer recorded it for this very upload, from a build that left no log.
+        # The maintainer recorded it for this very upload, from a build that was not given.
         is_new = not context.release.predates(self._entry.spec.minver)
-        return not (context.only_logs and is_new and item.presumed)
+        return not (is_new and item.presumed)
 
     def _was_released(self) -> bool:
         """Whether the previous release had it, on an architecture that now lacks it."""
@@ -64,6 +70,18 @@ class EntryProposal:
         self._report("bump", self._present, spec.minver, [note])
         self._context.rewrite(self._entry, spec)
 
+    def _withdraw(self) -> None:
+        """A prediction that is wrong on one architecture is not trusted on the unbuilt ones."""
+        entry, is_optional = self._entry, self._entry.is_optional
+        note = f"it was only predicted, and {' '.join(sorted(self._lost))} does not have it"
+        self._report("arch", self._present, entry.spec.minver, [note], fails=not is_optional)
+        if self._present:
+            tags = archtags.listing(self._present)
+            spec = archtags.retagged(marks.removed(entry.spec), entry.inherited, tags)
+            self._context.rewrite(entry, spec)
+        else:
+            self._delete()
+
     def _move(self) -> None:
         entry, item = self._entry, self._item
         spec, is_optional = item.respelled(entry.spec), entry.is_optional
@@ -71,10 +89,9 @@ class EntryProposal:
         if fails and self._may_be_optional:
             spec, is_optional = self._made_optional(spec), True
         spec = self._fitted(spec, is_optional)
-        if spec == entry.spec:
-            return
-        self._report("arch", self._present, spec.minver, self._explain_move(), fails=fails)
-        self._context.rewrite(entry, spec)
+        if spec != entry.spec:
+            self._report("arch", self._present, spec.minver, self._explain_move(), fails=fails)
+        self._context.rewrite(entry, marks.settled(spec, item))
         for absorbed in item.absorbed:
             self._context.rewrite(absorbed)
         if fails and self._judgement.category == "interface":
@@ -122,8 +139,8 @@ class EntryProposal:
             if len(self._gained) > 1 and item.given <= item.present and "arch" not in dict(stated):
                 return ()
             return archtags.adjust(stated, self._gained, lost)
-        if item.predicted:
-            return archtags.predicting(item.predicted, item.given)
+        if item.spelled_on:
+            return archtags.predicting(item.spelled_on, item.given)
         # One architecture is no evidence about its kind; and a plain list would drop the unseen.
         general = archtags.describe(item.present | self._context.unbuilt_host, lost)
         is_kind = len(lost) > 1 and all(name != "arch" for name, _ in general)
@@ -137,6 +154,8 @@ class EntryProposal:
             notes.insert(0, "tagged optional")
         elif entry.kind == "exact" and internal_symbols([entry.name], self._item.view.section):
             notes.insert(0, "dpkg ignores this toolchain name unless it is tagged allow-internal")
+        if self._item.is_retyped:
+            notes.insert(0, "its types changed there")
         if self._present:
             notes.insert(0, f"still on {' '.join(sorted(self._present))}")
         blocked = False

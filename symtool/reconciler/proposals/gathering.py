@@ -1,7 +1,7 @@
 """Finds the lines that need a decision: those the builds contradict, and those they call for."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Set
 
 from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
@@ -10,60 +10,80 @@ from symtool.model.architecture import Arches
 from symtool.reader.entry import Entry, Place, arch_tags
 from symtool.reader.lines import CPP
 from symtool.reconciler.matching.view import View
-from symtool.reconciler.proposals import merging
+from symtool.reconciler.proposals import marks, merging, replacements
 from symtool.reconciler.proposals.context import Context
 from symtool.reconciler.proposals.items import Item, can_be_demangled
 
+_Losses = Mapping[View, Set[Entry]]
+
 
 def gather(context: Context) -> list[Item]:
-    for view in context.views:
-        if view.library is None:
-            view.lost |= _silently_lost(context, view)
-    items = [*_contradicted_entries(context)]
+    unlogged = {view: _unlogged_losses(context, view) for view in context.views}
+    items = [*_contradicted_entries(context, unlogged)]
     symbols = {symbol for view in context.views for symbol in view.new}
     context.demangler.learn([*symbols, *(item.name for item in items)])
     is_shared = not all(view.is_architecture_specific for view in context.views)
     is_merging = len(context.arches) > 1 or (is_shared and bool(context.unbuilt_host))
     items += _new_lines(context, is_merging)
+    replacements.link(context, items)
     if is_merging:
         items = merging.fold_thunks(context, items)
-        tagged = _tagged_entries(context, items) if any(s[:2] == "_Z" for s in symbols) else []
+        has_cxx = any(symbol.startswith("_Z") for symbol in symbols)
+        tagged = _uncontradicted(context, items, _could_be_twin) if has_cxx else []
+        context.demangler.learn(item.name for item in tagged)
         merging.pair_twins(context, items + tagged)
         if context.options.subst or merging.uses_subst(context):
             items = merging.fold_into_subst(items)
-    return items
+    return items + _uncontradicted(context, items, _tests_prediction)
 
 
-def _silently_lost(context: Context, view: View) -> set[Entry]:
-    """Entries whose twin the log adds. dpkg logs no loss of a line as new as the package."""
-    host_architecture = frozenset([context.release.host_architecture]) - {view.arch, ""}
-    if not host_architecture or not any(symbol.startswith("_Z") for symbol in view.new):
+def _is_loss_logged(view: View, entry: Entry) -> bool:
+    """dpkg logs no loss of a line as new as the package."""
+    return version.compare(entry.spec.minver, view.build.version) < 0
+
+
+def _unlogged_losses(context: Context, view: View) -> set[Entry]:
+    """The entries that a log is silent about, although it adds another spelling of them."""
+    host = frozenset([context.release.host_architecture]) - {view.arch, ""}
+    added = [*view.new, *(entry.name for entry in view.unexpected)]
+    if view.library or not host or not added:
         return set()
     unsure = [
         entry
         for entry in view.matcher.entries
         if not entry.is_symver_or_regex
-        and version.compare(entry.spec.minver, view.build.version) >= 0
+        and not _is_loss_logged(view, entry)
         and view.has(entry)
         and entry not in view.unexpected
-        and entry.applies(context.release.host_architecture)
     ]
     demangled = context.demangler
-    demangled.learn([*view.new, *(entry.name for entry in unsure)])
-    listed = {entry: twins.Spelling(demangled(entry.name), host_architecture) for entry in unsure}
+    demangled.learn([*added, *(entry.name for entry in unsure)])
+    functions = {replacements.function_of(demangled(name)) for name in added} - {""}
+    mispredicted = {
+        entry
+        for entry in filter(marks.is_unbuilt, unsure)
+        if replacements.function_of(demangled(entry.name)) in functions
+    }
+    listed = {
+        entry: twins.Spelling(demangled(entry.name), host)
+        for entry in unsure
+        if entry.applies(context.release.host_architecture)
+    }
     new = [twins.Spelling(demangled(symbol), frozenset([view.arch])) for symbol in view.new]
     matches = twins.find([*listed.values(), *new]) if listed else {}
-    return {
+    return mispredicted | {
         entry
         for entry, spelling in listed.items()
         if spelling in matches and matches[spelling].twins
     }
 
 
-def _entry_item(context: Context, entry: Entry, origin: View) -> Item:
+def _entry_item(context: Context, entry: Entry, origin: View, unlogged: _Losses) -> Item:
     sightings = context.sightings(entry, origin)
     given = frozenset(view.arch for view, _ in sightings)
-    present = frozenset(view.arch for view, own in sightings if view.has(own))
+    present = frozenset(
+        view.arch for view, own in sightings if view.has(own) and own not in unlogged.get(view, ())
+    )
     item = Item(entry.name_on(origin.arch), origin, given, present, entry)
     if not present and not entry.spec.missing and not any(item.names(arch) for arch in given):
         item.presumed = frozenset(filter(entry.applies, context.unbuilt_host))
@@ -72,27 +92,39 @@ def _entry_item(context: Context, entry: Entry, origin: View) -> Item:
     return item
 
 
-def _contradicted_entries(context: Context) -> Iterator[Item]:
+def _contradicted_entries(context: Context, unlogged: _Losses) -> Iterator[Item]:
     seen: set[Place] = set()
     for view in context.views:
-        for entry in sorted(view.lost | view.unexpected, key=lambda e: (e.place.file, e.row)):
+        entries = {*view.lost, *view.unexpected, *unlogged[view]}
+        for entry in sorted(entries, key=lambda entry: (entry.place.file, entry.row)):
             if entry.place not in seen:
                 seen.add(entry.place)
-                yield _entry_item(context, entry, view)
+                yield _entry_item(context, entry, view, unlogged)
 
 
-def _tagged_entries(context: Context, items: list[Item]) -> list[Item]:
-    """Lines that are right as they stand, but could be the twin of a new symbol."""
+def _could_be_twin(view: View, entry: Entry) -> bool:
+    is_partial = view.is_architecture_specific or bool(entry.tags and arch_tags(entry.tags))
+    return is_partial and not entry.is_symver_or_regex
+
+
+def _tests_prediction(view: View, entry: Entry) -> bool:
+    if not entry.tags or entry.spec.missing or not marks.is_predicted(entry):
+        return False
+    return view.library is not None or _is_loss_logged(view, entry)
+
+
+def _uncontradicted(
+    context: Context, items: list[Item], is_wanted: Callable[[View, Entry], bool]
+) -> list[Item]:
+    """Wanted lines that are right as they stand, and so are not among `items`."""
     seen = {item.entry.place for item in items if item.entry}
     found = []
     for view in {view.section: view for view in context.views}.values():
         for entry in view.matcher.entries:
-            is_partial = view.is_architecture_specific or (entry.tags and arch_tags(entry.tags))
-            if is_partial and not entry.is_symver_or_regex and entry.place not in seen:
+            if is_wanted(view, entry) and entry.place not in seen:
                 seen.add(entry.place)
-                found.append(_entry_item(context, entry, view))
+                found.append(_entry_item(context, entry, view, {}))
                 found[-1].is_contradicted = False
-    context.demangler.learn(item.name for item in found)
     return found
 
 
@@ -102,7 +134,7 @@ def _new_lines(context: Context, is_merging: bool) -> Iterator[Item]:
         by_template[view.template].append(view)
     for views in by_template.values():
         given = frozenset(view.arch for view in views)
-        is_demangled_style = _is_demangled_style(context, views[0])
+        prefers_demangled = is_demangled_style(context, views[0])
         # A thunk's offset is the architecture's business, once there is more than one.
         folded = (
             cxx_names.THUNK_PREFIXES if is_merging and not views[0].is_architecture_specific else ()
@@ -113,7 +145,7 @@ def _new_lines(context: Context, is_merging: bool) -> Iterator[Item]:
         shared: dict[Arches, Arches] = {}
         for symbol in sorted(set().union(*new)):
             demangled = context.demangler(symbol)
-            wants_cpp = is_demangled_style or symbol.startswith(folded)
+            wants_cpp = prefers_demangled or symbol.startswith(folded)
             as_cpp = wants_cpp and can_be_demangled(symbol, demangled)
             as_cpp = as_cpp and all(map(merging.is_foldable, taken.get(demangled, ())))
             # An exact line outranks a pattern on every architecture, whatever its tags.
@@ -134,7 +166,7 @@ def _new_lines(context: Context, is_merging: bool) -> Iterator[Item]:
         yield from lines.values()
 
 
-def _is_demangled_style(context: Context, view: View) -> bool:
+def is_demangled_style(context: Context, view: View) -> bool:
     if context.release.demangled_style is not None:
         return context.release.demangled_style
     if not any(symbol.startswith("_Z") for other in context.views for symbol in other.new):

@@ -29,14 +29,29 @@ class Item:
     # For a line found in no build: where it presumably still holds.
     presumed: Arches = NOWHERE
     twins: tuple["Item", ...] = ()
-    predicted: Arches | None = None
+    # Every port that spells it this way, where its types show that.
+    spelled_on: Arches | None = None
     # Lines that this one makes redundant.
     absorbed: tuple[Entry, ...] = ()
     is_contradicted: bool = True
+    # It was only predicted, and a build of that release lacks it.
+    is_mispredicted: bool = False
+    # It is the old or the new name of a function whose types changed between releases.
+    is_retyped: bool = False
+    is_time64_change: bool = False
+    # The wrongly predicted lines whose place it takes.
+    corrected: tuple[Entry, ...] = ()
 
     @property
     def known_on(self) -> Arches:
         return self.present or self.presumed
+
+    @property
+    def lost(self) -> Arches:
+        """The builds that lack it although its line applies to them."""
+        return frozenset(
+            filter(self.entry.applies, self.given - self.present) if self.entry else ()
+        )
 
     @property
     def is_demangled(self) -> bool:

@@ -51,12 +51,13 @@ def pair_twins(context: Context, items: list[Item]) -> None:
         demangled = context.demangler(item.name)
         if item.known_on and (item.is_demangled or demangled != item.name):
             by_spelling[twins.Spelling(demangled, item.known_on)].append(item)
-    for spelling, match in twins.find(by_spelling).items():
+    is_time64 = context.release.package.endswith("t64") or any(item.is_retyped for item in items)
+    for spelling, match in twins.find(by_spelling, is_time64).items():
         for item in by_spelling[spelling]:
             item.twins = tuple(twin for other in match.twins for twin in by_spelling[other])
             predicted = match.predicted
             if predicted and predicted & item.given == item.present & item.given:
-                item.predicted = predicted
+                item.spelled_on = predicted
 
 
 def uses_subst(context: Context) -> bool:
@@ -70,7 +71,8 @@ def fold_into_subst(items: list[Item]) -> list[Item]:
 
     def is_plain(item: Item) -> bool:
         is_exact = item.name.startswith("_Z") and not item.view.is_architecture_specific
-        return is_exact and item.is_contradicted and (not item.entry or is_foldable(item.entry))
+        is_free = item.is_contradicted and not item.is_retyped
+        return is_exact and is_free and (not item.entry or is_foldable(item.entry))
 
     gone: set[Item] = set()
     for item in items:
@@ -85,6 +87,6 @@ def fold_into_subst(items: list[Item]) -> list[Item]:
                 group, names = [*group, twin], extended
         if len(group) > 1 and (name := twins.with_placeholders(names)):
             _absorb(item, group[1:], name, (("subst", None),))
-            item.predicted = None
+            item.spelled_on = None
             gone.update(group[1:])
     return [item for item in items if item not in gone]

@@ -1,0 +1,74 @@
+"""The tags that tell predicted lines from built ones. Stock dpkg ignores them."""
+
+from symtool.model import version
+from symtool.model.changes import UNKNOWN_VERSION
+from symtool.reader.entry import Entry
+from symtool.reader.lines import Spec, merge_tags
+from symtool.reconciler.proposals.context import Release
+from symtool.reconciler.proposals.items import Item
+
+Tag = tuple[str, str | None]
+
+# The name was built, and the headers say that the architectures which its tags exclude lack it.
+ABSENCE: Tag = ("predicted", "absence")
+# Declared for other architectures only, so nothing shows that this library defines it.
+MAYBE: Tag = ("optional", "predicted")
+# A real build overruled the headers.
+CONFIRMED: Tag = ("confirmed", None)
+
+
+def unbuilt(minver: str, release: Release) -> Tag:
+    """For a name that no build has shown. It names the release, unless the minimum version does."""
+    return "predicted", release.minver if release.predates(minver) else None
+
+
+def is_predicted(entry: Entry) -> bool:
+    return any(map(_is_mark, entry.spec.tags))
+
+
+def is_unbuilt(entry: Entry) -> bool:
+    return is_predicted(entry) and ABSENCE not in entry.spec.tags
+
+
+def is_confirmed(entry: Entry) -> bool:
+    return entry.has(CONFIRMED[0])
+
+
+def predicted_in(entry: Entry) -> str:
+    """The release for which an unbuilt name was predicted."""
+    named = dict(entry.spec.tags).get("predicted")
+    return named if named and version.is_valid(named) else entry.spec.minver
+
+
+def never_existed(entry: Entry, release: Release, is_replaced: bool) -> bool:
+    """Whether a build that lacks the line's name shows a wrong prediction, and not a loss.
+
+    A wrong prediction fails the upload that it was made for. One that outlived it was right.
+    """
+    if not is_unbuilt(entry):
+        return False
+    if MAYBE in entry.spec.tags or not release.predates(predicted_in(entry)):
+        return True
+    if not is_replaced or release.version == UNKNOWN_VERSION:
+        return is_replaced
+    # The next revision may be the first to build there.
+    upstream = version.without_revision
+    return upstream(predicted_in(entry)) == upstream(release.version)
+
+
+def removed(spec: Spec) -> Spec:
+    return spec._replace(tags=tuple(tag for tag in spec.tags if not _is_mark(tag)))
+
+
+def settled(spec: Spec, item: Item) -> Spec:
+    """The line with the marks that are still true, now that these builds have been seen."""
+    assert item.entry
+    entry, excluded = item.entry, {arch for arch in item.given if not item.entry.applies(arch)}
+    if excluded & item.present and (item.corrected or ABSENCE in spec.tags):
+        return spec._replace(tags=merge_tags(removed(spec).tags, (CONFIRMED,)))
+    is_borne_out = item.present if is_unbuilt(entry) else excluded
+    return removed(spec) if is_borne_out else spec
+
+
+def _is_mark(tag: Tag) -> bool:
+    return tag[0] == "predicted" or tag == MAYBE

@@ -1,0 +1,157 @@
+"""What the predicted proposals for one library share: its targets, and the first pass's work."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from symtool.model.architecture import Arches
+from symtool.model.changes import Change, Kind
+from symtool.model.prediction import LibraryPrediction
+from symtool.reader.entry import Entry, Place
+from symtool.reader.lines import Spec
+from symtool.reconciler.proposals import marks, merging
+from symtool.reconciler.proposals.context import Context
+from symtool.reconciler.proposals.predictions.expectation import Expectation
+from symtool.system.text import encode
+
+
+class PredictedLibrary:
+    def __init__(
+        self,
+        context: Context,
+        prediction: LibraryPrediction,
+        targets: Sequence[Expectation],
+        earlier: Sequence[Change],
+    ) -> None:
+        """`earlier` is what the real builds changed in this library."""
+        self.context = context
+        self.prediction = prediction
+        self.targets = targets
+        self.earlier = earlier
+        # The lines that this pass has written or edited.
+        self._written: set[tuple[str, str]] = set()
+        self.edited: set[Place] = set()
+
+    @cached_property
+    def exports_of(self) -> dict[Entry, list[str]]:
+        """The lines that name built exports one by one, each with those exports."""
+        first: dict[Place, Entry] = {}
+        found: dict[Entry, set[str]] = {}
+        for view in self.context.views:
+            for entry, exports in view.matches.items() if view.library else ():
+                if not entry.is_symver_or_regex and not entry.spec.missing:
+                    found.setdefault(first.setdefault(entry.place, entry), set()).update(exports)
+        return {entry: sorted(exports) for entry, exports in found.items()}
+
+    @cached_property
+    def added(self) -> dict[Place, Entry]:
+        """The lines that the first pass wrote, or brought back."""
+        is_new_library = any(change.kind == "library-added" for change in self.earlier)
+        new = {
+            change.symbol
+            for change in self.earlier
+            if change.kind == "added" or (change.kind == "arch" and change.line is None)
+        }
+        back = {change.symbol for change in self.earlier if change.kind == "bump"}
+        return {
+            entry.place: entry
+            for entry, exports in self.exports_of.items()
+            if is_new_library
+            or (new.issuperset(exports) and not self.context.release.predates(entry.spec.minver))
+            or (entry.name in back and self._has_missing_twin(exports))
+        }
+
+    @cached_property
+    def prefers_subst(self) -> bool:
+        return self.context.options.subst or merging.uses_subst(self.context)
+
+    def is_added(self, entry: Entry) -> bool:
+        return entry.place in self.added
+
+    def is_old(self, entry: Entry) -> bool:
+        """Whether an earlier release may have shipped it."""
+        since = marks.predicted_in(entry) if marks.is_unbuilt(entry) else entry.spec.minver
+        return self.context.release.predates(since) and not self.is_added(entry)
+
+    def readers_of(self, entry: Entry) -> list[Expectation]:
+        return [target for target in self.targets if entry.place in target.by_place]
+
+    def builds_of(self, entry: Entry) -> tuple[Arches, Arches]:
+        """The built architectures that have what the line names, and all that read it."""
+        own = [(view, view.by_place.get(entry.place)) for view in self.context.views]
+        seen = frozenset(view.arch for view, found in own if found and view.has(found))
+        return seen, frozenset(view.arch for view, found in own if found)
+
+    def is_architecture_specific(self, entry: Entry) -> bool:
+        readers = self.readers_of(entry)
+        is_alone = len(readers) == 1 and not self.builds_of(entry)[1]
+        return is_alone and readers[0].is_architecture_specific
+
+    def has_line(self, name: str, targets: Sequence[Expectation]) -> bool:
+        """`name` is as a line would spell it: mangled, or demangled for a (c++) line."""
+        if any((target.template.path, name) in self._written for target in targets):
+            return True
+        return any((line := target.line_for(name)) and not line.spec.missing for target in targets)
+
+    def rewrite(self, entry: Entry, own: Spec | None, twins: Sequence[Spec]) -> bool:
+        """Put `own` and its twins in the entry's place. False if that changes nothing."""
+        if own == entry.spec and not twins:
+            return False
+        readers = self.readers_of(entry)
+        if own and own.name != entry.spec.name and self.has_line(own.name, readers):
+            own = None
+        elif own is None:
+            own = self.retired(entry) if self.is_old(entry) else None
+        lines = sorted(filter(None, (own, *twins)), key=lambda spec: encode(spec.name))
+        for spec in lines:
+            self._written.update((target.template.path, spec.name) for target in readers)
+        for spec in twins:
+            self._drop_missing(spec.name, readers)
+        for place in {p for t in readers for p in t.section.places_of(t.by_place[entry.place])}:
+            repeat = filter(None, [own])
+            self.context.proposals.edits.replace(
+                place, *(lines if place == entry.place else repeat)
+            )
+        self.edited.add(entry.place)
+        return True
+
+    def retired(self, entry: Entry) -> Spec | None:
+        is_shadowing = any(
+            t.section.shadows(t.by_place[entry.place]) for t in self.readers_of(entry)
+        )
+        if self.context.options.prune and not is_shadowing:
+            return None
+        return marks.removed(entry.spec)._replace(missing=self.context.release.version)
+
+    def insert(self, target: Expectation, spec: Spec) -> None:
+        self._written.add((target.template.path, spec.name))
+        self._drop_missing(spec.name, [target])
+        self.context.proposals.edits.inserted.append((target.template, target.section, spec))
+
+    def report(
+        self,
+        kind: Kind,
+        symbol: str,
+        arches: Arches,
+        minver: str,
+        *,
+        predicted_on: Arches,
+        absent_on: Arches = frozenset(),
+        **details: Any,
+    ) -> None:
+        details |= {"predicted_on": tuple(sorted(predicted_on))}
+        details |= {"absent_on": tuple(sorted(absent_on))}
+        self.context.report(kind, symbol, arches, minver, **details)
+
+    def _has_missing_twin(self, exports: Sequence[str]) -> bool:
+        names = (
+            (target, target.names.get(export)) for target in self.targets for export in exports
+        )
+        lines = (target.line_for(name) for target, name in names if name)
+        return any(line and line.spec.missing for line in lines)
+
+    def _drop_missing(self, name: str, targets: Sequence[Expectation]) -> None:
+        """A #MISSING: line of the same name would compete with the new one."""
+        for target in targets:
+            if (line := target.line_for(name)) and line.spec.missing:
+                self.context.proposals.edits.replace(line.place)

@@ -1,0 +1,208 @@
+"""Makes one line right for the targets: narrows it, and writes its twins beside it."""
+
+from collections.abc import Sequence
+
+from symtool.cxx import names as cxx_names
+from symtool.cxx import twins
+from symtool.model import architecture
+from symtool.model.architecture import Arches
+from symtool.model.changes import Kind
+from symtool.reader.entry import ARCH_TAGS, Entry, applies, arch_tags
+from symtool.reader.lines import CPP, Spec, Tags, drop_tags, merge_tags
+from symtool.reconciler.proposals import archtags, marks
+from symtool.reconciler.proposals.items import NOWHERE, can_be_demangled, quote_for
+from symtool.reconciler.proposals.predictions import spellings
+from symtool.reconciler.proposals.predictions.library import PredictedLibrary
+from symtool.system.text import encode
+
+
+class LineProposal:
+    def __init__(
+        self, library: PredictedLibrary, entry: Entry, exports: Sequence[str], lost: Arches
+    ) -> None:
+        """`exports` are those that it is about, and `lost` the targets on which it would fail."""
+        self._library, self._context = library, library.context
+        self._entry, self._exports, self._lost = entry, exports, lost
+        self._targets = library.readers_of(entry)
+        self._judgement = self._context.judge(exports[0])
+        demangled = self._context.demangler(entry.name)
+        is_thunk = entry.name.startswith(cxx_names.THUNK_PREFIXES) and not entry.has("subst")
+        # A thunk's offset is left to each architecture.
+        self._is_respelled = is_thunk and can_be_demangled(entry.name, demangled)
+        self._name = demangled if self._is_respelled else entry.name
+        is_certain = entry.is_optional or library.prediction.inline.isdisjoint(exports)
+        if is_thunk and not self._is_respelled:
+            is_certain = False
+        self._known = [t for t in self._targets if is_certain and t.names.keys() >= {*exports}]
+        self._seen, self._given = library.builds_of(entry)
+
+    @property
+    def is_predictable(self) -> bool:
+        return len(self._known) == len(self._targets)
+
+    def propose(self) -> None:
+        entry, release = self._entry, self._context.release
+        if not self._targets:
+            return
+        is_old = self._library.is_old(entry)
+        if is_old and not self._has_consent():
+            notes = [self._explain(self._twins())]
+            self._report("removed", entry.name, self._lost, notes, fails=True, blocked=True)
+            return
+        twins_on = self._twins()
+        if entry.is_optional and not twins_on and not self._is_respelled:
+            return
+        if self._fold_into_subst(twins_on, is_old):
+            return
+        own, tags = self._tags(twins_on)
+        minver = release.minver if is_old else entry.spec.minver
+        added = [self._twin(name, tags[name], minver) for name in twins_on]
+        if not self._library.rewrite(entry, own, added):
+            return
+        fails = bool(self._lost) and not entry.is_optional
+        notes = [self._explain(twins_on)]
+        if is_old and not self._is_offset_only():
+            self._report("removed", entry.name, self._lost, notes, fails=fails)
+        else:
+            twin = min(twins_on, default=self._name if self._is_respelled else None)
+            self._report("arch", entry.name, self._present(), notes, fails=fails, twin=twin)
+        for name, arches in twins_on.items():
+            note = f"its twin is {self._context.demangler(entry.name)}"
+            kind: Kind = "added" if is_old else "arch"
+            self._report(kind, name, arches, [note], minver=minver, twin=entry.name)
+
+    def _is_offset_only(self) -> bool:
+        return self._is_respelled and self._lost <= self._present()
+
+    def _has_consent(self) -> bool:
+        """Whether a line of an earlier release may stop applying where it would fail."""
+        context = self._context
+        if context.options.accept_removals:
+            return True
+        old = context.demangler(self._entry.name)
+        changed = {
+            arch
+            for name, arches in self._spellings().items()
+            for arch in arches
+            if twins.is_time64_change(old, context.demangler(name), arch)
+        }
+        return context.release.is_renamed_for_time64 and self._lost <= changed
+
+    def _spellings(self) -> dict[str, Arches]:
+        as_cpp = self._is_respelled or self._entry.kind == "c++"
+        return spellings.spelled_on(self._exports, self._known, as_cpp, self._context.demangler)
+
+    def _present(self) -> Arches:
+        names = (
+            (t, self._name if self._is_respelled else self._entry.name_on(t.arch))
+            for t in self._targets
+        )
+        expected = (t.arch for t, name in names if t in self._known and t.expects(name))
+        return self._seen.union(expected)
+
+    def _twins(self) -> dict[str, Arches]:
+        """The other names that need a line."""
+        needed = self._library.is_added(self._entry)
+        found = {}
+        for name, arches in self._spellings().items():
+            if name == self._name or not (needed or arches & self._lost):
+                continue
+            if not self._library.has_line(name, self._targets):
+                found[name] = arches.union(t.arch for t in self._known if t.expects(name))
+        return found
+
+    def _tags(self, twins_on: dict[str, Arches]) -> tuple[Spec | None, dict[str, Tags]]:
+        """The line as it should be, or None if it holds nowhere; and its twins' tags."""
+        entry, present = self._entry, self._present()
+        known = self._given.union(target.arch for target in self._known)
+        names = {**self._spellings(), **twins_on, self._name: present}
+        names = {name: arches for name, arches in names.items() if arches}
+        if not self.is_predictable and not entry.is_optional:
+            tags = {name: archtags.listing(arches) for name, arches in names.items()}
+        else:
+            tags = spellings.tags_for(names, known, self._context.demangler)
+        wanted = tags.get(self._name)
+        if self._library.is_architecture_specific(entry):
+            tags, wanted = dict.fromkeys(tags, ()), arch_tags(entry.tags) if present else None
+        elif (stated := arch_tags(entry.tags)) and not self._library.is_added(entry):
+            # The maintainer's own list changes as little as it can.
+            taken = (a for a in architecture.PORTS for name in twins_on if applies(tags[name], a))
+            lost = self._lost.union(filter(entry.applies, taken)) - present
+            wanted = archtags.adjust(stated, NOWHERE, lost) if lost else stated
+        if wanted is None:
+            return None, tags
+        spec = archtags.retagged(entry.spec, entry.inherited, wanted)
+        is_absent = any(target.names[e] is None for target in self._known for e in self._exports)
+        if is_absent and self._seen and not entry.is_optional:
+            spec = spec._replace(tags=merge_tags(spec.tags, (marks.ABSENCE,)))
+        return (self._spelled(spec, self._name) if self._is_respelled else spec), tags
+
+    def _twin(self, name: str, tags: Tags, minver: str) -> Spec:
+        entry = self._entry
+        kept = drop_tags(marks.removed(entry.spec).tags, *ARCH_TAGS, "c++", "subst")
+        spec = Spec(name, minver, dependency=entry.spec.dependency)
+        spec = archtags.retagged(spec, entry.inherited, tags)
+        spec = spec._replace(tags=(*spec.tags, *kept, marks.unbuilt(minver, self._context.release)))
+        return self._spelled(spec, name)
+
+    def _spelled(self, spec: Spec, name: str) -> Spec:
+        if name.startswith("_Z") or not (self._is_respelled or self._entry.kind == "c++"):
+            return spec
+        return spec._replace(name=name, tags=merge_tags(CPP, spec.tags), quote=quote_for(name))
+
+    def _fold_into_subst(self, twins_on: dict[str, Arches], is_old: bool) -> bool:
+        """Make one (subst) line of them all, where that is wanted and placeholders can."""
+        entry = self._entry
+        if is_old or not twins_on or not self._library.prefers_subst or self._seen != self._given:
+            return False
+        if not entry.name.startswith("_Z") or self._is_respelled or arch_tags(entry.tags):
+            return False
+        names = dict.fromkeys(self._seen, entry.name)
+        names |= {arch: name for name, arches in self._spellings().items() for arch in arches}
+        is_everywhere = all(target.arch in names for target in self._targets)
+        if not is_everywhere or not (name := twins.with_placeholders(names)):
+            return False
+        tags = merge_tags((("subst", None),), entry.spec.tags)
+        self._library.rewrite(entry, entry.spec._replace(name=name, tags=tags), [])
+        note = f"spelled differently between architectures; becomes {name}"
+        fails = bool(self._lost) and not entry.is_optional
+        self._report("arch", entry.name, frozenset(names), [note], fails=fails, twin=name)
+        return True
+
+    def _explain(self, twins_on: dict[str, Arches]) -> str:
+        if twins_on:
+            return f"its twin is {self._context.demangler(min(twins_on, key=encode))}"
+        if not self.is_predictable:
+            return "it cannot be predicted, so it is required only where it was built"
+        if self._is_respelled:
+            return "a thunk's offset differs between architectures"
+        return "the headers do not declare it there"
+
+    def _report(
+        self,
+        kind: Kind,
+        symbol: str,
+        arches: Arches,
+        notes: list[str],
+        minver: str | None = None,
+        **details: object,
+    ) -> None:
+        """`minver` is given for a line that does not exist yet."""
+        known = self._given.union(target.arch for target in self._known)
+        is_own = minver is None
+        present = self._present() if is_own else arches
+        absent = (known - present) | (self._lost if is_own else NOWHERE)
+        predicted = (absent if is_own else arches) - self._given
+        self._library.report(
+            kind,
+            symbol,
+            arches - absent if kind == "arch" else arches,
+            minver or self._entry.spec.minver,
+            entry=self._entry if is_own else None,
+            file=self._entry.place.file,
+            judgement=self._judgement,
+            notes=notes,
+            absent_on=absent,
+            predicted_on=predicted or frozenset(target.arch for target in self._targets),
+            **details,
+        )

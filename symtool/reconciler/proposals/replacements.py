@@ -1,0 +1,120 @@
+"""Finds the name that takes a lost one's place on the same architecture, and says what that means.
+
+The lost name may have been a wrong prediction, may never have been checked there, or may have
+been released there. Only the last is an ABI break.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from symtool.cxx import names as cxx_names
+from symtool.cxx import twins
+from symtool.model import version
+from symtool.reader.entry import Entry, arch_tags
+from symtool.reconciler.proposals import marks
+from symtool.reconciler.proposals.context import Context
+from symtool.reconciler.proposals.items import Item
+
+
+class _Replacement(NamedTuple):
+    arch: str
+    lost: Item
+    entry: Entry
+    # Both demangled.
+    old: str
+    new: str
+    # None for a line that an earlier run added.
+    successor: Item | None
+
+    @property
+    def is_time64(self) -> bool:
+        return twins.is_time64_change(self.old, self.new, self.arch)
+
+
+def function_of(demangled: str) -> str:
+    """What a function's overloads, and so its spellings, share; "" for anything else."""
+    return twins.skeleton(cxx_names.split(demangled).name) if "(" in demangled else ""
+
+
+def link(context: Context, items: list[Item]) -> None:
+    found = list(_replacements(context, items))
+    replaced = {replacement.lost for replacement in found}
+    for item in items:
+        if item.entry and item.lost and not item.entry.spec.missing:
+            item.is_mispredicted = marks.never_existed(
+                item.entry, context.release, item in replaced
+            )
+    for _, lost, entry, _, _, successor in found:
+        if lost.is_mispredicted and successor:
+            successor.corrected += (entry,)
+    retyped = [
+        replacement
+        for replacement in found
+        if not replacement.lost.is_mispredicted
+        and not cxx_names.is_thunk(replacement.old)
+        and context.release.predates(replacement.entry.spec.minver)
+        and twins.skeleton(replacement.old) == twins.skeleton(replacement.new)
+    ]
+    checked = _checked_architectures(context, retyped)
+    for replacement in retyped:
+        if _was_built_there(context, replacement, checked):
+            replacement.lost.is_retyped = True
+            replacement.lost.is_time64_change = replacement.is_time64
+            if replacement.successor and not replacement.successor.entry:
+                replacement.successor.is_retyped = True
+
+
+def _replacements(context: Context, items: list[Item]) -> Iterator[_Replacement]:
+    lost = [item for item in items if item.lost and function_of(context.demangler(item.name))]
+    for view in context.views if lost else ():
+        gained = {
+            item.name: item
+            for item in items
+            if view.arch in item.present and not (item.entry and item.entry.applies(view.arch))
+        }
+        recent = [
+            entry.name_on(view.arch)
+            for entry in view.matcher.entries
+            if view.has(entry) and not context.release.predates(entry.spec.minver)
+        ]
+        context.demangler.learn(recent)
+        by_function = defaultdict(list)
+        for name in dict.fromkeys([*gained, *recent]):
+            by_function[function_of(context.demangler(name))].append(name)
+        for item in lost:
+            old = context.demangler(item.name)
+            if item.entry and view.arch in item.lost and not item.entry.spec.missing:
+                for name in by_function.get(function_of(old), ()):
+                    new = context.demangler(name)
+                    yield _Replacement(view.arch, item, item.entry, old, new, gained.get(name))
+
+
+def _checked_architectures(context: Context, retyped: list[_Replacement]) -> set[str]:
+    """Those on which the untagged lines of earlier releases are taken to have been right."""
+    host = context.release.host_architecture
+    # time_t alone changes under a file that was right. Any other twin shows that it never was.
+    unchecked = {found.arch for found in retyped if not found.is_time64}
+    tagged = [
+        entry
+        for section in (context.sections if unchecked else ())
+        for entry in section.entries
+        if entry.tags and context.release.predates(entry.spec.minver) and not entry.applies(host)
+    ]
+    singled_out = {arch for arch in unchecked if any(entry.applies(arch) for entry in tagged)}
+    # What is long long on i386 too is int64_t.
+    on_i386 = {found.new for found in retyped if found.arch == "i386"}
+    unchecked |= {found.arch for found in retyped if found.new in on_i386}
+    return set(context.arches - unchecked) | singled_out | {host}
+
+
+def _was_built_there(context: Context, replacement: _Replacement, checked: set[str]) -> bool:
+    arch, lost, entry = replacement[:3]
+    release = context.release
+    if lost.names(arch) or arch_tags(entry.tags):
+        return True
+    was_uploaded = any(
+        version.compare(entry.spec.minver, upload) <= 0 and release.predates(upload)
+        for upload in release.uploads
+    )
+    return was_uploaded and arch in checked
