@@ -1,0 +1,84 @@
+"""What a library's public headers declare."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+# A qualified name without template arguments or parameters: ("std", "vector", "push_back").
+Path = tuple[str, ...]
+# The last part of the Path of every conversion function.
+CONVERSION = "operator cast"
+
+
+class Key(NamedTuple):
+    """Names a declaration alike on every architecture."""
+
+    header: str
+    line: int
+    path: Path
+    # Among those that agree in all of the above, as the products of one macro can.
+    ordinal: int = 0
+
+
+class Declaration(NamedTuple):
+    """A function or variable."""
+
+    key: Key
+    # Mangled: constructor and destructor variants, then thunks. None for a template, or if invalid.
+    symbols: tuple[str, ...]
+    # Whether a header defines it, so that each user compiles its own copy.
+    is_inline: bool
+    # False in a dependency's header.
+    is_own: bool = True
+    # A template, or a member of one.
+    is_template: bool = False
+    is_virtual: bool = False
+    # False if clang had to guess at one of its types.
+    is_valid: bool = True
+    # None for a variable, and where the number can vary.
+    parameters: int | None = None
+    # The typedefs that its parameters' types go through, each with the header that defines it.
+    typedefs: tuple[tuple[str, str], ...] = ()
+
+
+class Record(NamedTuple):
+    """A class, struct, union or enum."""
+
+    key: Key
+    is_defined: bool
+    is_own: bool = True
+    is_template: bool = False
+    # Whether a virtual function is defined in no header, which ties the vtable to the library.
+    has_key_function: bool = False
+    # False if an error may have cost it a member.
+    is_valid: bool = True
+    # Each direct base as C++ spells it, and whether it is virtual.
+    bases: tuple[tuple[str, bool], ...] = ()
+
+
+class Instantiation(NamedTuple):
+    """An explicit or extern instantiation: users take its members from the library."""
+
+    key: Key
+    # Names that its template arguments hold.
+    arguments: frozenset[str] = frozenset()
+
+
+class Vocabulary(NamedTuple):
+    """What the text of the headers holds, whether or not clang read that part."""
+
+    words: frozenset[str] = frozenset()
+    # What macros paste onto other names with ##.
+    fragments: frozenset[str] = frozenset()
+    # The names that follow class, struct or union and may be given a body.
+    classes: frozenset[str] = frozenset()
+
+
+class Interface(NamedTuple):
+    declarations: tuple[Declaration, ...]
+    records: tuple[Record, ...]
+    instantiations: tuple[Instantiation, ...]
+    vocabulary: Vocabulary
+    # The headers that clang read without an error.
+    read: tuple[str, ...]
+    # The others, each with the cause and the remedy.
+    unread: Mapping[str, str]

@@ -1,0 +1,1 @@
+"""Finds the public headers and reads them with clang."""

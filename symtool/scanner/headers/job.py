@@ -1,0 +1,42 @@
+"""What passes between symtool and the process that runs libclang."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from symtool.model.interface import Declaration, Instantiation, Record
+
+# The file that includes the headers. It exists in memory only.
+MAIN_FILE = "/symtool-headers"
+
+
+class Job(NamedTuple):
+    libclang: str
+    source: str
+    flags: tuple[str, ...]
+    # By real path, the name that reports give each of the library's own headers.
+    own: Mapping[str, str]
+    # Of other headers, only declarations whose names are all among these are wanted.
+    wanted: frozenset[str]
+    # Without bodies a parse is quicker, but cannot tell which templates the headers define.
+    bodies: bool = True
+
+
+class Problem(NamedTuple):
+    """An error of clang's."""
+
+    message: str
+    file: str = ""
+    line: int = 0
+    # The real paths of the library's own headers that led to it, nearest first.
+    through: tuple[str, ...] = ()
+
+
+class Parse(NamedTuple):
+    declarations: tuple[Declaration, ...] = ()
+    records: tuple[Record, ...] = ()
+    instantiations: tuple[Instantiation, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    # The real path of every file that was read.
+    files: frozenset[str] = frozenset()
+    # Why there is no result at all.
+    failure: str = ""

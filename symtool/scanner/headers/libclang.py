@@ -1,0 +1,182 @@
+"""The part of libclang's C interface that symtool uses.
+
+That interface is stable across releases. clang's own Python bindings are not: they fit one
+release each, and a virtual environment cannot see Debian's.
+"""
+
+import ctypes
+import os
+from collections.abc import Callable, Sequence
+from ctypes import POINTER, c_char_p, c_int, c_uint, c_ulong, c_void_p
+from enum import IntEnum
+from typing import Any
+
+from symtool.system.text import decode, encode
+
+
+class Kind(IntEnum):
+    UNEXPOSED = 1
+    STRUCT = 2
+    UNION = 3
+    CLASS = 4
+    ENUM = 5
+    FUNCTION = 8
+    VARIABLE = 9
+    TYPEDEF = 20
+    METHOD = 21
+    NAMESPACE = 22
+    LINKAGE_SPECIFICATION = 23
+    CONSTRUCTOR = 24
+    DESTRUCTOR = 25
+    CONVERSION = 26
+    FUNCTION_TEMPLATE = 30
+    CLASS_TEMPLATE = 31
+    PARTIAL_SPECIALISATION = 32
+    TYPE_ALIAS = 36
+    TYPE_REFERENCE = 43
+    BASE = 44
+    FRIEND = 603
+
+
+EXTERNAL_LINKAGE = 4
+DELETED = 2
+PRIVATE = 3
+ERROR = 3
+_SKIP_BODIES = 0x40
+_KEEP_GOING = 0x200
+_CONTINUE, _RECURSE = 1, 2
+
+
+class Cursor(ctypes.Structure):
+    _fields_ = (("kind", c_int), ("xdata", c_int), ("data", c_void_p * 3))
+
+
+class Type(ctypes.Structure):
+    _fields_ = (("kind", c_int), ("data", c_void_p * 2))
+
+
+class Location(ctypes.Structure):
+    _fields_ = (("pointers", c_void_p * 2), ("offset", c_uint))
+
+
+class _Range(ctypes.Structure):
+    _fields_ = (("pointers", c_void_p * 2), ("start", c_uint), ("end", c_uint))
+
+
+class _String(ctypes.Structure):
+    _fields_ = (("data", c_void_p), ("flags", c_uint))
+
+
+class _Strings(ctypes.Structure):
+    _fields_ = (("strings", POINTER(_String)), ("count", c_uint))
+
+
+class _UnsavedFile(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("content", c_char_p), ("length", c_ulong))
+
+
+_ChildVisitor = ctypes.CFUNCTYPE(c_int, Cursor, Cursor, c_void_p)
+_InclusionVisitor = ctypes.CFUNCTYPE(None, c_void_p, POINTER(Location), c_uint, c_void_p)
+
+# Of the functions that do not return an int. Arguments need no declaring.
+_RESULTS: dict[Any, str] = {
+    c_void_p: "createIndex getDiagnostic",
+    c_char_p: "getCString",
+    _String: "getCursorSpelling getTypeSpelling getFileName getDiagnosticSpelling "
+    "Cursor_getMangling",
+    POINTER(_Strings): "Cursor_getCXXManglings",
+    Cursor: "getTranslationUnitCursor getCursorDefinition getCursorSemanticParent "
+    "getCursorReferenced getSpecializedCursorTemplate getTypeDeclaration Cursor_getArgument",
+    Type: "getCursorType getCanonicalType Type_getTemplateArgumentAsType",
+    Location: "getCursorLocation getDiagnosticLocation getRangeEnd",
+    _Range: "getCursorExtent",
+}
+
+
+class LibClang:
+    """Its attributes are the library's functions, without their prefix `clang_`.
+
+    Nothing is ever freed: a process parses once and ends.
+    """
+
+    def __init__(self, path: str) -> None:
+        self._library = ctypes.CDLL(path)
+        self._files: dict[int | None, str] = {None: ""}
+        for result, names in _RESULTS.items():
+            for name in names.split():
+                getattr(self, name).restype = result
+
+    def __getattr__(self, name: str) -> Any:
+        function = getattr(self._library, f"clang_{name}")
+        setattr(self, name, function)
+        return function
+
+    def parse(self, name: str, text: str, flags: Sequence[str], bodies: bool) -> c_void_p | None:
+        unit, content = c_void_p(), encode(text)
+        status = self.parseTranslationUnit2(
+            c_void_p(self.createIndex(0, 0)),
+            encode(name),
+            (c_char_p * len(flags))(*map(encode, flags)),
+            len(flags),
+            ctypes.byref(_UnsavedFile(encode(name), content, len(content))),
+            1,
+            _KEEP_GOING | (0 if bodies else _SKIP_BODIES),
+            ctypes.byref(unit),
+        )
+        return None if status else unit
+
+    def text(self, string: _String) -> str:
+        return decode(self.getCString(string) or b"")
+
+    def spelling(self, cursor: Cursor) -> str:
+        return self.text(self.getCursorSpelling(cursor))
+
+    def canonical_spelling(self, type_: Type) -> str:
+        return self.text(self.getTypeSpelling(self.getCanonicalType(type_)))
+
+    def manglings(self, cursor: Cursor) -> list[str]:
+        found = self.Cursor_getCXXManglings(cursor)
+        names = map(self.text, found[0].strings[: found[0].count]) if found else ()
+        return list(names) or [self.text(self.Cursor_getMangling(cursor))]
+
+    def children(self, cursor: Cursor, recursive: bool = False) -> list[Cursor]:
+        found: list[Cursor] = []
+        step = _RECURSE if recursive else _CONTINUE
+
+        def visit(child: Cursor, _parent: Cursor, _data: object) -> int:
+            found.append(child)
+            return step
+
+        self.visitChildren(cursor, _ChildVisitor(visit), None)
+        return found
+
+    def place(self, location: Location) -> tuple[str, int]:
+        """The real path and the line; for what a macro wrote, where the macro was used."""
+        file, line = c_void_p(), c_uint()
+        self.getExpansionLocation(location, ctypes.byref(file), ctypes.byref(line), None, None)
+        return self._path(file.value), line.value
+
+    def errors(self, unit: c_void_p) -> list[tuple[str, int, str]]:
+        """The file, line and message of each."""
+        found = (c_void_p(self.getDiagnostic(unit, i)) for i in range(self.getNumDiagnostics(unit)))
+        return [
+            (*self.place(self.getDiagnosticLocation(d)), self.text(self.getDiagnosticSpelling(d)))
+            for d in found
+            if self.getDiagnosticSeverity(d) >= ERROR
+        ]
+
+    def inclusions(self, unit: c_void_p) -> dict[str, tuple[str, ...]]:
+        """Each file that was read, with those that first led to it, nearest first."""
+        found: dict[str, tuple[str, ...]] = {}
+
+        def visit(file: int, stack: Any, depth: int, _data: object) -> None:
+            found.setdefault(self._path(file), tuple(self.place(at)[0] for at in stack[:depth]))
+
+        visitor: Callable[..., None] = _InclusionVisitor(visit)
+        self.getInclusions(unit, visitor, None)
+        return found
+
+    def _path(self, file: int | None) -> str:
+        if file not in self._files:
+            self._files[file] = os.path.realpath(self.text(self.getFileName(c_void_p(file))))
+        return self._files[file]

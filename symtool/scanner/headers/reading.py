@@ -1,0 +1,195 @@
+"""Finds a way for clang to read each header, and builds the model of the interface."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from symtool.model.build import Library
+from symtool.model.interface import Instantiation, Interface, Key, Record
+from symtool.scanner.headers import flags, text
+from symtool.scanner.headers.clang import Clang
+from symtool.scanner.headers.files import HeaderFiles
+from symtool.scanner.headers.job import Parse, Problem
+from symtool.scanner.headers.units import HANG, HeaderSet, Unit, merged
+
+_MOST_PARSES = 24
+_NOT_FOUND = re.compile(r"'(.+)' file not found")
+_C, _CXX, _OLDER_CXX, _NEWER_CXX = "gnu17", "gnu++17", "gnu++14", "gnu++20"
+_C_PRELUDE = ("stdint.h", "stdarg.h", "stdio.h", "stdlib.h", "string.h", "time.h", "sys/types.h")
+_CXX_PRELUDE = ("string", "vector", "map", "set", "list", "memory", "iostream", "functional")
+
+
+def read(
+    compiler: Clang,
+    found: HeaderFiles,
+    libraries: Sequence[Library],
+    wanted: frozenset[str],
+    cflags: Sequence[str] = (),
+) -> tuple[HeaderSet, Interface]:
+    headers = HeaderSet(compiler, found, (*flags.initial(found), *cflags), wanted)
+    reading = _Reading(headers, libraries)
+    reading.read_all()
+    return reading.headers, reading.interface()
+
+
+class _Reading:
+    def __init__(self, headers: HeaderSet, libraries: Sequence[Library]) -> None:
+        self.headers = headers
+        self._names = headers.files.names
+        self._texts = {path: text.read(path) for path in self._names}
+        self._search = flags.IncludeSearch(
+            headers.files, (s for lib in libraries for s in lib.needed)
+        )
+        self._is_cxx = any(symbol[:2] == "_Z" for lib in libraries for symbol in lib.exports)
+        # Neither a quote nor a line break can stand in an #include.
+        includable = (path for path in self._texts if not re.search(r'["\n\r]', path))
+        self._all = [path for path in includable if text.is_header(path, self._texts[path])]
+        self._parses: list[Parse] = []
+        self._budget = _MOST_PARSES
+        self._read: dict[str, None] = {}
+        self._causes: dict[str, str] = {}
+        # Those that no other way of including can mend.
+        self._hopeless: set[str] = set()
+
+    def read_all(self) -> None:
+        first, other = (_CXX, _C) if self._is_cxx else (_C, _CXX)
+        self._try(Unit((), first))
+        self._try(self._after_the_rest(first))
+        self._try(Unit((), other, _prelude(other)))
+        for standard in (_OLDER_CXX, _NEWER_CXX) if self._is_cxx else ():
+            self._try(self._after_the_rest(standard))
+
+    def interface(self) -> Interface:
+        records: dict[Key, Record] = {}
+        for record in (record for parse in self._parses for record in parse.records):
+            if record.key not in records or not records[record.key].is_valid:
+                records[record.key] = record
+        dependencies = {path for parse in self._parses for path in parse.files} - self._names.keys()
+        untried = f"not tried: {_MOST_PARSES} runs of clang were spent on the others"
+        return Interface(
+            tuple(merged(self._parses).values()),
+            tuple(records.values()),
+            tuple(self._instantiations()),
+            text.vocabulary(self._texts.values(), dependencies),
+            tuple(self._names[path] for path in self._all if path in self._read),
+            {
+                self._names[p]: self._causes.get(p, untried)
+                for p in self._all
+                if p not in self._read
+            },
+        )
+
+    def _instantiations(self) -> Iterator[Instantiation]:
+        parsed = dict.fromkeys(found for parse in self._parses for found in parse.instantiations)
+        places = {(found.key.header, found.key.line) for found in parsed}
+        written = text.instantiations({self._names[path]: t for path, t in self._texts.items()})
+        yield from parsed
+        yield from (found for found in written if (found.key.header, found.key.line) not in places)
+
+    def _after_the_rest(self, standard: str) -> Unit:
+        """For headers that need others to come first."""
+        rest = self.headers.units[0].headers if self.headers.units else ()
+        return Unit(
+            tuple(path for path in rest if path in self._read), standard, _prelude(standard)
+        )
+
+    def _try(self, start: Unit) -> None:
+        """Add the unread headers to `start`, and again for as long as that reads more of them."""
+        failed: set[str] = set()
+        while pending := [p for p in self._all if p not in self._read and p not in self._hopeless]:
+            before = len(self._read)
+            # Headers that exclude each other fail together, and the later ones succeed alone.
+            chosen = self._outermost([path for path in pending if path not in failed])
+            if not chosen or not self._budget:
+                return
+            reached = self._attempt(start, chosen)
+            if len(self._read) == before:
+                failed |= {*chosen, *reached}
+
+    def _attempt(self, start: Unit, chosen: Sequence[str]) -> frozenset[str]:
+        unit = start._replace(headers=(*start.headers, *chosen))
+        parse = self._parse(unit)
+        if parse.failure:
+            half = len(chosen) // 2
+            if half and self._budget > 1 and not parse.failure.startswith(HANG):
+                return self._attempt(start, chosen[:half]) | self._attempt(start, chosen[half:])
+            self._causes |= dict.fromkeys(chosen, parse.failure)
+            self._hopeless.update(chosen)
+            return frozenset()
+        faulty: dict[str, Problem] = {}
+        for problem in parse.problems:
+            # An error outside every header, such as a brace left open, may be anyone's.
+            for path in problem.through or chosen:
+                faulty.setdefault(path, problem)
+        for path, problem in faulty.items():
+            if missing := _NOT_FOUND.match(problem.message):
+                self._hopeless.add(path)
+            if missing or path not in self._causes:
+                self._causes[path] = _explained(problem)
+        newly_read = (parse.files & self._names.keys()) - faulty.keys() - self._read.keys()
+        if newly_read or not self._parses:
+            self._read |= dict.fromkeys(newly_read)
+            self._parses.append(parse)
+            self.headers = self.headers._replace(units=(*self.headers.units, unit))
+        return parse.files
+
+    def _parse(self, unit: Unit) -> Parse:
+        """Include directories are added as clang asks for them."""
+        while True:
+            self._budget = max(self._budget - 1, 0)
+            parse = self.headers.parse(unit)
+            missing = (_NOT_FOUND.match(problem.message) for problem in parse.problems)
+            names = dict.fromkeys(found[1] for found in missing if found)
+            more = dict.fromkeys(flag for name in names for flag in self._search.flags_for(name))
+            new = [flag for flag in more if flag not in self.headers.flags]
+            if not new or not self._budget:
+                return parse
+            self.headers = self.headers._replace(flags=(*self.headers.flags, *new))
+
+    def _outermost(self, headers: Sequence[str]) -> list[str]:
+        """Umbrellas first, without the headers that they bring."""
+        chosen: list[str] = []
+        brought: set[str] = set()
+        for path in sorted(headers, key=lambda path: -len(self._reach[path])):
+            if path not in brought:
+                chosen.append(path)
+                brought |= self._reach[path]
+        return chosen
+
+    @cached_property
+    def _reach(self) -> dict[str, set[str]]:
+        """For each header, those that its text seems to include, directly or not."""
+        by_name = defaultdict(list)
+        for path in self._texts:
+            by_name[os.path.basename(path)].append(path)
+
+        def meant(include: str, includer: str) -> list[str]:
+            beside = os.path.normpath(os.path.join(os.path.dirname(includer), include))
+            named = by_name.get(os.path.basename(include), [])
+            return (
+                [beside] if beside in named else [p for p in named if p.endswith(f"/{include}")][:1]
+            )
+
+        direct = {
+            path: {other for include in text.includes(content) for other in meant(include, path)}
+            for path, content in self._texts.items()
+        }
+        reach = {}
+        for path in self._all:
+            reach[path], frontier = {path}, {path}
+            while frontier := {p for outer in frontier for p in direct[outer]} - reach[path]:
+                reach[path] |= frontier
+        return reach
+
+
+def _prelude(standard: str) -> tuple[str, ...]:
+    return (*_C_PRELUDE, *(_CXX_PRELUDE if "++" in standard else ()))
+
+
+def _explained(problem: Problem) -> str:
+    if missing := _NOT_FOUND.match(problem.message):
+        return f"{missing[1]} is not installed; install the package that has it, or use --cflags=-I"
+    place = f"{problem.file}:{problem.line}: " if problem.file else ""
+    return f"{place}{problem.message}; --cflags can pass what it needs"

@@ -1,0 +1,69 @@
+"""Translation units: groups of headers, each with the options under which clang reads it."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from symtool.model.interface import Declaration, Key
+from symtool.scanner.headers import clang
+from symtool.scanner.headers.files import HeaderFiles
+from symtool.scanner.headers.job import Job, Parse
+from symtool.system import programs
+
+_ALWAYS = (
+    *("-fPIC", "-w", "-ferror-limit=0", "-fno-spell-checking", "-fno-builtin"),
+    # GCC's default, which clang shares only from version 19.
+    "-fsized-deallocation",
+)
+HANG = "clang did not finish"
+
+
+class Unit(NamedTuple):
+    # Real paths, in the order of inclusion.
+    headers: tuple[str, ...]
+    # As -std takes it.
+    standard: str
+    # Headers of the system that come first, for those that do not include what they use.
+    prelude: tuple[str, ...] = ()
+
+    @property
+    def is_cxx(self) -> bool:
+        return "++" in self.standard
+
+
+class HeaderSet(NamedTuple):
+    """Headers, and all that is needed to parse them again."""
+
+    compiler: clang.Clang
+    files: HeaderFiles
+    flags: tuple[str, ...]
+    # The words in the libraries' exports, which select declarations in other headers.
+    wanted: frozenset[str]
+    units: tuple[Unit, ...] = ()
+
+    def parse(
+        self, unit: Unit, target: Sequence[str] = (), *, bodies: bool = True, trailer: str = ""
+    ) -> Parse:
+        """`target` are more options, and `trailer` is code to follow the headers. Thread-safe."""
+        lines = [f"#include <{name}>" for name in unit.prelude]
+        lines += [f'#include "{path}"' for path in unit.headers]
+        flags = (
+            *("-x", "c++" if unit.is_cxx else "c", f"-std={unit.standard}", *_ALWAYS),
+            f"-resource-dir={self.compiler.resource_directory}",
+            *(f for f in self.flags if not f.startswith("-std=") or ("++" in f) == unit.is_cxx),
+            *target,
+        )
+        source = "\n".join([*lines, trailer, ""])
+        job = Job(self.compiler.library, source, flags, self.files.names, self.wanted, bodies)
+        try:
+            return clang.run(job)
+        except programs.Timeout:
+            return Parse(failure=f"{HANG} in {clang.SECONDS} seconds")
+
+
+def merged(parses: Iterable[Parse]) -> dict[Key, Declaration]:
+    """Each declaration from the first unit in which it is valid."""
+    found: dict[Key, Declaration] = {}
+    for declaration in (declaration for parse in parses for declaration in parse.declarations):
+        if declaration.key not in found or not found[declaration.key].is_valid:
+            found[declaration.key] = declaration
+    return found

@@ -1,0 +1,221 @@
+"""Collects the declarations of a parsed translation unit."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from symtool.model.interface import CONVERSION, Declaration, Instantiation, Key, Path, Record
+from symtool.scanner.headers import libclang
+from symtool.scanner.headers.job import MAIN_FILE, Job, Problem
+from symtool.scanner.headers.libclang import Cursor, Kind, LibClang, Type
+
+_CLASS_TEMPLATES = {Kind.CLASS_TEMPLATE, Kind.PARTIAL_SPECIALISATION}
+_RECORDS = {Kind.STRUCT, Kind.UNION, Kind.CLASS, Kind.ENUM, *_CLASS_TEMPLATES}
+_METHODS = {Kind.METHOD, Kind.CONSTRUCTOR, Kind.DESTRUCTOR, Kind.CONVERSION}
+_SYMBOLS = {Kind.FUNCTION, Kind.FUNCTION_TEMPLATE, Kind.VARIABLE, *_METHODS}
+# Before clang 17, extern "C" is not exposed.
+_TRANSPARENT = {Kind.UNEXPOSED, Kind.LINKAGE_SPECIFICATION}
+_NAMED = {Kind.NAMESPACE, *_RECORDS, *_SYMBOLS}
+# Their names tell what they are, and walking them would take most of the time.
+_STANDARD_NAMESPACES = ("std", "__gnu_cxx")
+
+
+class _Scope(NamedTuple):
+    path: Path = ()
+    is_template: bool = False
+    is_valid: bool = True
+
+
+class Walk:
+    def __init__(self, clang: LibClang, job: Job, problems: Sequence[Problem]) -> None:
+        self._clang = clang
+        self._job = job
+        self._own = {**job.own, MAIN_FILE: MAIN_FILE}
+        self._error_lines = defaultdict(list)
+        for problem in problems:
+            self._error_lines[problem.file].append(problem.line)
+        self._seen: Counter[Key] = Counter()
+        self._scopes: dict[int, _Scope] = {}
+        self._typedefs: dict[int, tuple[tuple[str, str], ...]] = {}
+        self.declarations: list[Declaration] = []
+        self.records: list[Record] = []
+        self.instantiations: list[Instantiation] = []
+
+    def visit_members(self, parent: Cursor) -> None:
+        for cursor in self._clang.children(parent):
+            self._visit(cursor)
+
+    def _visit(self, cursor: Cursor, is_in_template: bool = False) -> None:
+        kind = cursor.kind
+        if kind in _TRANSPARENT:
+            self.visit_members(cursor)
+        if kind not in _NAMED:
+            return
+        file, line = self._clang.place(self._clang.getCursorLocation(cursor))
+        is_own, name = file in self._own, self._name(cursor)
+        if not is_own and not self._is_wanted(name):
+            return
+        if kind == Kind.NAMESPACE:
+            if name:
+                self.visit_members(cursor)
+            return
+        scope = self._scope(self._clang.getCursorSemanticParent(cursor))
+        key = Key(self._own.get(file, file), line, (*scope.path, name))
+        self._seen[key] += 1
+        key = key._replace(ordinal=self._seen[key] - 1)
+        if kind in _RECORDS:
+            self._add_record(cursor, key, is_own)
+        else:
+            is_template = is_in_template or scope.is_template or kind == Kind.FUNCTION_TEMPLATE
+            self._add_declaration(cursor, key, is_own, scope._replace(is_template=is_template))
+
+    def _is_wanted(self, name: str) -> bool:
+        word = "operator" if name.startswith("operator") else name.removeprefix("~")
+        return word in self._job.wanted and word not in _STANDARD_NAMESPACES
+
+    def _name(self, cursor: Cursor) -> str:
+        clang, kind = self._clang, cursor.kind
+        if kind == Kind.FUNCTION_TEMPLATE:
+            kind = clang.getTemplateCursorKind(cursor)
+        if kind == Kind.CONVERSION:
+            return CONVERSION
+        name = clang.spelling(cursor)
+        if not name and kind in _RECORDS:
+            # A typedef may have named it.
+            name = clang.canonical_spelling(clang.getCursorType(cursor)).rpartition("::")[2]
+        if kind in _RECORDS and not name.isidentifier():
+            return ""
+        return name.partition("<")[0] if kind in (Kind.CONSTRUCTOR, Kind.DESTRUCTOR) else name
+
+    def _scope(self, cursor: Cursor) -> _Scope:
+        kind, identity = cursor.kind, cursor.data[0]
+        if kind not in _NAMED and kind not in _TRANSPARENT:
+            return _Scope()
+        if identity not in self._scopes:
+            outer = self._scope(self._clang.getCursorSemanticParent(cursor))
+            self._scopes[identity] = _Scope(
+                outer.path if kind in _TRANSPARENT else (*outer.path, self._name(cursor)),
+                outer.is_template or kind in _CLASS_TEMPLATES,
+                outer.is_valid and not self._clang.isInvalidDeclaration(cursor),
+            )
+        return self._scopes[identity]
+
+    def _add_record(self, cursor: Cursor, key: Key, is_own: bool) -> None:
+        clang, scope = self._clang, self._scope(cursor)
+        is_defined = bool(clang.isCursorDefinition(cursor))
+        members = clang.children(cursor) if is_defined else []
+        is_specialised = not clang.Cursor_isNull(clang.getSpecializedCursorTemplate(cursor))
+        if is_specialised and not any(m.kind in _NAMED or m.kind == Kind.BASE for m in members):
+            if is_own and is_defined and not scope.is_template:
+                arguments = frozenset(self._argument_names(clang.getCursorType(cursor)))
+                self.instantiations.append(Instantiation(key, arguments))
+            return
+        last_line = clang.place(clang.getRangeEnd(clang.getCursorExtent(cursor)))[1]
+        has_error = any(key.line <= line <= last_line for line in self._error_lines[key.header])
+        bases = tuple(
+            (clang.canonical_spelling(clang.getCursorType(m)), bool(clang.isVirtualBase(m)))
+            for m in members
+            if m.kind == Kind.BASE
+        )
+        has_key_function = any(map(self._is_key_function, members))
+        is_valid = scope.is_valid and not has_error
+        self.records.append(
+            Record(key, is_defined, is_own, scope.is_template, has_key_function, is_valid, bases)
+        )
+        for member in members:
+            if member.kind != Kind.FRIEND:
+                self._visit(member)
+                continue
+            for friend in clang.children(member):
+                is_function = friend.kind in (Kind.FUNCTION, Kind.FUNCTION_TEMPLATE)
+                # In a template, clang does not link a friend to its definition elsewhere.
+                if is_function and (not scope.is_template or clang.isCursorDefinition(friend)):
+                    self._visit(friend, scope.is_template)
+
+    def _argument_names(self, type_: Type) -> Iterator[str]:
+        """Values are left out: a demangled name spells them differently."""
+        clang, type_ = self._clang, self._clang.getCanonicalType(type_)
+        for index in range(clang.Type_getNumTemplateArguments(type_)):
+            argument = clang.Type_getTemplateArgumentAsType(type_, index)
+            if argument.kind:
+                spelled = clang.canonical_spelling(argument).partition("<")[0]
+                yield from re.findall(r"[A-Za-z_]\w*", spelled)
+                yield from self._argument_names(argument)
+
+    def _is_key_function(self, cursor: Cursor) -> bool:
+        clang = self._clang
+        return (
+            cursor.kind in _METHODS
+            and clang.CXXMethod_isVirtual(cursor)
+            and not clang.CXXMethod_isPureVirtual(cursor)
+            and not self._is_inline(cursor, is_template=False)
+        )
+
+    def _is_inline(self, cursor: Cursor, is_template: bool) -> bool:
+        clang = self._clang
+        if (
+            clang.CXXMethod_isDefaulted(cursor)
+            or clang.getCursorAvailability(cursor) == libclang.DELETED
+        ):
+            return True
+        definition = clang.getCursorDefinition(cursor)
+        if clang.Cursor_isNull(definition):
+            return not self._job.bodies and bool(clang.Cursor_isFunctionInlined(cursor))
+        is_variable = cursor.kind == Kind.VARIABLE
+        return is_template or is_variable or bool(clang.Cursor_isFunctionInlined(definition))
+
+    def _add_declaration(self, cursor: Cursor, key: Key, is_own: bool, scope: _Scope) -> None:
+        clang, is_template = self._clang, scope.is_template
+        if not is_template and clang.getCursorLinkage(cursor) != libclang.EXTERNAL_LINKAGE:
+            return
+        is_inline = self._is_inline(cursor, is_template)
+        if is_template and not is_inline and self._forbids_copying(cursor, key):
+            return
+        is_valid = scope.is_valid and not clang.isInvalidDeclaration(cursor)
+        # Asking for the name of a template, or of an invalid declaration, crashes clang.
+        symbols = clang.manglings(cursor) if is_valid and not is_template else []
+        count = clang.Cursor_getNumArguments(cursor)
+        parameters = [clang.Cursor_getArgument(cursor, index) for index in range(count)]
+        is_virtual = cursor.kind in _METHODS and bool(clang.CXXMethod_isVirtual(cursor))
+        is_mangled = any(symbol.startswith("_Z") for symbol in symbols)
+        self.declarations.append(
+            Declaration(
+                key,
+                tuple(symbols),
+                # C's inline functions are defined in the library too, and called there at -O0.
+                is_inline and (is_mangled or is_template),
+                is_own,
+                is_template,
+                is_virtual,
+                is_valid,
+                self._parameter_count(cursor),
+                self._typedefs_in(parameters) if is_mangled and not is_inline else (),
+            )
+        )
+
+    def _forbids_copying(self, cursor: Cursor, key: Key) -> bool:
+        """The way to delete a function before C++11: private, and defined nowhere."""
+        clang = self._clang
+        is_copy = key.path[-1] == "operator=" or clang.CXXConstructor_isCopyConstructor(cursor)
+        return bool(is_copy) and clang.getCXXAccessSpecifier(cursor) == libclang.PRIVATE
+
+    def _parameter_count(self, cursor: Cursor) -> int | None:
+        type_ = self._clang.getCursorType(cursor)
+        count: int = self._clang.getNumArgTypes(type_)
+        can_vary = "..." in self._clang.text(self._clang.getTypeSpelling(type_))
+        return None if count < 0 or can_vary else count
+
+    def _typedefs_in(self, cursors: Sequence[Cursor]) -> tuple[tuple[str, str], ...]:
+        clang = self._clang
+        found: list[tuple[str, str]] = []
+        for child in (child for cursor in cursors for child in clang.children(cursor)):
+            named = clang.getCursorReferenced(child) if child.kind == Kind.TYPE_REFERENCE else child
+            if named.kind in (Kind.TYPEDEF, Kind.TYPE_ALIAS):
+                identity = named.data[0]
+                if identity not in self._typedefs:
+                    file = clang.place(clang.getCursorLocation(named))[0]
+                    self._typedefs[identity] = ((clang.spelling(named), self._own.get(file, file)),)
+                    self._typedefs[identity] += self._typedefs_in([named])
+                found += self._typedefs[identity]
+        return tuple(dict.fromkeys(found))

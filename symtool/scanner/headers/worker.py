@@ -1,0 +1,41 @@
+"""The process that runs libclang: a Job comes on standard input, and a Parse goes out."""
+
+import pickle
+import resource
+import sys
+from contextlib import suppress
+
+from symtool.scanner.headers.job import MAIN_FILE, Job, Parse, Problem
+from symtool.scanner.headers.libclang import LibClang
+from symtool.scanner.headers.walk import Walk
+
+_MEMORY = 4 << 30
+
+
+def main() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # It fails only when a lower cap is inherited.
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
+    pickle.dump(_parse(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+
+
+def _parse(job: Job) -> Parse:
+    clang = LibClang(job.libclang)
+    unit = clang.parse(MAIN_FILE, job.source, job.flags, job.bodies)
+    if unit is None:
+        return Parse(failure="clang crashed, or refused its options")
+    inclusions = clang.inclusions(unit)
+    problems = tuple(
+        Problem(
+            message,
+            job.own.get(file, file),
+            line,
+            tuple(path for path in (file, *inclusions.get(file, ())) if path in job.own),
+        )
+        for file, line, message in clang.errors(unit)
+    )
+    walk = Walk(clang, job, problems)
+    walk.visit_members(clang.getTranslationUnitCursor(unit))
+    found = tuple(walk.declarations), tuple(walk.records), tuple(walk.instantiations)
+    return Parse(*found, problems, frozenset(inclusions) - {MAIN_FILE})
