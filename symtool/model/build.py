@@ -36,6 +36,8 @@ class Library(NamedTuple):
     partial: tuple[tuple[str, Origin], ...] = ()
     # The exports that are not their name's default version: foo@V1 rather than foo@@V1.
     hidden: frozenset[str] = frozenset()
+    # Inside its package, as in usr/lib/libfoo.so.1.0.
+    path: str = ""
 
 
 class Importer(NamedTuple):
@@ -52,6 +54,9 @@ class Hunk(NamedTuple):
 
     start: int
     lines: tuple[str, ...]
+    new_start: int = 0
+    # The library that its first lines are about, once that is known.
+    soname: str = ""
 
 
 class Shipped(NamedTuple):
@@ -78,6 +83,13 @@ class Build(NamedTuple):
     source: str = ""
     debug_files: tuple[Origin, ...] = ()
     headers: frozenset[str] = frozenset()
+    # Whether installing it may put a private directory on the loader's path.
+    extends_loader_path: bool = False
+
+    @property
+    def lists_exports(self) -> bool:
+        """False for a log, which shows only what differs from the template."""
+        return self.kind != "log"
 
     def library(self, soname: str) -> Library | None:
         found = [library for library in self.libraries if library.soname == soname]

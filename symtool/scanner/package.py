@@ -26,7 +26,9 @@ def read_package(path: str, is_tree: bool) -> Build:
     headers = set()
     for member in members(path):
         name = member.name
-        if member.link:
+        if _extends_loader_path(member):
+            build = build._replace(extends_loader_path=True)
+        elif member.link:
             links[name] = member.link
         elif name == "DEBIAN/control":
             build = control.identified(build, _content(member))
@@ -41,7 +43,7 @@ def read_package(path: str, is_tree: bool) -> Build:
                 if elf.is_library_file(stream.read(files.HEAD_BYTES), member.origin):
                     with elf.opened(stream, member.origin) as file:
                         if library := file.library():
-                            libraries[name] = library
+                            libraries[name] = library._replace(path=name)
                             architectures.append(file.architecture)
     public = {_resolved(name, links) for name in (*libraries, *links) if _is_public(name)}
     marked = (lib._replace(public=name in public) for name, lib in sorted(libraries.items()))
@@ -90,6 +92,12 @@ def read_importers(path: str) -> Iterator[tuple[Importer, Library | None]]:
 def _content(member: Member) -> bytes:
     with member.open() as stream:
         return streams.read_limited(stream, limits.TEMPLATE_BYTES, str(member.origin))
+
+
+def _extends_loader_path(member: Member) -> bool:
+    if member.name == "DEBIAN/postinst" and not member.link:
+        return b"update-alternatives" in _content(member)
+    return member.name.startswith("etc/ld.so.conf.d/")
 
 
 def _is_public(name: str) -> bool:

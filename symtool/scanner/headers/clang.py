@@ -6,9 +6,9 @@ import pickle
 import re
 import shutil
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
-import symtool
 from symtool.scanner.headers.job import Job, Parse
 from symtool.system import programs
 from symtool.system.text import decode
@@ -61,7 +61,7 @@ def _installation(program: str) -> Clang | None:
 
 def run(job: Job) -> Parse:
     """Safe to call from several threads. Raises programs.Timeout if clang hangs."""
-    command = [sys.executable, *_WORKER, os.path.dirname(os.path.dirname(symtool.__file__))]
+    command = [sys.executable, *_WORKER, str(Path(__file__).parents[3])]
     done = programs.run(command, pickle.dumps(job), seconds=SECONDS)
     if done.returncode:
         last_words = decode(done.stderr).strip().rpartition("\n")[2]
