@@ -8,9 +8,6 @@ from typing import NamedTuple
 from symtool.model import architecture
 from symtool.system.errors import SymtoolError
 
-LARGE_FILES = ("-D_LARGEFILE_SOURCE", "-D_FILE_OFFSET_BITS=64")
-TIME64 = (*LARGE_FILES, "-D_TIME_BITS=64")
-
 # Where Debian's GCC assumes another processor than clang does, and macros show it.
 _PROCESSORS = {
     "armel": ("-march=armv5te", "-mfloat-abi=soft"),
