@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 
 from symtool.evidence.collector import EvidenceCollector, read_users
+from symtool.model import version
 from symtool.model.build import Build
 from symtool.model.changes import Change, UpdateOptions
 from symtool.model.names import conventional_package, soname_stem
@@ -30,7 +31,43 @@ def compare(
     used_by: Sequence[str],
 ) -> Result:
     """`companions` are -dbgsym and -dev packages, of either side."""
-    collector = EvidenceCollector(request, [*new, *companions], old, read_users(used_by))
+    olds, news = _sides(companions, old, new)
+    with EvidenceCollector(request, [*new, *news], [*old, *olds], read_users(used_by)) as collector:
+        changes = _changes(request, old, new, collector)
+        return Result(changes, collector.gaps(), collector.notes)
+
+
+def _sides(
+    companions: Sequence[Build], old: Sequence[Build], new: Sequence[Build]
+) -> tuple[list[Build], list[Build]]:
+    """Those of the old release, and those of the new. Debug files find their own library."""
+    olds, news = [], []
+    unplaced = []
+    for build in companions:
+        likeness = [max(_likeness(build, other) for other in side) for side in (old, new)]
+        if likeness[0] > likeness[1]:
+            olds.append(build)
+        elif likeness[0] < likeness[1] or not build.headers:
+            news.append(build)
+        else:
+            unplaced.append(build)
+    # Where versions do not tell, two follow the order of the builds. One alone may be the newer.
+    half = len(unplaced) // 2 if len(unplaced) % 2 == 0 else 0
+    names = [build.package for build in unplaced]
+    half = half if sorted(names[:half]) == sorted(names[half:]) else 0
+    return olds + unplaced[:half], news + unplaced[half:]
+
+
+def _likeness(one: Build, other: Build) -> tuple[bool, bool]:
+    if not one.version or not other.version:
+        return False, False
+    upstream = {version.without_revision(build.version) for build in (one, other)}
+    return len(upstream) == 1, one.version == other.version
+
+
+def _changes(
+    request: Request, old: Sequence[Build], new: Sequence[Build], collector: EvidenceCollector
+) -> list[Change]:
     changes: list[Change] = []
     for before, after in _pairs(_with_libraries(old, request), _with_libraries(new, request)):
         replaced = _replaced_sonames(before, after)
@@ -47,7 +84,7 @@ def compare(
         release = request.release(after.package, [after], list(filter(None, [before.version])))
         comparison = Comparison(release, matching, evidence)
         changes += map(_without_file, comparison.propose(UpdateOptions()).changes)
-    return Result(changes, collector.gaps(), collector.notes)
+    return changes
 
 
 def _with_libraries(builds: Sequence[Build], request: Request) -> list[Build]:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from symtool.model.interface import CONVERSION, Path
 from symtool.model.names import without_node
 
 # Names with an offset in them that differs between architectures but is not in the demangled form.
@@ -14,8 +15,8 @@ _OF_ENTITY = re.compile(
     r"|(?:non-virtual|virtual|covariant return) thunk to "
 )
 _TOKEN = re.compile(
-    r"\boperator(?:\(\)|[-+*/%^&|~!=<>,\[\]]+ ?| [^(]*)|\(anonymous namespace\)|decltype \(|->|::"
-    r"|[<>(){} ]"
+    r"\boperator(?:\(\)|\[\]|(?:<=>|->\*?|<<=?|>>=?|[<>]=?|[-+*/%^&|~!=,]+) ?| [^(]*)"
+    r"|\(anonymous namespace\)|decltype \(|->|::|[<>(){} ,]"
 )
 
 
@@ -58,3 +59,69 @@ def owner(demangled: str) -> str:
     scope, name = split(demangled)
     outermost = re.match(r"\w+<?", scope or name)
     return outermost[0] if outermost else ""
+
+
+class Entity(NamedTuple):
+    """The declaration that a symbol belongs to. A thunk, guard or static has its function's."""
+
+    path: Path
+    # The function or variable in full; for a vtable or typeinfo, the type.
+    signature: str
+    # None for anything but a function.
+    parameters: tuple[str, ...] | None = None
+    is_template: bool = False
+    # A vtable, VTT or typeinfo.
+    is_of_type: bool = False
+    # Declared in the body of that function.
+    is_local: bool = False
+
+    @property
+    def is_plain_function(self) -> bool:
+        """If such a one is weak it was inline: it is no instantiation, and replaces no allocator."""
+        is_allocator = self.path[0].startswith(("operator new", "operator delete"))
+        return self.parameters is not None and not self.is_template and not is_allocator
+
+
+def plain(demangled: str) -> str:
+    """Without what differs between compilers and versions of dpkg."""
+    return re.sub(r"\[abi:\w+\]|(?<=>) (?=>)", "", demangled)
+
+
+def entity(demangled: str) -> Entity:
+    text = plain(without_node(demangled))
+    if of_type := _OF_TYPE.match(text):
+        # A construction vtable is emitted with the derived class's.
+        text = text[of_type.end() :].rpartition("-in-")[2]
+    while of_entity := _OF_ENTITY.match(text):
+        text = text[of_entity.end() :]
+    path: list[str] = []
+    parameters: list[str] | None = None
+    depth, start, end, is_template = 0, 0, None, False
+    for token in _TOKEN.finditer(text):
+        mark = token[0]
+        depth -= mark in (">", ")", "}")
+        if parameters is not None:
+            if (mark, depth) in ((",", 1), (")", 0)):
+                parameters += filter(None, [text[start : token.start()].strip()])
+                start = token.end()
+            elif mark == "::" and not depth:
+                outer = text[: token.start()]
+                return Entity(tuple(path), outer, tuple(parameters), is_template, is_local=True)
+        elif not depth and mark == "<":
+            end, is_template = token.start(), True
+        elif not depth and mark in ("::", "("):
+            path.append(_unqualified(text[start : end or token.start()]))
+            start, end, parameters = token.end(), None, [] if mark == "(" else None
+        elif not depth and mark == " ":
+            # What came before was the return type.
+            path, start, end, is_template = [], token.end(), None, False
+        depth += mark in ("<", "(", "{", "decltype (")
+    if parameters is None:
+        path.append(_unqualified(text[start:end]))
+    listed = None if parameters is None else tuple(parameters)
+    return Entity(tuple(path), text, listed, is_template, bool(of_type))
+
+
+def _unqualified(name: str) -> str:
+    is_conversion = name.startswith("operator ") and not re.match(r"operator (new|delete)\b", name)
+    return CONVERSION if is_conversion else name.strip()

@@ -1,9 +1,12 @@
-"""Collects the evidence beside the builds: the previous release, its types and the users."""
+"""Collects the evidence beside the builds: headers, the previous release, its types and the users."""
 
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from typing import Self
 
+from symtool.evidence.headers import HeaderReader, Headers
 from symtool.evidence.types import TypeReader
 from symtool.model import architecture
 from symtool.model.build import Build, Library, Origin
@@ -25,6 +28,8 @@ def read_users(paths: Sequence[str]) -> Users:
 
 
 class EvidenceCollector:
+    """Use it in a `with` statement: headers from a .deb are unpacked for as long."""
+
     def __init__(
         self,
         request: Request,
@@ -32,6 +37,7 @@ class EvidenceCollector:
         baselines: Sequence[Build],
         users: Users,
     ) -> None:
+        self._request = request
         self._builds = builds
         self._baselines = [grouping.with_architecture(build, request) for build in baselines]
         for build in baselines:
@@ -39,9 +45,28 @@ class EvidenceCollector:
                 raise SymtoolError("cannot be compared: a log lists no exports", build.origin)
         self._users = users
         self._types = TypeReader(builds, self._baselines)
-        self.notes = self._types.notes
+        self._headers = HeaderReader(request, builds, self._baselines)
         self._gaps = self._types.gaps
         self._was_baseline_used = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._headers.close()
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self._headers.notes, *self._types.notes]
+
+    def headers_for(self, matching: Matching) -> Headers | None:
+        return self._headers.of_builds([pairing.build for pairing in matching.pairings])
+
+    def evidence_of(self, builds: Sequence[Build]) -> Evidence:
+        """Enough to judge the exports of one package's builds, with no symbols file."""
+        found = ((build.architecture, self._baseline_for(build)) for build in builds)
+        baselines = {arch: old for arch, old in found if old}
+        return self._with_headers(Evidence(baselines, users=self._users), builds)
 
     def evidence_for(self, matching: Matching) -> Evidence:
         builds = [pairing.build for pairing in matching.pairings] if self._baselines else []
@@ -65,13 +90,37 @@ class EvidenceCollector:
             elif grouping.has_public_library(build):
                 cause = "is a log" if build.kind == "log" else "has no baseline"
                 self._gaps.append(f"{build.package} on {arch} {cause}")
-        needed = {
-            (view.arch, soname): list(self._needed_by(view.library, view.arch))
+        lost = {
+            soname: frozenset(entry.name_on(view.arch) for view in views for entry in view.lost)
             for soname, views in matching.views.items()
-            for view in views
-            if view.library and (view.lost or baselines or self._users.importers)
         }
-        return Evidence(baselines, types, self._users, needed)
+        evidence = Evidence(baselines, types, self._users, lost=lost)
+        builds = [pairing.build for pairing in matching.pairings]
+        is_changed = any(types.values()) or any(
+            old and _exports(old) != _exports(build) for old, build in pairs
+        )
+        if matching.has_differences or is_changed or self._request.needs_headers:
+            return self._with_headers(evidence, builds)
+        return self._with_needed(evidence, builds) if self._users.importers else evidence
+
+    def _with_headers(self, evidence: Evidence, builds: Sequence[Build]) -> Evidence:
+        new = self._headers.of_builds(builds)
+        old = self._headers.of_baselines(list(evidence.baselines.values()))
+        evidence = replace(
+            evidence,
+            headers=new.declarations if new else None,
+            old_headers=old.declarations if old else None,
+        )
+        is_needed = new or evidence.baselines or any(evidence.lost.values()) or self._users.importers
+        return self._with_needed(evidence, builds) if is_needed else evidence
+
+    def _with_needed(self, evidence: Evidence, builds: Sequence[Build]) -> Evidence:
+        needed = {
+            (build.architecture, library.soname): list(self._needed_by(library, build.architecture))
+            for build in builds
+            for library in build.libraries
+        }
+        return replace(evidence, needed=needed)
 
     def require_baseline_used(self) -> None:
         if self._baselines and not self._was_baseline_used:
@@ -79,10 +128,11 @@ class EvidenceCollector:
             raise SymtoolError(f"cannot be the baseline: {message}", self._baselines[0].origin)
 
     def gaps(self) -> list[str]:
-        """At most one warning, however many libraries went uncompared."""
+        """Warnings: about unread headers, and one however many libraries went uncompared."""
         gaps = list(dict.fromkeys(self._gaps))
         more = f" (and {len(gaps) - 1} more)" if len(gaps) > 1 else ""
-        return [f"types were not compared: {gaps[0]}{more}"] if gaps else []
+        uncompared = [f"types were not compared: {gaps[0]}{more}"] if gaps else []
+        return [*self._headers.warnings, *uncompared]
 
     def _baseline_for(self, build: Build) -> Build | None:
         stems = {soname_stem(library.soname) for library in build.libraries}
@@ -106,8 +156,12 @@ class EvidenceCollector:
                 yield found
 
 
+def _exports(build: Build) -> object:
+    return [library.exports for library in build.libraries]
+
+
 def _installed(soname: str, arch: str, neighbour: Origin) -> Library | None:
-    """A library beside a bare one, or on this machine. It only ever adds a remark."""
+    """A library beside a bare one, or on this machine. It never weakens a check."""
     triplet = architecture.multiarch(arch)
     paths = [f"{root}/{soname}" for root in (f"/usr/lib/{triplet}", f"/lib/{triplet}")]
     folder = os.path.dirname(os.path.abspath(neighbour.path))

@@ -82,3 +82,5 @@ class Interface(NamedTuple):
     read: tuple[str, ...]
     # The others, each with the cause and the remedy.
     unread: Mapping[str, str]
+    # What they include but nobody has. It could declare anything.
+    missing: tuple[str, ...] = ()

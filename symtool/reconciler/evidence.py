@@ -4,11 +4,15 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build, Importer, Library
 from symtool.model.names import node_of, without_node
 from symtool.reconciler.interface.type_change import TypeChange
+
+if TYPE_CHECKING:
+    from symtool.reconciler.interface.declarations import Declarations
 
 
 class Users:
@@ -53,6 +57,11 @@ class Evidence:
     users: Users = field(default_factory=Users)
     # By architecture and SONAME: the libraries that it needs, where they are at hand.
     needed: Mapping[tuple[str, str], Sequence[Library]] = field(default_factory=dict)
+    # What the public headers declare: the builds', and the previous release's.
+    headers: "Declarations | None" = None
+    old_headers: "Declarations | None" = None
+    # By SONAME: the names on the lines that some build lacks.
+    lost: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
     def baseline(self, arch: str, soname: str) -> Library | None:
         build = self.baselines.get(arch)

@@ -16,9 +16,15 @@ from symtool.scanner.headers.units import HANG, HeaderSet, Unit, merged
 
 _MOST_PARSES = 24
 _NOT_FOUND = re.compile(r"'(.+)' file not found")
-_C, _CXX, _OLDER_CXX, _NEWER_CXX = "gnu17", "gnu++17", "gnu++14", "gnu++20"
-_C_PRELUDE = ("stdint.h", "stdarg.h", "stdio.h", "stdlib.h", "string.h", "time.h", "sys/types.h")
-_CXX_PRELUDE = ("string", "vector", "map", "set", "list", "memory", "iostream", "functional")
+_C, _CXX = "gnu17", "gnu++17"
+_C_PRELUDE = "stdint.h stdarg.h stdio.h stdlib.h string.h math.h time.h sys/types.h"
+_CXX_PRELUDE = "string vector map set list memory iostream functional"
+_FEATURE_MACROS = ("-D_GNU_SOURCE=1", "-D_FILE_OFFSET_BITS=64")
+# Each is tried only after an error that it might mend.
+_OTHER_STANDARDS = {
+    "gnu++14": r"C\+\+17|namespace 'std'|ambiguous",
+    "gnu++20": r"(?i)C\+\+ ?2|namespace 'std'|concept|requires|char8_t|consteval|constinit|'operator",
+}
 
 
 def read(
@@ -52,14 +58,16 @@ class _Reading:
         self._causes: dict[str, str] = {}
         # Those that no other way of including can mend.
         self._hopeless: set[str] = set()
+        self._missing: dict[str, None] = {}
 
     def read_all(self) -> None:
         first, other = (_CXX, _C) if self._is_cxx else (_C, _CXX)
         self._try(Unit((), first))
-        self._try(self._after_the_rest(first))
-        self._try(Unit((), other, _prelude(other)))
-        for standard in (_OLDER_CXX, _NEWER_CXX) if self._is_cxx else ():
-            self._try(self._after_the_rest(standard))
+        self._try(Unit((), first, _prelude(first), _FEATURE_MACROS), is_after_the_rest=True)
+        self._try(Unit((), other, _prelude(other), _FEATURE_MACROS))
+        for standard, hint in _OTHER_STANDARDS.items():
+            if any(re.search(hint, self._causes.get(path, "")) for path in self._pending()):
+                self._try(Unit((), standard, _prelude(standard)))
 
     def interface(self) -> Interface:
         records: dict[Key, Record] = {}
@@ -79,6 +87,7 @@ class _Reading:
                 for p in self._all
                 if p not in self._read
             },
+            tuple(self._missing),
         )
 
     def _instantiations(self) -> Iterator[Instantiation]:
@@ -88,17 +97,16 @@ class _Reading:
         yield from parsed
         yield from (found for found in written if (found.key.header, found.key.line) not in places)
 
-    def _after_the_rest(self, standard: str) -> Unit:
-        """For headers that need others to come first."""
-        rest = self.headers.units[0].headers if self.headers.units else ()
-        return Unit(
-            tuple(path for path in rest if path in self._read), standard, _prelude(standard)
-        )
+    def _pending(self) -> list[str]:
+        return [path for path in self._all if path not in self._read and path not in self._hopeless]
 
-    def _try(self, start: Unit) -> None:
+    def _try(self, start: Unit, is_after_the_rest: bool = False) -> None:
         """Add the unread headers to `start`, and again for as long as that reads more of them."""
+        if is_after_the_rest and self.headers.units:
+            rest = (path for path in self.headers.units[0].headers if path in self._read)
+            start = start._replace(headers=tuple(rest))
         failed: set[str] = set()
-        while pending := [p for p in self._all if p not in self._read and p not in self._hopeless]:
+        while pending := self._pending():
             before = len(self._read)
             # Headers that exclude each other fail together, and the later ones succeed alone.
             chosen = self._outermost([path for path in pending if path not in failed])
@@ -124,10 +132,9 @@ class _Reading:
             for path in problem.through or chosen:
                 faulty.setdefault(path, problem)
         for path, problem in faulty.items():
-            if missing := _NOT_FOUND.match(problem.message):
-                self._hopeless.add(path)
-            if missing or path not in self._causes:
-                self._causes[path] = _explained(problem)
+            if path not in self._read:
+                self._causes.setdefault(path, _explained(problem))
+        self._note_missing(parse, unit)
         newly_read = (parse.files & self._names.keys()) - faulty.keys() - self._read.keys()
         if newly_read or not self._parses:
             self._read |= dict.fromkeys(newly_read)
@@ -135,13 +142,23 @@ class _Reading:
             self.headers = self.headers._replace(units=(*self.headers.units, unit))
         return parse.files
 
+    def _note_missing(self, parse: Parse, unit: Unit) -> None:
+        for problem in parse.problems:
+            missing = _NOT_FOUND.match(problem.message)
+            # C cannot see <vector>.
+            if missing and (unit.is_cxx or "." in missing[1]):
+                self._missing[missing[1]] = None
+                for path in set(problem.through) - self._hopeless:
+                    self._hopeless.add(path)
+                    self._causes[path] = _explained(problem)
+
     def _parse(self, unit: Unit) -> Parse:
         """Include directories are added as clang asks for them."""
         while True:
             self._budget = max(self._budget - 1, 0)
             parse = self.headers.parse(unit)
             missing = (_NOT_FOUND.match(problem.message) for problem in parse.problems)
-            names = dict.fromkeys(found[1] for found in missing if found)
+            names = dict.fromkeys(m[1] for m in missing if m and (unit.is_cxx or "." in m[1]))
             more = dict.fromkeys(flag for name in names for flag in self._search.flags_for(name))
             new = [flag for flag in more if flag not in self.headers.flags]
             if not new or not self._budget:
@@ -185,7 +202,7 @@ class _Reading:
 
 
 def _prelude(standard: str) -> tuple[str, ...]:
-    return (*_C_PRELUDE, *(_CXX_PRELUDE if "++" in standard else ()))
+    return (*_C_PRELUDE.split(), *(_CXX_PRELUDE.split() if "++" in standard else ()))
 
 
 def _explained(problem: Problem) -> str:

@@ -24,6 +24,7 @@ class Unit(NamedTuple):
     standard: str
     # Headers of the system that come first, for those that do not include what they use.
     prelude: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()
 
     @property
     def is_cxx(self) -> bool:
@@ -50,6 +51,7 @@ class HeaderSet(NamedTuple):
             *("-x", "c++" if unit.is_cxx else "c", f"-std={unit.standard}", *_ALWAYS),
             f"-resource-dir={self.compiler.resource_directory}",
             *(f for f in self.flags if not f.startswith("-std=") or ("++" in f) == unit.is_cxx),
+            *unit.defines,
             *target,
         )
         source = "\n".join([*lines, trailer, ""])

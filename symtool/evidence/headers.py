@@ -1,0 +1,153 @@
+"""Decides which headers belong to a release, and reads each set of them once."""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, NamedTuple
+
+from symtool.cxx.demangle import Demangler
+from symtool.model import version
+from symtool.model.build import Build
+from symtool.project.request import Request
+from symtool.scanner import files, inputs
+from symtool.system.errors import SymtoolError
+from symtool.system.text import counted
+
+if TYPE_CHECKING:
+    from symtool.reconciler.interface.declarations import Declarations
+    from symtool.scanner.headers.files import HeaderFiles
+    from symtool.scanner.headers.units import HeaderSet
+
+_WITHOUT_CLANG = (
+    "with the package clang installed, symtool would read the public headers, "
+    "and tell interface from inline and private code"
+)
+_CAUSES_SHOWN = 5
+
+
+class Headers(NamedTuple):
+    header_set: "HeaderSet"
+    declarations: "Declarations"
+
+
+class HeaderReader:
+    """What it unpacks stays on disk until `close`."""
+
+    def __init__(self, request: Request, builds: Sequence[Build], baselines: Sequence[Build]) -> None:
+        self._request = request
+        self._builds = builds
+        self._baselines = baselines
+        self._scratch = ExitStack()
+        self._read: dict[tuple[str, ...], Headers | None] = {}
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+
+    def close(self) -> None:
+        self._scratch.close()
+
+    def of_builds(self, own: Sequence[Build]) -> Headers | None:
+        """`own` are the builds of one package."""
+        request = self._request
+        packages = [] if request.headers else self._packages(own, self._builds)
+        if not packages and not request.headers:
+            packages = self._built_trees(own)
+        if packages or request.headers:
+            return self._headers(packages, self._builds, "")
+        if request.needs_headers:
+            raise SymtoolError(
+                f"found no public headers for {own[0].package or own[0].origin}; "
+                "give its -dev package of the same version too, or --headers DIR"
+            )
+        return None
+
+    def of_baselines(self, own: Sequence[Build]) -> Headers | None:
+        packages = self._packages(own, self._baselines) if own else []
+        return self._headers(packages, self._baselines, " of the previous release") if packages else None
+
+    def _packages(self, own: Sequence[Build], given: Sequence[Build]) -> list[Build]:
+        """Those with headers, of the same release; one build of each."""
+        releases = {version.without_revision(build.version) for build in own if build.version}
+        sources = {build.source for build in own if build.source}
+        candidates = [build for build in given if build.headers]
+        # One source can give its packages different versions.
+        packages = [
+            build
+            for build in candidates
+            if not (build.version and releases) or version.without_revision(build.version) in releases
+        ]
+        packages = [build for build in packages if build.source in sources] or packages
+        if candidates and not packages:
+            warning = f"{candidates[0].origin} is of another release, so its headers were not read"
+            self.warnings += [] if warning in self.warnings else [warning]
+        packages.sort(key=lambda build: build.architecture == self._request.host)
+        return list({build.package or build.origin: build for build in packages}.values())
+
+    def _built_trees(self, own: Sequence[Build]) -> list[Build]:
+        """The source package's -dev trees speak only for what was built beside them."""
+        trees = self._request.source.trees()
+        top = os.path.dirname(os.path.dirname(os.path.abspath(trees[0]))) if trees else ""
+        is_beside = (b.kind in ("tree", "library") and files.stays_inside(b.origin, top) for b in own)
+        if not trees or not all(is_beside):
+            return []
+        found = (build for tree in trees if tree.endswith("-dev") for build in inputs.read_builds(tree))
+        return self._packages(own, list(found))
+
+    def _headers(self, packages: Sequence[Build], side: Sequence[Build], whose: str) -> Headers | None:
+        key = (whose, *(build.origin for build in packages))
+        if key not in self._read:
+            self._read[key] = self._parse(packages, side, whose)
+        return self._read[key]
+
+    def _parse(self, packages: Sequence[Build], side: Sequence[Build], whose: str) -> Headers | None:
+        from symtool.reconciler.interface.declarations import Declarations
+        from symtool.scanner.headers import clang, reading
+
+        request = self._request
+        compiler = clang.find()
+        if compiler is None:
+            if request.needs_headers or request.headers or request.cflags:
+                raise SymtoolError("cannot read the public headers; install the package clang")
+            self.notes += [] if _WITHOUT_CLANG in self.notes else [_WITHOUT_CLANG]
+            return None
+        libraries = [library for build in side for library in build.libraries]
+        # The new headers are asked about what the previous release exported, too.
+        old = (library for build in self._baselines for library in build.libraries)
+        exports = {symbol for library in (*libraries, *old) for symbol in library.exports}
+        demangled = Demangler().learn(exports)
+        wanted = frozenset(re.findall(r"\w+", " ".join(demangled.get(s, s) for s in exports)))
+        found = self._files(packages)
+        header_set, interface = reading.read(compiler, found, libraries, wanted, self._cflags())
+        total = len(interface.read) + len(interface.unread)
+        count = f"{len(interface.read):,} of {total:,}" if interface.unread else f"{total:,}"
+        self.notes.append(f"read {count} public header{'' if total == 1 else 's'}{whose}")
+        self._warn_about(interface.unread)
+        return Headers(header_set, Declarations(interface))
+
+    def _files(self, packages: Sequence[Build]) -> "HeaderFiles":
+        import tempfile
+
+        from symtool.scanner.headers import files as header_files
+
+        if not packages:
+            return header_files.in_directories(self._request.headers)
+        scratch = self._scratch.enter_context(tempfile.TemporaryDirectory(prefix="symtool-"))
+        return header_files.in_packages(packages, os.path.realpath(scratch))
+
+    def _cflags(self) -> list[str]:
+        try:
+            return shlex.split(self._request.cflags)
+        except ValueError as error:
+            raise SymtoolError(f"cannot split --cflags into words: {error}") from error
+
+    def _warn_about(self, unread: Mapping[str, str]) -> None:
+        by_cause: dict[str, list[str]] = {}
+        for header, cause in unread.items():
+            by_cause.setdefault(cause, []).append(header)
+        groups = sorted(by_cause.items(), key=lambda group: -len(group[1]))
+        for cause, (first, *others) in groups[:_CAUSES_SHOWN]:
+            more = f" and {counted(len(others), 'other')}" if others else ""
+            self.warnings.append(f"cannot read {first}{more}: {cause}")
+        if rest := sum(len(headers) for _, headers in groups[_CAUSES_SHOWN:]):
+            self.warnings.append(f"cannot read {counted(rest, 'more header')}, for other causes")
