@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from symtool.commands import compare
-from symtool.evidence.collector import read_users
+from symtool.evidence.collector import EvidenceCollector, read_users
 from symtool.model.build import Build
-from symtool.model.changes import Category, Change
+from symtool.model.changes import Category, Change, Declared
 from symtool.project import grouping, pairing
 from symtool.project.request import Request
 from symtool.reader.lines import format_tags
 from symtool.reconciler import dependency
-from symtool.reconciler.interface import classify
+from symtool.reconciler.evidence import Evidence
+from symtool.reconciler.interface.classifier import Classifier
+from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.matching.lookup import Hit, Index
 from symtool.results import Result
 
@@ -44,6 +46,9 @@ class Explanation:
     users: tuple[str, ...]
     builds: tuple[Sighting, ...]
     changes: tuple[Change, ...]
+    declared: Declared | None = None
+    header: str | None = None
+    header_line: int | None = None
 
 
 def explain(
@@ -63,16 +68,24 @@ def explain(
     arch = request.architecture or (own[0].architecture if own else request.host)
     index = Index(list(dict.fromkeys(templates)) or request.templates(), [*own, *old], arch)
 
+    def judge(hit: Hit) -> Judgement:
+        """For a symbol that the comparison had nothing to say about."""
+        soname = hit.section.soname
+        if soname not in classifiers:
+            having = [build for build in own if build.library(soname)]
+            libraries = {build.architecture: build.library(soname) for build in having}
+            evidence = collector.evidence_of(having) if having else Evidence(users=users)
+            classifiers[soname] = Classifier(soname, libraries, evidence, index.demangler)
+        return classifiers[soname].judge(hit.symbol)
+
     def explained(hit: Hit) -> Explanation:
         symbol, entry, soname = hit.symbol, hit.entry, hit.section.soname
         demangled = index.demangler(symbol)
         changes = tuple(
             c for c in found.changes if c.soname == soname and symbol in (c.symbol, c.demangled)
         )
-        judged = classify.judge(symbol, demangled, soname)
-        category, reason = (changes[0].category, "") if changes else judged[:2]
-        if importers := users.of(symbol, soname):
-            category, reason = "interface", ""
+        judged = _as_judged(changes[0]) if changes else judge(hit)
+        importers = users.of(symbol, soname)
         package = request.package or request.package_of(hit.template) or "#PACKAGE#"
         is_live = entry is not None and not entry.spec.missing
         return Explanation(
@@ -87,14 +100,27 @@ def explain(
             dependency=dependency.implied(hit.section, [entry], package, arch)
             if entry and is_live
             else None,
-            category=category,
-            reason=reason,
+            category=judged.category,
+            # The other rows say as much.
+            reason="" if changes or importers else judged.reason,
             users=importers,
             builds=(*_sightings(hit, index, own, False), *_sightings(hit, index, old, True)),
             changes=changes,
+            declared=judged.declared,
+            header=judged.header,
+            header_line=judged.header_line,
         )
 
-    return list(map(explained, index.find(query))), found
+    classifiers: dict[str, Classifier] = {}
+    with EvidenceCollector(request, builds, baselines, users) as collector:
+        explanations = list(map(explained, index.find(query)))
+        warnings = dict.fromkeys([*found.warnings, *collector.gaps()])
+        return explanations, Result(found.changes, list(warnings), collector.notes)
+
+
+def _as_judged(change: Change) -> Judgement:
+    place = change.declared, change.header, change.header_line
+    return Judgement(change.category, change.category_reason, "", "", *place)
 
 
 def _sightings(hit: Hit, index: Index, builds: Sequence[Build], is_old: bool) -> list[Sighting]:

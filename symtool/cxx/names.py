@@ -77,7 +77,7 @@ class Entity(NamedTuple):
 
     @property
     def is_plain_function(self) -> bool:
-        """If such a one is weak it was inline: it is no instantiation, and replaces no allocator."""
+        """No instantiation and no allocator: if it is weak, that is because it was inline."""
         is_allocator = self.path[0].startswith(("operator new", "operator delete"))
         return self.parameters is not None and not self.is_template and not is_allocator
 

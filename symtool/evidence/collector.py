@@ -1,4 +1,4 @@
-"""Collects the evidence beside the builds: headers, the previous release, its types and the users."""
+"""Collects the evidence beside the builds: headers, the previous release, types and users."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -111,7 +111,9 @@ class EvidenceCollector:
             headers=new.declarations if new else None,
             old_headers=old.declarations if old else None,
         )
-        is_needed = new or evidence.baselines or any(evidence.lost.values()) or self._users.importers
+        is_needed = (
+            new or evidence.baselines or any(evidence.lost.values()) or self._users.importers
+        )
         return self._with_needed(evidence, builds) if is_needed else evidence
 
     def _with_needed(self, evidence: Evidence, builds: Sequence[Build]) -> Evidence:

@@ -35,7 +35,9 @@ class Headers(NamedTuple):
 class HeaderReader:
     """What it unpacks stays on disk until `close`."""
 
-    def __init__(self, request: Request, builds: Sequence[Build], baselines: Sequence[Build]) -> None:
+    def __init__(
+        self, request: Request, builds: Sequence[Build], baselines: Sequence[Build]
+    ) -> None:
         self._request = request
         self._builds = builds
         self._baselines = baselines
@@ -64,7 +66,11 @@ class HeaderReader:
 
     def of_baselines(self, own: Sequence[Build]) -> Headers | None:
         packages = self._packages(own, self._baselines) if own else []
-        return self._headers(packages, self._baselines, " of the previous release") if packages else None
+        return (
+            self._headers(packages, self._baselines, " of the previous release")
+            if packages
+            else None
+        )
 
     def _packages(self, own: Sequence[Build], given: Sequence[Build]) -> list[Build]:
         """Those with headers, of the same release; one build of each."""
@@ -75,7 +81,8 @@ class HeaderReader:
         packages = [
             build
             for build in candidates
-            if not (build.version and releases) or version.without_revision(build.version) in releases
+            if not (build.version and releases)
+            or version.without_revision(build.version) in releases
         ]
         packages = [build for build in packages if build.source in sources] or packages
         if candidates and not packages:
@@ -88,19 +95,27 @@ class HeaderReader:
         """The source package's -dev trees speak only for what was built beside them."""
         trees = self._request.source.trees()
         top = os.path.dirname(os.path.dirname(os.path.abspath(trees[0]))) if trees else ""
-        is_beside = (b.kind in ("tree", "library") and files.stays_inside(b.origin, top) for b in own)
+        is_beside = (
+            b.kind in ("tree", "library") and files.stays_inside(b.origin, top) for b in own
+        )
         if not trees or not all(is_beside):
             return []
-        found = (build for tree in trees if tree.endswith("-dev") for build in inputs.read_builds(tree))
+        found = (
+            build for tree in trees if tree.endswith("-dev") for build in inputs.read_builds(tree)
+        )
         return self._packages(own, list(found))
 
-    def _headers(self, packages: Sequence[Build], side: Sequence[Build], whose: str) -> Headers | None:
+    def _headers(
+        self, packages: Sequence[Build], side: Sequence[Build], whose: str
+    ) -> Headers | None:
         key = (whose, *(build.origin for build in packages))
         if key not in self._read:
             self._read[key] = self._parse(packages, side, whose)
         return self._read[key]
 
-    def _parse(self, packages: Sequence[Build], side: Sequence[Build], whose: str) -> Headers | None:
+    def _parse(
+        self, packages: Sequence[Build], side: Sequence[Build], whose: str
+    ) -> Headers | None:
         from symtool.reconciler.interface.declarations import Declarations
         from symtool.scanner.headers import clang, reading
 

@@ -38,6 +38,8 @@ class Library(NamedTuple):
     hidden: frozenset[str] = frozenset()
     # Inside its package, as in usr/lib/libfoo.so.1.0.
     path: str = ""
+    # In a private directory, although programs expect the loader to find it.
+    misplaced: bool = False
 
 
 class Importer(NamedTuple):

@@ -4,56 +4,67 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from symtool.commands.explain import Explanation, Sighting
-from symtool.cxx.demangle import Demangler
-from symtool.model.build import Build, Library
-from symtool.reconciler.interface import classify
-from symtool.system.text import counted, encode, printable
+from symtool.commands.scan import JudgedExport, Listing, scan
+from symtool.model.build import Build
+from symtool.project.request import Request
+from symtool.system.text import counted, printable
 
 
 def describe_builds(builds: Sequence[Build]) -> list[dict[str, Any]]:
+    return describe_listings(scan(Request(), builds)[0])
+
+
+def scan_lines(builds: Sequence[Build], demangle: bool) -> Iterator[str]:
+    return listing_lines(scan(Request(), builds)[0], demangle)
+
+
+def describe_listings(listings: Sequence[Listing]) -> list[dict[str, Any]]:
     return [
         {
             "origin": build.origin,
             "package": build.package or None,
             "version": build.version or None,
             "architecture": build.architecture or None,
-            "libraries": list(map(_describe_library, build.libraries)),
+            "libraries": [
+                {
+                    "soname": library.soname,
+                    "origin": str(library.origin),
+                    "public": library.public,
+                    "exports": list(map(_describe_export, exports)),
+                }
+                for library, exports in libraries
+            ],
         }
-        for build in builds
+        for build, libraries in listings
     ]
 
 
-def _describe_library(library: Library) -> dict[str, Any]:
-    demangler = Demangler()
-    demangler.learn(library.exports)
-    binding_tells = classify.has_vague_linkage(library)
-    exports = []
-    for symbol in sorted(library.exports, key=encode):
-        export, demangled = library.exports[symbol], demangler(symbol)
-        is_strong = binding_tells and export.binding == "GLOBAL"
-        category = classify.judge(symbol, demangled, library.soname, is_strong).category
-        exports.append(
-            {"symbol": symbol, "demangled": demangled, **export._asdict(), "category": category}
-        )
+def _describe_export(found: JudgedExport) -> dict[str, Any]:
     return {
-        "soname": library.soname,
-        "origin": str(library.origin),
-        "public": library.public,
-        "exports": exports,
+        "symbol": found.symbol,
+        "demangled": found.demangled,
+        **found.export._asdict(),
+        "category": found.judgement.category,
+        "declared": found.judgement.declared,
+        "header": found.judgement.header,
+        "header_line": found.judgement.header_line,
     }
 
 
-def scan_lines(builds: Sequence[Build], demangle: bool) -> Iterator[str]:
-    demangler = Demangler()
-    for build in builds:
+def listing_lines(listings: Sequence[Listing], demangle: bool) -> Iterator[str]:
+    for build, libraries in listings:
         identity = " ".join(filter(None, (build.package, build.version, build.architecture)))
-        for library in build.libraries:
-            demangler.learn(library.exports if demangle else ())
-            count = counted(len(library.exports), "export" if library.public else "private export")
+        for library, exports in libraries:
+            count = counted(len(exports), "export" if library.public else "private export")
             yield printable(f"{library.soname} ({identity}; {count}) {library.origin}")
-            for symbol in sorted(library.exports, key=encode):
-                kind, binding, size = library.exports[symbol]
-                yield f"  {kind:<6} {binding:<6} {size:>6} {printable(demangler(symbol))}"
+            for symbol, demangled, (kind, binding, size), judged in exports:
+                answer = _answer(judged.declared, judged.header, judged.header_line)
+                name = (demangled if demangle else symbol) + (f"  [{answer}]" if answer else "")
+                yield f"  {kind:<6} {binding:<6} {size:>6} {printable(name)}"
+
+
+def _answer(declared: str | None, header: str | None, line: int | None) -> str:
+    return f"{declared}, {header}:{line}" if declared and header else declared or ""
 
 
 def explanation_lines(explanations: Sequence[Explanation]) -> Iterator[str]:
@@ -67,6 +78,7 @@ def explanation_lines(explanations: Sequence[Explanation]) -> Iterator[str]:
         rows.append(("inherits", found.inherited_tags))
         rows.append(("depends", found.dependency or ""))
         rows.append(("category", "; ".join(filter(None, (found.category, found.reason)))))
+        rows.append(("declared", _answer(found.declared, found.header, found.header_line)))
         rows += [
             ("baseline" if seen.is_baseline else "build", _sighting(seen)) for seen in found.builds
         ]

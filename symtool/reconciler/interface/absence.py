@@ -8,8 +8,8 @@ class Absence:
     def __init__(self, interface: Interface) -> None:
         self._vocabulary = interface.vocabulary
         self._is_complete = not interface.missing
-        found = (*interface.declarations, *interface.records)
-        paths = {item.key.path for item in found}
+        paths = {declaration.key.path for declaration in interface.declarations}
+        paths |= {record.key.path for record in interface.records}
         self._known = {path[:length] for path in paths for length in range(1, len(path) + 1)}
         defined = {record.key.path for record in interface.records if record.is_defined}
         self._opaque = {r.key.path for r in interface.records if r.is_own} - defined
@@ -43,7 +43,9 @@ class Absence:
     def _may_be_pasted(self, name: str) -> bool:
         """Whether ## could make it of two or three pieces that the headers hold."""
         words, fragments = self._vocabulary.words, self._vocabulary.fragments
-        starts = [end for end in range(1, len(name)) if name[:end] in words or name[:end] in fragments]
+        starts = [
+            end for end in range(1, len(name)) if name[:end] in words or name[:end] in fragments
+        ]
         for end in starts:
             for cut in range(end, len(name)):
                 first, middle, last = name[:end], name[end:cut], name[cut:]

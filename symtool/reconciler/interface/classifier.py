@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Export, Library
+from symtool.model.changes import Category
 from symtool.model.names import node_of, without_node
 from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.interface import classify
@@ -139,11 +140,13 @@ class Classifier:
         if not now.tag or not (is_lost or is_old):
             return now
         # A function that moved into a header, or out of all of them, looks harmless in the new.
-        was_inline = self._old.linkage(symbol) == "weak" and names.entity(demangled).is_plain_function
+        was_inline = (
+            self._old.linkage(symbol) == "weak" and names.entity(demangled).is_plain_function
+        )
         return now if was_inline and now.declared == "inline" else by_name
 
 
 def _judgement(answer: "Answer", tag: str) -> Judgement:
     header, line = answer.key[:2] if answer.key else (None, None)
-    category = "incidental" if tag else "interface"
+    category: Category = "incidental" if tag else "interface"
     return Judgement(category, answer.reason, tag, "", answer.declared, header, line)

@@ -23,7 +23,7 @@ _FEATURE_MACROS = ("-D_GNU_SOURCE=1", "-D_FILE_OFFSET_BITS=64")
 # Each is tried only after an error that it might mend.
 _OTHER_STANDARDS = {
     "gnu++14": r"C\+\+17|namespace 'std'|ambiguous",
-    "gnu++20": r"(?i)C\+\+ ?2|namespace 'std'|concept|requires|char8_t|consteval|constinit|'operator",
+    "gnu++20": r"(?i)C\+\+ ?2|namespace 'std'|concept|requires|char8_t|const(eval|init)|'operator",
 }
 
 
