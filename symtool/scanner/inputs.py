@@ -14,14 +14,15 @@ _DEB_SUFFIXES = (".deb", ".ddeb", ".udeb")
 
 
 def expand(path: str) -> list[str]:
-    """The .debs that a .changes file lists; any other path as it is."""
+    """The .debs that a .changes file lists, which for a source upload are none; or the path."""
     if not path.endswith(".changes"):
         return [path]
     stanzas = control.read_stanzas(streams.read_file(path, limits.TEMPLATE_BYTES))
     # A signature makes stanzas of its own.
     listed = [word for stanza in stanzas for word in stanza.get("files", "").split()]
     debs = [os.path.basename(name) for name in listed if name.endswith((".deb", ".ddeb"))]
-    if not debs or "\0" in "".join(debs):
+    has_other_files = any(name.endswith((".dsc", ".udeb")) for name in listed)
+    if not (debs or has_other_files) or "\0" in "".join(debs):
         raise SymtoolError("it lists no .deb, or is damaged", path)
     return [os.path.join(os.path.dirname(path), name) for name in debs]
 
@@ -62,7 +63,7 @@ def _is_deb(path: str, head: bytes) -> bool:
 
 
 def _read_log(file: str | int, name: str) -> list[Build]:
-    from symtool.scanner.logs import read_log
+    from symtool.scanner.logs.reading import read_log
 
     with os_errors("read", name), open(file, "rb", closefd=isinstance(file, str)) as stream:
         return read_log(stream, name)

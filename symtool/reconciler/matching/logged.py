@@ -1,95 +1,119 @@
-"""Turns a logged diff into observations, by symbol and never by line number."""
+"""Turns a logged diff into observations, by symbol, so that the file may have been edited since."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import accumulate
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
+from symtool.cxx.demangle import Demangler, spaced
 from symtool.model.build import Build, Hunk
-from symtool.reader.document import Document
 from symtool.reader.entry import Entry
-from symtool.reader.lines import Bad, Header, Spec
+from symtool.reader.lines import Header
+from symtool.reader.template import Section, Template
+from symtool.reconciler.matching import hunks
 from symtool.reconciler.matching.matcher import Matcher, Observation
 from symtool.system.errors import SymtoolError
-from symtool.system.text import encode, excerpt
+from symtool.system.text import excerpt
+
+_NEWER = "give a log or a build that was made with this file"
+
+
+def pinned(build: Build, template: Template) -> Build:
+    """The build with each hunk's library noted in it, so that it can meet an edited template."""
+    if not build.hunks:
+        return build
+    demangler = Demangler()
+    sections = template.sections.items()
+    matchers = {soname: Matcher(s, build.architecture, demangler) for soname, s in sections}
+    return build._replace(hunks=tuple(LoggedDiff(build, matchers, demangler).hunks))
 
 
 class LoggedDiff:
     """The diff's lines, sorted by the library that they belong to."""
 
-    def __init__(self, build: Build, matchers: Mapping[str, Matcher]) -> None:
-        self._build = build
-        self._matchers = matchers
+    def __init__(self, build: Build, matchers: Mapping[str, Matcher], demangler: Demangler) -> None:
+        self._origin = build.origin
+        self._demangler = demangler
         self._added: dict[str, list[Entry]] = defaultdict(list)
-        self._headers: dict[str, set[str]] = {"+": set(), "-": set(), " ": set()}
-        for hunk in build.hunks:
-            self._read(hunk)
-
-    @property
-    def new_libraries(self) -> set[str]:
-        return self._headers["+"] - self._headers["-"]
-
-    @property
-    def lost_libraries(self) -> set[str]:
-        return self._headers["-"] - self._headers["+"]
+        parsed = [(hunk, list(hunks.parse(hunk, build.origin))) for hunk in build.hunks]
+        headers: dict[str, set[str]] = {"+": set(), "-": set(), " ": set()}
+        for sign, content in (line for _, lines in parsed for line in lines):
+            if isinstance(content, Header):
+                headers[sign].add(content.soname)
+        self.new_libraries = headers["+"] - headers["-"]
+        self.lost_libraries = headers["-"] - headers["+"]
+        locator = hunks.Locator(matchers, demangler, self.lost_libraries)
+        self.hunks = [self._read(hunk, lines, locator) for hunk, lines in parsed]
+        self.changed_libraries = {soname for soname, lines in self._added.items() if lines}
+        for soname in sorted(self.changed_libraries - matchers.keys() - self.new_libraries):
+            message = f"its diff changes {soname}, which the file does not list; {_NEWER}"
+            raise SymtoolError(message, self._origin)
 
     def observe(self, soname: str, matcher: Matcher) -> Observation:
         """Only presence is taken from the log: dpkg's versions and dropped tags are not."""
-        lines = [line for line in self._added[soname] if line.applies(matcher.arch)]
+        lines = [line for line in self._added.get(soname, ()) if line.applies(matcher.arch)]
         present = [line for line in lines if not line.spec.missing]
         symbols = [line.name_on(matcher.arch) for line in present if line.kind == "exact"]
         covered, new = matcher.cover(symbols)
+        lost = {line: matcher.counterpart(line) for line in lines if line.spec.missing}
+        # The log's dpkg found that these patterns match nothing, whatever the installed one finds.
+        unmatched = {entry for entry in lost.values() if entry and entry.kind != "exact"}
+        new += [symbol for symbol, entry in covered.items() if entry in unmatched]
+        covered = {symbol: entry for symbol, entry in covered.items() if entry not in unmatched}
         for line in present:
             if line.kind != "exact" and (entry := matcher.counterpart(line)):
                 covered[line.name] = entry
+        unlisted = [line for line, entry in lost.items() if not entry]
+        entries = [*filter(None, lost.values()), *self._converted(unlisted, matcher)]
         used = set(covered.values())
-        lost = (matcher.counterpart(line) for line in lines if line.spec.missing)
-        absent = [entry for entry in lost if entry and entry not in used]
-        return Observation(covered, new, [entry for entry in absent if entry.applies(matcher.arch)])
+        absent = (entry for entry in entries if entry not in used and entry.applies(matcher.arch))
+        return Observation(covered, new, list(dict.fromkeys(absent)))
 
-    def _read(self, hunk: Hunk) -> None:
-        document = Document(self._build.origin, "".join(f"{line[1:]}\n" for line in hunk.lines))
-        soname = None
-        leading = []
-        for row, (text, line) in enumerate(zip(hunk.lines, document.lines, strict=True)):
-            if isinstance(line, Bad):
-                message = f"cannot read {excerpt(text)} in its diff: {line.cause}"
-                raise SymtoolError(message, self._build.origin)
-            if isinstance(line, Header):
-                self._headers[text[0]].add(line.soname)
-                # What is added beside a lost library's lines belongs to the library before it.
-                soname = soname if text[0] == "-" else line.soname
-            elif isinstance(line, Spec) and soname is None:
-                leading.append((text[0], Entry(line, document, row)))
-            elif isinstance(line, Spec) and soname and text[0] == "+":
-                self._added[soname].append(Entry(line, document, row))
-        if added := [entry for sign, entry in leading if sign == "+"]:
-            known = [entry for sign, entry in leading if sign != "+"]
-            self._added[self._library_of(known, hunk.start)] += added
+    def _read(self, hunk: Hunk, lines: Sequence[hunks.DiffLine], locator: hunks.Locator) -> Hunk:
+        leading: list[Entry] = []
+        added = leading
+        for sign, content in lines:
+            # What is added beside a lost library's lines belongs to the library before it.
+            if isinstance(content, Header) and sign != "-":
+                added = self._added[content.soname]
+            elif isinstance(content, Entry) and sign == "+":
+                added.append(content)
+        if not leading:
+            return hunk
+        soname = hunk.soname or locator.library_of(hunk, lines, leading)
+        if not soname:
+            message = f"cannot tell which library its diff means by {excerpt(leading[0].name)}"
+            raise SymtoolError(f"{message}; {_NEWER}", self._origin)
+        self._added[soname] += leading
+        return hunk._replace(soname=soname)
 
-    def _library_of(self, known: list[Entry], line_number: int) -> str:
-        """A hunk may not show its SONAME; the lines around the change give it away."""
-        candidates = sorted(self._matchers.keys() - self.lost_libraries, key=encode)
-        votes = Counter(
-            soname
-            for soname in candidates
-            for entry in known
-            if self._matchers[soname].counterpart(entry)
-        )
-        best = [soname for soname in candidates if votes[soname] == max(votes.values(), default=0)]
-        if len(best) == 1:
-            return best[0]
-        # Libraries that share these symbols differ only in their place in dpkg's rendering.
-        for soname, last_line in self._last_lines():
-            if line_number <= last_line and soname in best:
-                return soname
-        message = "cannot tell which library a part of its diff is about; is the log of this file?"
-        raise SymtoolError(message, self._build.origin)
+    def _converted(self, lost: Sequence[Entry], matcher: Matcher) -> Iterator[Entry]:
+        """The entries that now stand for lost lines which the file no longer has as they were."""
+        if not lost or not matcher.section:
+            return
+        arch = matcher.arch
+        symbols = {line.name_on(arch): line for line in lost if line.kind == "exact"}
+        pairs = [(symbols[name], entry) for name, entry in matcher.cover(symbols)[0].items()]
+        former = Section(matcher.section.soname, matcher.section.header)
+        former.entries = [line for line in lost if line.kind != "exact"]
+        if former.entries:
+            exact = {e.name_on(arch): e for e in matcher.entries if e.kind == "exact"}
+            covered = Matcher(former, arch, self._demangler).cover(exact)[0]
+            pairs += [(line, exact[name]) for name, line in covered.items()]
+            pairs += self._respelled(former.entries, matcher)
+        for line, entry in pairs:
+            if not line.is_symver_or_regex and not entry.is_symver_or_regex:
+                yield entry
+            elif not (line.is_optional or entry.is_optional or entry.spec.missing):
+                message = (
+                    f"it shows {excerpt(line.name)} lost, but the file now has "
+                    f"{excerpt(entry.name)} instead; {_NEWER}"
+                )
+                raise SymtoolError(message, self._origin)
 
-    def _last_lines(self) -> Iterator[tuple[str, int]]:
-        sonames = sorted(self._matchers, key=encode)
-        lengths = (
-            len(matcher.entries) + len(section.dependencies) + len(section.fields)
-            for matcher in map(self._matchers.__getitem__, sonames)
-            if (section := matcher.section)
-        )
-        return zip(sonames, accumulate(lengths), strict=True)
+    def _respelled(self, lost: Sequence[Entry], matcher: Matcher) -> Iterator[tuple[Entry, Entry]]:
+        """Lost (c++) lines that the file now has mangled, or with other spacing."""
+        arch = matcher.arch
+        lines = {spaced(line.name_on(arch)): line for line in lost if line.kind == "c++"}
+        self._demangler.learn(entry.name for entry in matcher.entries)
+        for entry in matcher.entries:
+            if line := lines.get(spaced(self._demangler(entry.name_on(arch)))):
+                yield line, entry

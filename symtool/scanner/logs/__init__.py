@@ -1,0 +1,1 @@
+"""Build logs: the diffs of dpkg-gensymbols, held to what it says beside them."""
