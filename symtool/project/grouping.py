@@ -4,8 +4,10 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from symtool.model import version
 from symtool.model.build import Build
 from symtool.model.names import checked_package, conventional_package, soname_stem
+from symtool.project import makeshlibs
 from symtool.project.request import Request
 from symtool.scanner.package import one_per_soname
 from symtool.system.errors import SymtoolError
@@ -13,17 +15,20 @@ from symtool.system.errors import SymtoolError
 _NOT_RUNTIME = ("-dev", "-doc", "-bin", "-common", "-data", "-tools", "-utils", "-dbg")
 
 
-def by_package(builds: Sequence[Build], request: Request) -> dict[str, list[Build]]:
+def by_package(
+    builds: Sequence[Build], request: Request, baselines: Sequence[Build] = ()
+) -> dict[str, list[Build]]:
     """Every build, with its package and architecture filled in."""
     builds = [with_architecture(build, request) for build in builds if not _is_debug(build)]
-    silent = [build for build in builds if build.kind == "log" and not build.package]
-    spoken = [build for build in builds if build.kind != "log" or build.package]
+    silent = list(filter(_is_silent_log, builds))
+    spoken = [build for build in builds if not _is_silent_log(build)]
     grouped = defaultdict(list)
     for build in _chosen(spoken, request):
-        grouped[build.package].append(build)
+        grouped[build.package].append(makeshlibs.as_built(build, request.source, baselines))
     for build in silent:
         for package in _checked_in(build, grouped, request):
-            if all(other.architecture != build.architecture for other in grouped[package]):
+            logs = (other for other in grouped[package] if not other.lists_exports)
+            if all(other.architecture != build.architecture for other in logs):
                 grouped[package].append(build._replace(package=package))
     return dict(sorted(grouped.items()))
 
@@ -51,11 +56,26 @@ def _is_debug(build: Build) -> bool:
     return bool(build.debug_files) and not build.libraries
 
 
+def _is_silent_log(build: Build) -> bool:
+    """It stands for every package that passed without a diff."""
+    return not build.lists_exports and not build.package
+
+
 def _merged(builds: list[Build]) -> Build:
+    """A binary carries the diff of its log, which the matching then holds it to."""
+    binaries = [build for build in builds if build.lists_exports]
+    logs = [build for build in builds if not build.lists_exports]
+    if not binaries or not logs:
+        return _merged_alike(builds)
+    binary, log = _merged_alike(binaries), _merged_alike(logs)
+    if len({version.without_revision(b.version) for b in (binary, log) if b.version}) > 1:
+        raise _different_builds(binary, log)
+    return binary._replace(hunks=log.hunks, version=binary.version or log.version)
+
+
+def _merged_alike(builds: list[Build]) -> Build:
     """Bare libraries add up; anything else given twice must agree."""
-    # A binary shows all that a log of the same build does.
-    binaries = [build for build in builds if build.kind != "log"]
-    first, *others = builds = binaries or builds
+    first, *others = builds
     libraries = [library for build in builds for library in build.libraries]
     for other in others:
         if first.kind == other.kind == "library":
@@ -66,12 +86,16 @@ def _merged(builds: list[Build]) -> Build:
         else:
             agrees = _content(first) == _content(other)
         if not agrees:
-            raise SymtoolError(
-                f"{first.origin} and {other.origin} are different builds of {first.package} for "
-                f"{first.architecture}; give one, and an older one as --baseline"
-            )
+            raise _different_builds(first, other)
     described = max(builds, key=lambda build: bool(build.version))
     return described._replace(libraries=one_per_soname(libraries))
+
+
+def _different_builds(one: Build, other: Build) -> SymtoolError:
+    return SymtoolError(
+        f"{one.origin} and {other.origin} are different builds of {one.package} for "
+        f"{one.architecture}; give one, and an older one as --baseline"
+    )
 
 
 def _content(build: Build) -> object:
@@ -79,7 +103,7 @@ def _content(build: Build) -> object:
 
 
 def _chosen(builds: list[Build], request: Request) -> list[Build]:
-    named = {b.package for b in builds if b.package and (b.kind == "log" or b.libraries)}
+    named = {b.package for b in builds if b.package and (b.libraries or not b.lists_exports)}
     if package := request.package:
         owners = [build.package or _tree_name(build, request) for build in builds]
         if package not in owners and len(named) > 1:

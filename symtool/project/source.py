@@ -81,6 +81,9 @@ class Source:
         path = self.path(name)
         return streams.read_file(path, limits.TEMPLATE_BYTES) if os.path.exists(path) else b""
 
+    def text(self, name: str) -> str:
+        return decode(self._read(name))
+
     @cached_property
     def _stanzas(self) -> list[dict[str, str]]:
         return read_stanzas(self._read("control"))
@@ -104,7 +107,7 @@ class Source:
     @cached_property
     def rules(self) -> str:
         """debian/rules without its comments, and with continued lines joined."""
-        return re.sub(r"(?m)^\s*#.*|\\\n", "", decode(self._read("rules")))
+        return re.sub(r"(?m)^\s*#.*|\\\n", "", self.text("rules"))
 
     @cached_property
     def uses_makeshlibs(self) -> bool:
@@ -112,6 +115,14 @@ class Source:
         return "-gensymbols" not in self.rules or bool(
             re.search(r"\bdh(_makeshlibs)?\b", self.rules)
         )
+
+    @cached_property
+    def depends_on_debhelper(self) -> bool:
+        fields = (
+            v for s in self._stanzas[:1] for n, v in s.items() if n.startswith("build-depends")
+        )
+        names = (name for field in fields for name in related_packages(field))
+        return self.uses_makeshlibs and any(name.startswith("debhelper") for name in names)
 
     @property
     def has_changelog(self) -> bool:

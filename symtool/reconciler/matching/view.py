@@ -12,6 +12,8 @@ from symtool.reader.entry import Entry, Place
 from symtool.reader.template import Template
 from symtool.reconciler.matching.logged import LoggedDiff
 from symtool.reconciler.matching.matcher import Matcher, Observation
+from symtool.system.errors import SymtoolError
+from symtool.system.text import excerpt
 
 
 class Pairing(NamedTuple):
@@ -32,10 +34,13 @@ class View:
         self.matcher = matcher
         # None for a log, which shows only what differs.
         self.library = library
-        foreign = matcher.foreign_patterns(seen.new)
-        self.covered = {**seen.covered, **foreign} if foreign else seen.covered
-        self.new = [symbol for symbol in seen.new if symbol not in foreign]
-        self.lost = {entry for entry in seen.absent if not entry.spec.missing}
+        misspelled = matcher.misspelled(seen)
+        # The (c++) lines that dpkg misses for their spelling alone, with the exports they mean.
+        self.misspelled = by_entry(misspelled)
+        meant = matcher.foreign_patterns(seen.new) | misspelled
+        self.covered = {**seen.covered, **meant} if meant else seen.covered
+        self.new = [symbol for symbol in seen.new if symbol not in meant]
+        self.lost = {e for e in seen.absent if not e.spec.missing and e not in self.misspelled}
         # The second of two equal regexes never gets to match, and dpkg counts them as one.
         if any(entry.kind == "generic" for entry in self.lost):
             used = {(entry.name, entry.tags) for entry in set(self.covered.values())}
@@ -76,23 +81,42 @@ def look(pairing: Pairing, demangler: Demangler) -> tuple[dict[str, View], set[s
     def matcher_for(soname: str) -> Matcher:
         return Matcher(sections.get(soname), build.architecture, demangler)
 
+    libraries = (lib for lib in build.libraries if lib.public or lib.soname in sections)
     views = {}
-    if build.kind == "log":
-        matchers = {soname: matcher_for(soname) for soname in sections}
-        diff = LoggedDiff(build, matchers)
-        for soname in (sections.keys() | diff.new_libraries) - diff.lost_libraries:
-            matcher = matchers.get(soname) or matcher_for(soname)
-            views[soname] = View(pairing, matcher, diff.observe(soname, matcher), None)
-        return views, diff.lost_libraries & sections.keys()
-    for library in build.libraries:
-        if library.public or library.soname in sections:
-            matcher = matcher_for(library.soname)
-            views[library.soname] = View(
-                pairing, matcher, matcher.observe(library.exports), library
-            )
-    unseen = sections.keys() - views.keys()
-    if build.kind == "library" and unseen != sections.keys():
+    for library in (library for library in libraries if not library.misplaced):
+        matcher = matcher_for(library.soname)
+        views[library.soname] = View(pairing, matcher, matcher.observe(library.exports), library)
+    lost = sections.keys() - views.keys() if build.lists_exports else set()
+    if build.kind == "library" and lost != sections.keys():
         # A bare library says nothing of the package's others, unless it has taken one's place.
         stems = set(map(soname_stem, views.keys() - sections.keys()))
-        unseen = {soname for soname in unseen if soname_stem(soname) in stems}
-    return views, unseen
+        lost = {soname for soname in lost if soname_stem(soname) in stems}
+    if build.lists_exports and not build.hunks:
+        return views, lost
+
+    matchers = {soname: matcher_for(soname) for soname in sections}
+    diff = LoggedDiff(build, matchers, demangler)
+    for soname in sorted(diff.lost_libraries & views.keys()):
+        raise _disagreement(build, soname)
+    for soname in (sections.keys() | diff.new_libraries) - diff.lost_libraries - lost:
+        matcher = matchers.get(soname) or matcher_for(soname)
+        seen = diff.observe(soname, matcher)
+        if soname in views:
+            _require_agreement(views[soname], seen)
+        else:
+            views[soname] = View(pairing, matcher, seen, None)
+    return views, lost | (diff.lost_libraries & sections.keys())
+
+
+def _require_agreement(view: View, logged: Observation) -> None:
+    """A library shows all that the log of its own build does."""
+    assert view.library
+    found = (e for e in logged.absent if e in view.matches and e not in view.misspelled)
+    absent = (symbol for symbol in logged.new if symbol not in view.library.exports)
+    for name in (*(entry.name for entry in found), *absent):
+        raise _disagreement(view.build, name)
+
+
+def _disagreement(build: Build, name: str) -> SymtoolError:
+    message = f"it and the log for {build.architecture} disagree about {excerpt(name)}"
+    return SymtoolError(f"{message}, so they are different builds; give one", build.origin)
