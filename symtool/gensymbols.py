@@ -11,7 +11,6 @@ from symtool.model import architecture, version
 from symtool.model.build import Build, Library
 from symtool.model.names import checked_package
 from symtool.project.source import Source, gensymbols_names
-from symtool.reader.lines import has_tag
 from symtool.reader.template import Loader, Template
 from symtool.reconciler.matching.verdict import Verdict
 from symtool.scanner import files
@@ -119,7 +118,7 @@ class _Run:
             if path and os.path.exists(path) and not path.startswith("/dev/std"):
                 self._debug(f"reading the template {path}")
                 template = Loader().load(path).checked()
-                for warning in (*template.warnings(), *_deprecations(template)):
+                for warning in template.warnings():
                     self._warn(warning)
                 return template
         return None
@@ -246,17 +245,6 @@ def _perl_glob(patterns: str) -> list[str]:
             word = os.path.expanduser(word)
             paths += sorted(glob.glob(word)) if re.search(r"[*?[]", word) else [word]
     return paths
-
-
-def _deprecations(template: Template) -> Iterator[str]:
-    sections = template.sections.values()
-    if any("Ignore-Blacklist-Groups" in section.fields for section in sections):
-        yield f"{template.path}: Ignore-Blacklist-Groups is now Allow-Internal-Symbol-Groups"
-    tagged = [entry for section in sections for entry in section.entries if entry.tags]
-    if any(has_tag(tags, "ignore-blacklist") for tags in {entry.tags for entry in tagged}):
-        yield f"{template.path}: the tag ignore-blacklist is now allow-internal"
-    if any(entry.spec.name.startswith("*@") for entry in tagged):
-        yield f"{template.path}: *@VERSION is deprecated; write (symver|optional)VERSION"
 
 
 def main() -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from symtool.model import dpkg
 from symtool.system import limits, programs
 from symtool.system.errors import SymtoolError
 from symtool.system.text import decode, encode
@@ -45,3 +46,8 @@ def spaced(demangled: str) -> str:
     if "operator>>" in demangled:
         return demangled
     return demangled.replace(">>", "> >").replace(">>", "> >")
+
+
+def as_dpkg_spells(demangled: str) -> str:
+    """The one spelling that the installed dpkg matches."""
+    return spaced(demangled) if ">>" in demangled and dpkg.has(dpkg.SPACED_BRACKETS) else demangled

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 
 from symtool.linter.base import Flaw, Subject, and_others
 from symtool.model.names import PACKAGE
+from symtool.project.makeshlibs import foreign_headers
 from symtool.project.source import Source
+from symtool.reader.deprecations import GROUP_FIELD, OLD_GROUP_FIELD
 from symtool.reader.lines import Alternative, Field, Header
-from symtool.reconciler.matching.internal import GROUP_FIELDS
 from symtool.system.text import excerpt
 
 _DEVELOPMENT = ("Build-Depends-Package", "Build-Depends-Packages")
-_FIELDS = (*_DEVELOPMENT, *GROUP_FIELDS)
+_FIELDS = (*_DEVELOPMENT, GROUP_FIELD, OLD_GROUP_FIELD)
 _RELATION = re.compile(
     rf"(?:{PACKAGE}|#PACKAGE#[a-z0-9+.-]*)(?::[a-z0-9-]+)? *"
     r"(?:#MINVER#|#CURVER#|\( *(?:<<|<=|=|>=|>>) *[^\s()]+ *\))?"
@@ -75,12 +76,9 @@ def missing_development_package(subject: Subject) -> Iterator[Flaw]:
 
 
 def dependency_on_other_package(subject: Subject) -> Iterator[Flaw]:
-    stanza = subject.stanza
-    for section in subject.template.sections.values() if stanza else ():
-        assert stanza
-        own = {"#PACKAGE#", stanza.name, *stanza.provides}
-        if own.isdisjoint(re.split(r"[\s,|(]+", section.dependencies[0])):
-            yield Flaw(f"the dependency does not name {stanza.name}", section.header)
+    if subject.source and subject.package:
+        for section, message in foreign_headers(subject.template, subject.package, subject.source):
+            yield Flaw(message, section.header)
 
 
 def orphan_file(subject: Subject) -> Iterator[Flaw]:

@@ -6,24 +6,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from symtool.cxx import subst
+from symtool.cxx.demangle import spaced
 from symtool.linter.base import Flaw, Severity, Subject, and_others
-from symtool.model import architecture
+from symtool.model import architecture, dpkg
+from symtool.reader.deprecations import ALLOW_TAG, OLD_ALLOW_TAG, Deprecation, deprecations
 from symtool.reader.entry import ARCH_TAGS, Entry, Place, arch_tags
-from symtool.reader.lines import Bad, Comment, Field, Include, Line, Spec, Tags, has_tag
-from symtool.reader.syntax import trailing_text
-from symtool.reconciler.matching.internal import ALLOW_TAGS, GROUP_FIELDS
+from symtool.reader.lines import Bad, Comment, Include, Line, Spec
 from symtool.system.text import excerpt
 
 _TAGS = (
-    "optional",
-    "c++",
-    "symver",
-    "regex",
-    "subst",
-    "predicted",
-    "confirmed",
-    *ARCH_TAGS,
-    *ALLOW_TAGS,
+    *("optional", "c++", "symver", "regex", *ARCH_TAGS, ALLOW_TAG, OLD_ALLOW_TAG),
+    *("subst", "predicted", "confirmed"),
 )
 _ALIASES = {"cpp": "c++", "cxx": "c++", "c+": "c++", "architecture": "arch", "bits": "arch-bits"}
 _VALUES = {"arch-bits": ("32", "64"), "arch-endian": ("little", "big")}
@@ -51,10 +44,8 @@ def misread_whitespace(subject: Subject) -> Iterator[Flaw]:
 
 def ignored_text(subject: Subject) -> Iterator[Flaw]:
     for place, line in subject.lines():
-        text = place.document.texts[place.row]
-        if isinstance(line, Spec) and text != f"{line}\n":
-            if (extra := trailing_text(text, line)) and not extra.startswith("#"):
-                yield Flaw(f"dpkg ignores {excerpt(extra)} after the minimum version", place)
+        if message := place.document.ignored.get(place.row):
+            yield Flaw(message, place)
         elif isinstance(line, Comment) and re.match(r"#include\s*(['<\"]|\S+$)", line.text):
             yield Flaw('this is a comment to dpkg; an include reads #include "FILE"', place)
     for place in subject.template.loops:
@@ -154,22 +145,24 @@ def shadowed_entries(subject: Subject) -> Iterator[Flaw]:
 
 
 def deprecated_syntax(subject: Subject) -> Iterator[Flaw]:
-    fixes: dict[str, dict[Place, tuple[Spec | Field | Include, ...]]] = defaultdict(dict)
-    for place, line in subject.lines():
-        if isinstance(line, Field) and line.name == GROUP_FIELDS[1]:
-            fixes[f"{line.name} is now {GROUP_FIELDS[0]}"][place] = (
-                Field(GROUP_FIELDS[0], line.value),
-            )
-        elif isinstance(line, Spec | Include) and has_tag(line.tags, ALLOW_TAGS[1]):
-            tags: Tags = tuple(
-                (ALLOW_TAGS[0] if n == ALLOW_TAGS[1] else n, v) for n, v in line.tags
-            )
-            fixes[f"{ALLOW_TAGS[1]} is now {ALLOW_TAGS[0]}"][place] = (line._replace(tags=tags),)
-        elif isinstance(line, Spec) and line.name.startswith("*@"):
-            plain = Entry(line, *place)
-            spec = line._replace(name=plain.name, tags=plain.tags)
-            fixes["*@VERSION is now (symver|optional)VERSION"][place] = (spec,)
-        elif isinstance(line, Spec) and "#DEPRECATED:" in place.document.texts[place.row][:20]:
-            fixes["#DEPRECATED: is now #MISSING:"][place] = (line,)
-    for message, fix in fixes.items():
-        yield Flaw(message + and_others(len(fix)), next(iter(fix)), fix)
+    alike: dict[str, list[Deprecation]] = defaultdict(list)
+    for document in subject.template.documents:
+        for old in deprecations(document):
+            alike[old.message].append(old)
+    for message, own in alike.items():
+        fix = {old.place: (old.replacement,) for old in own}
+        severity: Severity | None = "error" if own[0].is_dropped else None
+        yield Flaw(message + and_others(len(own)), own[0].place, fix, severity)
+
+
+def dpkg_specific_forms(subject: Subject) -> Iterator[Flaw]:
+    for message, place in subject.template.unfilled_placeholders():
+        yield Flaw(message, place, severity="error")
+    demangled = (e for e in subject.entries() if e.kind == "c++" and not e.spec.missing)
+    if unspaced := [entry for entry in demangled if spaced(entry.name) != entry.name]:
+        message = (
+            f"dpkg {dpkg.SPACED_BRACKETS} and later match '> >', never '>>'"
+            f"{and_others(len(unspaced))}; there, 'symtool update' writes what every dpkg reads"
+        )
+        fails = dpkg.has(dpkg.SPACED_BRACKETS) and not all(e.is_optional for e in unspaced)
+        yield Flaw(message, unspaced[0].place, severity="error" if fails else None)

@@ -2,18 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from packaging.version import InvalidVersion, Version
 
 from symtool.linter.base import Flaw, Subject, and_others
 from symtool.model import version
-from symtool.reader.entry import Place
+from symtool.reader.entry import Entry, Place, above_version
 
 
-def _distinct(subject: Subject) -> Iterator[tuple[str, Place, str]]:
+def _distinct(entries: Iterable[Entry]) -> Iterator[tuple[str, Place, str]]:
     places = defaultdict(list)
-    for entry in subject.entries():
+    for entry in entries:
         if not entry.spec.missing:
             places[entry.spec.minver].append(entry.place)
     for minver, own in places.items():
@@ -28,9 +28,8 @@ def _uploads(subject: Subject) -> list[str]:
 
 def above_changelog(subject: Subject) -> Iterator[Flaw]:
     for current in _uploads(subject)[:1]:
-        for minver, place, others in _distinct(subject):
-            if version.compare(minver, current) > 0:
-                yield Flaw(f"{minver} is above the changelog's {current}{others}", place)
+        for minver, place, others in _distinct(above_version(subject.entries(), current)):
+            yield Flaw(f"{minver} is above the changelog's {current}{others}", place)
 
 
 def missing_epoch(subject: Subject) -> Iterator[Flaw]:
@@ -40,7 +39,7 @@ def missing_epoch(subject: Subject) -> Iterator[Flaw]:
     before = [upload for upload in uploads if ":" not in upload]
     releases = {version.without_revision(upload) for upload in uploads}
     epoch = uploads[0].partition(":")[0]
-    for minver, place, others in _distinct(subject):
+    for minver, place, others in _distinct(subject.entries()):
         upstream = version.without_revision(minver)
         # A version from before the epoch is right without one.
         is_older = any(version.compare(minver, upload) <= 0 for upload in before)
@@ -52,7 +51,7 @@ def missing_epoch(subject: Subject) -> Iterator[Flaw]:
 
 def debian_revision(subject: Subject) -> Iterator[Flaw]:
     current = _uploads(subject)[:1]
-    for minver, place, others in _distinct(subject):
+    for minver, place, others in _distinct(subject.entries()):
         if "-" in minver and not minver.endswith("~"):
             upstream = version.without_revision(minver)
             message = f"no backport can satisfy {minver}; write {upstream} or {minver}~{others}"
@@ -61,7 +60,7 @@ def debian_revision(subject: Subject) -> Iterator[Flaw]:
 
 def prerelease(subject: Subject) -> Iterator[Flaw]:
     past = {version.without_revision(upload) for upload in _uploads(subject)[1:]}
-    for minver, place, others in _distinct(subject):
+    for minver, place, others in _distinct(subject.entries()):
         upstream = version.without_revision(minver)
         # If it was once uploaded under that spelling, the file only tells the truth.
         if upstream not in past and (final := _final_release(upstream.rpartition(":")[2])):

@@ -3,7 +3,7 @@
 import io
 
 from symtool.reader.lines import Line
-from symtool.reader.syntax import parse_line
+from symtool.reader.syntax import ignored_part, parse_line, parse_plain
 from symtool.system import limits, streams
 from symtool.system.errors import SymtoolError
 from symtool.system.text import decode
@@ -12,7 +12,16 @@ from symtool.system.text import decode
 class Document:
     """`texts` holds each line as written, and `lines` what it says."""
 
-    __slots__ = ("dpkg_misreadings", "is_packed", "is_shipped", "lines", "path", "stored", "texts")
+    __slots__ = (
+        "dpkg_misreadings",
+        "ignored",
+        "is_packed",
+        "is_shipped",
+        "lines",
+        "path",
+        "stored",
+        "texts",
+    )
 
     def __init__(self, path: str, text: str, stored: bytes | None = None) -> None:
         if text.count("\n") > limits.TEMPLATE_LINES:
@@ -26,11 +35,18 @@ class Document:
         self.lines: list[Line] = []
         # Line index -> why stock dpkg would misread that line.
         self.dpkg_misreadings: dict[int, str] = {}
+        # Line index -> what dpkg, and so symtool, passes over in that line.
+        self.ignored: dict[int, str] = {}
         for index, line_text in enumerate(self.texts):
+            if plain := parse_plain(line_text):
+                self.lines.append(plain)
+                continue
             line, misreading = parse_line(line_text)
             self.lines.append(line)
             if misreading:
                 self.dpkg_misreadings[index] = misreading
+            if ignored := ignored_part(line_text, line):
+                self.ignored[index] = ignored
 
     @classmethod
     def from_bytes(cls, path: str, stored: bytes) -> "Document":

@@ -1,10 +1,11 @@
 """A symbol line in its context: the file that holds it and the tags it inherits."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from symtool.cxx import subst
-from symtool.model import architecture
+from symtool.model import architecture, version
 from symtool.reader.document import Document
 from symtool.reader.lines import Spec, Tags, has_tag, merge_tags
 
@@ -96,3 +97,10 @@ def applies(tags: Tags, arch: str) -> bool:
 
 def arch_tags(tags: Tags) -> Tags:
     return tuple(tag for tag in tags if tag[0] in ARCH_TAGS)
+
+
+def above_version(entries: Iterable[Entry], current: str) -> list[Entry]:
+    """Those whose minimum version dpkg lowers, in silence, in a package of this version."""
+    live = [entry for entry in entries if not entry.spec.missing]
+    future = {v for v in {entry.spec.minver for entry in live} if version.compare(v, current) > 0}
+    return [entry for entry in live if entry.spec.minver in future]

@@ -64,13 +64,19 @@ class Comment(NamedTuple):
         return self.text
 
 
+class Skipped(NamedTuple):
+    """A line that dpkg drops with a warning, and that cannot hide a loss."""
+
+    cause: str
+
+
 class Bad(NamedTuple):
     """A line that cannot be understood. It is kept, so that all of them can be reported."""
 
     cause: str
 
 
-Line = Spec | Header | Alternative | Field | Include | Comment | Bad
+Line = Spec | Header | Alternative | Field | Include | Comment | Skipped | Bad
 
 
 def format_tags(tags: Tags) -> str:

@@ -13,8 +13,10 @@ from symtool.reader.lines import (
     Header,
     Include,
     Line,
+    Skipped,
     Spec,
     Tags,
+    has_tag,
     merge_tags,
 )
 from symtool.system import limits
@@ -28,20 +30,31 @@ _INCLUDE = re.compile(r'(?:\(([^)]*)\))?(\s*)#include\s+"([^"]+)"', re.ASCII)
 _NAME = re.compile(r"""(\s*)(?:(["'])(.*?)\2|(\S+))(.*)""", re.ASCII)
 _WORD = re.compile(r"(\S+)(.*)", re.ASCII)
 _VERSIONS = re.compile(r"(\s+)(\S+)(?:(\s+)([0-9]{1,9})(?!\S))?\s*(.*)", re.ASCII)
+_SYMBOL_LINE = re.compile(r"@Base\b|@[\w.]{1,200}[\"']?\s+[0-9]", re.ASCII)
 _CONFLICT = re.compile(r"([<=>|])\1{6}(?: |$)")
+# No symbol, SONAME, tag, field or comment is spelled so.
+_STRAY_WORD = re.compile(r"(?!.*\.so)[^\s@#|*(]+")
 _DIFF = re.compile(r"[-+](?:[ \t#|*]|$)|--- |\+\+\+ |@@ ")
 
 # The line, and why stock dpkg-gensymbols would read it differently ("" if it would not).
 Parsed = tuple[Line, str]
 
 
+def parse_plain(text: str) -> Spec | None:
+    """Nearly every line has one of two plain shapes, which need no closer look."""
+    plain = _TIDY_SPEC.fullmatch(text) if len(text) <= limits.LINE_BYTES else None
+    if not plain:
+        return None
+    name, demangled, minver = plain.groups()
+    if not version.is_valid(minver):
+        return None
+    return Spec(name, minver) if name else Spec(demangled, minver, CPP, '"')
+
+
 def parse_line(text: str) -> Parsed:
     """`text` includes its line ending."""
     if len(text) > limits.LINE_BYTES:
         return Bad(f"the line is longer than the limit of {limits.size(limits.LINE_BYTES)}"), ""
-    # Nearly every line has one of two plain shapes.
-    if (tidy := _TIDY_SPEC.fullmatch(text)) and version.is_valid(tidy[3]):
-        return Spec(tidy[1], tidy[3]) if tidy[1] else Spec(tidy[2], tidy[3], CPP, '"'), ""
     raw = text.removesuffix("\n")
     body = raw.strip(SPACE)
     if "\0" in body:
@@ -62,6 +75,8 @@ def _parse_body(body: str, indented: bool) -> Parsed:
         return Comment(""), ""
     if _CONFLICT.match(body):
         return Bad("a merge conflict marker; resolve the conflict first"), ""
+    if _STRAY_WORD.fullmatch(body) and not (indented and re.search(r"\w", body)):
+        return Skipped(f"{excerpt(body)} is neither a header nor a symbol"), ""
     if _DIFF.match(body):
         return Bad("a line pasted from a diff; give the build log to 'symtool update' instead"), ""
     if include := _INCLUDE.match(body):
@@ -84,11 +99,11 @@ def _parse_comment(body: str) -> Parsed:
         spec, misreading = _parse_spec(marker[2])
         since = marker[1].strip(SPACE)
         if isinstance(spec, Spec):
+            # dpkg takes the line for one with no marker, and so requires the symbol.
             if not version.is_valid(since):
-                return Bad(f"{excerpt(since)} in the #MISSING: marker is not a valid version"), ""
-            return spec._replace(missing=since), misreading if since == marker[
-                1
-            ] else "extra spaces"
+                return spec, misreading
+            is_padded = since != marker[1]
+            return spec._replace(missing=since), "extra spaces" if is_padded else misreading
     return Comment(body), ""
 
 
@@ -131,12 +146,16 @@ def _parse_spec(body: str) -> Parsed:
     columns = _VERSIONS.match(rest)
     if not columns:
         cause = "text follows its closing quote" if rest else "it has no minimum version"
+        if has_tag(tags, "optional"):
+            return Skipped(f"the optional {excerpt(name)} is not read: {cause}"), ""
         return Bad(f"cannot read {excerpt(name)}: {cause}"), ""
     gap, minver, second_gap, dependency, extra = columns.groups("")
     if not version.is_valid(minver):
         hint = "; a name with spaces needs tags and quotes" if extra else ""
         return Bad(f"the minimum version {excerpt(minver)} is not a valid version{hint}"), ""
-    if extra and not extra.startswith("#") and ("@" in extra or extra[0].isdigit()):
+    # dpkg would lose a second symbol, and take the first digits of a word for a dependency id.
+    is_misread_as_id = not dependency and re.match(r"\s\S+\s[0-9]", rest)
+    if extra and not extra.startswith("#") and (is_misread_as_id or _SYMBOL_LINE.search(extra)):
         return Bad(f"unexpected {excerpt(extra)} after the minimum version"), ""
     if len(gap) > 1 or len(second_gap) > 1:
         misreading = "more than one space between columns"
@@ -164,3 +183,15 @@ def trailing_text(text: str, spec: Spec) -> str:
     after_name = text.partition(f"{spec.quote}{spec.name}{spec.quote}")[2]
     columns = _VERSIONS.match(after_name.rstrip(SPACE))
     return columns[5] if columns else ""
+
+
+def ignored_part(text: str, line: Line) -> str:
+    """What dpkg passes over in a line, other than a comment; "" if nothing."""
+    if isinstance(line, Skipped):
+        return f"dpkg ignores this line: {line.cause}"
+    if isinstance(line, Spec):
+        if (extra := trailing_text(text, line)) and not extra.startswith("#"):
+            return f"dpkg ignores {excerpt(extra)} after the minimum version"
+        if not line.missing and (marker := _MISSING.match(text.lstrip(SPACE + BOM))):
+            return f"dpkg ignores the marker, as {excerpt(marker[1])} is not a valid version"
+    return ""

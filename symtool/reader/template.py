@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
-from symtool.model import architecture
+from symtool.model import architecture, dpkg
 from symtool.reader import regex
+from symtool.reader.deprecations import deprecations
 from symtool.reader.document import Document
 from symtool.reader.entry import Entry, Kind, Place
 from symtool.reader.lines import Alternative, Bad, Field, Header, Include, Spec, Tags, merge_tags
@@ -15,6 +17,7 @@ from symtool.system.errors import SymtoolError, located
 from symtool.system.text import excerpt
 
 _COMPRESSED = (".gz", ".xz", ".bz2")
+_FIX = "; 'symtool lint --fix' fixes it"
 
 
 class Problem(NamedTuple):
@@ -113,18 +116,33 @@ class Template:
         return self
 
     def warnings(self) -> list[str]:
-        """One warning for each way in which stock dpkg-gensymbols would misread a file."""
+        """One warning for each way in which dpkg-gensymbols reads a file other than it is meant."""
         found = []
         for document in self.documents:
-            first_rows = {
-                misreading: row for row, misreading in reversed(document.dpkg_misreadings.items())
-            }
-            for misreading, row in reversed(first_rows.items()):
-                message = (
-                    f"stock dpkg-gensymbols misreads {misreading}; 'symtool lint --fix' fixes it"
+            first_rows: dict[str, int] = {}
+            for row, misreading in document.dpkg_misreadings.items():
+                first_rows.setdefault(f"stock dpkg-gensymbols misreads {misreading}{_FIX}", row)
+            for old in deprecations(document):
+                first_rows.setdefault(old.message + _FIX, old.place.row)
+            for row, message in islice(document.ignored.items(), 1):
+                more = len(document.ignored) - 1
+                first_rows[message + (f" ('symtool lint' lists {more:,} more)" if more else "")] = (
+                    row
                 )
-                found.append(located(message, document.path, row + 1))
-        return found
+            found += [located(text, document.path, row + 1) for text, row in first_rows.items()]
+        places = self.unfilled_placeholders()
+        return found + [located(message, at.file, at.line) for message, at in islice(places, 1)]
+
+    def unfilled_placeholders(self) -> Iterator[Problem]:
+        """Each #CURVER#, where the installed dpkg is too old for it."""
+        for section in self.sections.values():
+            for place in section.preamble:
+                if "#CURVER#" in place.document.texts[place.row] and not dpkg.has(dpkg.CURVER):
+                    message = (
+                        f"dpkg {dpkg.installed()} ships #CURVER# as it stands, which is no valid "
+                        f"dependency; it needs dpkg {dpkg.CURVER}, and no other spelling exists"
+                    )
+                    yield Problem(message, place)
 
 
 class Loader:

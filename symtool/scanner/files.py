@@ -2,22 +2,29 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from symtool.model import architecture
+from symtool.model import architecture, dpkg
 from symtool.model.build import Library, Origin
 from symtool.scanner import elf
 from symtool.system.errors import os_errors
 from symtool.system.text import decode
 
 _LOADER_CONFIGURATION = "/etc/ld.so.conf"
+_DEFAULT_DIRECTORY = r"(usr/(local/)?)?lib(32|64|[nox]32)?(/[^/]+-(linux|gnu|kfreebsd)[^/]*)?"
 HEAD_BYTES = 64
 
 
 def has_library_name(path: str) -> bool:
     name = os.path.basename(path)
     return name.endswith(".so") or ".so." in name
+
+
+def is_public_directory(directory: str) -> bool:
+    """Whether some architecture's loader searches this directory of a package by default."""
+    return bool(re.fullmatch(_DEFAULT_DIRECTORY, directory))
 
 
 def head_of(path: str) -> bytes:
@@ -75,6 +82,8 @@ def library_directories(host: str, build: str) -> list[str]:
 def _compiler_target() -> str | None:
     target = os.environ.get("DEB_TARGET_GNU_TYPE")
     if not target or target == os.environ.get("DEB_BUILD_GNU_TYPE"):
+        return None
+    if dpkg.has(dpkg.NO_COMPILER_TARGET):
         return None
     cpu, _, system = target.partition("-")
     return f"i386-{system}" if cpu in ("i486", "i586", "i686", "i786") else target

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from operator import itemgetter
 
+from symtool.model import dpkg
 from symtool.reader.entry import Entry, applies
 from symtool.reader.lines import Alternative, Field, Header, Spec
 from symtool.reconciler.matching.verdict import Outcome
@@ -23,30 +24,30 @@ def render(
     lines: list[str] = []
     for soname in sorted(outcomes, key=encode):
         outcome = outcomes[soname]
-        placeholders = {} if template else {"#PACKAGE#": package, "#CURVER#": f"(= {version})"}
-        lines += _preamble(soname, outcome, package, placeholders)
+        preamble = _preamble(soname, outcome, package)
+        lines += preamble if template else (_filled(line, package, version) for line in preamble)
         rows = _template_rows(outcome, matches) if template else _shipped_rows(outcome)
         ordered = sorted(rows, key=itemgetter(0))
         lines += [text for _, text in ordered if missing or text[0] != "#"]
     return "\n".join([*lines, ""])
 
 
-def _preamble(
-    soname: str, outcome: Outcome, package: str, placeholders: Mapping[str, str]
-) -> Iterator[str]:
-    def filled(text: str) -> str:
-        for placeholder, value in placeholders.items():
-            text = text.replace(placeholder, value)
-        return text
-
+def _preamble(soname: str, outcome: Outcome, package: str) -> Iterator[str]:
     section = outcome.matcher.section
     main, *alternatives = section.dependencies if section else [f"{package} #MINVER#"]
-    yield str(Header(soname, filled(main)))
+    yield str(Header(soname, main))
     for dependency in alternatives:
-        yield str(Alternative(filled(dependency)))
+        yield str(Alternative(dependency))
     fields = section.fields if section else {}
     for name in sorted(fields, key=encode):
-        yield str(Field(name, filled(fields[name])))
+        yield str(Field(name, fields[name]))
+
+
+def _filled(line: str, package: str, version: str) -> str:
+    line = line.replace("#PACKAGE#", package)
+    if "#CURVER#" in line and dpkg.has(dpkg.CURVER):
+        return line.replace("#CURVER#", f"(= {version})")
+    return line
 
 
 def _untagged(name: str, spec: Spec) -> str:

@@ -197,24 +197,6 @@ def test_time_t_placeholder_follows_debian_13(shop):
         assert gensymbols(tree, template, program="symtool-gensymbols").status == 0
 
 
-def test_newer_dpkg_forms(shop):
-    source = (
-        "template <class...> struct T {}; void f(T<T<int>>) {} template <class A, "
-        "class... B> void g(T<T<A>, B...>) {} template void g<int>(T<T<int>>);"
-    )
-    tree = shop.build(source, cxx=True)
-    for brackets in (">>", "> >"):
-        lines = (
-            f' (c++)"f(T<T<int{brackets})@Base" 1.0\n'
-            f' (c++)"void g<int>(T<T<int{brackets})@Base" 1.0\n'
-        )
-        fields = "* Ignore-Blacklist-Groups: aeabi\n"
-        write("symbols", f"{HEADER}| #PACKAGE# #CURVER#\n{fields}{lines}")
-        result = gensymbols(tree, "symbols", program="symtool-gensymbols")
-        assert (result.status, "Allow-Internal-Symbol-Groups" in result.err) == (0, True)
-        assert "| libdemo1 (= 1.2-1)\n" in read("shipped.symbols")
-
-
 @pytest.mark.parametrize("arguments", [("-O", "file"), ("-qt",), ("-c10",), ("--nope",), ("-v",)])
 def test_usage_errors(arguments):
     assert run("symtool-gensymbols", *arguments).status == run("dpkg-gensymbols", *arguments).status

@@ -42,6 +42,7 @@ REFUSED = {
     " read@Base 1.0-": "not a valid version",
     " read@Base": "no minimum version",
     " read@Base 1.0 seek@Base 1.0": "unexpected",
+    " read@Base 1.0 1.1": "unexpected",
     "read@Base 1.0": "not indented",
     '(c++)"read()@Base" 1.0': "not indented",
     "+ read@Base 1.2-1": "diff",
@@ -95,6 +96,30 @@ def test_lint_fix_makes_stock_dpkg_read_it_right(tree, text):
     expected = shipped(tree, write("clean", CLEAN))
     assert symtool("lint", "--fix", write("untidy", text)).status == 0
     assert shipped(tree, "untidy") == expected
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        " read@Base 1.0          12:30:05 [3/812]",
+        " read@Base 1.0 1 from me@example.org",
+        " (optional)read@Base",
+        ' (optional|c++)"gone()@Base"1.0',
+        "#MISSING: soon# read@Base 1.0",
+        ":wq",
+    ],
+)
+def test_line_that_dpkg_gets_past_gives_its_result_and_a_warning(tree, line):
+    path = write("odd", f"{CLEAN}{line}\n")
+    expected = gensymbols(tree, path).status, read("shipped.symbols")
+    result = gensymbols(tree, path, program="symtool-gensymbols")
+    assert (result.status, read("shipped.symbols")) == expected
+    updated = symtool("update", "--accept-removals", "-f", path, tree, check=True)
+    assert f"\n{line}\n" in read(path)
+    assert "odd:9: dpkg ignores" in result.err
+    assert "odd:9: dpkg ignores" in updated.err
+    assert "[ignored-text]" in symtool("lint", path).out
+    assert gensymbols(tree, path).status == 0
 
 
 @pytest.mark.parametrize(("line", "cause"), REFUSED.items())

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 
+from symtool.model import dpkg
 from symtool.model.names import without_node
+from symtool.reader.deprecations import ALLOW_TAG, GROUP_FIELD, OLD_ALLOW_TAG, OLD_GROUP_FIELD
+from symtool.reader.entry import Entry
 from symtool.reader.template import Section
 
 _SECTION_BOUNDS = """
@@ -24,13 +27,21 @@ _POWERPC_HELPERS = (
 )
 _NAMES = frozenset([*(_SECTION_BOUNDS + _START_UP + _TABLES).split(), *_POWERPC_HELPERS])
 GROUPS = {"aeabi": "__aeabi_", "gomp": ".gomp_critical_user_"}
-GROUP_FIELDS = ("Allow-Internal-Symbol-Groups", "Ignore-Blacklist-Groups")
-ALLOW_TAGS = ("allow-internal", "ignore-blacklist")
+
+
+def is_allowed(entry: Entry) -> bool:
+    """Whether the line asks for its symbol although the name is internal."""
+    return entry.has(ALLOW_TAG) or (entry.has(OLD_ALLOW_TAG) and _knows_old_names())
+
+
+def _knows_old_names() -> bool:
+    return not dpkg.has(dpkg.NO_BLACKLIST_NAMES)
 
 
 def internal_symbols(symbols: Iterable[str], section: Section | None) -> list[str]:
     fields = section.fields if section else {}
-    allowed = next((fields[name] for name in GROUP_FIELDS if name in fields), "").split()
+    uses_old = GROUP_FIELD not in fields and OLD_GROUP_FIELD in fields and _knows_old_names()
+    allowed = fields.get(OLD_GROUP_FIELD if uses_old else GROUP_FIELD, "").split()
     prefixes = tuple(prefix for group, prefix in GROUPS.items() if group not in allowed)
     return [
         symbol

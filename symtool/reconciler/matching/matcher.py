@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from symtool.cxx.demangle import Demangler, spaced
+from symtool.cxx.demangle import Demangler, as_dpkg_spells, spaced
 from symtool.model.names import node_of
 from symtool.reader import regex
 from symtool.reader.entry import Entry
 from symtool.reader.template import Section, in_force
-from symtool.reconciler.matching.internal import ALLOW_TAGS, internal_symbols
+from symtool.reconciler.matching.internal import internal_symbols, is_allowed
 
 
 class Observation(NamedTuple):
@@ -66,32 +66,43 @@ class Matcher:
         """The patterns that would cover these symbols, but for their architecture tags."""
         return dict([*self._by_node(new), *self._by_demangled_name(new)])
 
+    def misspelled(self, seen: Observation) -> dict[str, Entry]:
+        """The absent (c++) lines that would cover these symbols, but for their spacing of `>>`."""
+        lines = {
+            spaced(entry.name_on(self.arch)): entry
+            for entry in seen.absent
+            if entry.kind == "c++" and not entry.spec.missing and "> >" in spaced(entry.name)
+        }
+        if not lines:
+            return {}
+        symbols = [*seen.new, *(s for s, e in seen.covered.items() if e.is_symver_or_regex)]
+        demangled = self._demangler.learn(symbols)
+        names = ((symbol, spaced(demangled.get(symbol, ""))) for symbol in symbols)
+        return {symbol: lines[name] for symbol, name in names if name in lines}
+
     def counterpart(self, other: Entry) -> Entry | None:
         """The entry in force that names what `other`, a line from elsewhere, names."""
         if other.kind == "generic":
-            same = (e for e in self._generic if e.name == other.name and e.applies(self.arch))
-            return next(same, None)
+            return self._generic_by_name.get(other.name)
         return self._named[other.kind].get(other.name_on(self.arch))
+
+    @cached_property
+    def _generic_by_name(self) -> Mapping[str, Entry]:
+        return {e.name: e for e in reversed(self._generic) if e.applies(self.arch)}
 
     def _allows(self, symbol: str) -> bool:
         entry = self._named["exact"].get(symbol)
         if entry is None or entry.spec.missing:
             return False
-        return entry.document.is_shipped or any(map(entry.has, ALLOW_TAGS))
-
-    @cached_property
-    def _respaced(self) -> Mapping[str, Entry]:
-        return {spaced(name): entry for name, entry in self._named["c++"].items() if ">>" in name}
+        return entry.document.is_shipped or is_allowed(entry)
 
     def _by_demangled_name(self, symbols: list[str]) -> Iterable[tuple[str, Entry]]:
         if patterns := self._named["c++"]:
             demangled = self._demangler.learn(symbols)
             for symbol in symbols:
                 name = demangled.get(symbol, symbol)
-                if name != symbol:
-                    entry = patterns.get(name) or patterns.get(spaced(name))
-                    if entry := entry or self._respaced.get(spaced(name)):
-                        yield symbol, entry
+                if name != symbol and (entry := patterns.get(as_dpkg_spells(name))):
+                    yield symbol, entry
 
     def _by_node(self, symbols: list[str]) -> Iterable[tuple[str, Entry]]:
         if patterns := self._named["symver"]:
@@ -141,8 +152,7 @@ class Matcher:
                 pairs = [(symbol, node_of(text)) for symbol, text in pairs]
             else:
                 demangled = ((symbol, text, self._demangler(text)) for symbol, text in pairs)
-                pairs = [(symbol, new) for symbol, old, new in demangled if new != old]
-                pairs += [(symbol, spaced(text)) for symbol, text in pairs if spaced(text) != text]
+                pairs = [(s, as_dpkg_spells(new)) for s, old, new in demangled if new != old]
         return pairs
 
 

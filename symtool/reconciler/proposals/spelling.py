@@ -1,0 +1,57 @@
+"""Mends (c++) lines that dpkg misses only because of how they space `>>`."""
+
+import re
+from collections import defaultdict
+
+from symtool.cxx import names, subst
+from symtool.model import dpkg
+from symtool.reader.entry import Entry, Place
+from symtool.reader.lines import Spec, drop_tags, has_tag
+from symtool.reconciler.matching.view import View
+from symtool.reconciler.proposals.context import Context
+
+# These hold offsets, which differ between architectures where the demangled name does not.
+_WITH_OFFSETS = (*names.THUNK_PREFIXES, "_ZTC")
+_CAUSE = f"dpkg misses its (c++) line: '>>' became '> >' in {dpkg.SPACED_BRACKETS}"
+
+
+def propose(context: Context) -> None:
+    sightings: dict[Place, list[tuple[View, Entry]]] = defaultdict(list)
+    for view in context.views:
+        for entry in view.misspelled:
+            sightings[entry.place].append((view, entry))
+    for found in sightings.values():
+        entry = found[0][1]
+        exports = {tuple(sorted(view.misspelled[own])) for view, own in found}
+        symbols = min(exports)
+        is_portable = len(exports) == 1 and not symbols[0].startswith(_WITH_OFFSETS)
+        if is_portable and not entry.has("subst") and not has_tag(entry.inherited, "c++"):
+            tags = drop_tags(entry.spec.tags, "c++")
+            specs = [entry.spec._replace(name=name, tags=tags, quote="") for name in symbols]
+            form = "the mangled name"
+        else:
+            specs, form = [_either_spacing(entry)], "a regex"
+        context.rewrite(entry, *specs)
+        for symbol in symbols:
+            context.report(
+                "added",
+                symbol,
+                {view.arch for view, _ in found},
+                entry.spec.minver,
+                entry=entry,
+                notes=[f"{_CAUSE}, so {form} takes its place"],
+                counterpart=entry.name,
+                fails=not entry.is_optional,
+            )
+
+
+def _either_spacing(entry: Entry) -> Spec:
+    placeholder = f"{subst.PLACEHOLDER.pattern}|" if entry.has("subst") else ""
+    literal = re.sub(
+        placeholder + r"[][\\^$.|?*+(){}]",
+        lambda found: found[0] if len(found[0]) > 1 else f"\\{found[0]}",
+        entry.name,
+    )
+    pattern = re.sub(r"(?<=>) ?(?=>)", " ?", literal)
+    tags = (*entry.spec.tags, ("regex", None))
+    return entry.spec._replace(name=f"^{pattern}$", tags=tags, quote=entry.spec.quote or '"')
