@@ -112,13 +112,13 @@ def test_all_findings_in_one_run():
 def test_fix_mends_the_safe_ones_and_lowers_nothing():
     lines = (
         " (ignore-blacklist)_end@Base   1:1.0-2 # why\n"
-        " *@V1 1:1.0\n b@Base 1:1.0\n b@Base 1:1.0\n+bad\n"
+        " *@V1 1:1.0\n b@Base 1:1.0\n b@Base 1:1.0\n+ bad\n"
     )
     write(PATH, f"\ufeff{HEADER}{lines}".replace("\n", "\r\n"))
     assert [finding["check"] for finding in lint("--fix")[1]] == ["debian-revision", "syntax-error"]
     mended = (
         " (allow-internal)_end@Base 1:1.0-2 # why\n"
-        " (symver|optional)V1 1:1.0\n b@Base 1:1.0\n+bad\n"
+        " (symver|optional)V1 1:1.0\n b@Base 1:1.0\n+ bad\n"
     )
     assert read(PATH) == START + mended
 
