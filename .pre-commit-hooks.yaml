@@ -3,5 +3,5 @@
   description: Check Debian symbols files without building.
   entry: symtool lint
   language: python
-  files: (^|/)debian/([^/]+\.)?symbols(\.[^/]+)?$
+  files: (^|/)debian/(([^/]+\.)?symbols(\.[^/]+)?|symtool\.toml)$
   require_serial: true

@@ -9,27 +9,67 @@ __version__ = "0.1.0"
 __all__ = [
     "Build",
     "Change",
+    "Classified",
+    "Entry",
+    "Explained",
     "Export",
     "Finding",
+    "Fixes",
     "Library",
     "Reconciliation",
+    "Result",
     "SymbolsFile",
     "SymtoolError",
     "Update",
+    "bump",
+    "classify",
+    "convert",
+    "diff",
+    "explain",
+    "fix",
+    "history",
+    "init",
     "lint",
     "load",
     "loads",
     "reconcile",
     "scan",
+    "tag",
+    "transition",
 ]
 
 if TYPE_CHECKING:
-    from symtool.api import SymbolsFile, lint, load, loads, reconcile, scan
-    from symtool.linter.base import Finding
-    from symtool.model.build import Build, Export, Library
-    from symtool.model.changes import Change
-    from symtool.results import Reconciliation, Update
-    from symtool.system.errors import SymtoolError
+    from symtool.api import (
+        Build,
+        Change,
+        Classified,
+        Entry,
+        Explained,
+        Export,
+        Finding,
+        Fixes,
+        Library,
+        Reconciliation,
+        Result,
+        SymbolsFile,
+        SymtoolError,
+        Update,
+        bump,
+        classify,
+        convert,
+        diff,
+        explain,
+        fix,
+        history,
+        init,
+        lint,
+        load,
+        loads,
+        reconcile,
+        scan,
+        tag,
+        transition,
+    )
 else:
 
     def __getattr__(name: str) -> object:

@@ -2,122 +2,72 @@
 
 from collections.abc import Iterable, Sequence
 
-from symtool.model.changes import Change, UpdateOptions
-from symtool.project import pairing
-from symtool.project.request import Request
-from symtool.reconciler.edits import Edits
-from symtool.reconciler.proposals.comparison import Comparison
-from symtool.reconciler.proposals.context import Proposals
-from symtool.system.errors import SymtoolError
+from symtool.model.changes import Change
 from symtool.system.text import encode
-from symtool.writer import edit, rewrite
+from symtool.writer.gate import ProvedPlan
+from symtool.writer.plan import Plan
 
-_KINDS = ("library-removed", "changed", "removed", "library-added", "bump", "arch", "added")
+_KINDS = ("library-removed", "changed", "removed", "library-added", "bump", "arch", "added", "tag")
 
 
 class Result:
+    """Changes, with the warnings and notes that go with them."""
+
     def __init__(
         self, changes: Iterable[Change], warnings: Iterable[str] = (), notes: Iterable[str] = ()
     ) -> None:
-        self.changes: Sequence[Change] = sorted(changes, key=_importance)
-        self.warnings: Sequence[str] = list(dict.fromkeys(warnings))
-        self.notes: Sequence[str] = list(dict.fromkeys(notes))
-
-
-class Update(Result):
-    """New text for symbols files. Nothing is written before `save`."""
-
-    def __init__(self, found: Result, rewrites: Sequence[rewrite.Rewrite]) -> None:
-        super().__init__(found.changes, found.warnings, found.notes)
-        self._rewrites = rewrites
-
-    @property
-    def ok(self) -> bool:
-        """False if some change was left unapplied."""
-        return not any(change.blocked for change in self.changes)
-
-    @property
-    def files(self) -> dict[str, str]:
-        """The new text of each file that changes, by path."""
-        return {path: text for _, text, path in self._rewrites}
-
-    def diff(self) -> str:
-        """A patch for `patch -p1` or `git apply`, run in the current directory."""
-        return rewrite.patch(self._rewrites)
-
-    def save(self) -> None:
-        """Replace every file, or, on an error, none."""
-        rewrite.save(self._rewrites)
-
-
-class Reconciliation:
-    """Symbols files set against builds."""
-
-    def __init__(self, request: Request, comparisons: Sequence[Comparison], aside: Result) -> None:
-        self._request = request
-        self._comparisons = comparisons
-        self._aside = aside
-        self._proposed: dict[UpdateOptions, tuple[Result, list[Proposals]]] = {}
+        self._changes = tuple(sorted(changes, key=_importance))
+        self._warnings = tuple(dict.fromkeys(warnings))
+        self._notes = tuple(dict.fromkeys(notes))
 
     @property
     def changes(self) -> Sequence[Change]:
         """By package and library, what matters most first."""
-        return self._propose(UpdateOptions())[0].changes
+        return list(self._changes)
 
     @property
     def warnings(self) -> Sequence[str]:
-        return self._propose(UpdateOptions())[0].warnings
+        return list(self._warnings)
 
     @property
     def notes(self) -> Sequence[str]:
-        return self._aside.notes
+        return list(self._notes)
 
     @property
     def ok(self) -> bool:
         """False if something that users rely on is lost or has changed."""
-        return not any(change.fails for change in self.changes)
+        return not any(change.fails for change in self._changes)
 
-    def apply(
-        self,
-        *,
-        accept_removals: bool = False,
-        prune: bool = False,
-        mark_optional: bool = False,
-        subst: bool = False,
-    ) -> Update:
-        """Work out the edits. The flags are those of `symtool update`."""
-        if prune and not accept_removals:
-            raise SymtoolError("--prune needs --accept-removals")
-        found, proposals = self._propose(
-            UpdateOptions(accept_removals, prune, mark_optional, subst)
-        )
-        edits = Edits()
-        for own in proposals:
-            edits.include(own.edits)
-        self._refuse_conflicts(edits)
-        templates = [template for template, _, _ in edits.inserted]
-        shared = pairing.shared_includes(list(dict.fromkeys(templates)), self._request)
-        return Update(found, rewrite.rewrites(edit.apply(edits, shared)))
+    def after(self, earlier: "Result") -> "Result":
+        """With what was said before the work began."""
+        warnings = [*earlier.warnings, *self._warnings]
+        return Result(self._changes, warnings, [*earlier.notes, *self._notes])
 
-    def _propose(self, options: UpdateOptions) -> tuple[Result, list[Proposals]]:
-        if options not in self._proposed:
-            proposals = [comparison.propose(options) for comparison in self._comparisons]
-            changes, warnings = list(self._aside.changes), list(self._aside.warnings)
-            for own in proposals:
-                changes += own.changes
-                warnings += own.warnings
-            self._proposed[options] = Result(changes, warnings, self.notes), proposals
-        return self._proposed[options]
 
-    def _refuse_conflicts(self, edits: Edits) -> None:
-        harmful = (
-            place
-            for place, editors in edits.editors.items()
-            if any(comparison.is_harmed(place, editors) for comparison in self._comparisons)
-        )
-        if place := next(iter(edits.conflicts), None) or next(harmful, None):
-            message = "several packages or libraries share this line and need different edits to it"
-            raise SymtoolError(f"{message}; give each a line of its own", place.file, place.line)
+class Update(Result):
+    """New text for symbols files, proved to do what `changes` say. Only `save` writes."""
+
+    def __init__(self, plan: Plan, warnings: Iterable[str] = (), notes: Iterable[str] = ()) -> None:
+        self._plan = ProvedPlan(plan)
+        super().__init__(plan.changes, [*warnings, *self._plan.warnings], notes)
+
+    @property
+    def ok(self) -> bool:
+        """False if some change was left unapplied."""
+        return not any(change.blocked for change in self._changes)
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The new text of each file that changes, by path."""
+        return {path: text for _, text, path in self._plan.rewrites}
+
+    def diff(self) -> str:
+        """A patch for `patch -p1` or `git apply`, run in the current directory."""
+        return self._plan.patch()
+
+    def save(self) -> None:
+        """Replace every file, or, on an error, none."""
+        self._plan.save()
 
 
 def _importance(change: Change) -> tuple[object, ...]:

@@ -1,140 +1,115 @@
 """check, update and diff."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from symtool import api
-from symtool.cli import options, output
-from symtool.model.changes import Change
-from symtool.project.request import Request
-from symtool.report import machine, text
-from symtool.results import Result
+import symtool
+from symtool.cli import advice, options, output, running
+from symtool.report import machine, sections
+from symtool.report.advice import is_break
 from symtool.system import process
-from symtool.system.errors import SymtoolError
 
 _STRICT_KINDS = ("added", "bump", "arch", "library-added")
+_UPDATE_FLAGS = ("accept_removals", "prune", "mark_optional", "mark_private", "subst")
 
 
 @click.command()
 @options.builds
 @options.request
 @options.evidence
+@options.headers
+@options.prediction
 @options.flag("--strict", help="Also fail on additions and bumps.")
 @options.expand
 @options.formats("github", "junit")
-def check(
-    paths: Sequence[str],
-    baseline: Sequence[str],
-    strict: bool,
-    expand: bool,
-    style: str,
-    **asked: Any,
-) -> int:
+def check(strict: bool, expand: bool, style: str, **asked: Any) -> int:
     """Report what differs between the symbols file and the builds."""
-    errors: list[SymtoolError] = []
-    found = Result(())
+    errors: list[symtool.SymtoolError] = []
+    found: output.Reported = symtool.Result(())
     try:
-        builds = options.scan(paths or Request(asked["file"]).default_builds(), errors.append)
-        if builds or not errors:
-            old = options.scan(baseline)
-            result = api.reconcile(builds=builds, baseline=old, on_error=errors.append, **asked)
-            found = Result(result.changes, result.warnings, result.notes)
-    except SymtoolError as error:
+        result = running.call(symtool.reconcile, on_error=errors.append, **asked)
+        found = symtool.Result(result.changes, result.warnings, result.notes)
+    except symtool.SymtoolError as error:
         errors.append(error)
+    changes = found.changes
     output.warn(found.warnings)
     for problem in errors:
         output.complain("error", str(problem))
 
-    def fails(change: Change) -> bool:
+    def fails(change: symtool.Change) -> bool:
         return change.fails or (strict and change.kind in _STRICT_KINDS)
 
     if style in ("github", "junit"):
         notes = [
             machine.Annotation("error", "bad input", e.message, e.file, e.line) for e in errors
         ]
-        notes += [machine.annotate_change(change, fails(change)) for change in found.changes]
+        notes += [machine.annotate_change(change, fails(change)) for change in changes]
         notes += [machine.Annotation("warning", "symtool", warning) for warning in found.warnings]
         process.write(machine.annotated(style, "symtool check", notes), is_escaped=True)
     elif style == "json":
         output.show_json(found, errors=[vars(error) for error in errors])
-    elif found.changes or not errors or len(errors) < len(paths):
+    elif changes or not errors or len(errors) < len(asked["builds"] or ()):
         _show_text(found, expand, has_errors=bool(errors))
-        output.show(output.next_steps(found.changes, is_done=False))
+        if changes and not errors:
+            output.show(advice.next_steps(changes, result.apply, is_done=False))
     if errors:
         return output.BAD_INPUT
-    return output.NEEDS_MAINTAINER if any(map(fails, found.changes)) else 0
+    return output.NEEDS_MAINTAINER if any(map(fails, changes)) else 0
 
 
 @click.command()
 @options.builds
 @options.request
 @options.evidence
+@options.headers
+@options.prediction
 @options.removals
-@options.mark_optional
-@options.subst
+@options.marking
 @options.patch
 @options.expand
 @options.formats()
-def update(
-    paths: Sequence[str],
-    baseline: Sequence[str],
-    as_patch: bool,
-    expand: bool,
-    style: str,
-    **asked: Any,
-) -> int:
+def update(as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
     """Bring the symbols file up to the builds, changing only the lines it must."""
-    flags = {
-        name: asked.pop(name) for name in ("accept_removals", "prune", "mark_optional", "subst")
-    }
-    builds = options.scan_or_default(paths, Request(asked["file"]))
-    result = api.reconcile(builds=builds, baseline=options.scan(baseline), **asked)
-    return output.conclude(result.apply(**flags), style, as_patch, expand)
+    flags = {name: asked.pop(name) for name in _UPDATE_FLAGS}
+    result = running.call(symtool.reconcile, require_headers=bool(flags["mark_private"]), **asked)
+
+    def apply(**more: bool) -> symtool.Update:
+        return result.apply(**flags | more)
+
+    return output.conclude(apply(), style, as_patch, expand, apply)
 
 
 @click.command()
 @click.argument("old", type=options.PATH)
 @click.argument("new", type=options.PATH)
-@click.argument("companions", nargs=-1, type=options.PATH, metavar="[DBGSYM]...")
+@click.argument("companions", nargs=-1, type=options.PATH, metavar="[PACKAGE]...")
 @options.identity
-@options.used_by
+@options.users
+@options.headers
 @options.expand
 @options.formats()
-def diff(
-    old: str,
-    new: str,
-    companions: Sequence[str],
-    used_by: Sequence[str],
-    expand: bool,
-    style: str,
-    **asked: Any,
-) -> int:
+def diff(expand: bool, style: str, **asked: Any) -> int:
     """Compare two builds, with no symbols file.
 
     Further arguments are the -dbgsym and -dev packages of either side.
     """
-
-    from symtool.commands import diff as workflow
-
-    sides = options.scan([old]), options.scan([new]), options.scan(companions)
-    found = workflow.compare(Request(**asked), *sides, used_by)
+    found = running.call(symtool.diff, **asked)
     output.warn(found.warnings)
     if style == "json":
         output.show_json(found)
     else:
         _show_text(found, expand)
-    if not any(change.fails for change in found.changes):
-        return 0
-    is_break = any(change.fails and change.category == "interface" for change in found.changes)
-    if style == "text" and is_break and all(c.kind != "library-added" for c in found.changes):
-        output.show(["Programs built against the old release may break: consider a new SONAME."])
-    return output.NEEDS_MAINTAINER
+        has_new_soname = any(change.kind == "library-added" for change in found.changes)
+        if any(map(is_break, found.changes)) and not has_new_soname:
+            output.show(
+                ["Programs built against the old release may break: consider a new SONAME."]
+            )
+    return 0 if found.ok else output.NEEDS_MAINTAINER
 
 
-def _show_text(found: Result, expand: bool, has_errors: bool = False) -> None:
-    summary = text.summary(found.changes)
+def _show_text(found: output.Reported, expand: bool, has_errors: bool = False) -> None:
+    summary = sections.summary(found.changes)
     if has_errors:
         summary = f"{summary[:-1]} in what could be read; the rest is unchecked."
     report = output.report(expand).changes(found.changes)

@@ -5,33 +5,29 @@ from typing import Any
 
 import click
 
-from symtool.cli import options, output
-from symtool.project.request import Request
-from symtool.report import machine
+import symtool
+from symtool.cli import options, output, running
+from symtool.report import listing, machine
 from symtool.system import process
-from symtool.system.errors import SymtoolError
-from symtool.system.text import printable
-from symtool.writer import rewrite
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, type=options.PATH, metavar="BUILD...")
+@options.some_builds
 @options.flag("-C", "--demangle", help="Show C++ names demangled.")
+@options.headers
 @options.formats()
-def scan(paths: Sequence[str], demangle: bool, style: str) -> int:
+def scan(demangle: bool, style: str, **asked: Any) -> int:
     """List the exports of libraries, with their type, binding and size."""
-    from symtool.report import listing
-
-    builds = options.scan(paths)
-    for build in builds:
-        if build.kind == "log":
-            raise SymtoolError("a log lists no exports; 'symtool check' reads it", build.origin)
-    if not any(build.libraries for build in builds):
+    found = running.call(symtool.classify, **asked)
+    output.warn(found.warnings)
+    if not any(one.libraries for one in found.listings):
         output.warn(["no shared library found in the builds"])
     if style == "json":
-        process.write(machine.as_json(builds=listing.describe_builds(builds)))
+        builds = listing.describe_listings(found.listings)
+        process.write(machine.as_json(builds=builds, warnings=found.warnings, notes=found.notes))
     else:
-        output.show(listing.scan_lines(builds, demangle))
+        lines = listing.listing_lines(found.listings, demangle)
+        output.show([*lines, *output.note_lines(found.notes)])
     return 0
 
 
@@ -40,27 +36,19 @@ def scan(paths: Sequence[str], demangle: bool, style: str) -> int:
 @options.builds
 @options.request
 @options.evidence
+@options.headers
 @options.formats()
-def explain(
-    symbol: str,
-    paths: Sequence[str],
-    baseline: Sequence[str],
-    used_by: Sequence[str],
-    style: str,
-    **asked: Any,
-) -> int:
+def explain(style: str, **asked: Any) -> int:
     """Show the line that covers a symbol, its dependency and the evidence."""
-    from symtool.commands import explain as workflow
-    from symtool.report import listing
-
-    request = Request(**asked)
-    builds, old = options.scan_if_any(paths, request), options.scan(baseline)
-    explanations, found = workflow.explain(request, symbol, builds, old, used_by)
+    found = running.call(symtool.explain, **asked)
+    explanations = found.symbols
     output.warn(found.warnings)
     if style == "json":
-        process.write(machine.as_json(symbols=explanations, warnings=found.warnings))
+        process.write(
+            machine.as_json(symbols=explanations, warnings=found.warnings, notes=found.notes)
+        )
     else:
-        output.show(listing.explanation_lines(explanations))
+        output.show([*listing.explanation_lines(explanations), *output.note_lines(found.notes)])
     return 0
 
 
@@ -82,25 +70,32 @@ def lint(
     style: str,
 ) -> int:
     """Check symbols files without building. Default: all of those in debian/."""
-    from symtool.linter.run import CHECKS, Linter
+    from symtool.linter.run import CHECKS
 
     if list_checks:
         output.show(f"{check.name:<31}{check.severity:<9}{check.summary}" for check in CHECKS)
         return 0
     selected, ignored = (",".join(names).replace(",", " ").split() for names in (select, ignore))
-    linter = Linter([*files, *named], selected, ignored)
-    fixed = linter.fix() if fix else []
-    findings = linter.findings()
-    rewrite.save(fixed)
+    asked: dict[str, Any] = {"files": [*files, *named], "select": selected, "ignore": ignored}
+    if fix:
+        fixes = symtool.fix(**asked)
+        return output.save(fixes, lambda: _show_findings(fixes.findings, style, fixes))
+    findings = symtool.lint(**asked)
+    _show_findings(findings, style)
+    return output.NEEDS_MAINTAINER if any(found.severity == "error" for found in findings) else 0
+
+
+def _show_findings(
+    findings: Sequence[symtool.Finding], style: str, fixes: symtool.Fixes | None = None
+) -> None:
     if style == "json":
-        process.write(machine.as_json(findings=findings, files=[file.path for file in fixed]))
+        process.write(machine.as_json(findings=findings, files=list(fixes.files if fixes else ())))
     elif style == "text":
-        written = [printable(f"Wrote {file.path}.") for file in fixed]
+        written = output.written_lines(fixes) if fixes else []
         output.show([*written, *output.report().findings(findings)])
     else:
         annotations = list(map(machine.annotate_finding, findings))
         process.write(machine.annotated(style, "symtool lint", annotations), is_escaped=True)
-    return output.NEEDS_MAINTAINER if any(found.severity == "error" for found in findings) else 0
 
 
 @click.command("dh-advice", hidden=True)

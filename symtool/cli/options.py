@@ -1,17 +1,9 @@
-"""Options that several commands share, and the builds that they name."""
+"""Options that several commands share. Each is named as the API's argument is."""
 
-import os
-import sys
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
-
-from symtool import api
-from symtool.model.build import Build
-from symtool.project.request import Request
-from symtool.scanner.scanning import ErrorHandler, reraise
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 # symtool checks paths itself, so that every failure reads alike.
@@ -27,8 +19,18 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Function], _Funct
     return decorate
 
 
+def _or_default(context: click.Context, parameter: click.Parameter, paths: Any) -> Any:
+    """To the API, None means the source package's trees."""
+    return paths or None
+
+
 def flag(*names: str, help: str) -> Callable[[_Function], _Function]:
     return click.option(*names, is_flag=True, help=help)
+
+
+def _setting(name: str, help: str) -> Callable[[_Function], _Function]:
+    """A flag that debian/symtool.toml can set, and that therefore has an opposite."""
+    return click.option(f"--{name}/--no-{name}", default=None, help=help)
 
 
 def formats(*extra: str) -> Callable[[_Function], _Function]:
@@ -36,9 +38,34 @@ def formats(*extra: str) -> Callable[[_Function], _Function]:
     return click.option("--format", "style", type=choices, default="text", help="Output format.")
 
 
-builds = click.argument("paths", nargs=-1, type=PATH, metavar="[BUILD]...")
+builds = click.argument("builds", nargs=-1, type=PATH, metavar="[BUILD]...", callback=_or_default)
+some_builds = click.argument("builds", nargs=-1, required=True, type=PATH, metavar="BUILD...")
+symbols = _together(
+    click.argument("symbols", nargs=-1, required=True, metavar="SYMBOL..."),
+    click.option(
+        "-b",
+        "--build",
+        "builds",
+        multiple=True,
+        type=PATH,
+        metavar="BUILD",
+        callback=_or_default,
+        help="A build that shows the symbols behind patterns. Default: the trees in debian/.",
+    ),
+)
+file = click.option(
+    "-f",
+    "--file",
+    type=PATH,
+    metavar="FILE",
+    help="The symbols file. Default: the package's, in debian/ or else in the build.",
+)
+package = click.option("-p", "--package", metavar="NAME", help="The binary package.")
+architecture = click.option(
+    "-a", "--arch", "architecture", metavar="ARCH", help="Default: from the build."
+)
 identity = _together(
-    click.option("-p", "--package", metavar="NAME", help="The binary package."),
+    package,
     click.option(
         "-v",
         "--package-version",
@@ -46,28 +73,22 @@ identity = _together(
         metavar="VERSION",
         help="Default: from the build, else debian/changelog.",
     ),
-    click.option("-a", "--arch", "architecture", metavar="ARCH", help="Default: from the build."),
+    architecture,
     click.option(
         "--minver",
         metavar="VERSION",
         help="The minimum version for new symbols. Default: the version without its revision.",
     ),
 )
-request = _together(
+request = _together(file, identity)
+users = _together(
     click.option(
-        "-f",
-        "--file",
+        "--used-by",
+        multiple=True,
         type=PATH,
-        metavar="FILE",
-        help="The symbols file. Default: the package's, in debian/ or else in the build.",
+        help="A program, library, tree or .deb that links against the library. Repeatable.",
     ),
-    identity,
-)
-used_by = click.option(
-    "--used-by",
-    multiple=True,
-    type=PATH,
-    help="A program, library, tree or .deb that links against the library. Repeatable.",
+    flag("--users-from-apt", help="Use the reverse dependencies that apt offers."),
 )
 evidence = _together(
     click.option(
@@ -75,60 +96,47 @@ evidence = _together(
         multiple=True,
         type=PATH,
         metavar="BUILD",
-        help="The previous release. Repeat it for more architectures or a -dbgsym package.",
+        help="The previous release. Repeat it for more architectures, or its -dbgsym and -dev.",
     ),
-    used_by,
+    flag("--baseline-from-apt", help="Use the release that apt offers."),
+    users,
+)
+headers = _together(
+    click.option(
+        "--headers",
+        multiple=True,
+        type=PATH,
+        metavar="DIR",
+        help="The public headers. Repeatable. Default: those of the -dev packages.",
+    ),
+    click.option(
+        "--cflags",
+        default="",
+        metavar="FLAGS",
+        help="What the headers need beyond what symtool finds.",
+    ),
+)
+prediction = _together(
+    _setting("predict", "Work out the architectures that were not built, from the headers."),
+    click.option(
+        "--target",
+        "targets",
+        multiple=True,
+        metavar="ARCH",
+        help="An architecture to predict. Repeatable. Default: the released ones.",
+    ),
 )
 expand = flag("--all", "expand", help="List every symbol instead of folding noise into counts.")
 patch = flag("--diff", "as_patch", help="Print a patch instead of writing.")
-mark_optional = flag("--mark-optional", help="Tag incidental symbols, new or lost, as optional.")
-subst = flag("--subst", help="Write pkg-kde-tools' (subst) placeholders for twins.")
+mark_optional = _setting(
+    "mark-optional", "Tag inline and incidental symbols, new or lost, optional."
+)
+marking = _together(
+    mark_optional,
+    _setting("mark-private", "Tag exports that no public header declares (optional=private)."),
+    flag("--subst", help="Write pkg-kde-tools' (subst) placeholders for twins."),
+)
 removals = _together(
     flag("--accept-removals", help="Turn lost entries into #MISSING: lines."),
     flag("--prune", help="With --accept-removals, delete them instead."),
 )
-
-
-def scan(paths: Sequence[str], on_error: ErrorHandler = reraise) -> list[Build]:
-    """Read builds on all cores, with a progress bar on a terminal."""
-    with ExitStack() as stack:
-        bars: list[Any] = []
-
-        def advance(done: int, total: int) -> None:
-            if not bars and total > 1 and sys.stderr.isatty():
-                bar = click.progressbar(
-                    length=total, label="Scanning", file=sys.stderr, show_pos=True
-                )
-                bars.append(stack.enter_context(bar))
-            for shown in bars:
-                shown.update(1)
-
-        jobs = len(os.sched_getaffinity(0))
-        return api.scan(paths, jobs=jobs, on_error=on_error, on_progress=advance)
-
-
-def scan_or_default(paths: Sequence[str], asked: Request) -> list[Build]:
-    return scan(paths or asked.default_builds())
-
-
-def scan_if_any(paths: Sequence[str], asked: Request) -> list[Build]:
-    """For commands that can do without a build."""
-    return scan(paths or asked.source.trees())
-
-
-def repeated(*left_out: str) -> list[str]:
-    """This run's builds and options, for suggesting the next command."""
-    context = click.get_current_context()
-    words = []
-    for parameter in context.command.params:
-        name = parameter.name or ""
-        value = context.params.get(name)
-        is_shared = name in ("file", "package", "version", "architecture", "minver")
-        if value and name not in left_out and (is_shared or name in ("baseline", "used_by")):
-            for item in [value] if is_shared else value:
-                words += [parameter.opts[0], item]
-    paths = context.params.get("paths", ())
-    return [
-        *words,
-        *(f"./{path}" if path.startswith("-") and path != "-" else path for path in paths),
-    ]

@@ -1,22 +1,23 @@
 """Prints results."""
 
-import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from symtool.cli import options
-from symtool.model.changes import Change
-from symtool.report import machine, text
-from symtool.results import Result, Update
+import click
+
+import symtool
+from symtool.cli import advice
+from symtool.report import machine, sections, text
 from symtool.system import process
 from symtool.system.text import printable
 
 NEEDS_MAINTAINER = 1
 BAD_INPUT = 2
+Reported = symtool.Result | symtool.Reconciliation
 
 
 def complain(level: str, message: str) -> None:
-    print(f"symtool: {level}: {printable(message)}", file=sys.stderr, flush=True)
+    print(f"symtool: {level}: {printable(message)}", file=sys.stderr)
 
 
 def warn(warnings: Iterable[str]) -> None:
@@ -25,7 +26,13 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def report(expand: bool = False) -> text.Report:
-    return text.Report(process.wants_colour(sys.stdout), expand)
+    return text.Report(_coloured if process.wants_colour(sys.stdout) else None, expand)
+
+
+def _coloured(words: str, style: str) -> str:
+    if style in ("bold", "dim"):
+        return click.style(words, bold=style == "bold" or None, dim=style == "dim" or None)
+    return click.style(words, fg=style)
 
 
 def show(lines: Iterable[str]) -> None:
@@ -33,7 +40,7 @@ def show(lines: Iterable[str]) -> None:
     process.write("".join(f"{line}\n" for line in lines), is_escaped=True)
 
 
-def show_json(found: Result, **extra: object) -> None:
+def show_json(found: Reported, **extra: object) -> None:
     content = {"changes": found.changes, "warnings": found.warnings, "notes": found.notes}
     process.write(machine.as_json(**content, **extra))
 
@@ -42,34 +49,58 @@ def note_lines(notes: Sequence[str]) -> list[str]:
     return [printable(f"Note: {note}.") for note in notes]
 
 
-def next_steps(changes: Sequence[Change], is_done: bool) -> list[str]:
-    # A file inside a .deb is not there to be updated.
-    files = set(filter(os.path.exists, {change.file or "" for change in changes}))
-    changes = [change for change in changes if change.file in files]
-    is_transition = any(change.blocked and change.kind == "library-added" for change in changes)
-    arguments = options.repeated(*(("baseline", "used_by") if is_transition else ()))
-    return text.next_steps(changes, arguments, is_done)
+def written_lines(update: symtool.Update) -> list[str]:
+    return [printable(f"Wrote {path}.") for path in update.files]
 
 
-def conclude(update: Update, style: str, as_patch: bool, expand: bool = False) -> int:
-    """Save an update, or print it as a patch, and say what it did."""
-    status = 0 if update.ok else NEEDS_MAINTAINER
+def save(update: symtool.Update, show_result: Callable[[], None]) -> int:
+    """Status 2 says that nothing was written, so nothing that fails after the save gives it."""
+    update.save()
+    try:
+        show_result()
+    except symtool.SymtoolError as error:
+        if not update.files:
+            raise
+        complain("error", f"{error}; {' '.join(update.files)} was written all the same")
+        return NEEDS_MAINTAINER
+    return 0 if update.ok else NEEDS_MAINTAINER
+
+
+def conclude(
+    update: symtool.Update,
+    style: str,
+    as_patch: bool,
+    expand: bool = False,
+    apply: Callable[..., symtool.Update] | None = None,
+) -> int:
+    """Save an update, or print it as a patch, and say what it did. `apply` makes it anew."""
     warn(update.warnings)
     patch = update.diff() if as_patch else None
+    closing = []
+    if update.changes and style == "text":
+        closing.append(sections.summary(update.changes))
+        if left := sections.count([change for change in update.changes if change.blocked]):
+            closing.append(f"{left:,} left unapplied.")
+            closing += advice.next_steps(update.changes, apply, is_done=True) if apply else ()
+
+    def show_result() -> None:
+        if style == "json":
+            show_json(update, files=list(update.files), diff=patch)
+        elif patch is not None:
+            process.write(patch)
+            sys.stderr.writelines(f"{line}\n" for line in closing)
+        else:
+            written = written_lines(update) or ["Nothing to write."]
+            show(
+                [
+                    *report(expand).changes(update.changes),
+                    *note_lines(update.notes),
+                    *written,
+                    *closing,
+                ]
+            )
+
     if not as_patch:
-        update.save()
-    if style == "json":
-        show_json(update, files=list(update.files), diff=patch)
-        return status
-    closing = [text.summary(update.changes)] if update.changes else []
-    if left := sum(change.blocked for change in update.changes):
-        closing += [f"{left:,} left unapplied.", *next_steps(update.changes, is_done=True)]
-    if patch is not None:
-        process.write(patch)
-        print(*closing, sep="\n", end="\n" if closing else "", file=sys.stderr)
-    else:
-        written = [printable(f"Wrote {path}.") for path in update.files] or ["Nothing to write."]
-        show(
-            [*report(expand).changes(update.changes), *note_lines(update.notes), *written, *closing]
-        )
-    return status
+        return save(update, show_result)
+    show_result()
+    return 0 if update.ok else NEEDS_MAINTAINER

@@ -1,63 +1,38 @@
 """bump: raises the minimum version of symbols whose behaviour changed."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 from symtool.model import version
 from symtool.model.build import Build
-from symtool.model.changes import UNKNOWN_VERSION, Change
-from symtool.project import pairing
+from symtool.model.changes import UNKNOWN_VERSION
+from symtool.planning.selection import Selection
 from symtool.project.request import Request
 from symtool.reader.entry import Entry
-from symtool.reconciler.edits import Edits
-from symtool.reconciler.matching.lookup import Hit, Index
 from symtool.reconciler.proposals import raising
-from symtool.results import Result, Update
+from symtool.results import Update
 from symtool.system.errors import SymtoolError
 from symtool.system.text import excerpt
-from symtool.writer import edit, rewrite
 
 
 def bump(request: Request, queries: Sequence[str], builds: Sequence[Build]) -> Update:
-    templates = request.templates()
-    index = Index(templates, builds, request.architecture or request.host)
-    by_entry: dict[Entry, dict[str, Hit]] = defaultdict(dict)
-    for query in queries:
-        listed = [hit for hit in index.find(query) if hit.entry and not hit.entry.spec.missing]
-        if not listed:
-            raise SymtoolError(f"{excerpt(query)} has no entry that is not #MISSING")
-        for hit in listed:
-            assert hit.entry
-            by_entry[hit.entry][hit.symbol] = hit
-    edits, changes, warnings, notes = Edits(), {}, [], []
-    for entry, hits in by_entry.items():
-        template, section, first, *_ = next(iter(hits.values()))
-        package = request.package or request.package_of(template) or ""
-        # A tree in debian/ may be left from an earlier build, so the changelog comes first.
-        minver = request.release(package, () if request.source.has_changelog else builds).minver
-        if not _is_raise(entry, index.demangler(first), minver):
-            notes.append(f"{index.demangler(first)} is already at {minver}")
+    selection = Selection(request, builds)
+    # A tree in debian/ may be left from an earlier build, so the changelog comes first.
+    dated = () if request.source.has_changelog else builds
+    minver_for = cache(lambda package: request.release(package, dated).minver)
+    for found in selection.find(queries):
+        entry, minver = found.entry, minver_for(found.package)
+        name = selection.demangler(found.symbols[0])
+        if not _is_raise(entry, name, minver):
+            selection.notes.append(f"{name} is already at {minver}")
             continue
-        line, own = raising.lines_for(entry, dict.fromkeys(hits, minver), index.covered.get(entry))
-        for place in section.places_of(entry) if line != entry.spec else ():
-            edits.replace(place, line)
-        edits.inserted += [(template, section, spec) for spec in own]
-        for symbol, hit in hits.items():
-            if hit.is_assumed:
-                warnings.append(f"no build shows that {excerpt(symbol)} exists; check its spelling")
-            changes[entry.place, symbol] = Change(
-                kind="bump",
-                package=package,
-                soname=section.soname,
-                symbol=symbol,
-                demangled=index.demangler(symbol),
-                minver=minver,
-                reason=f"was {entry.spec.minver}" + ("; it gets a line of its own" if own else ""),
-                file=entry.place.file,
-                line=entry.place.line,
-            )
-    texts = edit.apply(edits, pairing.shared_includes(templates, request))
-    return Update(Result(changes.values(), warnings, notes), rewrite.rewrites(texts))
+        line, own = raising.lines_for(entry, dict.fromkeys(found.symbols, minver), found.covered)
+        selection.edit(found, line, own)
+        reason = f"was {entry.spec.minver}" + ("; it gets a line of its own" if own else "")
+        if line.tags != entry.spec.tags:
+            reason += "; the pattern becomes optional, as it may have nothing left to match"
+        selection.report(found, "bump", minver, reason)
+    return selection.update()
 
 
 def _is_raise(entry: Entry, name: str, minver: str) -> bool:

@@ -6,21 +6,23 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from symtool.cxx import names as cxx_names
 from symtool.cxx.demangle import Demangler
+from symtool.model import architecture
 from symtool.model.build import Build, Library
-from symtool.project import grouping, pairing
+from symtool.project import grouping, pairing, served
 from symtool.project.request import Request
 from symtool.reader.entry import Entry, Place
 from symtool.reader.lines import CPP, Spec, drop_tags, has_tag
-from symtool.reader.template import Section, Template
+from symtool.reader.template import Section
 from symtool.reconciler.edits import Edits
 from symtool.reconciler.matching.matcher import Matcher
 from symtool.reconciler.matching.view import by_entry
 from symtool.reconciler.proposals import archtags
 from symtool.reconciler.proposals.items import can_be_demangled, quote_for
-from symtool.results import Result, Update
+from symtool.results import Update
 from symtool.system.errors import SymtoolError
 from symtool.system.text import counted
-from symtool.writer import edit, rewrite
+from symtool.writer.draft import Draft
+from symtool.writer.plan import Plan
 
 # Constructors, destructors and thunks: several mangled names share one demangled name.
 _HAS_VARIANTS = re.compile(r"[CD][0-3][EIB]|^_ZT[hvcC]")
@@ -31,24 +33,31 @@ Libraries = Mapping[str, Library]
 
 
 def convert(request: Request, builds: Sequence[Build], to_demangled: bool) -> Update:
-    served: dict[Template, list[Build]] = defaultdict(list)
-    for own in grouping.by_package(builds, request).values():
-        for build in grouping.one_per_architecture(own):
-            if build.kind == "log":
-                raise SymtoolError("a log lists no exports, so it cannot guide this", build.origin)
-            if paired := pairing.pair(build, request):
-                served[paired.template].append(build)
-    if not served and not to_demangled:
+    for build in builds:
+        if not build.lists_exports:
+            raise SymtoolError("a log lists no exports, so it cannot guide this", build.origin)
+    matchings = pairing.matched(builds, request)
+    if not matchings and not to_demangled:
         raise SymtoolError("mangled names can only come from a build; name a library or .deb")
     demangler = Demangler()
     wanted: dict[Place, set[tuple[Spec, ...] | None]] = defaultdict(set)
-    for template in served or request.templates():
+    given = served.draft_of(request, matchings).served if matchings else served.requested(request)
+    draft = Draft.of(served.with_others(request, given))
+    own_files = (one for one in draft.served if one.package in {g.package for g in given})
+    editable = {document for one in own_files for document in one.template.documents}
+    pairings = [paired for matching in matchings.values() for paired in matching.pairings]
+    for template in dict.fromkeys(one.template for one in draft.served):
+        own = grouping.one_per_architecture(p.build for p in pairings if p.template is template)
+        # A file that no build reads has no say in which mangled names stand for a line.
+        if not own and not to_demangled:
+            continue
         for section in template.sections.values():
             respell = _demangled if to_demangled else _mangled
-            built = ((b.architecture, b.library(section.soname)) for b in served.get(template, []))
+            built = ((b.architecture, b.library(section.soname)) for b in own)
             libraries = {arch: library for arch, library in built if library}
             for entry, specs in respell(section, libraries, demangler):
-                wanted[entry.place].add(specs)
+                if entry.document in editable:
+                    wanted[entry.place].add(specs)
     # A line that several files include changes only if all of them agree.
     agreed = {place: next(iter(specs)) for place, specs in wanted.items() if len(specs) == 1}
     edits = Edits({place: specs for place, specs in agreed.items() if specs is not None})
@@ -59,8 +68,9 @@ def convert(request: Request, builds: Sequence[Build], to_demangled: bool) -> Up
     warnings = []
     if any(spec.name.startswith(cxx_names.THUNK_PREFIXES) for spec in thunks):
         warnings.append("mangled thunks hold offsets that may differ on architectures not given")
-    texts = edit.apply(edits, keep_sorted=True)
-    return Update(Result((), warnings, notes), rewrite.rewrites(texts))
+    plan = Plan(draft.edited(edits, keep_sorted=True), builds=matchings)
+    warnings += [warning for one in given for warning in one.template.warnings()]
+    return Update(plan, warnings, notes)
 
 
 def _demangled(section: Section, libraries: Libraries, demangler: Demangler) -> Respelling:
@@ -124,7 +134,11 @@ def _mangled(section: Section, libraries: Libraries, demangler: Demangler) -> Re
                 tags = archtags.describe(present, frozenset(matches) - present)
                 spec = archtags.retagged(spec, entry.inherited, tags)
             specs.append(spec)
-        yield from _as_one(group[::-1], tuple(specs))
+        # Tags that fit the builds may leave out an architecture that nobody has built.
+        lines = [Entry(spec, *entry.place, entry.inherited) for spec in specs]
+        ports = filter(entry.applies, architecture.PORTS)
+        is_whole = all(any(line.applies(arch) for line in lines) for arch in ports)
+        yield from _as_one(group[::-1], tuple(specs) if is_whole else None)
 
 
 def _as_one(group: Sequence[Entry], specs: tuple[Spec, ...] | None) -> Respelling:

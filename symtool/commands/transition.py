@@ -5,195 +5,160 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from symtool.evidence.collector import EvidenceCollector
 from symtool.model.build import Build
-from symtool.model.changes import Change, UpdateOptions
-from symtool.model.names import conventional_package, replace_package
-from symtool.project import grouping, pairing
-from symtool.project.request import Request, header_package
-from symtool.project.source import Source, TemplateName
-from symtool.reader.document import Document
+from symtool.model.changes import UpdateOptions
+from symtool.planning import passes, renaming
+from symtool.planning.comparisons import Comparisons
+from symtool.planning.renaming import Renaming
+from symtool.project import grouping, served
+from symtool.project.request import Request
 from symtool.reader.entry import Place
-from symtool.reader.lines import Alternative, Field, Header, Include, Line, Spec
-from symtool.reader.template import Loader, Section, Template
+from symtool.reader.lines import Spec
 from symtool.reconciler.edits import Edits
-from symtool.reconciler.evidence import Evidence
+from symtool.reconciler.evidence import Users
 from symtool.reconciler.matching.package import Matching
 from symtool.reconciler.matching.view import Pairing
-from symtool.reconciler.proposals import libraries
-from symtool.reconciler.proposals.comparison import Comparison
 from symtool.reconciler.proposals.context import Release
-from symtool.results import Result, Update
+from symtool.results import Update
 from symtool.system.errors import SymtoolError
 from symtool.writer import edit
-from symtool.writer.rewrite import Rewrite
+from symtool.writer.draft import Draft
+from symtool.writer.plan import Plan
+from symtool.writer.rewrite import Relink
+from symtool.writer.served import Served
 
 
-class _Renaming(NamedTuple):
-    package: str
-    # Each package name that is out of date, and each SONAME, with its successor.
-    packages: Mapping[str, str]
-    sonames: Mapping[str, str]
-
-    def path(self, path: str) -> str:
-        folder, name = os.path.split(path)
-        owner, symbols, rest = name.partition(".symbols")
-        is_renamed = symbols and owner in self.packages
-        return os.path.join(folder, self.packages[owner] + symbols + rest) if is_renamed else path
-
-    def line(self, line: Line) -> Line:
-        if isinstance(line, Header):
-            return Header(self.sonames.get(line.soname, line.soname), self._text(line.dependency))
-        if isinstance(line, Alternative):
-            return Alternative(self._text(line.dependency))
-        if isinstance(line, Field):
-            return Field(line.name, self._text(line.value))
-        return line._replace(path=self.path(line.path)) if isinstance(line, Include) else line
-
-    def _text(self, text: str) -> str:
-        for old, new in self.packages.items():
-            text = replace_package(text, old, new)
-        return text
+class _Carried(NamedTuple):
+    renaming: Renaming
+    release: Release
+    builds: Sequence[Build]
+    # The files under their old names, with the package's new one.
+    files: Sequence[Served]
 
 
-def transition(request: Request, builds: Sequence[Build]) -> Update:
-    changes: list[Change] = []
-    notes: list[str] = []
-    rewrites = []
+def transition(
+    request: Request,
+    builds: Sequence[Build],
+    keep_versions: bool = False,
+    mark_optional: bool | None = None,
+    mark_private: bool | None = None,
+    subst: bool = False,
+) -> Update:
+    """Rename and reset in memory, then bring those files up to the builds as update would."""
+    links = _symlinks(request)
+    carried = list(_to_carry(request, builds))
+    if not carried:
+        raise SymtoolError("no symbols file here is for an earlier SONAME or name of these builds")
+    names = {old: new for one in carried for old, new in one.renaming.packages.items()}
+    draft = Draft.of(served.with_others(request, (f for one in carried for f in one.files), names))
+    draft = _renamed(draft, _reset(carried, names, keep_versions), carried, names, links)
+    with EvidenceCollector(request, builds, (), Users()) as collector:
+        comparisons = Comparisons(request, collector)
+        for one in carried:
+            matching = Matching([_paired(build, one.files, draft) for build in one.builds])
+            comparisons.add(one.release, matching, collector.evidence_for(matching))
+    options = {
+        package: UpdateOptions(
+            accept_removals=True,
+            prune=True,
+            subst=subst,
+            **request.marking(package, mark_optional, mark_private),
+        )
+        for package in (one.package for one in comparisons.compared)
+    }
+    found, draft = passes.edit(comparisons.compared, draft, options)
+    plan = Plan(
+        draft,
+        [dataclasses.replace(change, line=None) for change in found.changes],
+        {one.package: one.comparison.matching for one in comparisons.compared},
+        updates=True,
+        restarted=frozenset(options),
+        sonames={old: new for one in carried for old, new in one.renaming.sonames.items()},
+    )
+    notes = [f"{old} is now {new}" for old, new in plan.sonames.items()]
+    moved = [(r.document.path, r.path) for r in draft.rewrites if r.path != r.document.path]
+    notes += [f"{old} is now {new}" for old, new, *_ in (*moved, *draft.links) if old != new]
+    if not keep_versions:
+        notes += [f"minimum versions start again at {one.release.minver}" for one in carried]
+    aside = comparisons.aside()
+    return Update(plan, [*aside.warnings, *found.warnings], [*notes, *aside.notes])
+
+
+def _symlinks(request: Request) -> dict[str, str]:
+    """Those among the symbols files. Their targets are read first, and so under their own names."""
+    source = request.source
+    paths = map(source.path, sorted(os.listdir(source.debian))) if source.exists else ()
+    links = [p for p in paths if ".symbols" in p and os.path.islink(p) and os.path.isfile(p)]
+    for link in links:
+        inside = os.path.relpath(os.path.realpath(link), os.path.realpath(source.debian))
+        source.loader.document(source.path(inside))
+    return {link: os.readlink(link) for link in links}
+
+
+def _to_carry(request: Request, builds: Sequence[Build]) -> Iterator[_Carried]:
     for package, own in grouping.by_package(builds, request).items():
         own = [build for build in grouping.one_per_architecture(own) if build.libraries]
-        if templates := _old_templates(package, own, request) if own else []:
-            renaming = _renaming(package, own, templates, request)
-            if renaming.sonames or renaming.packages:
-                release = request.release(renaming.package, own)
-                found, written = _carry(renaming, release, own, templates, request)
-                changes += found.changes
-                notes += found.notes
-                rewrites += written
-    if not rewrites:
-        raise SymtoolError("no symbols file here is for an earlier SONAME or name of these builds")
-    return Update(Result(changes, (), notes), rewrites)
+        if files := renaming.old_files(package, own, request) if own else []:
+            found = renaming.of(package, own, [file.template for file in files], request)
+            if found.sonames or found.packages:
+                examined = frozenset(lib.soname for build in own for lib in build.libraries)
+                built = {build.architecture for build in own}
+                files = [
+                    Served(
+                        found.package,
+                        template,
+                        arches,
+                        frozenset() if built.isdisjoint(arches) else examined,
+                    )
+                    for _, template, arches, _ in files
+                ]
+                yield _Carried(found, request.release(found.package, own), own, files)
 
 
-def _old_templates(package: str, builds: Sequence[Build], request: Request) -> list[Template]:
-    """The package's files, for every architecture, under its present or its former name."""
-    paired = pairing.pair(builds[0]._replace(shipped=None), request)
-    named = request.source.templates() if request.source.exists else {}
-    found = [paired.template] if paired else pairing.orphan_for(builds, request)
-    if not found:
-        # debian/control may still have the old name.
-        built = [library.soname for library in builds[0].libraries if library.public]
-        others = (request.load(path) for path in named)
-        found = [t for t in others if libraries.successors([*t.sections.keys() - built], built)]
-        if len({request.package_of(template) for template in found}) > 1:
-            raise SymtoolError(f"several files could be the one that {package} succeeds; use -f")
-    name = TemplateName.of(found[0].path) if found else None
-    if not name or not any(os.path.samefile(found[0].path, path) for path in named):
-        return found
-    return [request.load(path) for path, other in named.items() if other.package == name.package]
-
-
-def _renaming(
-    package: str, builds: Sequence[Build], templates: Sequence[Template], request: Request
-) -> _Renaming:
-    built = {library.soname for build in builds for library in build.libraries}
-    listed = {soname for template in templates for soname in template.sections}
-    lost, added = sorted(listed - built), sorted(built - listed)
-    sonames = libraries.successors(lost, added)
-    if len(lost) == len(added) == 1 and builds[0].kind != "library":
-        sonames = {lost[0]: added[0]}
-    is_guess = not request.package and builds[0].kind == "library" and not request.source.packages
-    for before, after in sonames.items():
-        if is_guess and request.package_of(templates[0]) == conventional_package(before):
-            package = conventional_package(after)
-    former = _former_names(package, templates[0], bool(sonames), request)
-    packages = dict.fromkeys(former, package)
-    # A -dev package that carries the library's version goes with it.
-    for name in request.source.packages:
-        if name.startswith(f"{package}-") and name.endswith("-dev"):
-            packages |= {old + name.removeprefix(package): name for old in former}
-    return _Renaming(package, packages, sonames)
-
-
-def _former_names(
-    package: str, template: Template, has_new_soname: bool, request: Request
-) -> list[str]:
-    """What the file's name and its header call the package. Either may be edited already."""
-    name = TemplateName.of(template.path)
-    owner = name.package if name and Source.around(template.path) else ""
-    former = [owner] if owner and owner != package else []
-    header = header_package(template)
-    if header is None or header in (package, owner):
-        return former
-    # A header may point at another package on purpose.
-    is_foreign = header in request.source.packages or not (
-        former or has_new_soname or package.startswith(header)
-    )
-    return former if owner and is_foreign else [*former, header]
-
-
-def _carry(
-    renaming: _Renaming,
-    release: Release,
-    builds: Sequence[Build],
-    templates: Sequence[Template],
-    request: Request,
-) -> tuple[Result, list[Rewrite]]:
-    """Rename and reset in memory, then bring that file up to the builds as update would."""
-    originals = list(dict.fromkeys(d for template in templates for d in template.documents))
-    reset = edit.apply(_reset(renaming, release, templates))
-    _refuse_shared(reset, templates, request)
-    drafts = {d: Document(renaming.path(d.path), reset.get(d, d.text)) for d in originals}
-    loader = Loader(drafts.values())
-    by_suffix = {_suffix(t): loader.resolve(drafts[t.root]).checked() for t in templates}
-    pairings = []
-    for build in builds:
-        suffix = max(by_suffix, key=lambda found: (found == build.architecture, not found))
-        pairings.append(Pairing(build, by_suffix[suffix], suffix == build.architecture))
-    proposals = Comparison(release, Matching(pairings), Evidence()).propose(
-        UpdateOptions(True, prune=True)
-    )
-    final = edit.apply(proposals.edits)
-    rewrites = [Rewrite(d, final.get(draft, draft.text), draft.path) for d, draft in drafts.items()]
-    rewrites = [r for r in rewrites if (r.text, r.path) != (r.document.text, r.document.path)]
-    notes = [f"{old} is now {new}" for old, new in renaming.sonames.items()]
-    notes += [f"{r.document.path} is now {r.path}" for r in rewrites if r.path != r.document.path]
-    notes.append(f"minimum versions start again at {release.minver}")
-    changes = (dataclasses.replace(change, line=None) for change in proposals.changes)
-    return Result(changes, (), notes), rewrites
-
-
-def _suffix(template: Template) -> str:
-    name = TemplateName.of(template.path)
-    return name.suffix if name else ""
-
-
-def _reset(renaming: _Renaming, release: Release, templates: Sequence[Template]) -> Edits:
+def _reset(carried: Sequence[_Carried], names: Mapping[str, str], keep_versions: bool) -> Edits:
     edits = Edits()
-    for template in templates:
-        for document in template.documents:
-            for row, line in enumerate(document.lines):
-                if not isinstance(line, Spec) and renaming.line(line) != line:
-                    edits.replace(Place(document, row), renaming.line(line))
-        for section in _affected(renaming, template):
-            for entry in section.entries:
-                spec = entry.spec._replace(minver=release.minver)
-                edits.replace(entry.place, *(() if spec.missing else (spec,)))
+    for one in carried:
+        for template in (file.template for file in one.files):
+            for document in template.documents:
+                for row, line in enumerate(document.lines):
+                    if (renamed := one.renaming.line(line, names)) != line:
+                        edits.replace(Place(document, row), renamed)
+            for soname, section in template.sections.items():
+                if soname in one.renaming.sonames or one.renaming.packages:
+                    for entry in section.entries if not keep_versions else ():
+                        spec = entry.spec._replace(minver=one.release.minver)
+                        kept: tuple[Spec, ...] = (spec,)
+                        edits.replace(
+                            entry.place,
+                            *(() if spec.missing and not section.shadows(entry) else kept),
+                        )
     return edits
 
 
-def _affected(renaming: _Renaming, template: Template) -> Iterator[Section]:
-    for soname, section in template.sections.items():
-        if soname in renaming.sonames or renaming.packages:
-            yield section
+def _renamed(
+    draft: Draft,
+    reset: Edits,
+    carried: Sequence[_Carried],
+    names: Mapping[str, str],
+    links: Mapping[str, str],
+) -> Draft:
+    """Text and names change in one step, since an #include names its file."""
+    templates = (file.template for one in carried for file in one.files)
+    paths = {d: renaming.path(d.path, names) for template in templates for d in template.documents}
+    relinks = (
+        Relink(link, renaming.path(link, names), renaming.path(target, names))
+        for link, target in links.items()
+    )
+    changed = [link for link in relinks if link[1:] != (link.old_path, links[link.old_path])]
+    moved = {document: path for document, path in paths.items() if path != document.path}
+    return draft.with_texts(edit.apply(reset.replaced, ()), moved, changed)
 
 
-def _refuse_shared(
-    edited: Mapping[Document, str], templates: Sequence[Template], request: Request
-) -> None:
-    ours = {os.path.realpath(template.path) for template in templates}
-    for document in edited if request.source.exists else ():
-        for path in request.source.includers.get(os.path.realpath(document.path), ()):
-            if os.path.realpath(path) not in ours:
-                raise SymtoolError(
-                    f"{path} includes it too; give each package a copy", document.path
-                )
+def _paired(build: Build, files: Sequence[Served], draft: Draft) -> Pairing:
+    own = [file for file in files if build.architecture in file.architectures]
+    if not own and len(files) > 1:
+        raise SymtoolError(f"no file of {build.package} is for {build.architecture}", build.origin)
+    file = (own or files)[0]
+    current = file._replace(template=draft.current(file.template))
+    return Pairing(build, current.template, draft.is_architecture_specific(current))

@@ -1,14 +1,17 @@
 """What the addon adds to a build log. It never changes the build's verdict."""
 
+import os
 from collections.abc import Iterable, Sequence
 
 from symtool.commands import compare
+from symtool.commands.transition import transition
 from symtool.model import version
 from symtool.model.build import Build, Library
 from symtool.model.changes import Change
 from symtool.project import grouping, pairing
 from symtool.project.request import Request
-from symtool.report import text
+from symtool.report import advice, sections, text
+from symtool.results import Update
 from symtool.scanner.package import one_per_soname, read_package
 from symtool.system.errors import SymtoolError
 from symtool.system.text import excerpt, printable
@@ -21,7 +24,7 @@ def after_gensymbols(path: str, build: Build, libraries: Sequence[Library]) -> s
         public = {lib.soname for lib in read_package(build.origin, True).libraries if lib.public}
         marked = (library._replace(public=library.soname in public) for library in libraries)
         build = build._replace(libraries=one_per_soname(marked))
-        request = Request(path, build.package)
+        request = Request(path, build.package, source_dir=os.curdir, predict=False)
         result = compare.reconcile(request, [build])
         is_usual = request.source.template(build.package, build.architecture) == path
     except SymtoolError as error:
@@ -30,8 +33,18 @@ def after_gensymbols(path: str, build: Build, libraries: Sequence[Library]) -> s
     lines = [printable(f"warning: {warning}") for warning in (*result.warnings, *hidden)]
     if result.changes:
         arguments = [build.origin] if is_usual else ["-f", path, build.origin]
-        lines += [*text.Report().changes(result.changes), text.summary(result.changes)]
-        lines += text.next_steps(result.changes, arguments, is_done=False)
+        lines += [*text.Report().changes(result.changes), sections.summary(result.changes)]
+
+        def attempt(command: str, flags: advice.Flags) -> Update:
+            if command == "transition":
+                return transition(request, [build])
+            return result.apply(**flags)
+
+        def words(command: str, flags: advice.Flags) -> list[str]:
+            return [command, *(f"--{flag.replace('_', '-')}" for flag in flags), *arguments]
+
+        commands = advice.Commands("update", attempt, words)
+        lines += advice.next_steps(result.changes, commands, is_done=False)
     return _prefixed(lines)
 
 

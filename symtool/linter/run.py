@@ -7,22 +7,16 @@ from symtool.linter import headers, syntax, versions
 from symtool.linter.base import Check, Finding, Flaw, Subject
 from symtool.project.source import Source, TemplateName
 from symtool.reader.document import Document
-from symtool.reader.syntax import BOM
 from symtool.reader.template import Loader, Template
-from symtool.reconciler.edits import Edits
 from symtool.system.errors import SymtoolError
 from symtool.system.text import excerpt
-from symtool.writer import edit
-from symtool.writer.rewrite import Rewrite
 
-_WHITESPACE = "misread-whitespace"
+WHITESPACE = "misread-whitespace"
 _NO_FILE = "no-symbols-file"
-# Fixes can meet on one line; each round applies one of them.
-_FIX_ROUNDS = 5
 
 CHECKS = (
     Check("syntax-error", "error", "a line that cannot be read", syntax.syntax_errors),
-    Check(_WHITESPACE, "error", "spacing that stock dpkg misreads", syntax.misread_whitespace),
+    Check(WHITESPACE, "error", "spacing that stock dpkg misreads", syntax.misread_whitespace),
     Check("ignored-text", "warning", "text that dpkg passes over", syntax.ignored_text),
     Check("mistyped-tag", "error", "a tag or value close to a real one", syntax.mistyped_tags),
     Check("unknown-architecture", "error", "a bad arch= list", syntax.unknown_architectures),
@@ -63,23 +57,26 @@ class Linter:
         files: Sequence[str | Document],
         select: Collection[str] = (),
         ignore: Collection[str] = (),
+        source: Source | None = None,
     ) -> None:
-        """With no files, those of the source package in the current directory."""
+        """With no files, those of `source`, by default the package in the current directory."""
         names = [check.name for check in CHECKS]
         for name in (*select, *ignore):
             if name not in names:
                 raise SymtoolError(f"no check is called {excerpt(name)}; see 'symtool lint --list'")
         self._checks = [c for c in CHECKS if c.name in (select or names) and c.name not in ignore]
         self._sources: dict[str, Source] = {}
-        self._whole = None if files else Source()
+        self._whole = None if files else source or Source()
         if self._whole and not self._whole.exists:
             raise SymtoolError("no debian/ is here; name a symbols file")
         files = list(self._whole.templates()) if self._whole else files
-        self._loader = Loader(file for file in files if isinstance(file, Document))
+        loader = Loader(file for file in files if isinstance(file, Document))
         paths = (file.path if isinstance(file, Document) else file for file in files)
-        self._roots = list(dict.fromkeys(root for path in paths for root in self._roots_of(path)))
+        roots = dict.fromkeys(root for path in paths for root in self._roots_of(path))
+        self.templates = list(map(loader.load, roots))
 
-    def findings(self) -> list[Finding]:
+    def findings(self, templates: Sequence[Template]) -> list[Finding]:
+        """`templates` are its own, as they were read or after some fixes."""
         found = [
             Finding(
                 check.name,
@@ -89,7 +86,7 @@ class Linter:
                 flaw.place.line if flaw.place else None,
                 bool(flaw.fix),
             )
-            for check, template, flaw in self._flaws()
+            for check, template, flaw in self.flaws(templates)
         ]
         if self._whole and any(check.name == _NO_FILE for check in self._checks):
             for package in headers.packages_without_file(self._whole):
@@ -97,30 +94,8 @@ class Linter:
                 found.append(Finding(_NO_FILE, "info", message, self._whole.path("control"), None))
         return sorted(dict.fromkeys(found), key=lambda finding: (finding.file, finding.line or 0))
 
-    def fix(self) -> list[Rewrite]:
-        """Apply the fixes in memory, so that `findings` then gives what is left."""
-        originals = {d.path: d for t in map(self._loader.load, self._roots) for d in t.documents}
-        current = dict(originals)
-        for _ in range(_FIX_ROUNDS):
-            edits, respaced = Edits(), set()
-            for check, _, flaw in self._flaws():
-                for place, lines in (flaw.fix or {}).items():
-                    edits.replaced.setdefault(place, lines)
-                    respaced |= {place.document} if check.name == _WHITESPACE else set()
-            if not edits.replaced:
-                break
-            texts = edit.apply(edits)
-            for document in {*texts, *respaced}:
-                text = texts.get(document, document.text)
-                if document in respaced:
-                    text = text.replace("\r\n", "\n").replace(f"\n{BOM}", "\n").removeprefix(BOM)
-                current[document.path] = Document(document.path, text)
-            self._loader = Loader(current.values())
-        changed = (path for path in current if current[path].text != originals[path].text)
-        return [Rewrite(originals[path], current[path].text, path) for path in changed]
-
-    def _flaws(self) -> Iterator[tuple[Check, Template, Flaw]]:
-        for template in map(self._loader.load, self._roots):
+    def flaws(self, templates: Sequence[Template]) -> Iterator[tuple[Check, Template, Flaw]]:
+        for template in templates:
             source, name = self._source_of(template.path), TemplateName.of(template.path)
             package = source.owner_of(name) if name and source else None
             for check in self._checks:

@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["added", "removed", "bump", "changed", "arch", "library-added", "library-removed"]
+from symtool.model.causes import Cause
+
+Kind = Literal[
+    "added", "removed", "bump", "changed", "arch", "library-added", "library-removed", "tag"
+]
 Category = Literal["interface", "incidental", "volatile"]
 Declared = Literal["public", "inline", "private"]
 
@@ -32,12 +36,15 @@ class Change:
     users: tuple[str, ...] = ()
     fails: bool = False
     blocked: bool = False
+    # The parts of `reason`, but for what `counterpart` says.
+    notes: tuple[str, ...] = ()
     category_reason: str = ""
     declared: Declared | None = None
     header: str | None = None
     header_line: int | None = None
     predicted_on: tuple[str, ...] = ()
     cause: str | None = None
+    causes: tuple[Cause, ...] = ()
 
 
 @dataclass(frozen=True)

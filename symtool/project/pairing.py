@@ -1,15 +1,15 @@
 """Finds the symbols file for each build."""
 
-import os
 from collections.abc import Sequence
 
-from symtool.model import architecture
 from symtool.model.build import Build
 from symtool.model.names import soname_stem
+from symtool.project import grouping, served
 from symtool.project.request import Request
-from symtool.project.source import TemplateName
 from symtool.reader.document import Document
 from symtool.reader.template import Loader, Template
+from symtool.reconciler.matching import logged
+from symtool.reconciler.matching.package import Matching
 from symtool.reconciler.matching.view import Pairing
 
 
@@ -19,9 +19,8 @@ def pair(build: Build, request: Request) -> Pairing | None:
     if not template and (path := source.template(build.package, build.architecture)):
         template = request.load(path)
     if template:
-        name = TemplateName.of(template.path)
-        is_own = bool(name and name.suffix and architecture.traits(name.suffix))
-        return Pairing(build, template, is_own)
+        is_specific = served.is_architecture_specific(request, build.package, template)
+        return Pairing(logged.pinned(build, template), template, is_specific)
     if build.shipped and build.package not in source.packages:
         return Pairing(build, _shipped(build), is_architecture_specific=True)
     return None
@@ -38,17 +37,18 @@ def orphan_for(builds: Sequence[Build], request: Request) -> list[Template]:
 def blank(package: str, request: Request) -> Template:
     """The file that a package without one would get."""
     name = f"{package}.symbols"
-    path = request.path or (request.source.path(name) if request.source.exists else name)
+    source = request.source
+    path = request.path or source.path(name if source.exists else f"../{name}")
     return Template(Document(path, ""))
 
 
-def shared_includes(templates: Sequence[Template], request: Request) -> set[Document]:
-    """The included files that some other template reads too."""
-    included = {document for template in templates for document in template.documents[1:]}
-    if not included or not request.source.exists:
-        return set()
-    includers = request.source.includers
-    return {d for d in included if len(includers.get(os.path.realpath(d.path), ())) > 1}
+def matched(builds: Sequence[Build], request: Request) -> dict[str, Matching]:
+    """By package, those of the builds that have a symbols file."""
+    found = {
+        package: [paired for build in own if (paired := pair(build, request))]
+        for package, own in grouping.by_package(builds, request).items()
+    }
+    return {package: Matching(pairings) for package, pairings in found.items() if pairings}
 
 
 def _shipped(build: Build) -> Template:

@@ -1,14 +1,17 @@
 """What the user said about the file, the package and the version, and what follows from it."""
 
+import dataclasses
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from symtool.model import architecture, names, version
 from symtool.model.build import Build
 from symtool.model.changes import UNKNOWN_VERSION
+from symtool.model.settings import PackageSettings, Settings
+from symtool.project.settings import read_settings
 from symtool.project.source import Source, TemplateName
 from symtool.reader.document import Document
 from symtool.reader.template import Template
@@ -22,7 +25,7 @@ def header_package(template: Template) -> str | None:
     return next((word[0] for word in words if word), None)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Request:
     file: str | Document | None = None
     package: str | None = None
@@ -31,12 +34,17 @@ class Request:
     minver: str | None = None
     # Whether `file` is one that the command may have to create.
     may_create: bool = False
+    # The folder that holds debian/.
+    source_dir: str | None = None
+    # `settings` gives these four, together with what debian/symtool.toml says.
     headers: Sequence[str] = ()
     cflags: str = ""
+    predict: bool | None = None
+    targets: Sequence[str] = ()
     # Whether a flag was given that cannot do without the headers.
     needs_headers: bool = False
-    predict: bool = False
-    targets: Sequence[str] = ()
+    jobs: int = 1
+    on_progress: Callable[[str, int, int], None] | None = None
 
     def __post_init__(self) -> None:
         for value, check in (
@@ -54,8 +62,40 @@ class Request:
 
     @cached_property
     def source(self) -> Source:
-        """The source package that holds the file, or else the current directory's."""
-        return (Source.around(self.path) if self.path else None) or Source()
+        """The one that was named, or holds the file, or else, with no file, is here."""
+        if self.source_dir is not None:
+            if not os.path.isdir(self.source_dir):
+                raise SymtoolError("not a directory", self.source_dir)
+            return Source(os.path.normpath(os.path.join(self.source_dir, "debian")))
+        # No debian/ can be below the null device.
+        return Source.around(self.path) or Source(os.devnull) if self.path else Source()
+
+    @cached_property
+    def _settings(self) -> Settings:
+        return read_settings(self.source)
+
+    def settings(self, package: str | None) -> PackageSettings:
+        """What debian/symtool.toml says for the package, unless a flag says otherwise."""
+        stored = self._settings.of(package)
+        is_predicting = stored.predict or bool(self.targets)
+        return dataclasses.replace(
+            stored,
+            headers=tuple(self.headers) or stored.headers,
+            cflags=self.cflags or stored.cflags,
+            predict=is_predicting if self.predict is None else self.predict,
+            targets=tuple(self.targets) or stored.targets,
+        )
+
+    def marking(self, package: str, optional: bool | None, private: bool | None) -> dict[str, bool]:
+        """The marking flags for the package; None leaves one to the settings."""
+        stored = self._settings.of(package)
+        return {
+            "mark_optional": stored.mark_optional if optional is None else optional,
+            "mark_private": stored.mark_private if private is None else private,
+        }
+
+    def progress(self, task: str) -> Callable[[int, int], None] | None:
+        return partial(self.on_progress, task) if self.on_progress else None
 
     @cached_property
     def host(self) -> str:
@@ -74,25 +114,18 @@ class Request:
     def _loaded(self) -> dict[str, Template]:
         return {}
 
-    def load(self, path: str) -> Template:
-        if path not in self._loaded:
-            self._loaded[path] = self.source.loader.load(path).checked()
-        return self._loaded[path]
+    def load(self, path: str, checked: bool = True) -> Template:
+        """One template for each file, whatever symlinks lead to it."""
+        key = os.path.realpath(path)
+        if key not in self._loaded:
+            self._loaded[key] = self.source.loader.load(path)
+        return self._loaded[key].checked() if checked else self._loaded[key]
 
     def templates(self) -> list[Template]:
         """The files that a command without builds is about."""
-        if self.template:
-            return [self.template]
-        found = self.source.templates() if self.source.exists else {}
-        paths = [
-            path
-            for path, name in found.items()
-            if self.package in (None, self.source.owner_of(name))
-            and os.path.realpath(path) not in self.source.includers
-        ]
-        if not paths:
-            raise SymtoolError("no symbols file here; run this in a source package, or use -f")
-        return list(map(self.load, paths))
+        from symtool.project import served
+
+        return list(dict.fromkeys(one.template for one in served.requested(self)))
 
     def default_builds(self) -> list[str]:
         trees = self.source.trees()
@@ -128,18 +161,27 @@ class Request:
         minver = self.minver or (version.minimum_version(current, uploads) if current else None)
         arches = self.architectures_of(package)
         stanza = source.packages.get(package)
+        settings = self.settings(package)
         return Release(
             package,
             current or minver or UNKNOWN_VERSION,
             minver or UNKNOWN_VERSION,
             host_architecture=self.host if stanza is None or stanza.builds_on(self.host) else "",
-            has_32_bit="32" in map(architecture.bits, arches),
+            has_32_bit="32" in map(architecture.bits, arches) and not settings.predict,
             development_package=source.development_package(package) if stanza else None,
+            uploads=uploads,
+            is_renamed_for_time64=package.endswith("t64") and not self._had_time64_rename,
+            accepted=settings.accept,
         )
+
+    @property
+    def _had_time64_rename(self) -> bool:
+        earlier = self.source.changelog[1:] if self.source.has_changelog else ()
+        return any(re.search(r"t64\b|64-bit time_t", upload.changes) for upload in earlier)
 
     def architectures_of(self, package: str) -> list[str]:
         stanza = self.source.packages.get(package)
         if stanza is None:
-            return list(architecture.RELEASED)
+            return list(self.source.released_architectures)
         named = filter(architecture.traits, architecture.split_list(stanza.architectures))
-        return sorted({*filter(stanza.builds_on, architecture.RELEASED), *named})
+        return sorted({*filter(stanza.builds_on, self.source.released_architectures), *named})

@@ -1,5 +1,6 @@
 """JSON, GitHub annotations and JUnit XML."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import Any, NamedTuple
@@ -31,6 +32,7 @@ def as_json(**content: object) -> str:
 
 def annotate_change(change: Change, fails: bool) -> Annotation:
     reason = f" ({change.reason})" if change.reason else ""
+    reason += f", predicted for {' '.join(change.predicted_on)}" if change.predicted_on else ""
     title = f"{change.kind}: {change.demangled or change.soname}"
     message = f"{title} in {change.soname} on {' '.join(change.architectures)}{reason}"
     return Annotation("error" if fails else "notice", title, message, change.file, change.line)
@@ -47,8 +49,7 @@ def annotated(style: str, command: str, annotations: Sequence[Annotation]) -> st
 
 def _as_github(annotations: Iterable[Annotation]) -> str:
     def escaped(text: object, reserved: str) -> str:
-        # The runner also obeys its older "##[command]" syntax, anywhere in a line.
-        plain = printable(str(text)).replace("##[", "## [")
+        plain = printable(str(text))
         return "".join(f"%{ord(c):02X}" if c in reserved else c for c in plain)
 
     lines = []
@@ -67,9 +68,12 @@ def _as_junit(suite_name: str, annotations: Sequence[Annotation]) -> str:
     counts = {"tests": str(len(cases)), "failures": str(failures)}
     root = Element("testsuites", counts)
     suite = SubElement(root, "testsuite", counts, name=suite_name)
+    seen: Counter[str] = Counter()
     for level, title, message, file, line in cases:
         # GitLab keeps one case for each name.
         name = printable(f"{title} (line {line})" if line else title)
+        seen[name] += 1
+        name += f" #{seen[name]}" if seen[name] > 1 else ""
         case = SubElement(suite, "testcase", name=name, classname=printable(file or suite_name))
         if file:
             case.set("file", printable(file))

@@ -16,6 +16,10 @@ ELF_TABLE_BYTES = 512 * MIB
 ARCHIVE_MEMBER_BYTES = 4 * GIB
 ARCHIVE_BYTES = 16 * GIB
 ARCHIVE_MEMBERS = 500_000
+SETTINGS_BYTES = MIB
+# For each architecture.
+APT_USERS = 500
+APT_USERS_BYTES = 4 * GIB
 HELPER_MEMORY = GIB
 # Both grow with the input, so that a slow machine has time for a large library.
 REGEX_SECONDS = 5

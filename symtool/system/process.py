@@ -1,11 +1,13 @@
 """What the fronts share as processes: standard output, signals and the way they end."""
 
 import gc
+import io
 import os
 import signal
 import sys
 from collections.abc import Callable
-from typing import NoReturn, TextIO
+from contextlib import suppress
+from typing import Any, NoReturn, TextIO
 
 from symtool.system.errors import os_errors
 from symtool.system.text import encode, printable_lines
@@ -13,6 +15,15 @@ from symtool.system.text import encode, printable_lines
 
 class _ClosedPipe(BaseException):
     pass
+
+
+class _BestEffort(io.FileIO):
+    """Standard error. If it is full or closed, there is nowhere left to say so."""
+
+    def write(self, data: Any) -> int:
+        with suppress(OSError):
+            return super().write(data)
+        return len(data)
 
 
 def wants_colour(stream: TextIO) -> bool:
@@ -35,17 +46,31 @@ def run_front(main: Callable[[], int], fatal_status: int) -> NoReturn:
     """Run a command to its exit. Ctrl-C and a closed pipe end it as they end any Unix tool."""
     # Nearly every object lives until the end, so collecting or freeing them only costs time.
     gc.disable()
+    _open_standard_streams()
     try:
         status = main()
     except MemoryError:
-        os.write(2, b"symtool: error: out of memory\n")
+        sys.stderr.write("symtool: error: out of memory\n")
         status = fatal_status
     except KeyboardInterrupt:
         _die_of(signal.SIGINT)
     except (_ClosedPipe, BrokenPipeError):
         _die_of(signal.SIGPIPE)
+    except OSError as error:
+        # Such as help that is printed to a full disk.
+        sys.stderr.write(f"symtool: error: {error.strerror}\n")
+        status = fatal_status
     sys.stderr.flush()
     os._exit(status)
+
+
+def _open_standard_streams() -> None:
+    """A closed stream becomes the null device, so that no file of ours takes its number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    raw = _BestEffort(os.dup(sys.stderr.fileno()), "w")
+    sys.stderr = io.TextIOWrapper(raw, sys.stderr.encoding, "backslashreplace", write_through=True)
 
 
 def _die_of(number: signal.Signals) -> NoReturn:

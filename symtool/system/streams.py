@@ -1,6 +1,7 @@
 """Reading files that may be compressed, within a limit."""
 
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -10,7 +11,7 @@ from symtool.system import limits, programs
 from symtool.system.errors import SymtoolError, os_errors
 
 _MODULES = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\0": "lzma", b"BZh": "bz2"}
-_SUFFIXES = {".gz": "gzip", ".xz": "lzma", ".bz2": "bz2"}
+_SUFFIXES = {".gz": "gzip", ".xz": "lzma", ".bz2": "bz2", ".zst": "zstd"}
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _CHUNK = 4 * limits.MIB
 
@@ -91,7 +92,26 @@ def unpack(data: bytes, limit: int, name: str) -> bytes:
 
 def pack_for(path: str, data: bytes) -> bytes:
     """Compress `data` if the name of the file asks for it."""
-    for suffix, module in _SUFFIXES.items():
-        if path.endswith(suffix):
-            return bytes(import_module(module).compress(data))
-    return data
+    return repack(data, None, path)
+
+
+def is_compressed(stored: bytes | None, path: str) -> bool:
+    return bool(_compression(stored, path))
+
+
+def repack(data: bytes, stored: bytes | None, path: str) -> bytes:
+    """Compress `data` as the file's `stored` bytes were or, for a new file, as its name asks."""
+    module = _compression(stored, path)
+    if module != "zstd":
+        return bytes(import_module(module).compress(data)) if module else data
+    done = programs.run(["unzstd", "--compress", "--stdout"], data)
+    if done.returncode:
+        raise SymtoolError("zstd cannot compress it", path)
+    return done.stdout
+
+
+def _compression(stored: bytes | None, path: str) -> str | None:
+    if stored is None:
+        return _SUFFIXES.get(os.path.splitext(path)[1])
+    magics = {**_MODULES, _ZSTD: "zstd"}
+    return next((module for magic, module in magics.items() if stored.startswith(magic)), None)

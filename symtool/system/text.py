@@ -4,6 +4,8 @@ import os
 import re
 
 _CONTROL = "\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff"
+# CI runners obey a line that starts with "::", and "##[" or "##NAME[" anywhere in one.
+_CI_COMMAND = r"^\s*:(?=:)|(?<=#)#(?=\w*\[)"
 _STRAY_BYTES = "\udc80-\udcff"
 
 
@@ -17,11 +19,20 @@ def encode(text: str) -> bytes:
 
 
 def printable(text: str, keep_bytes: bool = False) -> str:
-    """Spell out control characters and stray bytes, so that `text` stays one harmless line."""
-    if text.isprintable():
-        return text
-    unsafe = f"[{_CONTROL}]" if keep_bytes else f"[{_CONTROL}{_STRAY_BYTES}]"
-    return re.sub(unsafe, lambda m: "".join(f"\\x{b:02x}" for b in encode(m[0])), text)
+    """Spell out control characters and stray bytes, so that `text` stays one harmless line.
+
+    With `keep_bytes` it is for another program to read, and only control characters change.
+    """
+    if not text.isprintable():
+        unsafe = f"[{_CONTROL}]" if keep_bytes else f"[{_CONTROL}{_STRAY_BYTES}]"
+        text = re.sub(unsafe, _spelled_out, text)
+    if not keep_bytes and ("##" in text or text.lstrip().startswith("::")):
+        text = re.sub(_CI_COMMAND, _spelled_out, text)
+    return text
+
+
+def _spelled_out(found: re.Match[str]) -> str:
+    return "".join(f"\\x{byte:02x}" for byte in encode(found[0]))
 
 
 def printable_lines(text: str, keep_bytes: bool = False) -> str:

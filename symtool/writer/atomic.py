@@ -1,44 +1,63 @@
-"""Replaces files so that each is always whole: the old one or the new one."""
+"""Replaces several files as one step: afterwards all are new, or all are as they were."""
 
+import fcntl
 import os
+import signal
 import stat
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from symtool.system import limits, streams
 from symtool.system.errors import SymtoolError, os_errors
 
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+
 
 class Replacement(NamedTuple):
-    """`expected` is what `path` held when it was read; None if it must not exist."""
-
     path: str
-    data: bytes
-    expected: bytes | None
-    # The file that this one succeeds: it gives the permissions, and is removed at the end.
-    renamed_from: str | None = None
+    # The content of a file, or the target of a symlink.
+    content: bytes | str
+    # The file whose place and permissions it takes; None for a new one.
+    succeeds: str | None
 
 
-def replace_all(replacements: Sequence[Replacement]) -> None:
-    """Prepare every file before replacing any, so that a failure leaves all of them as they are."""
-    drafts: list[str] = []
-    try:
-        for path, data, _, renamed_from in replacements:
-            drafts.append(_draft_name(path))
+def replace_all(replacements: Sequence[Replacement], expected: Mapping[str, bytes]) -> None:
+    """`expected` is what each file that the edit depends on held when it was read."""
+    paths = [*expected, *(replacement.path for replacement in replacements)]
+    with _locked(paths), _uninterrupted(), ExitStack() as cleanup:
+
+        def scratch(beside: str) -> str:
+            cleanup.callback(_discard, name := _scratch_name(beside))
+            return name
+
+        # A file, its rename, and the rename that undoes it. What takes space is written first.
+        steps = []
+        removals = []
+        for path, content, succeeds in replacements:
+            target = os.path.realpath(path) if isinstance(content, bytes) else path
             with os_errors("write", path):
-                _write_draft(drafts[-1], data, renamed_from or path, durable=True)
-        for replacement in replacements:
-            _check_unchanged(replacement)
-        for draft, replacement in zip(drafts, replacements, strict=True):
-            with os_errors("replace", replacement.path):
-                os.replace(draft, os.path.realpath(replacement.path))
-    finally:
-        _discard(drafts)
-    for replacement in replacements:
-        if replacement.renamed_from:
-            with os_errors("remove", replacement.renamed_from):
-                os.unlink(replacement.renamed_from)
+                _write(new := scratch(target), content, succeeds, durable=True)
+                undo = (target, new)
+                if succeeds == path:
+                    old = expected[path] if isinstance(content, bytes) else os.readlink(path)
+                    _write(backup := scratch(target), old, path, durable=False)
+                    undo = (backup, target)
+                elif os.path.lexists(path):
+                    raise SymtoolError("already exists; nothing was written", path)
+            steps.append((path, (new, target), undo))
+            if succeeds and succeeds != path:
+                aside = scratch(succeeds)
+                removals.append((succeeds, (succeeds, aside), (aside, succeeds)))
+        for path, data in expected.items():
+            if streams.read_file(path, limits.TEMPLATE_BYTES) != data:
+                raise SymtoolError("changed since it was read; nothing was written", path)
+        with ExitStack() as rollback:
+            for path, step, undo in (*steps, *removals):
+                with os_errors("replace", path):
+                    os.replace(*step)
+                rollback.callback(os.replace, *undo)
+            rollback.pop_all()
 
 
 def overwrite(path: str, data: bytes) -> None:
@@ -48,43 +67,57 @@ def overwrite(path: str, data: bytes) -> None:
             with open(path, "wb") as stream:
                 stream.write(data)
             return
-        draft = _draft_name(path)
+        target = os.path.realpath(path)
+        scratch = _scratch_name(target)
         try:
-            _write_draft(draft, data, path, durable=False)
-            os.replace(draft, os.path.realpath(path))
+            _write(scratch, data, path, durable=False)
+            os.replace(scratch, target)
         finally:
-            _discard([draft])
+            _discard(scratch)
 
 
-def _draft_name(path: str) -> str:
-    folder = os.path.dirname(os.path.realpath(path))
-    return os.path.join(folder, f".symtool-{os.urandom(6).hex()}.tmp")
+@contextmanager
+def _locked(paths: Iterable[str]) -> Iterator[None]:
+    """Keep a second symtool out. The lock is on the folders, since the files get replaced."""
+    with ExitStack() as stack:
+        for folder in sorted({os.path.dirname(os.path.realpath(path)) for path in paths}):
+            with os_errors("write in", folder):
+                descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+                stack.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
-def _write_draft(draft: str, data: bytes, original: str, durable: bool) -> None:
-    with open(draft, "xb") as stream:
-        if os.path.exists(original):
-            status = os.stat(original)
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _INTERRUPTS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _scratch_name(beside: str) -> str:
+    return os.path.join(os.path.dirname(beside), f".symtool-{os.urandom(6).hex()}.tmp")
+
+
+def _write(path: str, content: bytes | str, model: str | None, durable: bool) -> None:
+    if isinstance(content, str):
+        os.symlink(content, path)
+        return
+    with open(path, "xb") as stream:
+        if model and os.path.exists(model):
+            status = os.stat(model)
             # Only root can give a file away; anyone else makes it their own, as editors do.
             with suppress(PermissionError):
-                os.chown(draft, status.st_uid, status.st_gid)
-            os.chmod(draft, stat.S_IMODE(status.st_mode))
-        stream.write(data)
+                os.chown(path, status.st_uid, status.st_gid)
+            os.chmod(path, stat.S_IMODE(status.st_mode))
+        stream.write(content)
         stream.flush()
         if durable:
             os.fsync(stream.fileno())
 
 
-def _check_unchanged(replacement: Replacement) -> None:
-    path, _, expected, renamed_from = replacement
-    if (expected is None or renamed_from) and os.path.lexists(path):
-        raise SymtoolError("already exists; nothing was written", path)
-    source = renamed_from or path
-    if expected is not None and streams.read_file(source, limits.TEMPLATE_BYTES) != expected:
-        raise SymtoolError("changed since it was read; nothing was written", source)
-
-
-def _discard(drafts: list[str]) -> None:
-    for draft in drafts:
-        with suppress(OSError):
-            os.unlink(draft)
+def _discard(path: str) -> None:
+    with suppress(OSError):
+        os.unlink(path)

@@ -2,48 +2,39 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from symtool.model.changes import UNKNOWN_VERSION
 from symtool.reader.document import Document
+from symtool.reader.entry import Place
 from symtool.reader.lines import Comment, Line, Spec
 from symtool.reader.syntax import BOM, parse_line, trailing_text
-from symtool.reconciler.edits import Edits
 from symtool.system.errors import SymtoolError
 from symtool.system.text import encode, excerpt
-from symtool.writer.placement import Placer
 
 _PLAIN_NAME = re.compile(r"[\w.$][\w.$@+-]*", re.ASCII)
 
 
 def apply(
-    edits: Edits, shared: Set[Document] = frozenset(), keep_sorted: bool = False
+    replaced: Mapping[Place, Sequence[Line]],
+    added: Iterable[tuple[Place, Line]],
+    keep_sorted: bool = False,
 ) -> dict[Document, str]:
-    """The new text of each file that changes. New lines stay out of `shared` includes.
+    """The new text of each file that changes. Each added line comes with the one that it follows.
 
     With `keep_sorted`, symbols that stood in order do so again under their new names.
     """
-    replaced: dict[Document, dict[int, Sequence[Line]]] = defaultdict(dict)
-    for (document, row), lines in edits.replaced.items():
-        replaced[document][row] = lines
+    by_row: dict[Document, dict[int, Sequence[Line]]] = defaultdict(dict)
+    for (document, row), lines in replaced.items():
+        by_row[document][row] = lines
     following: dict[Document, dict[int, list[Line]]] = defaultdict(lambda: defaultdict(list))
-    placers = {}
-    # Packages that share a file may ask for the same line.
-    placed = set()
-    for template, section, spec in sorted(edits.inserted, key=lambda item: encode(item[2].name)):
-        if section not in placers:
-            placers[section] = Placer(template, section, shared)
-        document, row = placers[section].anchor(spec.name)
-        if (document, row, spec.name) not in placed:
-            placed.add((document, row, spec.name))
-            following[document][row].append(spec)
-    for document, line in edits.appended:
-        following[document][len(document.lines) - 1].append(line)
-    documents = sorted({*replaced, *following}, key=lambda document: document.path)
+    for (document, row), line in added:
+        following[document][row].append(line)
+    documents = sorted({*by_row, *following}, key=lambda document: document.path)
     for document in documents if keep_sorted else ():
-        _restore_order(document, replaced[document])
-    texts = {d: _edited(d, replaced[d], following[d]) for d in documents}
+        _restore_order(document, by_row[document])
+    texts = {d: _edited(d, by_row[d], following[d]) for d in documents}
     return {document: text for document, text in texts.items() if text != document.text}
 
 

@@ -1,61 +1,162 @@
-"""Chooses where a new line goes: in which file, and after which line."""
+"""Chooses the file for each new line, and the tags that it needs for all who read that file."""
 
-from bisect import bisect_right
-from collections.abc import Set
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
 from symtool.reader.document import Document
-from symtool.reader.entry import Entry, Place
-from symtool.reader.lines import Comment
-from symtool.reader.template import Section, Template
-from symtool.system.text import encode, shared_start
+from symtool.reader.entry import ARCH_TAGS, Place, applies, arch_tags
+from symtool.reader.lines import Alternative, Comment, Header, Line, Spec, drop_tags
+from symtool.reader.template import Template
+from symtool.reconciler.proposals import archtags
+from symtool.system.errors import SymtoolError
+from symtool.writer.ordering import Order
+from symtool.writer.served import Served
 
-# Real files stray from dpkg's order here and there, and are still meant to be sorted.
-_SORTED_SHARE = 0.75
+Insertion = tuple[Template, str, Spec]
+# One library in one template.
+_Target = tuple[Template, str]
 
 
 class Placer:
-    def __init__(self, template: Template, section: Section, off_limits: Set[Document]) -> None:
-        """`off_limits` are includes that serve others too; the template's own file never is."""
-        documents = [d for d in section.open_after if d is template.root or d not in off_limits]
-        self._entries = [e for e in section.entries if not e.inherited and e.document in documents]
-        own = [entry for entry in self._entries if entry.document is template.root]
-        if self._entries:
-            self._end = (own or self._entries)[-1].place
-        elif documents:
-            document = template.root if template.root in documents else documents[0]
-            self._end = Place(document, section.open_after[document])
-        else:
-            self._end = section.preamble[-1]
-        keys = [encode(entry.spec.name) for entry in self._entries]
-        in_order = [
-            left <= right
-            for (left, one), (right, other) in pairwise(zip(keys, self._entries, strict=True))
-            if one.document is other.document
+    def __init__(self, served: Sequence[Served]) -> None:
+        self._served = served
+        self._readers = cache(self._find_readers)
+        self._documents = cache(self._choose_documents)
+        self._names = cache(_names)
+        self._order = cache(Order)
+
+    def new_sections(
+        self, sections: Sequence[tuple[Template, tuple[Line, ...]]]
+    ) -> Iterator[tuple[Place, tuple[Line, ...]]]:
+        """Each new library's first lines, and the line that they follow."""
+        wanted: dict[str, dict[Template, tuple[Line, ...]]] = defaultdict(dict)
+        for template, lines in sections:
+            assert isinstance(lines[0], Header)
+            if wanted[lines[0].soname].setdefault(template, lines) != lines:
+                message = f"packages that share this file both gain {lines[0].soname}"
+                raise SymtoolError(f"{message}; add it by hand, with #PACKAGE#", template.path)
+        for own in wanted.values():
+            for template, lines in own.items():
+                included = template.documents[1:]
+                if not any(own[other] == lines for other in own if other.root in included):
+                    yield self._end_of(template), lines
+
+    def reopened(
+        self, inserted: Iterable[Insertion], overrides: Iterable[Insertion]
+    ) -> Iterator[tuple[Place, tuple[Line, ...]]]:
+        """A second header, for a library whose lines all stand in files that others read too."""
+        closed = [
+            target
+            for wanted in _grouped(inserted)
+            for target in wanted
+            if target[1] in target[0].sections and not self._documents_for(target, wanted)
         ]
-        self._is_sorted = sum(in_order) >= _SORTED_SHARE * len(in_order)
-        ranked = sorted(range(len(keys)), key=keys.__getitem__)
-        self._keys = [keys[i] for i in ranked]
-        self._entries = [self._entries[i] for i in ranked]
+        targets = dict.fromkeys((template, soname) for template, soname, _ in overrides)
+        closed += [
+            (t, soname) for t, soname in targets if t.root not in t.sections[soname].open_after
+        ]
+        for template, soname in dict.fromkeys(closed):
+            main, *others = template.sections[soname].dependencies
+            end = Place(template.root, len(template.root.lines) - 1)
+            yield end, (Header(soname, main), *map(Alternative, others))
 
-    def anchor(self, name: str) -> Place:
-        """The line that a new symbol should follow."""
-        if not self._is_sorted or not self._entries:
-            return self._end
-        position = bisect_right(self._keys, encode(name))
-        # Where the order is broken, it goes beside whichever neighbour it resembles more.
-        before, after = (
-            shared_start(name, self._entries[i].spec.name) if 0 <= i < len(self._keys) else -1
-            for i in (position - 1, position)
-        )
-        if before >= after:
-            return self._entries[position - 1].place
-        return _above(self._entries[position])
+    def place(self, inserted: Iterable[Insertion]) -> Iterator[tuple[Place, Spec]]:
+        """Each new line, and the line that it follows."""
+        for wanted in _grouped(inserted):
+            done: set[_Target] = set()
+            for target in sorted(wanted, key=lambda t: -len(self._readers(t, t[0].root))):
+                if target not in done:
+                    order = self._order(*target, self._documents_for(target, wanted))
+                    place = order.anchor(wanted[target].name)
+                    readers = self._readers(target, place.document)
+                    done.update(other for _, other in readers)
+                    yield place, self._tagged(target, wanted, readers)
+
+    def _end_of(self, template: Template) -> Place:
+        root = template.root
+        if any(root in other.template.documents[1:] for other in self._served):
+            # What follows the #include in those files belongs to this one's last library.
+            rows = (row for row, line in enumerate(root.lines) if not isinstance(line, Comment))
+            if (first := next(rows, None)) is not None:
+                return Place(root, first - 1)
+        return Place(root, len(root.lines) - 1)
+
+    def _find_readers(self, target: _Target, document: Document) -> list[tuple[Served, _Target]]:
+        """Every library that a line for `target` would join, if it stood in `document`."""
+        template, soname = target
+        has_no_header = document in template.sections[soname].included
+        return [
+            (one, (one.template, name))
+            for one in self._served
+            if document in one.template.documents
+            for name, section in one.template.sections.items()
+            if name == soname or (has_no_header and document in section.included)
+        ]
+
+    def _documents_for(
+        self, target: _Target, wanted: Mapping[_Target, Spec]
+    ) -> frozenset[Document]:
+        alike = frozenset(other for other in wanted if wanted[other] == wanted[target])
+        return self._documents(target, frozenset(wanted), alike)
+
+    def _choose_documents(
+        self, target: _Target, wanting: frozenset[_Target], alike: frozenset[_Target]
+    ) -> frozenset[Document]:
+        """Where the line may go: best where all who want it, and no others, would read it."""
+        template, soname = target
+        packages = {one.package for one in self._served if one.template is template}
+        best: dict[int, set[Document]] = defaultdict(set)
+        taggable = set()
+        for document in template.sections[soname].open_after:
+            readers = self._readers(target, document)
+            foreign = {t for one, t in readers if one.package not in packages or t[1] != soname}
+            if document is template.root:
+                best[1].add(document)
+            elif foreign <= alike and all(other in wanting for _, other in readers):
+                best[len({other for _, other in readers})].add(document)
+            elif foreign <= alike:
+                taggable.add(document)
+        return frozenset(best[max(best)] if best else taggable)
+
+    def _tagged(
+        self,
+        target: _Target,
+        wanted: Mapping[_Target, Spec],
+        readers: Sequence[tuple[Served, _Target]],
+    ) -> Spec:
+        spec = wanted[target]
+        present: set[str] = set()
+        absent: set[str] = set()
+        for one, other in readers if len(readers) > 1 else ():
+            if other in wanted:
+                having = {a for a in one.architectures if applies(wanted[other].tags, a)}
+                present |= having
+                absent |= one.architectures - having
+            elif other[1] in one.examined and spec.name not in self._names(other):
+                absent |= one.architectures
+        gained = frozenset(arch for arch in present if not applies(spec.tags, arch))
+        lost = frozenset(arch for arch in absent - present if applies(spec.tags, arch))
+        if len(lost) > len(present):
+            tags = archtags.describe(frozenset(present), frozenset(absent - present))
+            return archtags.retagged(spec, (), tags)
+        fitted = archtags.adjust(arch_tags(spec.tags), gained, lost) if gained or lost else None
+        return spec if fitted is None else archtags.retagged(spec, (), fitted)
 
 
-def _above(entry: Entry) -> Place:
-    """The line before an entry and the comments that belong to it."""
-    row, lines = entry.row - 1, entry.document.lines
-    while row >= 0 and isinstance(lines[row], Comment):
-        row -= 1
-    return Place(entry.document, row)
+def after_includes(template: Template, soname: str) -> Place:
+    """The line after which a new one shadows all that the template includes."""
+    return Place(template.root, template.sections[soname].open_after[template.root])
+
+
+def _grouped(inserted: Iterable[Insertion]) -> Iterable[Mapping[_Target, Spec]]:
+    """The requests that one line could serve, if its architecture tags were chosen for all."""
+    groups: dict[Spec, dict[_Target, Spec]] = defaultdict(dict)
+    for template, soname, spec in inserted:
+        plain = spec._replace(tags=drop_tags(spec.tags, *ARCH_TAGS)) if spec.tags else spec
+        groups[plain].setdefault((template, soname), spec)
+    return groups.values()
+
+
+def _names(target: _Target) -> set[str]:
+    return {entry.spec.name for entry in target[0].sections[target[1]].entries}

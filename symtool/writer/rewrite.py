@@ -1,14 +1,13 @@
-"""New text for a file, ready to be shown as a patch or saved."""
+"""New text for a file, and the patch that shows it."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from symtool.reader.document import Document
 from symtool.system import programs, streams
 from symtool.system.errors import SymtoolError, os_errors
 from symtool.system.text import decode, encode
-from symtool.writer import atomic
 
 
 class Rewrite(NamedTuple):
@@ -18,23 +17,18 @@ class Rewrite(NamedTuple):
     path: str
 
 
-def rewrites(texts: Mapping[Document, str]) -> list[Rewrite]:
-    return [Rewrite(document, text, document.path) for document, text in texts.items()]
+class Relink(NamedTuple):
+    """A symlink that follows a renamed file."""
+
+    old_path: str
+    path: str
+    target: str
 
 
-def save(changed: Sequence[Rewrite]) -> None:
-    replacements = []
-    for document, text, path in changed:
-        if document.is_packed:
-            raise SymtoolError("cannot edit a file inside a .deb; name yours with -f", path)
-        source = document.path if path != document.path else None
-        data = streams.pack_for(path, encode(text))
-        replacements.append(atomic.Replacement(path, data, document.stored, source))
-    atomic.replace_all(replacements)
-
-
-def patch(changed: Sequence[Rewrite]) -> str:
+def patch(changed: Sequence[Rewrite], links: Sequence[Relink]) -> str:
     """For `patch -p1` or `git apply`, run in the current directory."""
+    if links:
+        raise SymtoolError("a patch cannot rename a symlink; leave out --diff", links[0].old_path)
     return "".join(_file_patches(changed))
 
 
@@ -54,7 +48,7 @@ def unified_diff(old: str, new: str, old_label: str, new_label: str) -> str:
 
 def _file_patches(changed: Sequence[Rewrite]) -> Iterator[str]:
     for document, text, path in changed:
-        if document.is_packed or streams.pack_for(path, b""):
+        if document.is_packed or streams.is_compressed(document.stored, path):
             raise SymtoolError("a patch cannot change a compressed or packed file", path)
         if path != document.path:
             yield unified_diff(document.text, "", _label("a", document.path), "/dev/null")

@@ -197,7 +197,7 @@ def test_edits_land_in_the_file_that_holds_the_line(shop):
     )
 
 
-def test_line_shared_by_packages_that_disagree_is_refused(shop):
+def test_line_that_two_packages_share_changes_for_the_one_that_lost_it(shop):
     source_package("liba1", "libb1")
     common = write("debian/common", " both@Base 1.0\n half@Base 1.0\n")
     for name, exports in (("a", ["both", "half"]), ("b", ["both", "own"])):
@@ -206,10 +206,11 @@ def test_line_shared_by_packages_that_disagree_is_refused(shop):
         )
         library = shop.library(functions(*exports), f"lib{name}.so.1")
         shop.tree(library, package=f"lib{name}1", path=f"debian/lib{name}1")
-    result = symtool("update", "--accept-removals")
-    assert (result.status, "debian/common:2: " in result.err) == (2, True)
     assert symtool("update").status == 1
     assert read("debian/libb1.symbols").endswith('"common"\n own@Base 1.2\n')
+    symtool("update", "--accept-removals", check=True)
+    assert read("debian/libb1.symbols").endswith("#MISSING: 1.2-1# half@Base 1.0\n")
+    assert symtool("check", "--strict").status == 0
     assert read(common) == " both@Base 1.0\n half@Base 1.0\n"
 
 

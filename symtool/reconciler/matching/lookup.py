@@ -1,15 +1,17 @@
 """Finds the symbols that a user means by a mangled name, a demangled one or a glob."""
 
 import difflib
-from collections.abc import Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
+import fnmatch
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from symtool.cxx import names as cxx_names
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build
-from symtool.model.names import without_node
-from symtool.reader.entry import Entry
+from symtool.model.names import node_of, without_node
+from symtool.reader.entry import Entry, Place
 from symtool.reader.template import Section, Template
 from symtool.reconciler.matching.matcher import Matcher
 from symtool.system.errors import SymtoolError
@@ -30,75 +32,92 @@ class Hit(NamedTuple):
 class Index:
     """Every symbol that the files list or the builds export."""
 
-    def __init__(self, templates: Sequence[Template], builds: Sequence[Build], arch: str) -> None:
+    def __init__(
+        self,
+        templates: Sequence[Template],
+        builds: Sequence[Build],
+        arch: str,
+        reads: Callable[[Build, Template], bool] = lambda build, template: True,
+    ) -> None:
         self.demangler = Demangler()
-        self._hits: list[Hit] = []
+        self.hits: list[Hit] = []
         self._unbuilt: list[tuple[Template, Matcher]] = []
-        # All that each wide pattern covers, where a build shows it.
-        self.covered: dict[Entry, set[str]] = {}
+        # All that each (symver) or (regex) line covers, on each architecture that was built.
+        self.covered: dict[Place, dict[str, set[str]]] = defaultdict(dict)
         for template in templates:
+            own = [build for build in builds if reads(build, template)]
             for section in template.sections.values():
-                self._add(template, section, builds, arch)
-        self.demangler.learn(hit.symbol for hit in self._hits)
+                self._add(template, section, own, arch)
+        self.demangler.learn(hit.symbol for hit in self.hits)
 
-    def find(self, query: str) -> list[Hit]:
-        self.demangler.learn([query])
-        readable = self.demangler(query)
-        hits = [hit for hit in self._hits if query in self._spellings(hit.symbol)]
+    def find(self, *queries: str) -> list[Hit]:
+        self.demangler.learn(queries)
+        return list(dict.fromkeys(hit for query in queries for hit in self._find(query)))
+
+    def assumed(self, symbols: Iterable[str]) -> Iterator[Hit]:
+        """Where no build can be asked, the patterns that would cover these exports."""
+        symbols = [symbol for symbol in symbols if symbol.isprintable() and " " not in symbol]
+        for template, matcher in self._unbuilt:
+            assert matcher.section
+            nodes = {symbol: f"{node_of(symbol)}@{node_of(symbol)}" for symbol in symbols}
+            covered = matcher.cover(dict.fromkeys([*symbols, *nodes.values()]))[0]
+            for symbol in symbols:
+                if (entry := covered.get(symbol)) and entry.is_symver_or_regex:
+                    # A version node is an export itself, so this pattern is never left empty.
+                    if node_of(symbol) != "Base" and covered.get(nodes[symbol]) is entry:
+                        known = self.covered[entry.place].setdefault(matcher.arch, set())
+                        known.update((symbol, nodes[symbol]))
+                    yield Hit(template, matcher.section, symbol, entry, is_assumed=True)
+
+    def _find(self, query: str) -> list[Hit]:
+        hits = list(self._by_spelling.get(query, ()))
         # A (c++) line answers to the mangled name too.
-        hits += [hit for hit in self._hits if readable != query and readable in _forms(hit.symbol)]
+        if (readable := self.demangler(query)) != query:
+            hits += [h for h in self._by_spelling.get(readable, ()) if readable in _forms(h.symbol)]
         # A star is as often a pointer as a wildcard, so a glob is the second choice.
         if not hits and not set(query).isdisjoint("*?["):
-            hits = [
-                h
-                for h in self._hits
-                if any(fnmatchcase(s, query) for s in self._spellings(h.symbol))
-            ]
+            spellings = fnmatch.filter(self._by_spelling, query)
+            hits = [hit for spelling in spellings for hit in self._by_spelling[spelling]]
         elif not hits:
-            hits = list(self._assumed(query))
+            hits = list(self.assumed([query if "@" in query else f"{query}@Base"]))
         if not hits:
             raise SymtoolError(f"no symbol matches {excerpt(query)}{self._advice(query)}")
-        return list(dict.fromkeys(hits))
+        return hits
 
     def _add(
         self, template: Template, section: Section, builds: Sequence[Build], arch: str
     ) -> None:
         matcher = Matcher(section, arch, self.demangler)
         for entry in matcher.entries:
-            if entry.kind in ("exact", "c++"):
-                self._hits.append(Hit(template, section, entry.name_on(arch), entry))
+            if not entry.is_symver_or_regex:
+                self.hits.append(Hit(template, section, entry.name_on(arch), entry))
         libraries = [(b.architecture, lib) for b in builds if (lib := b.library(section.soname))]
         if not libraries:
             self._unbuilt.append((template, matcher))
         for built_for, library in libraries:
             seen = Matcher(section, built_for, self.demangler).observe(library.exports)
-            self._hits += [Hit(template, section, symbol, None) for symbol in seen.new]
+            self.hits += [Hit(template, section, symbol, None) for symbol in seen.new]
             for symbol, entry in seen.covered.items():
                 if entry.is_symver_or_regex:
-                    self._hits.append(Hit(template, section, symbol, entry))
-                    self.covered.setdefault(entry, set()).add(symbol)
+                    self.hits.append(Hit(template, section, symbol, entry))
+                    self.covered[entry.place].setdefault(built_for, set()).add(symbol)
 
-    def _assumed(self, query: str) -> Iterator[Hit]:
-        """With no build to ask, the pattern that would cover a symbol of exactly this name."""
-        for template, matcher in self._unbuilt if query.isprintable() and " " not in query else ():
-            for symbol, entry in matcher.cover([query if "@" in query else f"{query}@Base"])[
-                0
-            ].items():
-                assert matcher.section
-                yield Hit(template, matcher.section, symbol, entry, is_assumed=True)
-
-    def _spellings(self, symbol: str) -> set[str]:
-        demangled = self.demangler(symbol)
-        overloads = [cxx_names.split(demangled).name] if "(" in demangled else []
-        return {*_forms(symbol), *_forms(demangled), *overloads}
+    @cached_property
+    def _by_spelling(self) -> Mapping[str, list[Hit]]:
+        found = defaultdict(list)
+        for hit in self.hits:
+            demangled = self.demangler(hit.symbol)
+            overloads = [cxx_names.split(demangled).name] if "(" in demangled else []
+            for spelling in dict.fromkeys((*_forms(hit.symbol), *_forms(demangled), *overloads)):
+                found[spelling].append(hit)
+        return dict(found)
 
     def _advice(self, query: str) -> str:
-        known = {without_node(s) for hit in self._hits for s in self._spellings(hit.symbol)}
-        if near := difflib.get_close_matches(without_node(query)[:300], sorted(known), 3, 0.75):
+        known = sorted(set(map(without_node, self._by_spelling)))
+        if near := difflib.get_close_matches(without_node(query)[:300], known, 3, 0.75):
             return f"; did you mean {' or '.join(map(excerpt, near))}?"
-        if any(
-            entry.is_symver_or_regex for _, matcher in self._unbuilt for entry in matcher.entries
-        ):
+        entries = (entry for _, matcher in self._unbuilt for entry in matcher.entries)
+        if any(entry.is_symver_or_regex for entry in entries):
             return "; for one behind a pattern, give NAME@VERSION or a build"
         return ""
 

@@ -35,4 +35,4 @@ class Matching:
     def has_differences(self) -> bool:
         """Whether some symbol is new, lost, or present where its line says otherwise."""
         views = (view for own in self.views.values() for view in own)
-        return any(view.new or view.lost or view.unexpected for view in views)
+        return any(view.new or view.lost or view.unexpected or view.misspelled for view in views)

@@ -1,14 +1,18 @@
 """The maintainer's reading of the observations: what changed, and how the file should follow."""
 
-from collections.abc import Set
-
-from symtool.model import version
 from symtool.model.changes import UNKNOWN_VERSION, UpdateOptions
 from symtool.reader.document import Document
-from symtool.reader.entry import Place
+from symtool.reader.entry import above_version
 from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.matching.package import Matching
-from symtool.reconciler.proposals import additions, baseline, counterparts, history, libraries
+from symtool.reconciler.proposals import (
+    additions,
+    baseline,
+    counterparts,
+    history,
+    libraries,
+    spelling,
+)
 from symtool.reconciler.proposals.context import Context, Proposals, Release
 from symtool.reconciler.proposals.entries import EntryProposal
 from symtool.reconciler.proposals.gathering import gather
@@ -50,10 +54,10 @@ class Comparison:
                 proposals.changes.append(libraries.added(self.release, soname, unlisted, replaces))
                 if replaces:
                     continue
-                for root in dict.fromkeys(view.template.root for view in unlisted):
+                for template in dict.fromkeys(view.template for view in unlisted):
                     lines = libraries.preamble(soname, self.release)
-                    proposals.edits.appended += [(root, line) for line in lines]
-                    proposals.warnings += self._not_everywhere(soname, root)
+                    proposals.edits.sections.append((template, lines))
+                    proposals.warnings += self._not_everywhere(soname, template.root)
             own = Proposals()
             _propose(
                 Context(
@@ -70,7 +74,9 @@ class Comparison:
         return proposals
 
     def _not_everywhere(self, soname: str, root: Document) -> list[str]:
-        served = {p.build.architecture for p in self.matching.pairings if p.template.root is root}
+        served = {
+            p.build.architecture for p in self.matching.pairings if root in p.template.documents
+        }
         lacking = " ".join(sorted(served - {view.arch for view in self.matching.views[soname]}))
         message = f"{soname} is not built on {lacking}, where dpkg-gensymbols -c3 will miss it"
         return [located(message, root.path)] if lacking else []
@@ -80,18 +86,9 @@ class Comparison:
         proposals.edits.include(own.edits, (self.release.package, soname))
         proposals.warnings += own.warnings
 
-    def is_harmed(self, place: Place, editors: Set[tuple[str, str]]) -> bool:
-        """Whether a library needs this line as it is, while `editors` want it changed."""
-        return any(
-            (entry := view.by_place.get(place)) and view.has(entry)
-            for soname, views in self.matching.views.items()
-            if (self.release.package, soname) not in editors
-            for view in views
-            if place.document in view.template.documents
-        )
-
 
 def _propose(context: Context) -> None:
+    spelling.propose(context)
     gathered = gather(context)
     for item in gathered:
         if item.entry:
@@ -111,9 +108,7 @@ def _warn_about_future_versions(context: Context) -> None:
     if current == UNKNOWN_VERSION:
         return
     for section in context.sections:
-        live = [entry for entry in section.entries if not entry.spec.missing]
-        future = {v for v in {e.spec.minver for e in live} if version.compare(v, current) > 0}
-        if ahead := [entry for entry in live if entry.spec.minver in future]:
+        if ahead := above_version(section.entries, current):
             context.warn(
                 f"{counted(len(ahead), 'minimum version')} above the package's {current}, such as "
                 f"{ahead[0].spec.minver} for {excerpt(ahead[0].name)}; dpkg-gensymbols lowers "

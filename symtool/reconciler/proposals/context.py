@@ -10,6 +10,7 @@ from symtool.model import version
 from symtool.model.build import Origin
 from symtool.model.changes import UNKNOWN_VERSION, Change, Kind, UpdateOptions
 from symtool.model.names import without_node
+from symtool.model.settings import Acceptance
 from symtool.reader.entry import Entry, Place
 from symtool.reader.lines import Spec
 from symtool.reader.template import Section
@@ -28,7 +29,7 @@ class Run(NamedTuple):
     lacking: str | None
 
 
-@dataclass
+@dataclass(frozen=True)
 class Release:
     """The upload that the builds belong to."""
 
@@ -43,6 +44,11 @@ class Release:
     demangled_style: bool | None = None
     # By SONAME and symbol, where past releases know better than `minver`.
     runs: Mapping[str, Mapping[str, Run]] = field(default_factory=dict)
+    # The versions that are known to have been uploaded.
+    uploads: Sequence[str] = ()
+    # Whether this upload renames the package for 64-bit time_t, so that no old program loads it.
+    is_renamed_for_time64: bool = False
+    accepted: Sequence[Acceptance] = ()
 
     def predates(self, minver: str) -> bool:
         """Whether `minver` is older than what a symbol new in this release gets."""
@@ -162,6 +168,7 @@ class Context:
         **details: Any,
     ) -> None:
         judgement = judgement or self.judge(symbol)
+        notes = tuple(filter(None, notes))
         details.setdefault("file", entry.place.file if entry else self.views[0].template.path)
         change = Change(
             kind=kind,
@@ -173,6 +180,7 @@ class Context:
             architectures=tuple(sorted(arches)),
             category=judgement.category,
             reason="; ".join(filter(None, (*notes, judgement.reason))),
+            notes=notes,
             category_reason=judgement.reason,
             declared=judgement.declared,
             header=judgement.header,
@@ -195,10 +203,7 @@ class Context:
         return {place for section in self.sections for place in section.places_of(entry)}
 
     def insert(self, view: View, spec: Spec) -> None:
-        if view.section:
-            self.proposals.edits.inserted.append((view.template, view.section, spec))
-        else:
-            self.proposals.edits.appended.append((view.template.root, spec))
+        self.proposals.edits.inserted.append((view.template, self.soname, spec))
 
     @cached_property
     def _in_copies(self) -> Mapping[str, Origin]:

@@ -29,11 +29,11 @@ def successors(lost: Sequence[str], added: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def preamble(soname: str, release: Release) -> list[Line]:
+def preamble(soname: str, release: Release) -> tuple[Line, ...]:
     lines: list[Line] = [Header(soname, f"{release.package} #MINVER#")]
     if release.development_package:
         lines.append(Field("Build-Depends-Package", release.development_package))
-    return lines
+    return tuple(lines)
 
 
 def added(release: Release, soname: str, views: Sequence[View], replaces: str | None) -> Change:
@@ -64,14 +64,17 @@ def propose_removal(
     keepers: Sequence[View],
     successor: str | None,
 ) -> None:
+    misplaced = losers[0].build.library(section.soname)
     if successor:
         reason = f"the SONAME is now {successor}; {TRANSITION_HINT}"
     elif keepers:
         where = " ".join(sorted(view.arch for view in keepers))
         reason = f"still on {where}; a header takes no tags, so use a file per architecture"
+    elif misplaced:
+        reason = f"it is at /{misplaced.path}, where the loader does not look"
     else:
         reason = "no library in the build has this SONAME"
-    is_applied = options.accept_removals and not successor and not keepers
+    is_applied = options.accept_removals and not (successor or keepers or misplaced)
     change = Change(
         kind="library-removed",
         package=release.package,

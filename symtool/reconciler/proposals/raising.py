@@ -4,44 +4,73 @@ from collections.abc import Collection, Mapping
 
 from symtool.model import version
 from symtool.reader.entry import Entry, arch_tags
-from symtool.reader.lines import Spec, Tags
+from symtool.reader.lines import Spec, Tags, merge_tags
 from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals import archtags
 from symtool.reconciler.proposals.context import Context
 
 
 def set_versions(context: Context, view: View, entry: Entry, wanted: Mapping[str, str]) -> None:
-    line, own_lines = lines_for(entry, wanted, view.matches.get(entry, ()))
+    sightings = context.sightings(entry, view) if entry.is_symver_or_regex else []
+    covered = {v.arch: v.matches.get(own, ()) for v, own in sightings if v.library}
+    line, own_lines = lines_for(entry, wanted, covered)
     if line != entry.spec:
         # Another proposal may have changed this line's tags already.
         edited = context.proposals.edits.replaced
         earlier = [s for s in edited.get(entry.place, (line,)) if isinstance(s, Spec)]
-        raised = tuple(spec._replace(minver=line.minver) for spec in earlier)
+        raised = tuple(_raised(spec, entry.spec, line) for spec in earlier)
         edited.update(dict.fromkeys(context.places_of(entry), raised))
-    libraries = {v.arch: v.library for v in context.views if v.template is view.template}
-    for own in own_lines:
-        has = {arch: own.name in lib.exports for arch, lib in libraries.items() if lib}
-        absent = frozenset(arch for arch in has if not has[arch])
-        tags = archtags.describe(frozenset(has) - absent, absent)
-        context.insert(view, archtags.retagged(own, (), tags) if absent else own)
+    for template in dict.fromkeys(other.template for other, _ in sightings):
+        context.proposals.edits.inserted += [(template, context.soname, own) for own in own_lines]
+
+
+def _raised(edited: Spec, before: Spec, after: Spec) -> Spec:
+    gained = tuple(tag for tag in after.tags if tag not in before.tags)
+    return edited._replace(minver=after.minver, tags=merge_tags(edited.tags, gained))
 
 
 def lines_for(
-    entry: Entry, wanted: Mapping[str, str], covered: Collection[str] | None
+    entry: Entry, wanted: Mapping[str, str], covered: Mapping[str, Collection[str]]
 ) -> tuple[Spec, list[Spec]]:
     """The entry's line and any new lines, so that each symbol in `wanted` gets its version.
 
-    `covered` is all that the entry covers, if that is known.
+    `covered` is all that the entry covers, on each architecture whose build is at hand.
     """
     spec = entry.spec
     versions = sorted(sorted(set(wanted.values())), key=version.order)
     if not entry.is_symver_or_regex:
         return spec._replace(minver=versions[-1]), []
-    if covered is not None and set(covered) <= wanted.keys():
+    if covered and all(symbol in wanted for symbols in covered.values() for symbol in symbols):
         # A pattern left with nothing to match would count as lost, so it keeps the oldest.
         spec = spec._replace(minver=versions[0])
-    own = [own_line(entry, symbol, minver) for symbol, minver in wanted.items()]
-    return spec, [line for line in own if line.minver != spec.minver]
+    own = {symbol: minver for symbol, minver in wanted.items() if minver != spec.minver}
+    return left_of(entry, spec, own, covered), split_off(entry, own, covered)
+
+
+def split_off(
+    pattern: Entry, minvers: Mapping[str, str], covered: Mapping[str, Collection[str]]
+) -> list[Spec]:
+    """A line for each of these symbols of a pattern, where the builds have it."""
+    sets = {arch: set(symbols) for arch, symbols in covered.items() if pattern.applies(arch)}
+    lines = []
+    for symbol, minver in minvers.items():
+        line = own_line(pattern, symbol, minver)
+        present = frozenset(arch for arch, symbols in sets.items() if symbol in symbols)
+        if present and (absent := frozenset(sets) - present):
+            line = archtags.retagged(line, (), archtags.describe(present, absent))
+        lines.append(line)
+    return lines
+
+
+def left_of(
+    pattern: Entry, spec: Spec, taken: Collection[str], covered: Mapping[str, Collection[str]]
+) -> Spec:
+    """A regex that may have nothing left becomes optional; the new lines require more than it."""
+    emptied = (bool(symbols) and all(s in taken for s in symbols) for symbols in covered.values())
+    may_be_empty = any(emptied) if covered else bool(taken)
+    if may_be_empty and pattern.kind == "generic" and not pattern.is_optional:
+        return spec._replace(tags=(*spec.tags, ("optional", None)))
+    return spec
 
 
 def own_line(pattern: Entry, symbol: str, minver: str) -> Spec:

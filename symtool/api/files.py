@@ -1,34 +1,44 @@
-"""The functions and classes that `symtool` exports. docs/api.md is their manual."""
+"""A symbols file, as the API shows it."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import MappingProxyType
 
-from symtool.commands import compare
+from symtool.api import arguments
+from symtool.api.arguments import Path
 from symtool.cxx.demangle import Demangler
-from symtool.evidence.collector import read_users
-from symtool.linter.base import Finding
 from symtool.model import architecture as architectures
 from symtool.model import names
 from symtool.model import version as versions
 from symtool.model.build import Build
-from symtool.model.build import Export as Export
-from symtool.model.build import Library as Library
-from symtool.model.changes import Change as Change
 from symtool.project.request import Request
 from symtool.reader.document import Document
 from symtool.reader.template import Loader
 from symtool.reconciler import dependency
 from symtool.reconciler.matching.matcher import Matcher
 from symtool.reconciler.matching.verdict import Verdict
-from symtool.results import Reconciliation
-from symtool.results import Update as Update
-from symtool.scanner import scanning
 from symtool.system.errors import SymtoolError
 from symtool.system.text import excerpt
 from symtool.writer import canonical
 
-Path = str | os.PathLike[str]
-Builds = Path | Build | Iterable[Path | Build]
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
+    """One symbol line, or pattern, of a symbols file."""
+
+    name: str
+    minver: str
+    # With those that it inherits from an #include. A tag with no value has None.
+    tags: Mapping[str, str | None] = field(hash=False)
+    # The version in its #MISSING: marker, if it has one.
+    missing: str | None
+    # The number of its alternative dependency; 0 for the main one.
+    dependency_id: int
+    soname: str
+    file: str
+    line: int
 
 
 class SymbolsFile:
@@ -50,6 +60,24 @@ class SymbolsFile:
     def sonames(self) -> list[str]:
         return list(self._template.sections)
 
+    @cached_property
+    def entries(self) -> Sequence[Entry]:
+        """Library by library, in reading order, with those of included files."""
+        return tuple(
+            Entry(
+                name=entry.name,
+                minver=entry.spec.minver,
+                tags=MappingProxyType(dict(entry.tags)),
+                missing=entry.spec.missing or None,
+                dependency_id=int(entry.spec.dependency or 0),
+                soname=soname,
+                file=entry.place.file,
+                line=entry.place.line,
+            )
+            for soname, section in self._template.sections.items()
+            for entry in section.entries
+        )
+
     def render(
         self,
         build: Path | Build,
@@ -59,7 +87,7 @@ class SymbolsFile:
         template: bool = False,
     ) -> str:
         """What dpkg-gensymbols writes for this build; with `template`, what it does with -t."""
-        built, *others = _builds(build)
+        built, *others = arguments.scanned(build, Request())
         if others or built.kind == "log":
             raise SymtoolError("only one library, tree or .deb can be rendered", built.origin)
         if not (version := version or built.version):
@@ -77,8 +105,12 @@ class SymbolsFile:
         soname: str | None = None,
         package: str | None = None,
         architecture: str | None = None,
+        version: str | None = None,
     ) -> str:
-        """What a program that uses these mangled symbols depends on. @Base may be left off."""
+        """What a program that uses these mangled symbols depends on. @Base may be left off.
+
+        `version` is the library package's, for #CURVER#.
+        """
         arch = architectures.checked(architecture or architectures.host_architecture())
         given = [symbols] if isinstance(symbols, str) else symbols
         left = [symbol if "@" in symbol else f"{symbol}@Base" for symbol in given]
@@ -96,7 +128,8 @@ class SymbolsFile:
                 )
         if left:
             raise SymtoolError(f"it does not list {excerpt(left[0])} for {arch}", self.path)
-        return ", ".join(dict.fromkeys(parts))
+        text = ", ".join(dict.fromkeys(parts))
+        return text.replace("#CURVER#", f"(= {versions.checked(version)})") if version else text
 
     def _package(self, given: str | None) -> str:
         if given:
@@ -114,63 +147,10 @@ def loads(text: str, path: Path = "symbols") -> SymbolsFile:
     return SymbolsFile(Document(os.fspath(path), text))
 
 
-def scan(
-    paths: Path | Iterable[Path],
-    *,
-    jobs: int = 1,
-    on_error: Callable[[SymtoolError], None] = scanning.reraise,
-    on_progress: Callable[[int, int], None] | None = None,
-) -> list[Build]:
-    """Read libraries, package trees, .debs, .changes files and build logs."""
-    return scanning.scan_all(_paths(paths), jobs, on_error, on_progress)
+File = SymbolsFile | Path
 
 
-def reconcile(
-    file: SymbolsFile | Path | None,
-    builds: Builds,
-    *,
-    package: str | None = None,
-    version: str | None = None,
-    architecture: str | None = None,
-    minver: str | None = None,
-    baseline: Builds = (),
-    used_by: Path | Iterable[Path] = (),
-    on_error: Callable[[SymtoolError], None] = scanning.reraise,
-) -> Reconciliation:
-    """Set builds against `file` or, given None, against each package's own."""
-    request = Request(
-        _source_of(file) if file is not None else None, package, version, architecture, minver
-    )
-    new, old = _builds(builds), _builds(baseline)
-    return compare.reconcile(request, new, old, read_users(_paths(used_by)), on_error)
-
-
-def lint(
-    files: SymbolsFile | Path | Iterable[SymbolsFile | Path] = (),
-    *,
-    select: Iterable[str] = (),
-    ignore: Iterable[str] = (),
-) -> list[Finding]:
-    """Check files without a build; given none, those in debian/. Bad lines are findings."""
-    from symtool.linter.run import Linter
-
-    given = [files] if isinstance(files, SymbolsFile | str | os.PathLike) else files
-    return Linter(list(map(_source_of, given)), list(select), list(ignore)).findings()
-
-
-def _source_of(file: SymbolsFile | Path) -> Document | str:
-    return file._template.root if isinstance(file, SymbolsFile) else os.fspath(file)
-
-
-def _paths(paths: Path | Iterable[Path]) -> list[str]:
-    return [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-
-
-def _builds(given: object) -> list[Build]:
-    if isinstance(given, Build):
-        return [given]
-    if isinstance(given, str | os.PathLike):
-        return scan(given)
-    if not isinstance(given, Iterable):
-        raise TypeError(f"expected builds or paths, not {type(given).__name__}")
-    return [build for item in given for build in _builds(item)]
+def document_of(file: File | None) -> Document | str | None:
+    if isinstance(file, SymbolsFile):
+        return file._template.root
+    return None if file is None else os.fspath(file)

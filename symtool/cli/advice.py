@@ -1,0 +1,64 @@
+"""The next command, with the builds and options of this one."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import click
+
+import symtool
+from symtool.cli import running
+from symtool.report import advice
+
+# They say what to print, and not what to do.
+_OUTPUT = ("style", "expand", "as_patch", "strict")
+
+
+def next_steps(
+    changes: Sequence[symtool.Change], apply: Callable[..., symtool.Update], is_done: bool
+) -> list[str]:
+    """`apply` tries this command's edit again, with more flags. `is_done`: the edit was made."""
+    context = click.get_current_context()
+    editing = "history" if context.command.name == "history" else "update"
+    given = {name: value for name, value in context.params.items() if name not in _OUTPUT}
+
+    def attempt(command: str, flags: dict[str, bool]) -> symtool.Update:
+        if command == "transition":
+            return running.call(symtool.transition, **_taken_by(command, given))
+        return apply(**flags)
+
+    def words(command: str, flags: dict[str, bool]) -> list[str] | None:
+        paths = given.get("builds") or ()
+        # What came through a pipe cannot be read again.
+        if not all(os.path.isfile(path) or os.path.isdir(path) for path in paths):
+            return None
+        if any(path == "-" or path.startswith(("/dev/", "/proc/")) for path in paths):
+            return None
+        escaped = (f"./{path}" if path.startswith("-") else path for path in paths)
+        return [command, *_options(command, given | flags), *escaped]
+
+    return advice.next_steps(changes, advice.Commands(editing, attempt, words), is_done)
+
+
+def _parameters(command: str) -> Sequence[click.Parameter]:
+    group = click.get_current_context().find_root().command
+    assert isinstance(group, click.Group)
+    return group.commands[command].params
+
+
+def _taken_by(command: str, given: dict[str, Any]) -> dict[str, Any]:
+    return {p.name: given[p.name] for p in _parameters(command) if p.name and p.name in given}
+
+
+def _options(command: str, given: dict[str, Any]) -> Iterator[str]:
+    for option in _parameters(command):
+        value = given.get(option.name or "")
+        if not isinstance(option, click.Option):
+            continue
+        if option.is_flag:
+            yield from (
+                (option.opts if value else option.secondary_opts)[:1] if value is not None else ()
+            )
+        elif value:
+            for item in value if option.multiple else [value]:
+                yield from (option.opts[0], item)

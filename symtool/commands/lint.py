@@ -1,0 +1,66 @@
+"""lint --fix: applies the safe fixes."""
+
+from collections.abc import Sequence
+
+from symtool.linter.base import Finding
+from symtool.linter.run import WHITESPACE, Linter
+from symtool.project import served
+from symtool.project.request import Request
+from symtool.project.source import TemplateName
+from symtool.reader.syntax import BOM
+from symtool.reader.template import Template
+from symtool.reconciler.edits import Edits
+from symtool.results import Update
+from symtool.writer.draft import Draft
+from symtool.writer.plan import Plan
+from symtool.writer.served import Served
+
+# Fixes can meet on one line; each round applies one of them.
+_ROUNDS = 5
+
+
+class Fixes(Update):
+    """Symbols files with the safe fixes applied, and the findings that are left in them."""
+
+    def __init__(self, plan: Plan, findings: Sequence[Finding]) -> None:
+        super().__init__(plan)
+        self._findings = tuple(findings)
+
+    @property
+    def findings(self) -> Sequence[Finding]:
+        return list(self._findings)
+
+    @property
+    def ok(self) -> bool:
+        """False if an error is left."""
+        return all(finding.severity != "error" for finding in self._findings)
+
+
+def fix(linter: Linter) -> Fixes:
+    # No fix changes what an entry means, so all who read a line can have it.
+    draft = Draft.of([_served(template) for template in linter.templates])
+    for _ in range(_ROUNDS):
+        edits, respaced = Edits(), set()
+        for check, _, flaw in linter.flaws([one.template for one in draft.served]):
+            for place, lines in (flaw.fix or {}).items():
+                edits.replaced.setdefault(place, lines)
+                respaced |= {place.document.path} if check.name == WHITESPACE else set()
+        if not edits.replaced:
+            break
+        draft = draft.edited(edits)
+        documents = (
+            d for one in draft.served for d in one.template.documents if d.path in respaced
+        )
+        draft = draft.with_texts({document: _as_unix(document.text) for document in documents})
+    findings = linter.findings([one.template for one in draft.served])
+    return Fixes(Plan(draft, may_change_fields=True), findings)
+
+
+def _served(template: Template) -> Served:
+    request, name = Request(template.path), TemplateName.of(template.path)
+    package = request.source.owner_of(name) if name else None
+    return served.as_served(request, package or "", template)
+
+
+def _as_unix(text: str) -> str:
+    return text.replace("\r\n", "\n").replace(f"\n{BOM}", "\n").removeprefix(BOM)

@@ -1,0 +1,80 @@
+"""tag: adds a tag to entries, or takes it off."""
+
+import re
+from collections.abc import Sequence
+
+from symtool.model import architecture
+from symtool.model.build import Build
+from symtool.planning.selection import Selected, Selection
+from symtool.project.request import Request
+from symtool.reader.entry import ARCH_TAGS
+from symtool.reader.lines import Spec, Tags, format_tags, merge_tags
+from symtool.reconciler.proposals import raising
+from symtool.results import Update
+from symtool.system.errors import SymtoolError
+from symtool.system.text import excerpt
+
+Tag = tuple[str, str | None]
+_TAG = re.compile(r"([^\s()|=]+)(?:=([^()|=]+))?")
+# These say how the name on the line is read.
+_SPELLINGS = ("c++", "regex", "symver", "subst")
+_VALUES = {"arch-bits": ("32", "64"), "arch-endian": ("little", "big")}
+
+
+def tag(
+    request: Request, text: str, queries: Sequence[str], builds: Sequence[Build], remove: bool
+) -> Update:
+    wanted = _parsed(text, remove)
+    selection = Selection(request, builds)
+    # Twins differ in just their architectures.
+    for found in selection.find(queries, with_twins=wanted[0] not in ARCH_TAGS):
+        entry, shown = found.entry, format_tags((wanted,))
+        if _changed(entry.tags, wanted, remove) == entry.tags:
+            state = "has no" if remove else "already has"
+            selection.notes.append(f"{selection.demangler(found.symbols[0])} {state} {shown}")
+            continue
+        if entry.is_symver_or_regex:
+            minvers = dict.fromkeys(found.symbols, entry.spec.minver)
+            own = raising.split_off(entry, minvers, found.covered)
+            lines = [line._replace(tags=_changed(line.tags, wanted, remove)) for line in own]
+            selection.edit(found, raising.left_of(entry, entry.spec, minvers, found.covered), lines)
+        else:
+            selection.edit(found, _retagged(found, wanted, remove))
+        reason = f"{'loses' if remove else 'gains'} {shown}"
+        selection.report(found, "tag", entry.spec.minver, reason)
+    return selection.update()
+
+
+def _parsed(text: str, remove: bool) -> Tag:
+    bare = text.strip().removeprefix("(").removesuffix(")")
+    parts = _TAG.fullmatch(bare) if bare.isprintable() else None
+    if not parts:
+        raise SymtoolError(f"{excerpt(text)} is not one tag, such as optional or optional=private")
+    name, value = parts[1], parts[2]
+    if name in _SPELLINGS:
+        raise SymtoolError(f"({name}) says how a name is read; 'symtool convert' respells lines")
+    if name in _VALUES and not remove and value not in _VALUES[name]:
+        raise SymtoolError(f"{name} must be {' or '.join(_VALUES[name])}")
+    listed = architecture.split_list(value or "")
+    if name == "arch" and not remove:
+        unknown = [arch for arch in listed if not architecture.is_known(arch.removeprefix("!"))]
+        if unknown or not listed:
+            raise SymtoolError(f"{excerpt(' '.join(unknown))} is not a Debian architecture")
+    return name, value
+
+
+def _changed(tags: Tags, wanted: Tag, remove: bool) -> Tags:
+    """With no value, the tag stands for itself under any value."""
+    name, value = wanted
+    matching = [own for own in tags if own[0] == name and value in (None, own[1])]
+    if remove:
+        return tuple(own for own in tags if own not in matching)
+    return tags if matching else merge_tags(tags, (wanted,))
+
+
+def _retagged(found: Selected, wanted: Tag, remove: bool) -> Spec:
+    entry = found.entry
+    if remove and wanted[0] in dict(entry.inherited):
+        message = f"{excerpt(entry.name)} gets ({wanted[0]}) from an #include; move the line"
+        raise SymtoolError(message, entry.place.file, entry.place.line)
+    return entry.spec._replace(tags=_changed(entry.spec.tags, wanted, remove))

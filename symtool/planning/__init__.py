@@ -1,0 +1,1 @@
+"""Turns comparisons into a result and a plan of edits."""

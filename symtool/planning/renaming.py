@@ -1,0 +1,124 @@
+"""Finds a package's symbols files under their former names, and what they are to be called."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from symtool.model.build import Build
+from symtool.model.names import conventional_package, replace_package
+from symtool.project import pairing, served
+from symtool.project.request import Request, header_package
+from symtool.project.source import Source, TemplateName
+from symtool.reader.lines import Alternative, Field, Header, Include, Line
+from symtool.reader.template import Template
+from symtool.reconciler.proposals import libraries
+from symtool.system.errors import SymtoolError
+from symtool.writer.served import Served
+
+
+class Renaming(NamedTuple):
+    package: str
+    # Each package name that is out of date, and each SONAME, with its successor.
+    packages: Mapping[str, str]
+    sonames: Mapping[str, str]
+
+    def line(self, line: Line, files: Mapping[str, str]) -> Line:
+        """`files` are all the packages whose files get new names, since it may include those."""
+        if isinstance(line, Header):
+            return Header(self.sonames.get(line.soname, line.soname), self._text(line.dependency))
+        if isinstance(line, Alternative):
+            return Alternative(self._text(line.dependency))
+        if isinstance(line, Field):
+            return Field(line.name, self._text(line.value))
+        return line._replace(path=path(line.path, files)) if isinstance(line, Include) else line
+
+    def _text(self, text: str) -> str:
+        for old, new in self.packages.items():
+            text = replace_package(text, old, new)
+        return text
+
+
+def path(old: str, packages: Mapping[str, str]) -> str:
+    folder, name = os.path.split(old)
+    owner, symbols, rest = name.partition(".symbols")
+    is_renamed = symbols and owner in packages
+    return os.path.join(folder, packages[owner] + symbols + rest) if is_renamed else old
+
+
+def old_files(package: str, builds: Sequence[Build], request: Request) -> list[Served]:
+    """The package's files, for every architecture, under its present or its former name."""
+    source = request.source
+    if request.template:
+        named = (
+            TemplateName.of(request.template.path) if Source.around(request.path or "") else None
+        )
+        owner = source.owner_of(named) if named and named.is_template else None
+        if not owner:
+            return [served.as_served(request, package, request.template)]
+    else:
+        owner = (
+            package if served.files_of(source, package) else _former_owner(package, builds, request)
+        )
+    files = served.files_of(source, owner) if owner else {}
+    return [Served(package, request.load(file), arches) for file, arches in files.items()]
+
+
+def _former_owner(package: str, builds: Sequence[Build], request: Request) -> str | None:
+    source = request.source
+    named = source.templates() if source.exists else {}
+    orphans = pairing.orphan_for(builds, request)
+    owners = [
+        named[path].package
+        for path in source.orphans()
+        if request.load(path, checked=False) in orphans
+    ]
+    if not owners:
+        # debian/control may still have the old name.
+        built = [library.soname for library in builds[0].libraries if library.public]
+        owners = [
+            source.owner_of(name) or ""
+            for path, name in named.items()
+            if libraries.successors([*request.load(path).sections.keys() - built], built)
+        ]
+        if len(set(owners)) > 1:
+            raise SymtoolError(f"several files could be the one that {package} succeeds; use -f")
+    return next(iter(owners), None)
+
+
+def of(
+    package: str, builds: Sequence[Build], templates: Sequence[Template], request: Request
+) -> Renaming:
+    built = {library.soname for build in builds for library in build.libraries}
+    listed = {soname for template in templates for soname in template.sections}
+    lost, added = sorted(listed - built), sorted(built - listed)
+    sonames = libraries.successors(lost, added)
+    if len(lost) == len(added) == 1 and builds[0].kind != "library":
+        sonames = {lost[0]: added[0]}
+    is_guess = not request.package and builds[0].kind == "library" and not request.source.packages
+    for before, after in sonames.items():
+        if is_guess and request.package_of(templates[0]) == conventional_package(before):
+            package = conventional_package(after)
+    former = _former_names(package, templates[0], bool(sonames), request)
+    packages = dict.fromkeys(former, package)
+    # A -dev package that carries the library's version goes with it.
+    for name in request.source.packages:
+        if name.startswith(f"{package}-") and name.endswith("-dev"):
+            packages |= {old + name.removeprefix(package): name for old in former}
+    return Renaming(package, packages, sonames)
+
+
+def _former_names(
+    package: str, template: Template, has_new_soname: bool, request: Request
+) -> list[str]:
+    """What the file's name and its header call the package. Either may be edited already."""
+    name = TemplateName.of(template.path)
+    owner = name.package if name and Source.around(template.path) else ""
+    former = [owner] if owner and owner != package else []
+    header = header_package(template)
+    if header is None or header in (package, owner):
+        return former
+    # A header may point at another package on purpose.
+    is_foreign = header in request.source.packages or not (
+        former or has_new_soname or package.startswith(header)
+    )
+    return former if owner and is_foreign else [*former, header]

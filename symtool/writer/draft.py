@@ -1,0 +1,118 @@
+"""Symbols files in memory: as they were read, and as edits would leave them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from symtool.model.changes import UNKNOWN_VERSION
+from symtool.reader.document import Document
+from symtool.reader.entry import Place
+from symtool.reader.lines import Line
+from symtool.reader.template import Loader, Template
+from symtool.reconciler.edits import Edits
+from symtool.system.text import encode
+from symtool.writer import edit, sharing
+from symtool.writer.placement import Insertion, Placer, after_includes
+from symtool.writer.rewrite import Relink, Rewrite
+from symtool.writer.served import Served
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Each step reads the edited text again, so `served` is what dpkg would then see."""
+
+    original: Sequence[Served]
+    # The same packages, in the same order.
+    served: Sequence[Served]
+    # For each edited file, of this step or an earlier one, the one that was read.
+    origins: Mapping[Document, Document] = field(default_factory=dict)
+    links: Sequence[Relink] = ()
+
+    @classmethod
+    def of(cls, served: Sequence[Served]) -> "Draft":
+        return cls(served, served)
+
+    @property
+    def rewrites(self) -> list[Rewrite]:
+        latest = {old: new for new, old in self.origins.items()}
+        found = (Rewrite(old, new.text, new.path) for old, new in latest.items())
+        changed = (r for r in found if (r.text, r.path) != (r.document.text, r.document.path))
+        return sorted(changed, key=lambda rewrite: rewrite.path)
+
+    def current(self, template: Template) -> Template:
+        """What has become of a template of an earlier step."""
+        return self._by_root[self.origins.get(template.root, template.root)]
+
+    def is_architecture_specific(self, served: Served) -> bool:
+        """Whether only one architecture reads the template's own file."""
+        reading = (one for one in self.served if served.template.root in one.template.documents)
+        return len(frozenset().union(*(one.architectures for one in reading))) == 1
+
+    def edited(
+        self, edits: Edits, version: str = UNKNOWN_VERSION, keep_sorted: bool = False
+    ) -> "Draft":
+        """`edits` are about this draft's templates, for the upload `version`."""
+        replaced, overrides = sharing.divide(edits, self.served, version)
+        placer = Placer(self.served)
+        headers = [
+            *placer.reopened(edits.inserted, overrides),
+            *placer.new_sections(edits.sections),
+        ]
+        if not headers:
+            added = _placed(placer, edits.inserted, overrides)
+            return self.with_texts(edit.apply(replaced, added, keep_sorted))
+        lines = [(place, line) for place, own in headers for line in own]
+        draft = self.with_texts(edit.apply(replaced, lines, keep_sorted))
+        now = {a.template: b.template for a, b in zip(self.served, draft.served, strict=True)}
+        inserted, overrides = (
+            [(now[template], soname, spec) for template, soname, spec in own]
+            for own in (edits.inserted, overrides)
+        )
+        return draft.with_texts(edit.apply({}, _placed(Placer(draft.served), inserted, overrides)))
+
+    def with_texts(
+        self,
+        texts: Mapping[Document, str],
+        paths: Mapping[Document, str] | None = None,
+        links: Sequence[Relink] = (),
+    ) -> "Draft":
+        """With new text, or a new path, for some of this draft's files."""
+        paths = paths or {}
+        new = {
+            old: _successor(old, paths.get(old, old.path), texts.get(old, old.text))
+            for old in (*texts, *(document for document in paths if document not in texts))
+        }
+        templates = list(dict.fromkeys(one.template for one in self.served))
+        loader = Loader(new.get(d, d) for template in templates for d in template.documents)
+        reread = {
+            template: loader.resolve(new.get(template.root, template.root))
+            for template in templates
+            if not new.keys().isdisjoint(template.documents)
+        }
+        served = [
+            one._replace(template=reread.get(one.template, one.template)) for one in self.served
+        ]
+        origins = dict(self.origins)
+        origins |= {successor: self.origins.get(old, old) for old, successor in new.items()}
+        return Draft(self.original, served, origins, (*self.links, *links))
+
+    @cached_property
+    def _by_root(self) -> Mapping[Document, Template]:
+        pairs = zip(self.original, self.served, strict=True)
+        return {before.template.root: after.template for before, after in pairs}
+
+
+def _placed(
+    placer: Placer, inserted: Iterable[Insertion], overrides: Iterable[Insertion]
+) -> list[tuple[Place, Line]]:
+    lines = [*placer.place(inserted), *((after_includes(t, s), spec) for t, s, spec in overrides)]
+    # Packages that share a file may ask for the same line.
+    unique = {(place, spec.name): spec for place, spec in reversed(lines)}
+    ordered = sorted(unique.items(), key=lambda item: encode(item[1].name))
+    return [(place, spec) for (place, _), spec in ordered]
+
+
+def _successor(old: Document, path: str, text: str) -> Document:
+    document = Document(path, text)
+    document.is_shipped, document.is_packed = old.is_shipped, old.is_packed
+    return document

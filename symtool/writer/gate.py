@@ -1,0 +1,43 @@
+"""The one way to write: a plan is proved on the edited text, and only then can it be saved."""
+
+from symtool.cxx.demangle import Demangler
+from symtool.system import streams
+from symtool.system.errors import SymtoolError
+from symtool.system.text import encode
+from symtool.writer import atomic, rewrite
+from symtool.writer.plan import Plan
+from symtool.writer.proof import builds, entries
+from symtool.writer.proof.permissions import Permissions
+
+
+class ProvedPlan:
+    """Making one raises unless the edits do what the plan says, and nothing else."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._draft = plan.draft
+        self.rewrites = plan.draft.rewrites
+        self.warnings: list[str] = []
+        if self.rewrites:
+            demangler = next((m.demangler for m in plan.builds.values()), None) or Demangler()
+            permissions = Permissions(plan, demangler)
+            builds.prove(plan, permissions)
+            self.warnings += entries.prove(plan, permissions)
+
+    def patch(self) -> str:
+        return rewrite.patch(self.rewrites, self._draft.links)
+
+    def save(self) -> None:
+        if not self.rewrites:
+            return
+        replacements = []
+        for document, text, path in self.rewrites:
+            if document.is_packed:
+                raise SymtoolError("cannot edit a file inside a .deb; name yours with -f", path)
+            data = streams.repack(encode(text), document.stored, path)
+            succeeds = None if document.stored is None else document.path
+            replacements.append(atomic.Replacement(path, data, succeeds))
+        replacements += [atomic.Replacement(new, to, old) for old, new, to in self._draft.links]
+        # The proof holds only while every file that it read is as it was.
+        read = (d for one in self._draft.original for d in one.template.documents)
+        expected = {d.path: d.stored for d in read if d.stored is not None and not d.is_packed}
+        atomic.replace_all(replacements, expected)

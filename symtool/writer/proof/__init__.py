@@ -1,0 +1,1 @@
+"""What the gate shows about a plan before it may be saved."""

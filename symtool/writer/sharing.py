@@ -1,0 +1,69 @@
+"""Replaces a line for the libraries that ask, and leaves it as it is for the others."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from symtool.reader.document import Document
+from symtool.reader.entry import Entry, Place
+from symtool.reader.lines import Line, Spec
+from symtool.reader.template import Template
+from symtool.reconciler.edits import Editor, Edits, conflict_at
+from symtool.writer.served import Served
+
+
+class Replacements(NamedTuple):
+    in_place: dict[Place, tuple[Line, ...]]
+    # Lines for a template's own file that follow the shared line, and so shadow it.
+    overrides: list[tuple[Template, str, Spec]]
+
+
+def divide(edits: Edits, served: Sequence[Served], version: str) -> Replacements:
+    """`version` marks an entry as #MISSING: where it cannot be deleted."""
+    result = Replacements(dict(edits.replaced), [])
+    shared = _shared_entries(served, {place.document for place in edits.requested})
+    for place, requests in edits.requested.items():
+        readers = shared.get(place, {})
+        if readers.keys() <= requests.keys() and len(set(requests.values())) == 1:
+            result.in_place[place] = next(iter(requests.values()))
+            continue
+        for editor, lines in requests.items():
+            own = readers.get(editor, [])
+            if own and all(template.root is not place.document for template, _ in own):
+                result.overrides.extend(_overrides(own, editor[1], lines, version))
+            elif result.in_place.setdefault(place, lines) != lines:
+                raise conflict_at(place)
+    return result
+
+
+def _shared_entries(
+    served: Sequence[Served], documents: set[Document]
+) -> Mapping[Place, Mapping[Editor, list[tuple[Template, Entry]]]]:
+    found: dict[Place, dict[Editor, list[tuple[Template, Entry]]]] = defaultdict(dict)
+    for package, template, _, _ in served if len(served) > 1 or _has_includes(served) else ():
+        for soname, section in template.sections.items():
+            for entry in section.entries:
+                if entry.document in documents:
+                    found[entry.place].setdefault((package, soname), []).append((template, entry))
+    return found
+
+
+def _has_includes(served: Sequence[Served]) -> bool:
+    return any(len(one.template.documents) > 1 for one in served)
+
+
+def _overrides(
+    readers: Sequence[tuple[Template, Entry]], soname: str, lines: Sequence[Line], version: str
+) -> Iterator[tuple[Template, str, Spec]]:
+    roots = {template.root for template, _ in readers}
+    for template, entry in readers:
+        # A regex has no name by which a later line could shadow it.
+        if entry.kind == "generic":
+            raise conflict_at(entry.place)
+        # It gets the override through the other file that it includes.
+        if not roots.isdisjoint(template.documents[1:]):
+            continue
+        new = [Entry(s, *entry.place, entry.inherited) for s in lines if isinstance(s, Spec)]
+        if all((other.kind, other.name) != (entry.kind, entry.name) for other in new):
+            yield template, soname, entry.flattened._replace(missing=version)
+        yield from ((template, soname, other.flattened) for other in new)
