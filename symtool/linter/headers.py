@@ -13,8 +13,9 @@ from symtool.reader.deprecations import GROUP_FIELD, OLD_GROUP_FIELD
 from symtool.reader.lines import Alternative, Field, Header
 from symtool.system.text import excerpt
 
-_DEVELOPMENT = ("Build-Depends-Package", "Build-Depends-Packages")
-_FIELDS = (*_DEVELOPMENT, GROUP_FIELD, OLD_GROUP_FIELD)
+DEVELOPMENT_FIELDS = ("Build-Depends-Package", "Build-Depends-Packages")
+_FIELDS = (*DEVELOPMENT_FIELDS, GROUP_FIELD, OLD_GROUP_FIELD)
+_MODULE = re.compile(r"-(dev|plugins?|mod|modules?|tests|dbd|fmt)-|^lib(pam|nss)-")
 _RELATION = re.compile(
     rf"(?:{PACKAGE}|#PACKAGE#[a-z0-9+.-]*)(?::[a-z0-9-]+)? *"
     r"(?:#MINVER#|#CURVER#|\( *(?:<<|<=|=|>=|>>) *[^\s()]+ *\))?"
@@ -60,7 +61,11 @@ def unknown_fields(subject: Subject) -> Iterator[Flaw]:
 
 def package_placeholder(subject: Subject) -> Iterator[Flaw]:
     for place, line in subject.lines():
-        if isinstance(line, Field) and line.name in _DEVELOPMENT and "#PACKAGE#" in line.value:
+        if (
+            isinstance(line, Field)
+            and line.name in DEVELOPMENT_FIELDS
+            and "#PACKAGE#" in line.value
+        ):
             yield Flaw("#PACKAGE# is the library package; name the -dev package in full", place)
 
 
@@ -68,11 +73,13 @@ def missing_development_package(subject: Subject) -> Iterator[Flaw]:
     source, package = subject.source, subject.package
     known = source.development_package(package) if source and package else None
     for section in subject.template.sections.values():
-        if section.fields.keys().isdisjoint(_DEVELOPMENT):
+        if section.fields.keys().isdisjoint(DEVELOPMENT_FIELDS):
             last = section.preamble[-1]
-            lines = (last.document.lines[last.row], Field(_DEVELOPMENT[0], known or ""))
+            lines = (last.document.lines[last.row], Field(DEVELOPMENT_FIELDS[0], known or ""))
             fix = {last: lines} if known and last.document is subject.template.root else None
-            yield Flaw(f"{section.soname} has no {_DEVELOPMENT[0]} field", section.header, fix)
+            yield Flaw(
+                f"{section.soname} has no {DEVELOPMENT_FIELDS[0]} field", section.header, fix
+            )
 
 
 def dependency_on_other_package(subject: Subject) -> Iterator[Flaw]:
@@ -97,8 +104,11 @@ def no_library(subject: Subject) -> Iterator[Flaw]:
 
 def packages_without_file(source: Source) -> Iterator[str]:
     """Packages that are named like a shared library's."""
-    covered = set(map(source.owner_of, source.templates().values()))
+    covered = set(map(source.owner_of, source.symbols_files().values()))
+    # debian/rules may make a file for any package.
+    if re.search(r"\$\S*\.symbols\b", source.rules):
+        return
     for name, stanza in source.packages.items():
-        is_library = re.fullmatch(r"lib.*[0-9](?:[a-z]|t64|v5)?", name)
+        is_library = re.fullmatch(r"lib.*[0-9](?:[a-z]|t64|v5)?", name) and not _MODULE.search(name)
         if is_library and stanza.architectures != "all" and name not in covered:
             yield name

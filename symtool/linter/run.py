@@ -3,8 +3,11 @@
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from symtool.linter import headers, syntax, versions
+from symtool.linter import effect, headers, syntax, versions
 from symtool.linter.base import Check, Finding, Flaw, Subject
+from symtool.linter.settings import STALE_ACCEPTANCE, require_known_checks, stale_acceptances
+from symtool.model.settings import FILE_NAME, Settings
+from symtool.project.settings import read_settings
 from symtool.project.source import Source, TemplateName
 from symtool.reader.document import Document
 from symtool.reader.template import Loader, Template
@@ -13,6 +16,7 @@ from symtool.system.text import excerpt
 
 WHITESPACE = "misread-whitespace"
 _NO_FILE = "no-symbols-file"
+_UNREAD = "unread-file"
 
 CHECKS = (
     Check("syntax-error", "error", "a line that cannot be read", syntax.syntax_errors),
@@ -23,6 +27,7 @@ CHECKS = (
     Check("unmatchable-entry", "error", "a name no symbol can have", syntax.unmatchable_entries),
     Check("shadowed-entry", "warning", "two lines with one name", syntax.shadowed_entries),
     Check("deprecated-syntax", "warning", "a form that dpkg is dropping", syntax.deprecated_syntax),
+    Check("dpkg-specific", "warning", "a form that only some dpkg reads", syntax.dpkg_specific),
     Check("version-above-changelog", "error", "a future version", versions.above_changelog),
     Check("missing-epoch", "error", "a version without its epoch", versions.missing_epoch),
     Check("debian-revision", "warning", "a version that bars backports", versions.debian_revision),
@@ -44,9 +49,26 @@ CHECKS = (
         "a header that names another package",
         headers.dependency_on_other_package,
     ),
+    Check(
+        "unknown-build-depends-package",
+        "warning",
+        "a -dev package that does not exist",
+        effect.unknown_development_packages,
+    ),
+    Check(
+        "unversioned-dependency",
+        "warning",
+        "a dependency without #MINVER#",
+        effect.unversioned_dependencies,
+    ),
+    Check(
+        "unused-alternative", "info", "a '|' line that no symbol uses", effect.unused_alternatives
+    ),
     Check("orphan-file", "error", "a file that belongs to no package", headers.orphan_file),
     Check("no-library", "error", "a file where no library can be", headers.no_library),
-    # It is about debian/control, so no template can be its subject.
+    # These are about the source package, so no template can be their subject.
+    Check(_UNREAD, "warning", "a file that debhelper never reads", lambda subject: ()),
+    Check(STALE_ACCEPTANCE, "warning", "an accepted finding that is over", lambda subject: ()),
     Check(_NO_FILE, "info", "a library package with no file", lambda subject: ()),
 )
 
@@ -65,11 +87,20 @@ class Linter:
             if name not in names:
                 raise SymtoolError(f"no check is called {excerpt(name)}; see 'symtool lint --list'")
         self._checks = [c for c in CHECKS if c.name in (select or names) and c.name not in ignore]
-        self._sources: dict[str, Source] = {}
-        self._whole = None if files else source or Source()
-        if self._whole and not self._whole.exists:
+        self._selected = select
+        self._settings: dict[Source, Settings] = {}
+        # The source packages that are checked as a whole. Naming the settings file asks for that.
+        self._whole = [] if files else [source or Source()]
+        if self._whole and not self._whole[0].exists:
             raise SymtoolError("no debian/ is here; name a symbols file")
-        files = list(self._whole.templates()) if self._whole else files
+        settings = [f for f in files if isinstance(f, str) and os.path.basename(f) == FILE_NAME]
+        for path in settings:
+            if not os.path.exists(path):
+                raise SymtoolError("cannot read: No such file or directory", path)
+            self._whole.append(Source(os.path.dirname(path) or "."))
+        self._sources = {whole.debian: whole for whole in self._whole}
+        files = [file for file in files if file not in settings]
+        files += [path for whole in self._whole for path in whole.templates()]
         loader = Loader(file for file in files if isinstance(file, Document))
         paths = (file.path if isinstance(file, Document) else file for file in files)
         roots = dict.fromkeys(root for path in paths for root in self._roots_of(path))
@@ -88,19 +119,47 @@ class Linter:
             )
             for check, template, flaw in self.flaws(templates)
         ]
-        if self._whole and any(check.name == _NO_FILE for check in self._checks):
-            for package in headers.packages_without_file(self._whole):
-                message = f"{package} looks like a library package; 'symtool init' gives it a file"
-                found.append(Finding(_NO_FILE, "info", message, self._whole.path("control"), None))
+        for source in list(self._sources.values()):
+            found += self._source_findings(source, {template.path for template in templates})
         return sorted(dict.fromkeys(found), key=lambda finding: (finding.file, finding.line or 0))
 
     def flaws(self, templates: Sequence[Template]) -> Iterator[tuple[Check, Template, Flaw]]:
         for template in templates:
             source, name = self._source_of(template.path), TemplateName.of(template.path)
             package = source.owner_of(name) if name and source else None
+            # debhelper gives debian/symbols.ARCH to no package.
+            is_read = (
+                source and name and (name.package or not name.suffix or not source.uses_makeshlibs)
+            )
+            subject = Subject(template, source, package if is_read else None)
             for check in self._checks:
-                for flaw in check.run(Subject(template, source, package)):
+                for flaw in check.run(subject) if self._runs(check.name, source, package) else ():
                     yield check, template, flaw
+
+    def _source_findings(self, source: Source, paths: Collection[str]) -> Iterator[Finding]:
+        is_whole = source in self._whole
+        given = set(map(os.path.normpath, paths))
+        for path, package, cause in effect.unread_files(source):
+            if (is_whole or path in given) and self._runs(_UNREAD, source, package):
+                yield Finding(_UNREAD, "warning", cause, path, None)
+        for package in headers.packages_without_file(source) if is_whole else ():
+            if self._runs(_NO_FILE, source, package):
+                message = f"{package} looks like a library package; 'symtool init' gives it a file"
+                yield Finding(_NO_FILE, "info", message, source.path("control"), None)
+        if self._runs(STALE_ACCEPTANCE, source, None):
+            yield from stale_acceptances(source, self._settings_of(source))
+
+    def _runs(self, check: str, source: Source | None, package: str | None) -> bool:
+        """A check that was selected by name runs whatever the settings say."""
+        ignored = self._settings_of(source).of(package).ignore_checks if source else ()
+        is_wanted = check in self._selected or check not in ignored
+        return is_wanted and any(check == own.name for own in self._checks)
+
+    def _settings_of(self, source: Source) -> Settings:
+        if source not in self._settings:
+            self._settings[source] = read_settings(source)
+            require_known_checks(self._settings[source], [check.name for check in CHECKS])
+        return self._settings[source]
 
     def _source_of(self, path: str) -> Source | None:
         source = Source.around(path)

@@ -10,7 +10,7 @@ from symtool.cxx.demangle import spaced
 from symtool.linter.base import Flaw, Severity, Subject, and_others
 from symtool.model import architecture, dpkg
 from symtool.reader.deprecations import ALLOW_TAG, OLD_ALLOW_TAG, Deprecation, deprecations
-from symtool.reader.entry import ARCH_TAGS, Entry, Place, arch_tags
+from symtool.reader.entry import ARCH_TAG_VALUES, ARCH_TAGS, Entry, Place, arch_tags
 from symtool.reader.lines import Bad, Comment, Include, Line, Spec
 from symtool.system.text import excerpt
 
@@ -19,14 +19,17 @@ _TAGS = (
     *("subst", "predicted", "confirmed"),
 )
 _ALIASES = {"cpp": "c++", "cxx": "c++", "c+": "c++", "architecture": "arch", "bits": "arch-bits"}
-_VALUES = {"arch-bits": ("32", "64"), "arch-endian": ("little", "big")}
 # Ports that some versions of dpkg know and others do not.
 _SOMETIME = ("avr32", "m32r", "tilegx", "powerpcspe", "arm64ilp32", "lpia", "kfreebsd-", "knetbsd-")
 
 
 def syntax_errors(subject: Subject) -> Iterator[Flaw]:
     for message, place in subject.template.problems:
-        yield Flaw(message, place)
+        line = place.document.lines[place.row]
+        if isinstance(line, Include) and subject.source and line.path in subject.source.rules:
+            yield Flaw(f"{message}; debian/rules may make it", place, severity="warning")
+        else:
+            yield Flaw(message, place)
 
 
 def misread_whitespace(subject: Subject) -> Iterator[Flaw]:
@@ -64,10 +67,9 @@ def _distinct_tags(subject: Subject) -> Iterator[tuple[str, str | None, Place, s
 def mistyped_tags(subject: Subject) -> Iterator[Flaw]:
     """Unknown tags are legal, so only those that resemble a real one are reported."""
     for name, value, place, others in _distinct_tags(subject):
-        if name in _VALUES and value is not None and value not in _VALUES[name]:
-            yield Flaw(
-                f"{name} must be {' or '.join(_VALUES[name])}, not {excerpt(value)}{others}", place
-            )
+        if name in ARCH_TAG_VALUES and value is not None and value not in ARCH_TAG_VALUES[name]:
+            allowed = " or ".join(ARCH_TAG_VALUES[name])
+            yield Flaw(f"{name} must be {allowed}, not {excerpt(value)}{others}", place)
         elif name not in _TAGS:
             words = re.split(r"[\s,;:=]+", name.lower())
             near = difflib.get_close_matches(name.lower()[:40], _TAGS, 1, 0.72)
@@ -128,7 +130,7 @@ def shadowed_entries(subject: Subject) -> Iterator[Flaw]:
     for section in subject.template.sections.values():
         for entry, earlier in section.overrides.items():
             name, where = excerpt(entry.name), f"{entry.place.file}:{entry.place.line}"
-            if arch_tags(entry.tags) not in ((), arch_tags(earlier.tags)):
+            if _leaves_architectures_out(entry, earlier):
                 message = f"dpkg keeps only the last line for {name} ({where}), whatever the tags"
                 yield Flaw(message, earlier.place, severity="error")
             elif earlier.document is not entry.document or earlier.row == entry.row:
@@ -144,6 +146,15 @@ def shadowed_entries(subject: Subject) -> Iterator[Flaw]:
         yield Flaw(message, next(iter(repeated)), repeated, "info")
 
 
+def _leaves_architectures_out(entry: Entry, earlier: Entry) -> bool:
+    """Whether the two lines were meant to add up. Overriding an included line is legal."""
+    if arch_tags(entry.tags) in ((), arch_tags(earlier.tags)):
+        return False
+    before, after = (set(filter(e.applies, architecture.PORTS)) for e in (earlier, entry))
+    is_override = entry.document is not earlier.document and not entry.inherited and before & after
+    return not is_override and not (before and before <= after)
+
+
 def deprecated_syntax(subject: Subject) -> Iterator[Flaw]:
     alike: dict[str, list[Deprecation]] = defaultdict(list)
     for document in subject.template.documents:
@@ -155,7 +166,7 @@ def deprecated_syntax(subject: Subject) -> Iterator[Flaw]:
         yield Flaw(message + and_others(len(own)), own[0].place, fix, severity)
 
 
-def dpkg_specific_forms(subject: Subject) -> Iterator[Flaw]:
+def dpkg_specific(subject: Subject) -> Iterator[Flaw]:
     for message, place in subject.template.unfilled_placeholders():
         yield Flaw(message, place, severity="error")
     demangled = (e for e in subject.entries() if e.kind == "c++" and not e.spec.missing)

@@ -21,9 +21,13 @@ def _distinct(entries: Iterable[Entry]) -> Iterator[tuple[str, Place, str]]:
 
 
 def _uploads(subject: Subject) -> list[str]:
-    """Newest first; empty with no changelog."""
+    """Newest first; empty with no changelog, or where debian/rules gives another version."""
     source = subject.source
-    return [source.version, *source.uploads[1:]] if source and source.has_changelog else []
+    if not source or not source.has_changelog:
+        return []
+    if re.search(r"(makeshlibs|gensymbols|gencontrol)\b.*\s['\"]?-v\S", source.rules):
+        return []
+    return [source.version, *source.uploads[1:]]
 
 
 def above_changelog(subject: Subject) -> Iterator[Flaw]:

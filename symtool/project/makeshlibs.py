@@ -43,11 +43,12 @@ def as_built(build: Build, source: Source, baselines: Sequence[Build] = ()) -> B
 def foreign_headers(
     template: Template, package: str, source: Source
 ) -> Iterator[tuple[Section, str]]:
-    """Those that name neither the package nor anything it provides, each with what to say."""
-    stanza = source.packages.get(package)
+    """Those that name neither the package nor a virtual one, each with what to say."""
+    provided = {name for stanza in source.packages.values() for name in stanza.provides}
+    own = {"#PACKAGE#", package, *provided}
     for section in template.sections.values():
         named = re.findall(rf"(?:^|[,|])\s*(#PACKAGE#|{PACKAGE})", section.dependencies[0])
-        if stanza and named and {"#PACKAGE#", package, *stanza.provides}.isdisjoint(named):
+        if package in source.packages and named and own.isdisjoint(named):
             yield section, f"users of {section.soname} would depend on {named[0]}, not on {package}"
 
 

@@ -1,5 +1,6 @@
 """A source package: its control file, its changelog and which template is whose."""
 
+import glob
 import os
 import re
 from collections import defaultdict
@@ -9,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from symtool.model import architecture, distribution, version
-from symtool.model.names import checked_package
+from symtool.model.names import PACKAGE, checked_package
 from symtool.reader.template import Loader
 from symtool.scanner.control import Upload, read_changelog, read_stanzas, related_packages
 from symtool.system import limits, streams
@@ -18,6 +19,7 @@ from symtool.system.text import decode, shared_start
 
 _ENTRY_HEADER = r"^\ufeff?\w[-+.\w]* +\(([^() \t]+)\)[ \t]+[-+.\w][-+.\w \t]*;"
 _SYSTEMS = ("linux", "hurd", "kfreebsd")
+_MAKEFILES = ("rules", "rules.*", "rules.d/*", "*.mk")
 _UDEB_FIELDS = ("package-type", "xc-package-type")
 _TEMPLATE_NAME = r"(?:(.+)\.)?symbols(?:\.([a-z0-9-]+))?"
 
@@ -45,7 +47,9 @@ class TemplateName(NamedTuple):
 
     @property
     def is_template(self) -> bool:
-        """False for a name such as libfoo1.symbols.common, which only an include can reach."""
+        """False for libfoo1.symbols.common, which is included, or libfooSOVERSION.symbols."""
+        if self.package and not re.fullmatch(PACKAGE, self.package):
+            return False
         return self.suffix in ("", *_SYSTEMS) or architecture.traits(self.suffix) is not None
 
 
@@ -106,8 +110,12 @@ class Source:
 
     @cached_property
     def rules(self) -> str:
-        """debian/rules without its comments, and with continued lines joined."""
-        return re.sub(r"(?m)^\s*#.*|\\\n", "", self.text("rules"))
+        """debian/rules and the makefiles beside it, without comments or continued lines."""
+        found = (
+            name for pattern in _MAKEFILES for name in glob.glob(pattern, root_dir=self.debian)
+        )
+        text = "\n".join(self.text(name) for name in found if os.path.isfile(self.path(name)))
+        return re.sub(r"(?m)^[ \t]*#.*|\\\n", "", text)
 
     @cached_property
     def uses_makeshlibs(self) -> bool:
@@ -177,12 +185,16 @@ class Source:
         """A file that names no package is the first one's."""
         return name.package or self.first_package
 
-    def templates(self) -> dict[str, TemplateName]:
-        """Every file that dh_makeshlibs could take for a symbols file."""
+    def symbols_files(self) -> dict[str, TemplateName]:
+        """Every file that is named like a symbols file, whatever its ending."""
         with os_errors("read", self.debian):
             paths = [self.path(name) for name in sorted(os.listdir(self.debian))]
         named = {path: TemplateName.of(path) for path in paths if os.path.isfile(path)}
-        return {path: name for path, name in named.items() if name and name.is_template}
+        return {path: name for path, name in named.items() if name}
+
+    def templates(self) -> dict[str, TemplateName]:
+        """Every file that a build could take for a symbols file."""
+        return {path: name for path, name in self.symbols_files().items() if name.is_template}
 
     @cached_property
     def includers(self) -> dict[str, list[str]]:
@@ -201,7 +213,21 @@ class Source:
             return []
         owners = {"", *self.packages}
         unowned = [path for path, name in self.templates().items() if name.package not in owners]
-        return [path for path in unowned if os.path.realpath(path) not in self.includers]
+        return [path for path in unowned if not self.has_other_use(path)]
+
+    def has_other_use(self, path: str) -> bool:
+        """Whether a file is reached by an include, a symlink or debian/rules, whatever its name."""
+        real = os.path.realpath(path)
+        named = re.search(rf"(?<![\w+.-]){re.escape(os.path.basename(path))}(?![\w.])", self.rules)
+        return (
+            real in self.includers
+            or bool(named)
+            or (real in self._link_targets and not os.path.islink(path))
+        )
+
+    @cached_property
+    def _link_targets(self) -> set[str]:
+        return {os.path.realpath(path) for path in self.templates() if os.path.islink(path)}
 
     def trees(self) -> list[str]:
         """The package trees that a build has left in debian/."""

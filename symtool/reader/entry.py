@@ -10,6 +10,7 @@ from symtool.reader.document import Document
 from symtool.reader.lines import Spec, Tags, has_tag, merge_tags
 
 ARCH_TAGS = ("arch", "arch-bits", "arch-endian")
+ARCH_TAG_VALUES = {"arch-bits": ("32", "64"), "arch-endian": ("little", "big")}
 Kind = Literal["exact", "c++", "symver", "generic"]
 
 

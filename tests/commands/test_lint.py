@@ -36,15 +36,25 @@ FLAWS = [
     (" a@Base 1:1.0-2", "debian-revision"),
     (" a@Base 1:1.5rc1", "prerelease-version"),
     (" a@Base 1:1.5.beta2", "prerelease-version"),
-    ("| libdemo-extra1 #MINVER", "invalid-dependency"),
+    ("| libdemo-extra1 #MINVER\n a@Base 1:1.0 1", "invalid-dependency"),
+    ("| libdemo-extra1 #MINVER#", "unused-alternative"),
+    ("| libdemo1\n a@Base 1:1.0 1", "unversioned-dependency"),
+    ("* Build-Depends-Package: libdemo1-dev", "unknown-build-depends-package"),
+    ("* Build-Depends-Package: libdemo-dev, libold-dev", "unknown-build-depends-package"),
+    (' (c++)"f(T<P<int>>)@Base" 1:1.0', "dpkg-specific"),
+    (" (optional)a@Base", "ignored-text"),
     (" a@Base 1:1.0 1", "invalid-dependency-id"),
     (HEADER, "repeated-header"),
     ("* Build-Depend-Package: x", "unknown-field"),
     ("* Build-Depends-Packages: #PACKAGE#-dev", "package-placeholder"),
     ("libmore.so.1 libdemo1 #MINVER#", "missing-build-depends-package"),
-    ("libmore.so.1 libother1 #MINVER#\n* Build-Depends-Package: x", "dependency-on-other-package"),
+    (
+        "libmore.so.1 libother1 #MINVER#\n* Build-Depends-Package: libdemo-dev",
+        "dependency-on-other-package",
+    ),
 ]
-HEALTHY = """| #PACKAGE#-extra (>= 1) | other #CURVER#
+HEALTHY = """| #PACKAGE#-extra (>= 1) | other (= 2)
+* Build-Depends-Packages: libdemo-dev, libformer-dev
  a@Base 0
  b@Base 0.9
  c@Base 1:1.1.1c
@@ -78,21 +88,64 @@ def test_flaw(lines, check):
     assert lint("--ignore", check) == (0, [])
 
 
-def test_files_and_packages_that_do_not_fit():
-    source_package("libdemo2", "libdata1")
-    write(
-        "debian/control",
-        read("debian/control").replace(
-            "libdata1\nArchitecture: any", "libdata1\nArchitecture: all"
-        ),
-    )
-    write(PATH, START)
-    write("debian/libdata1.symbols", START.replace("libdemo1", "libdata1"))
-    assert [finding["check"] for finding in lint()[1]] == [
-        "no-symbols-file",
-        "no-library",
-        "orphan-file",
-    ]
+ALL = "Package: libdemo1\nArchitecture: all\n\nPackage: libdemo-dev\nArchitecture: any\n"
+ACCEPTANCE = (
+    'version = 1\n[[accept]]\nlibrary = "libgone.so.1"\nid = "0123456789ab"\nreason = "r"\n'
+)
+# Files beside a healthy one (None: not there), and the one check that must object to the last.
+LAYOUTS = [
+    ({"libdemo0.symbols": START}, "orphan-file"),
+    ({"control": ALL, "libdemo1.symbols": START}, "no-library"),
+    ({"libdemo1.symbols": None, "control": ALL.replace("all", "any")}, "no-symbols-file"),
+    ({"symbols.amd64": START}, "unread-file"),
+    ({"symbols": START}, "unread-file"),
+    ({"libdemo1.symbols.amd46": START}, "unread-file"),
+    ({"libdemo1.symbols.any-i386": START}, "unread-file"),
+    ({"control": ALL.replace("all", "amd64"), "libdemo1.symbols.i386": START}, "unread-file"),
+    ({"symtool.toml": ACCEPTANCE}, "stale-acceptance"),
+]
+
+
+def lay_out(files):
+    for name, text in {"libdemo1.symbols": START, **files}.items():
+        if text is not None:
+            write(f"debian/{name}", text)
+
+
+@pytest.mark.parametrize(("files", "check"), LAYOUTS)
+def test_flaw_of_the_source_package(files, check):
+    lay_out(files)
+    assert [(f["check"], f["file"]) for f in lint()[1]] == [(check, f"debian/{list(files)[-1]}")]
+    assert lint("--ignore", check) == (0, [])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "libdemo.symbols": START,
+            "rules.d/lib.mk": "\tln -s libdemo.symbols debian/$(p).symbols\n",
+        },
+        {"libdemoSOVERSION.symbols": START.replace("libdemo1", "libdemoSOVERSION")},
+        {"libdemo1.symbols": f"{START} a@Base 9:1\n", "rules": "\tdh_makeshlibs -- -v9:$(V)\n"},
+        {"libdemo1.symbols": None, "libdemo1.symbols.in": START},
+        {"libdemo1.symbols.orig": START, "libdemo1.symbols.hurd": START},
+    ],
+)
+def test_quiet_on_what_real_packages_do(files):
+    lay_out(files)
+    assert lint() == (0, [])
+
+
+def test_settings_switch_checks_off_unless_they_are_selected():
+    write(PATH, f"{START} (optinal)a@Base 1:1.0\n")
+    settings = write("debian/symtool.toml", "version = 1\n")
+    assert lint(settings)[0] == 1
+    write(settings, 'version = 1\n[package.libdemo1]\nignore-checks = ["mistyped-tag"]\n')
+    assert lint() == lint(PATH) == (0, [])
+    assert lint("--select", "mistyped-tag")[0] == 1
+    write(settings, 'version = 1\nignore-checks = ["typo"]\n')
+    assert symtool("lint").status == 2
 
 
 def test_quiet_on_a_healthy_file_and_its_include():
@@ -137,4 +190,4 @@ def test_ci_formats():
 def test_every_check_is_documented_and_tested():
     documented = re.findall(r"(?m)^\| `([a-z-]+)` \| (\w+)", read(ROOT / "docs/lint.md"))
     assert documented == [(check.name, check.severity) for check in CHECKS]
-    assert all(f'"{check.name}"' in read(__file__) for check in CHECKS)
+    assert {check for _, check in (*FLAWS, *LAYOUTS)} == {check.name for check in CHECKS}

@@ -99,6 +99,18 @@ def test_private_directory_that_is_meant(shop, name, text):
     assert found() == set()
 
 
+def test_any_library_that_the_baseline_had_in_public_is_lost(shop):
+    old = shop.tree(*(shop.library(functions("one"), f"lib{n}.so.1") for n in ("demo", "more")))
+    install(shop, f"{FOLDER}/demo", "libmore.so.1")
+    write(PATH, f"{HEADER} one@Base 1.0\n{HEADER.replace('libdemo.', 'libmore.')} one@Base 1.0\n")
+    assert (found(), found(old)) == (set(), {("library-removed", "libmore.so.1")})
+
+
+def test_header_that_names_the_former_package():
+    write(PATH, "libdemo.so.1 libdemo0 #MINVER#\n one@Base 1.0\n")
+    assert f"{PATH}:1: users of libdemo.so.1 would depend on libdemo0" in symtool("check").err
+
+
 @pytest.mark.parametrize(
     ("version", "suites", "present", "absent"),
     [
