@@ -3,6 +3,9 @@
 DEBIAN_MODULES="python3-click python3-debian python3-packaging python3-pyelftools python3-setuptools"
 DEBIAN_TEST_MODULES="python3-hypothesis python3-jsonschema python3-pytest python3-pytest-xdist"
 
+# The tests start thousands of Python processes, each of which would compile symtool again.
+unset PYTHONDONTWRITEBYTECODE
+
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }

@@ -1,6 +1,5 @@
 """Forms that dpkg has renamed, each with the line that every supported dpkg reads."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -22,11 +21,8 @@ class Deprecation(NamedTuple):
 
 
 def deprecations(document: Document) -> Iterator[Deprecation]:
-    text = document.text
-    if not ("*@" in text or "#DEPRECATED:" in text or "ignore-blacklist" in text.lower()):
-        return
-    for row, line in enumerate(document.lines):
-        place = Place(document, row)
+    for row in document.unusual_rows:
+        line, place = document.lines[row], Place(document, row)
         if isinstance(line, Field) and line.name == OLD_GROUP_FIELD:
             yield _renamed(OLD_GROUP_FIELD, GROUP_FIELD, place, line._replace(name=GROUP_FIELD))
         elif isinstance(line, Spec | Include) and has_tag(line.tags, OLD_ALLOW_TAG):
@@ -36,7 +32,7 @@ def deprecations(document: Document) -> Iterator[Deprecation]:
             plain = Entry(line, document, row)
             spec = line._replace(name=plain.name, tags=plain.tags)
             yield Deprecation("*@VERSION is now (symver|optional)VERSION", place, spec)
-        elif isinstance(line, Spec) and re.match(r"\s*#DEPRECATED:", document.texts[row]):
+        elif isinstance(line, Spec) and line.missing and "#DEPRECATED:" in document.texts[row]:
             yield Deprecation("#DEPRECATED: is now #MISSING:", place, line)
 
 

@@ -21,6 +21,7 @@ class Document:
         "path",
         "stored",
         "texts",
+        "unusual_rows",
     )
 
     def __init__(self, path: str, text: str, stored: bytes | None = None) -> None:
@@ -37,10 +38,14 @@ class Document:
         self.dpkg_misreadings: dict[int, str] = {}
         # Line index -> what dpkg, and so symtool, passes over in that line.
         self.ignored: dict[int, str] = {}
-        for index, line_text in enumerate(self.texts):
-            if plain := parse_plain(line_text):
+        # The rows of all but the plainest symbol lines.
+        self.unusual_rows: list[int] = []
+        for index, plain in enumerate(parse_plain(self.texts)):
+            if plain:
                 self.lines.append(plain)
                 continue
+            line_text = self.texts[index]
+            self.unusual_rows.append(index)
             line, misreading = parse_line(line_text)
             self.lines.append(line)
             if misreading:

@@ -15,16 +15,20 @@ binmode STDIN; binmode STDOUT; $| = 1; $SIG{__WARN__} = sub {};
 chomp(my @input = <STDIN>);
 my $seconds = shift @input;
 my @lists = map { [splice @input, 0, shift @input] } 1 .. shift @input;
-while (my ($list, $source) = splice @input, 0, 2) {
+while (my ($list, $source, $among) = splice @input, 0, 3) {
     alarm $seconds;
     my $subjects = $lists[$list];
     my $answer = eval {
         my $regex = qr/$source/;
-        join ' ', '=', grep { $subjects->[$_] =~ $regex } 0 .. $#$subjects;
+        my @tried = $among eq '*' ? 0 .. $#$subjects : split ' ', $among;
+        join ' ', '=', grep { $subjects->[$_] =~ $regex } @tried;
     };
     print $answer // '!' . $@ =~ s/\n/ /gr, "\n";
 }
 """
+
+# With fewer regexes, trying each on every name is quicker than indexing the names.
+_MANY = 100
 
 # An entry, its regex, and which list of subjects it is tried on.
 Query = tuple[Entry, str, int]
@@ -55,8 +59,8 @@ def _answers(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[s
     lines = [str(seconds), str(len(lists))]
     for subjects in lists:
         lines += [str(len(subjects)), *subjects]
-    for _, source, position in queries:
-        lines += [str(position), source]
+    for (_, source, position), among in zip(queries, _narrowed(queries, lists), strict=True):
+        lines += [str(position), source, "*" if among is None else " ".join(map(str, among))]
     data = encode("\n".join(lines) + "\n")
     done = programs.run(["/usr/bin/perl", "-e", _PROGRAM], data, confined=True)
     answers = decode(done.stdout).split("\n")[:-1]
@@ -67,6 +71,18 @@ def _answers(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[s
         message = f"the regex {excerpt(entry.name)} {cause}; simplify it"
         raise SymtoolError(message, entry.place.file, entry.place.line)
     return answers
+
+
+def _narrowed(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[list[int] | None]:
+    if len(queries) < _MANY or not any(lists):
+        return [None] * len(queries)
+    from symtool.reader.literals import candidates
+
+    found = [
+        iter(candidates([source for _, source, own in queries if own == position], subjects))
+        for position, subjects in enumerate(lists)
+    ]
+    return [next(found[position]) for _, _, position in queries]
 
 
 def _explain(entry: Entry, answer: str) -> str:

@@ -1,6 +1,7 @@
 """Parses one line of a symbols file."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from symtool.model import version
@@ -24,7 +25,10 @@ from symtool.system.text import excerpt
 
 SPACE = " \t\r\n\f\v"
 BOM = "\ufeff"
-_TIDY_SPEC = re.compile(r' (?:([^\s\0(#|*][^\s\0]*)|\(c\+\+\)"([^"\r\0]+)") (\S+)\n', re.ASCII)
+_PLAIN = re.compile(
+    r' (?:([^\s\0(#|*][^\s\0]{0,9999}+)|\(c\+\+\)"([^"\r\0]{1,99999}+)") (\S++)\n', re.ASCII
+)
+_NOT_PLAIN = ("", "", "")
 _MISSING = re.compile(r"#(?:MISSING|DEPRECATED): ([^#]+)#\s*(.*)", re.ASCII)
 _INCLUDE = re.compile(r'(?:\(([^)]*)\))?(\s*)#include\s+"([^"]+)"', re.ASCII)
 _NAME = re.compile(r"""(\s*)(?:(["'])(.*?)\2|(\S+))(.*)""", re.ASCII)
@@ -40,15 +44,15 @@ _DIFF = re.compile(r"[-+](?:[ \t#|*]|$)|--- |\+\+\+ |@@ ")
 Parsed = tuple[Line, str]
 
 
-def parse_plain(text: str) -> Spec | None:
-    """Nearly every line has one of two plain shapes, which need no closer look."""
-    plain = _TIDY_SPEC.fullmatch(text) if len(text) <= limits.LINE_BYTES else None
-    if not plain:
-        return None
-    name, demangled, minver = plain.groups()
-    if not version.is_valid(minver):
-        return None
-    return Spec(name, minver) if name else Spec(demangled, minver, CPP, '"')
+def parse_plain(texts: Iterable[str]) -> list[Line | None]:
+    """Nearly every line has one of two plain shapes. Others give None, for `parse_line`."""
+    shapes = (found.groups() if found else _NOT_PLAIN for found in map(_PLAIN.fullmatch, texts))
+    return [
+        (Spec(name, minver) if name else Spec(demangled, minver, CPP, '"'))
+        if version.is_valid(minver)
+        else None
+        for name, demangled, minver in shapes
+    ]
 
 
 def parse_line(text: str) -> Parsed:

@@ -60,7 +60,7 @@ def _shipped_rows(outcome: Outcome) -> Iterator[tuple[bytes, str]]:
     arch = outcome.matcher.arch
     for entry in outcome.matcher.entries:
         if entry.kind == "exact":
-            spec = outcome.state(entry)
+            spec = outcome.state(entry) if entry.tags or outcome.changed else entry.spec
             if not spec.tags:
                 yield encode(spec.name), _untagged(spec.name, spec)
             elif applies(spec.tags, arch):

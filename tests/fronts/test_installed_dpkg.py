@@ -1,7 +1,7 @@
 """Where releases of dpkg differ, every command sides with the one that is installed."""
 
 import pytest
-from support import HEADER, dpkg_is_at_least, gensymbols, named, read, symtool, write
+from support import HEADER, assert_passes, dpkg_is_at_least, gensymbols, named, read, symtool, write
 
 SOURCE = """
 template <class...> struct P {}; template <class, class...> struct T {};
@@ -32,6 +32,42 @@ def test_angle_brackets(shop, tags, name):
     path = write("symbols", f'{HEADER} ({tags})"{pattern}" 1.0\n')
     fails = ("> >" in name) != dpkg_is_at_least("1.22.7")
     assert verdicts(shop.build(SOURCE, cxx=True), path) == (fails, fails, fails)
+
+
+THUNK = """
+struct A { virtual ~A(); long a; }; struct B { virtual void g(T<P<int>>) = 0; };
+struct C : A, B { void g(T<P<int>>); }; void C::g(T<P<int>>) {}
+"""
+
+
+def test_update_writes_what_every_dpkg_reads(shop):
+    trees = [shop.build(SOURCE + THUNK, cxx=True, arch=arch) for arch in ("amd64", "i386")]
+    wrong = ">>" if dpkg_is_at_least("1.22.7") else "> >"
+    names = ("f", "C::g", "non-virtual thunk to C::g")
+    lines = "".join(f' (c++)"{name}(T<P<int{wrong})@Base" 0.9\n' for name in names)
+    path = write("symbols", HEADER + lines)
+    symtool("update", "-f", path, *trees, check=True)
+    assert [line for line in read(path).splitlines() if line.endswith(" 0.9")] == [
+        " _Z1f1TI1PIJiEEJEE@Base 0.9",
+        " _ZN1C1gE1TI1PIJiEEJEE@Base 0.9",
+        r' (c++|regex)"^non-virtual thunk to C::g\(T<P<int> ?>\)@Base$" 0.9',
+    ]
+    assert_passes(path, *trees)
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_log_of_another_dpkg(shop, name):
+    path = write("symbols", f'{HEADER} (c++)"{name}" 1.0\n')
+    log = write(
+        "log",
+        "--- symbols (libdemo1_1.2-1_amd64)\n+++ x\n"
+        f"@@ -1,2 +1,3 @@\n {HEADER}+ _Z1f1TI1PIJiEEJEE@Base 1.2-1\n"
+        f'- (c++)"{name}" 1.0\n+#MISSING: 1.2-1# (c++)"{name}" 1.0\n',
+    )
+    assert symtool("check", "-f", path, log).status == 1
+    symtool("update", "-f", path, log, check=True)
+    assert read(path) == f"{HEADER} _Z1f1TI1PIJiEEJEE@Base 1.0\n"
+    assert symtool("check", "-f", path, log).status == 0
 
 
 def test_lint_on_angle_brackets(shop):

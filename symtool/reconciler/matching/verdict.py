@@ -42,7 +42,13 @@ class Outcome:
         """Take in one library file. dpkg merges several of one SONAME in turn."""
         earlier = dict(self.unlisted)
         used_earlier = {pattern for pattern, _ in earlier.values()}
+        # Nearly every export has a plain line of its own, which finding it leaves as it is.
+        minvers = {entry.spec.minver for entry in observation.covered.values()}
+        past = {minver for minver in minvers if compare(minver, self._version) <= 0}
         for symbol, entry in observation.covered.items():
+            is_plain = not (entry.tags or entry.spec.missing or entry in self.changed)
+            if is_plain and entry.spec.minver in past:
+                continue
             if symbol not in earlier:
                 spec = self._set(entry, self._found(self.state(entry), entry.kind == "exact"))
                 if entry.kind != "exact":
