@@ -11,7 +11,14 @@ from symtool.report.advice import is_break
 from symtool.system import process
 
 _STRICT_KINDS = ("added", "bump", "arch", "library-added")
-_UPDATE_FLAGS = ("accept_removals", "prune", "mark_optional", "mark_private", "subst")
+_UPDATE_FLAGS = (
+    "accept_removals",
+    "prune",
+    "mark_optional",
+    "mark_private",
+    "mark_existing",
+    "subst",
+)
 
 
 @click.command()
@@ -66,13 +73,15 @@ def check(strict: bool, expand: bool, style: str, **asked: Any) -> int:
 @options.prediction
 @options.removals
 @options.marking
+@options.flag("--mark-existing", help="Let the marking flags tag listed entries too.")
 @options.patch
 @options.expand
 @options.formats()
 def update(as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
     """Bring the symbols file up to the builds, changing only the lines it must."""
     flags = {name: asked.pop(name) for name in _UPDATE_FLAGS}
-    result = running.call(symtool.reconcile, require_headers=bool(flags["mark_private"]), **asked)
+    is_needed = bool(flags["mark_private"] or flags["mark_existing"])
+    result = running.call(symtool.reconcile, require_headers=is_needed, **asked)
 
     def apply(**more: bool) -> symtool.Update:
         return result.apply(**flags | more)

@@ -56,6 +56,7 @@ class UpdateOptions:
     mark_optional: bool = False
     subst: bool = False
     mark_private: bool = False
+    mark_existing: bool = False
 
     def marks(self, reason: str) -> bool:
         """Whether a symbol may be tagged (optional=REASON) for this reason."""

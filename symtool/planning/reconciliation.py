@@ -56,6 +56,7 @@ class Reconciliation:
         mark_optional: bool | None = None,
         subst: bool = False,
         mark_private: bool | None = None,
+        mark_existing: bool = False,
     ) -> Update:
         """Work out the edits. The flags are those of `symtool update`; None asks the settings."""
         if prune and not accept_removals:
@@ -65,10 +66,13 @@ class Reconciliation:
                 accept_removals=accept_removals,
                 prune=prune,
                 subst=subst,
+                mark_existing=mark_existing,
                 **self._request.marking(package, mark_optional, mark_private),
             )
             for package in self._builds
         }
+        if mark_existing and not any(o.mark_optional or o.mark_private for o in options.values()):
+            raise SymtoolError("--mark-existing needs --mark-optional or --mark-private")
         found, draft = passes.edit(self._compared, self._draft, options)
         changes = [*self._aside.changes, *found.changes]
         may_lower = any(one.comparison.release.runs for one in self._compared)

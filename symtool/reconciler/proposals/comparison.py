@@ -11,6 +11,8 @@ from symtool.reconciler.proposals import (
     counterparts,
     history,
     libraries,
+    marking,
+    nodes,
     spelling,
 )
 from symtool.reconciler.proposals.context import Context, Proposals, Release
@@ -89,11 +91,13 @@ class Comparison:
 
 def _propose(context: Context) -> None:
     spelling.propose(context)
-    gathered = gather(context)
+    gathered = nodes.propose(context, gather(context))
     for item in gathered:
         if item.entry:
             EntryProposal(context, item, item.entry).propose()
     additions.propose(context, [item for item in gathered if not item.entry])
+    if context.options.mark_existing:
+        marking.propose(context, {item.entry for item in gathered})
     if context.evidence.baselines or context.evidence.users.importers:
         baseline.propose(context)
     if context.release.runs:

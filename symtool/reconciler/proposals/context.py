@@ -19,6 +19,7 @@ from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.matching.view import View, by_entry
+from symtool.reconciler.proposals.habits import Habits
 from symtool.system.errors import located
 
 
@@ -137,6 +138,13 @@ class Context:
     def _classifier(self) -> Classifier:
         libraries = {view.arch: view.library for view in self.views}
         return Classifier(self.soname, libraries, self.evidence, self.demangler)
+
+    @cached_property
+    def habits(self) -> Habits:
+        return Habits(self.demangler, self._is_known_interface)
+
+    def _is_known_interface(self, symbol: str) -> bool:
+        return bool(self.users(symbol)) or self.judge(symbol).declared == "public"
 
     def judge(self, symbol: str) -> Judgement:
         return self._classifier.judge(symbol)

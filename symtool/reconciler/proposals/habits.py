@@ -1,0 +1,130 @@
+"""A new entry takes what its fellows in the same class, family or version node all have."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from symtool.cxx import names as cxx_names
+from symtool.cxx.demangle import Demangler
+from symtool.model.architecture import Arches
+from symtool.model.names import node_of, without_node
+from symtool.reader.entry import ARCH_TAGS, Entry, applies, arch_tags
+from symtool.reader.lines import Spec, Tags, format_tags, has_tag
+from symtool.reader.template import Section
+from symtool.reconciler.matching.view import View
+
+# One neighbour is no habit.
+_FEWEST = 2
+# These are about one line's own spelling or past.
+_NOT_HABITS = ("c++", "subst", "quoted", "predicted", "confirmed")
+# A version node, and the class or the start of the name; "" for the whole node.
+_Group = tuple[str, str]
+
+
+class _Fellows(NamedTuple):
+    size: int
+    dependencies: Counter[str]
+    tags: Counter[tuple[str, str | None]]
+    # Among those that could be written either way.
+    spellings: Counter[str]
+
+
+class Habits:
+    def __init__(self, demangler: Demangler, is_interface: Callable[[str], bool]) -> None:
+        self._demangler = demangler
+        self._is_interface = is_interface
+        self._groups = cache(self._grouped)
+        self._fellows = cache(lambda section, group: _summed(self._groups(section)[group]))
+
+    def follow(self, view: View, spec: Spec, symbols: Mapping[str, Arches]) -> tuple[Spec, str]:
+        """The line as its fellows would have it, and the words for that in the report."""
+        group = self._nearest(view.section, spec.name)
+        if group is None:
+            return spec, ""
+        fellows = self._fellows(view.section, group)
+        taken, disputed = [], []
+        if len(fellows.dependencies) > 1:
+            ids = " or ".join(sorted(number or "none" for number in fellows.dependencies))
+            disputed.append(f"the dependency id ({ids})")
+        elif number := next(iter(fellows.dependencies)):
+            spec = spec._replace(dependency=number)
+            taken.append(f"the dependency id {number}")
+        shared = tuple(tag for tag, count in fellows.tags.items() if count == fellows.size)
+        if tags := self._fitting(shared, spec, symbols):
+            spec = spec._replace(tags=(*spec.tags, *tags))
+            taken.append(format_tags(tags))
+        usual = (tag for tag, count in fellows.tags.items() if fellows.size / 2 < count)
+        if missed := tuple(t for t in usual if t not in shared and t[0] not in dict(spec.tags)):
+            disputed.append(format_tags(missed))
+        whose = f"the {fellows.size:,} entries of {_described(group)}"
+        notes = [f"takes {' and '.join(taken)}, as {whose} do"] if taken else []
+        notes += [f"{whose} disagree on {' and '.join(disputed)}"] if disputed else []
+        return spec, "; ".join(notes)
+
+    def is_demangled(self, view: View, symbol: str) -> bool | None:
+        """Whether its fellows are (c++) lines; None where they do not say."""
+        group = self._nearest(view.section, symbol) if symbol.startswith("_Z") else None
+        spellings = self._fellows(view.section, group).spellings if group else Counter()
+        if len(spellings) != 1 or spellings.total() < _FEWEST:
+            return None
+        return "c++" in spellings
+
+    def _fitting(self, tags: Tags, spec: Spec, symbols: Mapping[str, Arches]) -> Tags:
+        """Builds, users and headers know better than a habit."""
+        seen = {arch for arches in symbols.values() for arch in arches}
+        if arch_tags(spec.tags) or not all(applies(arch_tags(tags), arch) for arch in seen):
+            tags = tuple(tag for tag in tags if tag[0] not in ARCH_TAGS)
+        if has_tag(tags, "optional") and any(map(self._is_interface, symbols)):
+            tags = tuple(tag for tag in tags if tag[0] != "optional")
+        return tuple(tag for tag in tags if tag[0] not in dict(spec.tags))
+
+    def _nearest(self, section: Section | None, name: str) -> _Group | None:
+        groups = self._groups(section)
+        candidates = _groups_of(self._demangler(name)) if groups else ()
+        return next((g for g in candidates if len(groups.get(g, ())) >= _FEWEST), None)
+
+    def _grouped(self, section: Section | None) -> Mapping[_Group, list[Entry]]:
+        listed = section.entries if section else ()
+        entries = [e for e in listed if not e.spec.missing and not e.is_symver_or_regex]
+        spellings = {e.kind for e in entries if e.kind == "c++" or e.name.startswith("_Z")}
+        is_plain = all(not e.spec.dependency and len(e.tags) == (e.kind == "c++") for e in entries)
+        if is_plain and len(spellings) < 2:
+            return {}
+        self._demangler.learn(entry.name for entry in entries)
+        groups = defaultdict(list)
+        for entry in entries:
+            for group in _groups_of(self._demangler(entry.name)):
+                groups[group].append(entry)
+        return dict(groups)
+
+
+def _groups_of(demangled: str) -> Iterator[_Group]:
+    """The narrowest first."""
+    node, name = node_of(demangled), without_node(demangled)
+    if not name.isidentifier():
+        if scope := cxx_names.split(demangled).scope:
+            yield node, f"{scope}::"
+    else:
+        ends = [found.end() for found in re.finditer(r"(?<=[^_])_", name[:200])]
+        yield from ((node, name[:end]) for end in reversed(ends))
+    if node != "Base":
+        yield node, ""
+
+
+def _described(group: _Group) -> str:
+    node, start = group
+    return f"{start}*" if start else node
+
+
+def _summed(entries: Collection[Entry]) -> _Fellows:
+    tags = (tag for entry in entries for tag in entry.tags if tag[0] not in _NOT_HABITS)
+    # A thunk is often a (c++) line among mangled ones.
+    spelled = (e for e in entries if not cxx_names.is_thunk(e.name))
+    return _Fellows(
+        len(entries),
+        Counter(entry.spec.dependency for entry in entries),
+        Counter(tag for tag in tags if tag[1] != "predicted"),
+        Counter(e.kind for e in spelled if e.kind == "c++" or e.name.startswith("_Z")),
+    )
