@@ -36,6 +36,8 @@ class Library(NamedTuple):
     partial: tuple[tuple[str, Origin], ...] = ()
     # The exports that are not their name's default version: foo@V1 rather than foo@@V1.
     hidden: frozenset[str] = frozenset()
+    # Its version nodes in their order, each with those that it succeeds.
+    nodes: tuple[tuple[str, tuple[str, ...]], ...] = ()
     # Inside its package, as in usr/lib/libfoo.so.1.0.
     path: str = ""
     # In a private directory, although programs expect the loader to find it.

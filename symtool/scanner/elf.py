@@ -6,6 +6,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import islice
 from typing import IO, Any
 
 from elftools.construct.core import ConstructError
@@ -24,6 +25,7 @@ _SECTION_OR_FILE = (3, 4)
 _VERSION_INDEX = 0x7FFF
 _BASE_VERSION = 1
 _MOST_DYNAMIC_TAGS = 10_000
+_MOST_PARENTS = 8
 _LONGEST_NODE = 256
 
 # pyelftools describes each header as a record with named fields.
@@ -90,10 +92,11 @@ class ElfFile:
             raise self._error(f"the SONAME {excerpt(soname)} cannot stand in a symbols file")
         needed = self._dynamic_strings("DT_NEEDED")
         has_debug_info = bool(self._named(".debug_info") or self._named(".zdebug_info"))
-        exports, hidden = self._exports()
-        return Library(
-            soname, exports, self._origin, needed, self.build_id, has_debug_info, hidden=hidden
-        )
+        defined = self._defined_versions()
+        exports, hidden = self._exports({index: names[0] for index, names in defined.items()})
+        nodes = tuple((n[0], tuple(n[1:])) for i, n in defined.items() if i != _BASE_VERSION)
+        library = Library(soname, exports, self._origin, needed, self.build_id, has_debug_info)
+        return library._replace(hidden=hidden, nodes=nodes)
 
     def importer(self, label: str) -> Importer:
         imports = []
@@ -106,10 +109,10 @@ class ElfFile:
                     imports.append((name, node, soname))
         return Importer(label, self._dynamic_strings("DT_NEEDED"), tuple(imports))
 
-    def _exports(self) -> tuple[dict[str, Export], frozenset[str]]:
+    def _exports(self, defined: dict[int, str]) -> tuple[dict[str, Export], frozenset[str]]:
         """All of them, and those that are not the default version."""
         needed = {index: node for index, (node, _) in self._needed_versions().items()}
-        nodes = {**needed, **self._defined_versions(), 0: "Base", _BASE_VERSION: "Base"}
+        nodes = {**needed, **defined, 0: "Base", _BASE_VERSION: "Base"}
         copied = self._copied()
         exports, hidden = {}, set()
         shared: dict[tuple[int, int], Export] = {}
@@ -154,15 +157,17 @@ class ElfFile:
         for (name, info, section, size), version in zip(rows, versions, strict=True):
             yield self._string(strings, name), info, size, section, version
 
-    def _defined_versions(self) -> dict[int, str]:
+    def _defined_versions(self) -> dict[int, list[str]]:
+        """Each node's name, and then its parents'."""
         section = self._typed("SHT_GNU_verdef")
         if section is None:
             return {}
         strings = self._strings_of(section)
         nodes = {}
         for offset, node in self._chain(self._structs.Elf_Verdef, section.sh_offset, "vd_next"):
-            first = self._record(self._structs.Elf_Verdaux, offset + node.vd_aux)
-            nodes[node.vd_ndx] = self._node(strings, first.vda_name)
+            chain = self._chain(self._structs.Elf_Verdaux, offset + node.vd_aux, "vda_next")
+            names = islice(chain, min(max(node.vd_cnt, 1), _MOST_PARENTS))
+            nodes[node.vd_ndx] = [self._node(strings, name.vda_name) for _, name in names]
         return nodes
 
     def _needed_versions(self) -> dict[int, tuple[str, str]]:

@@ -104,6 +104,10 @@ class Declarations:
     def _definitions(self, path: Path) -> list[Record]:
         return [record for record in self._records.get(path, ()) if record.is_defined]
 
+    def is_private(self, path: Path) -> bool:
+        """Whether all that is in this scope, or has this name, is private."""
+        return bool(self._absence.grounds(Entity(path, ""), is_weak=False))
+
     def declares_any(self, demangled: Iterable[str]) -> bool:
         """Whether these are the headers of the library that has these exports."""
         paths = (names.entity(name).path for name in demangled)

@@ -1,0 +1,119 @@
+"""Chooses the exports that a library can do without, and the patterns that tell them apart.
+
+A pattern is the start of a mangled name, up to its parameters or template arguments: that much
+is the same on every architecture.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Iterator
+from fnmatch import fnmatchcase
+from itertools import takewhile
+from typing import NamedTuple
+
+from symtool.cxx.names import Entity
+from symtool.model.build import Export
+from symtool.model.interface import Path
+from symtool.reconciler.interface.classify import Judgement
+
+_SPECIAL = re.compile(
+    r"_Z(T[VISTCHW]|G[VR]|GT[tn]|Tc?(?:hn?\d+_|vn?\d+_n?\d+_){1,2})?(Z*)(N[rVK]*[RO]?)?"
+)
+_COMPONENT = re.compile(r"S[tabsiod]|(\d{1,4})|[CD](?=[0-5I])|[a-z][a-zA-Z]")
+_SMALLEST_FAMILY = 3
+
+
+class Pattern(NamedTuple):
+    text: str
+    # The C++ scope or function that it stands for.
+    path: Path = ()
+    is_glob: bool = True
+
+
+class Names:
+    """A set of symbol names, without versions, that patterns can be tried on."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._sorted = sorted(set(names))
+
+    def matching(self, pattern: Pattern) -> Iterator[str]:
+        head = pattern.text.partition("*")[0] if pattern.is_glob else pattern.text
+        rest = (self._sorted[i] for i in range(bisect_left(self._sorted, head), len(self._sorted)))
+        for name in takewhile(lambda name: name.startswith(head), rest):
+            if fnmatchcase(name, pattern.text) if pattern.is_glob else name == head:
+                yield name
+
+    def has_match(self, pattern: Pattern) -> bool:
+        return any(self.matching(pattern))
+
+
+def can_go(symbol: str, export: Export, entity: Entity, judgement: Judgement) -> bool:
+    """Vtables, typeinfo and the statics of inline code stay: a program must have one of each."""
+    if judgement.declared == "inline" or judgement.tag not in (
+        "private",
+        "templinst",
+        "lambda",
+        "inline",
+    ):
+        return False
+    if export.type in ("FUNC", "IFUNC") or not symbol.startswith("_Z"):
+        return True
+    is_shared = entity.is_of_type or entity.is_local or entity.is_template
+    return judgement.tag == "private" and export.binding == "GLOBAL" and not is_shared
+
+
+def cover(
+    paths: dict[str, Path],
+    others: Names,
+    is_allowed: Callable[[str, Pattern], bool] = lambda name, pattern: True,
+) -> list[Pattern]:
+    """The widest allowed patterns for the names that are `paths`' keys, which spare `others`."""
+    own = Names(paths)
+    chosen: list[Pattern] = []
+    covered: set[str] = set()
+    for name in sorted(paths):
+        if name in covered:
+            continue
+        globs = _cxx_globs(name, paths[name]) if name.startswith("_Z") else _c_globs(name, own)
+        for pattern in (*globs, Pattern(name, is_glob=False)):
+            if not others.has_match(pattern) and is_allowed(name, pattern):
+                chosen.append(pattern)
+                covered.update(own.matching(pattern))
+                break
+    return chosen
+
+
+def matched(patterns: Collection[Pattern], names: Names) -> set[str]:
+    return {name for pattern in patterns for name in names.matching(pattern)}
+
+
+def _c_globs(name: str, own: Names) -> Iterator[Pattern]:
+    for boundary in re.finditer(r"(?<=[A-Za-z0-9]{2})_|(?<=[a-z]{2})(?=[A-Z])", name):
+        pattern = Pattern(f"{name[: boundary.end()]}*")
+        if name.isidentifier() and name.isascii():
+            family = zip(range(_SMALLEST_FAMILY), own.matching(pattern), strict=False)
+            if len(list(family)) == _SMALLEST_FAMILY:
+                yield pattern
+
+
+def _cxx_globs(name: str, path: Path) -> Iterator[Pattern]:
+    start = _SPECIAL.match(name)
+    assert start, "every part of the pattern after _Z is optional"
+    special, is_local, is_nested = start.groups("")
+    # A thunk's offsets differ between architectures.
+    head = re.sub(r"[\d_n]+", "*_", special) if special[:2] in ("Th", "Tv", "Tc") else special
+    text, position = f"_Z{head}{is_local}", start.end()
+    if special or is_local:
+        yield Pattern(f"_Z{special[:2]}{is_local}*")
+    text += is_nested
+    depth = 0
+    while (part := _COMPONENT.match(name, position)) and depth < len(path):
+        end = part.end() + int(part[1] or 0)
+        if not name[position:end].isascii():
+            return
+        text, position = text + name[position:end], end
+        # Sa, Ss and their like stand for a class of std.
+        depth += 2 if part[0][0] == "S" and part[0] != "St" else 1
+        yield Pattern(f"{text}*", path[:depth])
+        if part[0] != "St" and not (is_nested and part[1]):
+            return
