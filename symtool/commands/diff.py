@@ -13,6 +13,7 @@ from symtool.project.request import Request
 from symtool.reader.document import Document
 from symtool.reader.lines import Header, Line, Spec
 from symtool.reader.template import Loader, Template
+from symtool.reconciler.evidence import Users
 from symtool.reconciler.matching.internal import internal_symbols
 from symtool.reconciler.matching.package import Matching
 from symtool.reconciler.matching.view import Pairing
@@ -28,11 +29,12 @@ def compare(
     old: Sequence[Build],
     new: Sequence[Build],
     companions: Sequence[Build],
-    used_by: Sequence[str],
+    users: Users | Sequence[str],
 ) -> Result:
     """`companions` are -dbgsym and -dev packages, of either side."""
+    users = users if isinstance(users, Users) else read_users(users)
     olds, news = _sides(companions, old, new)
-    with EvidenceCollector(request, [*new, *news], [*old, *olds], read_users(used_by)) as collector:
+    with EvidenceCollector(request, [*new, *news], [*old, *olds], users) as collector:
         changes = _changes(request, old, new, collector)
         return Result(changes, collector.gaps(), collector.notes)
 

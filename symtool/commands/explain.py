@@ -7,11 +7,11 @@ from symtool.commands import compare
 from symtool.evidence.collector import EvidenceCollector, read_users
 from symtool.model.build import Build
 from symtool.model.changes import Category, Change, Declared
-from symtool.project import grouping, pairing
+from symtool.project import grouping, pairing, served
 from symtool.project.request import Request
 from symtool.reader.lines import format_tags
 from symtool.reconciler import dependency
-from symtool.reconciler.evidence import Evidence
+from symtool.reconciler.evidence import Evidence, Users
 from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.matching.lookup import Hit, Index
@@ -56,17 +56,20 @@ def explain(
     query: str,
     builds: Sequence[Build],
     baselines: Sequence[Build],
-    used_by: Sequence[str],
+    given_users: Users | Sequence[str],
 ) -> tuple[list[Explanation], Result]:
-    found, users = Result(()), read_users(used_by)
+    users = given_users if isinstance(given_users, Users) else read_users(given_users)
     own = [build for group in grouping.by_package(builds, request).values() for build in group]
     templates = [paired.template for build in own if (paired := pairing.pair(build, request))]
     if templates:
         result = compare.reconcile(request, builds, baselines, users)
         found = Result(result.changes, result.warnings)
+    else:
+        templates = [one.template for one in served.requested(request)]
+        found = Result((), [warning for template in templates for warning in template.warnings()])
     old = [grouping.with_architecture(build, request) for build in baselines]
     arch = request.architecture or (own[0].architecture if own else request.host)
-    index = Index(list(dict.fromkeys(templates)) or request.templates(), [*own, *old], arch)
+    index = Index(list(dict.fromkeys(templates)), [*own, *old], arch)
 
     def judge(hit: Hit) -> Judgement:
         """For a symbol that the comparison had nothing to say about."""

@@ -19,10 +19,10 @@ from symtool.scanner import files, inputs
 from symtool.system.errors import SymtoolError
 
 
-def read_users(paths: Sequence[str]) -> Users:
+def read_users(paths: Sequence[str], required: bool = True) -> Users:
     expanded = (file for path in paths for file in inputs.expand(path))
     found = [pair for file in expanded for pair in inputs.read_importers(file)]
-    if paths and not found:
+    if paths and required and not found:
         raise SymtoolError("no program or library found in it", paths[0])
     return Users([user for user, _ in found], [library for _, library in found if library])
 

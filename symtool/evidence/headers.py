@@ -32,6 +32,15 @@ class Headers(NamedTuple):
     declarations: "Declarations"
 
 
+class _Origin(NamedTuple):
+    """Where a set of headers comes from: packages, or else directories."""
+
+    packages: tuple[Build, ...]
+    directories: tuple[str, ...]
+    cflags: str
+    is_baseline: bool = False
+
+
 class HeaderReader:
     """What it unpacks stays on disk until `close`."""
 
@@ -42,7 +51,7 @@ class HeaderReader:
         self._builds = builds
         self._baselines = baselines
         self._scratch = ExitStack()
-        self._read: dict[tuple[str, ...], Headers | None] = {}
+        self._read: dict[object, Headers | None] = {}
         self.notes: list[str] = []
         self.warnings: list[str] = []
 
@@ -51,12 +60,12 @@ class HeaderReader:
 
     def of_builds(self, own: Sequence[Build]) -> Headers | None:
         """`own` are the builds of one package."""
-        request = self._request
-        packages = [] if request.headers else self._packages(own, self._builds)
-        if not packages and not request.headers:
+        request, settings = self._request, self._request.settings(own[0].package)
+        packages = [] if settings.headers else self._packages(own, self._builds)
+        if not packages and not settings.headers:
             packages = self._built_trees(own)
-        if packages or request.headers:
-            return self._headers(packages, self._builds, "")
+        if packages or settings.headers:
+            return self._headers(_Origin(tuple(packages), settings.headers, settings.cflags))
         if request.needs_headers:
             raise SymtoolError(
                 f"found no public headers for {own[0].package or own[0].origin}; "
@@ -65,12 +74,11 @@ class HeaderReader:
         return None
 
     def of_baselines(self, own: Sequence[Build]) -> Headers | None:
-        packages = self._packages(own, self._baselines) if own else []
-        return (
-            self._headers(packages, self._baselines, " of the previous release")
-            if packages
-            else None
-        )
+        packages = tuple(self._packages(own, self._baselines) if own else ())
+        if not packages:
+            return None
+        cflags = self._request.settings(own[0].package).cflags
+        return self._headers(_Origin(packages, (), cflags, is_baseline=True))
 
     def _packages(self, own: Sequence[Build], given: Sequence[Build]) -> list[Build]:
         """Those with headers, of the same release; one build of each."""
@@ -105,17 +113,13 @@ class HeaderReader:
         )
         return self._packages(own, list(found))
 
-    def _headers(
-        self, packages: Sequence[Build], side: Sequence[Build], whose: str
-    ) -> Headers | None:
-        key = (whose, *(build.origin for build in packages))
+    def _headers(self, origin: _Origin) -> Headers | None:
+        key = (tuple(build.origin for build in origin.packages), *origin[1:])
         if key not in self._read:
-            self._read[key] = self._parse(packages, side, whose)
+            self._read[key] = self._parse(origin)
         return self._read[key]
 
-    def _parse(
-        self, packages: Sequence[Build], side: Sequence[Build], whose: str
-    ) -> Headers | None:
+    def _parse(self, origin: _Origin) -> Headers | None:
         from symtool.reconciler.interface.declarations import Declarations
         from symtool.scanner.headers import clang, reading
 
@@ -126,35 +130,33 @@ class HeaderReader:
                 raise SymtoolError("cannot read the public headers; install the package clang")
             self.notes += [] if _WITHOUT_CLANG in self.notes else [_WITHOUT_CLANG]
             return None
+        side = self._baselines if origin.is_baseline else self._builds
         libraries = [library for build in side for library in build.libraries]
         # The new headers are asked about what the previous release exported, too.
         old = (library for build in self._baselines for library in build.libraries)
         exports = {symbol for library in (*libraries, *old) for symbol in library.exports}
         demangled = Demangler().learn(exports)
         wanted = frozenset(re.findall(r"\w+", " ".join(demangled.get(s, s) for s in exports)))
-        found = self._files(packages)
-        header_set, interface = reading.read(compiler, found, libraries, wanted, self._cflags())
+        found = self._files(origin)
+        header_set, interface = reading.read(
+            compiler, found, libraries, wanted, _split(origin.cflags)
+        )
         total = len(interface.read) + len(interface.unread)
         count = f"{len(interface.read):,} of {total:,}" if interface.unread else f"{total:,}"
+        whose = " of the previous release" if origin.is_baseline else ""
         self.notes.append(f"read {count} public header{'' if total == 1 else 's'}{whose}")
         self._warn_about(interface.unread)
         return Headers(header_set, Declarations(interface))
 
-    def _files(self, packages: Sequence[Build]) -> "HeaderFiles":
+    def _files(self, origin: _Origin) -> "HeaderFiles":
         import tempfile
 
         from symtool.scanner.headers import files as header_files
 
-        if not packages:
-            return header_files.in_directories(self._request.headers)
+        if not origin.packages:
+            return header_files.in_directories(origin.directories)
         scratch = self._scratch.enter_context(tempfile.TemporaryDirectory(prefix="symtool-"))
-        return header_files.in_packages(packages, os.path.realpath(scratch))
-
-    def _cflags(self) -> list[str]:
-        try:
-            return shlex.split(self._request.cflags)
-        except ValueError as error:
-            raise SymtoolError(f"cannot split --cflags into words: {error}") from error
+        return header_files.in_packages(origin.packages, os.path.realpath(scratch))
 
     def _warn_about(self, unread: Mapping[str, str]) -> None:
         by_cause: dict[str, list[str]] = {}
@@ -166,3 +168,10 @@ class HeaderReader:
             self.warnings.append(f"cannot read {first}{more}: {cause}")
         if rest := sum(len(headers) for _, headers in groups[_CAUSES_SHOWN:]):
             self.warnings.append(f"cannot read {counted(rest, 'more header')}, for other causes")
+
+
+def _split(cflags: str) -> list[str]:
+    try:
+        return shlex.split(cflags)
+    except ValueError as error:
+        raise SymtoolError(f"cannot split --cflags into words: {error}") from error

@@ -4,18 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from symtool.commands.explain import Explanation, Sighting
-from symtool.commands.scan import JudgedExport, Listing, scan
-from symtool.model.build import Build
-from symtool.project.request import Request
+from symtool.commands.scan import JudgedExport, Listing
 from symtool.system.text import counted, printable
-
-
-def describe_builds(builds: Sequence[Build]) -> list[dict[str, Any]]:
-    return describe_listings(scan(Request(), builds)[0])
-
-
-def scan_lines(builds: Sequence[Build], demangle: bool) -> Iterator[str]:
-    return listing_lines(scan(Request(), builds)[0], demangle)
 
 
 def describe_listings(listings: Sequence[Listing]) -> list[dict[str, Any]]:

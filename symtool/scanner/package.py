@@ -10,8 +10,6 @@ from symtool.scanner import control, elf, files
 from symtool.scanner.members import Member, members
 from symtool.system import limits, streams
 
-# The loader's default directories, for every architecture.
-_PUBLIC = re.compile(r"(usr/(local/)?)?lib(32|64|[nox]32)?(/[^/]+-(linux|gnu|kfreebsd)[^/]*)?")
 _INCLUDE_ROOT = re.compile(r"(usr/(local/)?include|usr/lib/(.+?/)?include)(?=/)")
 _DEBUG = "usr/lib/debug/"
 _LONGEST_CHAIN = 40
@@ -101,7 +99,7 @@ def _extends_loader_path(member: Member) -> bool:
 
 
 def _is_public(name: str) -> bool:
-    return files.has_library_name(name) and bool(_PUBLIC.fullmatch(posixpath.dirname(name)))
+    return files.has_library_name(name) and files.is_public_directory(posixpath.dirname(name))
 
 
 def _resolved(name: str, links: dict[str, str]) -> str:
