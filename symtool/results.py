@@ -59,7 +59,7 @@ class Update(Result):
     @property
     def files(self) -> dict[str, str]:
         """The new text of each file that changes, by path."""
-        return {path: text for _, text, path in self._plan.rewrites}
+        return {path: text for _, text, path in self._plan.rewrites if path}
 
     def diff(self) -> str:
         """A patch for `patch -p1` or `git apply`, run in the current directory."""

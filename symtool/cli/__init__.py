@@ -33,5 +33,5 @@ def main() -> int:
     except click.ClickException as error:
         error.show()
     except SymtoolError as error:
-        output.complain("error", str(error))
+        output.complain("error", str(error), error.details)
     return output.BAD_INPUT

@@ -16,8 +16,9 @@ BAD_INPUT = 2
 Reported = symtool.Result | symtool.Reconciliation
 
 
-def complain(level: str, message: str) -> None:
-    print(f"symtool: {level}: {printable(message)}", file=sys.stderr)
+def complain(level: str, message: str, details: Iterable[str] = ()) -> None:
+    lines = (f"symtool: {level}: {message}", *details)
+    sys.stderr.writelines(f"{printable(line)}\n" for line in lines)
 
 
 def warn(warnings: Iterable[str]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from symtool.evidence.collector import EvidenceCollector
 from symtool.model.build import Build
 from symtool.model.changes import Change
+from symtool.planning import moves
 from symtool.planning.comparisons import NO_LIBRARY, Comparisons
 from symtool.planning.reconciliation import Reconciliation
 from symtool.project import grouping, makeshlibs, pairing
@@ -13,6 +14,7 @@ from symtool.project.request import Request
 from symtool.reader.template import Template
 from symtool.reconciler.evidence import Users
 from symtool.reconciler.matching.package import Matching
+from symtool.reconciler.matching.view import Pairing
 from symtool.reconciler.proposals.libraries import TRANSITION_HINT
 from symtool.results import Result
 from symtool.scanner.scanning import ErrorHandler, reraise
@@ -35,9 +37,10 @@ def reconcile(
         comparisons.notes += said.notes if said else ()
         comparisons.warnings += said.warnings if said else ()
         comparisons.note_unbuilt(packages)
+        moved = moves.find(request, packages, {})
         for package, own in packages.items():
             try:
-                _compare_package(comparisons, package, grouping.one_per_architecture(own))
+                _compare_package(comparisons, package, grouping.one_per_architecture(own), moved)
             except SymtoolError as error:
                 is_complete = False
                 on_error(error)
@@ -48,8 +51,12 @@ def reconcile(
     return comparisons.reconciliation(is_complete)
 
 
-def _compare_package(comparisons: Comparisons, package: str, builds: Sequence[Build]) -> None:
+def _compare_package(
+    comparisons: Comparisons, package: str, builds: Sequence[Build], moved: Sequence[moves.Move]
+) -> None:
     request = comparisons.request
+    givers = {move.new_soname: move.owner for move in moved if move.package == package}
+    takers = {move.soname: move.package for move in moved if move.owner == package}
     is_empty = not any(build.libraries or not build.lists_exports for build in builds)
     if is_empty and request.template and request.package_of(request.template) != package:
         raise SymtoolError(f"{package} has no library, and the file is not its own", request.path)
@@ -57,6 +64,10 @@ def _compare_package(comparisons: Comparisons, package: str, builds: Sequence[Bu
     bare = [build for build, paired in found if not paired and grouping.has_public_library(build)]
     if orphans := pairing.orphan_for(bare, request):
         comparisons.changes += _left_behind(package, bare, orphans[0])
+    elif bare and givers:
+        # Against the file that it would get, each of its libraries is new, and some have moved.
+        blank = pairing.blank(package, request)
+        found += [(build, Pairing(build, blank)) for build in bare]
     elif bare:
         arches = " ".join(build.architecture for build in bare)
         message = f"{package} ({arches}) has a public library but no symbols file"
@@ -69,7 +80,8 @@ def _compare_package(comparisons: Comparisons, package: str, builds: Sequence[Bu
         matching = Matching(pairings)
         evidence = comparisons.collector.evidence_for(matching)
         earlier = [old.version for old in evidence.baselines.values() if old.version]
-        comparisons.add(request.release(package, builds, earlier), matching, evidence)
+        release = request.release(package, builds, earlier)
+        comparisons.add(dataclasses.replace(release, moves=givers | takers), matching, evidence)
 
 
 def _left_behind(package: str, builds: Sequence[Build], orphan: Template) -> list[Change]:

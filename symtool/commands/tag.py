@@ -7,7 +7,7 @@ from symtool.model import architecture
 from symtool.model.build import Build
 from symtool.planning.selection import Selected, Selection
 from symtool.project.request import Request
-from symtool.reader.entry import ARCH_TAGS
+from symtool.reader.entry import ARCH_TAG_VALUES, ARCH_TAGS
 from symtool.reader.lines import Spec, Tags, format_tags, merge_tags
 from symtool.reconciler.proposals import raising
 from symtool.results import Update
@@ -18,7 +18,6 @@ Tag = tuple[str, str | None]
 _TAG = re.compile(r"([^\s()|=]+)(?:=([^()|=]+))?")
 # These say how the name on the line is read.
 _SPELLINGS = ("c++", "regex", "symver", "subst")
-_VALUES = {"arch-bits": ("32", "64"), "arch-endian": ("little", "big")}
 
 
 def tag(
@@ -53,8 +52,8 @@ def _parsed(text: str, remove: bool) -> Tag:
     name, value = parts[1], parts[2]
     if name in _SPELLINGS:
         raise SymtoolError(f"({name}) says how a name is read; 'symtool convert' respells lines")
-    if name in _VALUES and not remove and value not in _VALUES[name]:
-        raise SymtoolError(f"{name} must be {' or '.join(_VALUES[name])}")
+    if name in ARCH_TAG_VALUES and not remove and value not in ARCH_TAG_VALUES[name]:
+        raise SymtoolError(f"{name} must be {' or '.join(ARCH_TAG_VALUES[name])}")
     listed = architecture.split_list(value or "")
     if name == "arch" and not remove:
         unknown = [arch for arch in listed if not architecture.is_known(arch.removeprefix("!"))]

@@ -1,7 +1,9 @@
 """Finds a package's symbols files under their former names, and what they are to be called."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
+from functools import partial
 from typing import NamedTuple
 
 from symtool.model.build import Build
@@ -13,6 +15,7 @@ from symtool.reader.lines import Alternative, Field, Header, Include, Line
 from symtool.reader.template import Template
 from symtool.reconciler.proposals import libraries
 from symtool.system.errors import SymtoolError
+from symtool.system.text import shared_start
 from symtool.writer.served import Served
 
 
@@ -45,22 +48,30 @@ def path(old: str, packages: Mapping[str, str]) -> str:
     return os.path.join(folder, packages[owner] + symbols + rest) if is_renamed else old
 
 
-def old_files(package: str, builds: Sequence[Build], request: Request) -> list[Served]:
-    """The package's files, for every architecture, under its present or its former name."""
+def files_of(package: str, owner: str, request: Request) -> list[Served]:
+    """The package's files, for every architecture. `owner` is the name that they go by."""
     source = request.source
     if request.template:
-        named = (
-            TemplateName.of(request.template.path) if Source.around(request.path or "") else None
-        )
-        owner = source.owner_of(named) if named and named.is_template else None
+        named = TemplateName.of(request.path or "") if Source.around(request.path or "") else None
+        owner = (source.owner_of(named) if named and named.is_template else None) or ""
         if not owner:
             return [served.as_served(request, package, request.template)]
-    else:
-        owner = (
-            package if served.files_of(source, package) else _former_owner(package, builds, request)
-        )
-    files = served.files_of(source, owner) if owner else {}
+    files = served.files_of(source, owner)
     return [Served(package, request.load(file), arches) for file, arches in files.items()]
+
+
+def former_owners(builds: Mapping[str, Sequence[Build]], request: Request) -> dict[str, str]:
+    """For each package that has no file, the name of those that describe its libraries."""
+    heirs = defaultdict(list)
+    for package, own in builds.items() if not request.template else ():
+        built = [build for build in own if build.libraries]
+        if built and not served.files_of(request.source, package):
+            owner = _former_owner(package, built, request)
+            # A package that is built keeps its files.
+            if owner and owner not in builds:
+                heirs[owner].append(package)
+    # After a split, the files go to the package with the nearest name.
+    return {max(own, key=partial(shared_start, owner)): owner for owner, own in heirs.items()}
 
 
 def _former_owner(package: str, builds: Sequence[Build], request: Request) -> str | None:
@@ -86,11 +97,16 @@ def _former_owner(package: str, builds: Sequence[Build], request: Request) -> st
 
 
 def of(
-    package: str, builds: Sequence[Build], templates: Sequence[Template], request: Request
+    package: str,
+    builds: Sequence[Build],
+    templates: Sequence[Template],
+    moved: Set[str],
+    request: Request,
 ) -> Renaming:
+    """`moved` are the SONAMEs that come from, or go to, another package."""
     built = {library.soname for build in builds for library in build.libraries}
     listed = {soname for template in templates for soname in template.sections}
-    lost, added = sorted(listed - built), sorted(built - listed)
+    lost, added = sorted(listed - built - moved), sorted(built - listed - moved)
     sonames = libraries.successors(lost, added)
     if len(lost) == len(added) == 1 and builds[0].kind != "library":
         sonames = {lost[0]: added[0]}

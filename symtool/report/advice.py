@@ -25,8 +25,8 @@ class Commands(NamedTuple):
 def next_steps(changes: Sequence[Change], commands: Commands, is_done: bool) -> list[str]:
     """`is_done`: the edits that need no consent have been made."""
     # A file inside a .deb is not there to be updated.
-    files = set(filter(os.path.exists, {change.file or "" for change in changes}))
-    changes = [change for change in changes if change.file in files]
+    if not any(os.path.isdir(os.path.dirname(c.file) or ".") for c in changes if c.file):
+        return []
     blocked = [change for change in changes if change.blocked]
     if any(change.kind == "library-added" for change in blocked):
         return _suggested("Next", commands, "transition", {}, ())

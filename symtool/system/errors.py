@@ -1,6 +1,6 @@
 """The one exception family."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 
@@ -13,11 +13,20 @@ def located(message: str, file: str | None, line: int | None = None) -> str:
 class SymtoolError(Exception):
     """Bad input or usage. `file` and `line` say where, when that is known."""
 
-    def __init__(self, message: str, file: str | None = None, line: int | None = None) -> None:
+    def __init__(
+        self,
+        message: str,
+        file: str | None = None,
+        line: int | None = None,
+        *,
+        details: Sequence[str] = (),
+    ) -> None:
         super().__init__(message, file, line)
         self.message = message
         self.file = file
         self.line = line
+        # Further lines for the user to read.
+        self.details = tuple(details)
 
     def __str__(self) -> str:
         return located(self.message, self.file, self.line)

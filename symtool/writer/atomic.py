@@ -22,7 +22,9 @@ class Replacement(NamedTuple):
     succeeds: str | None
 
 
-def replace_all(replacements: Sequence[Replacement], expected: Mapping[str, bytes]) -> None:
+def replace_all(
+    replacements: Sequence[Replacement], deleted: Sequence[str], expected: Mapping[str, bytes]
+) -> None:
     """`expected` is what each file that the edit depends on held when it was read."""
     paths = [*expected, *(replacement.path for replacement in replacements)]
     with _locked(paths), _uninterrupted(), ExitStack() as cleanup:
@@ -33,7 +35,6 @@ def replace_all(replacements: Sequence[Replacement], expected: Mapping[str, byte
 
         # A file, its rename, and the rename that undoes it. What takes space is written first.
         steps = []
-        removals = []
         for path, content, succeeds in replacements:
             target = os.path.realpath(path) if isinstance(content, bytes) else path
             with os_errors("write", path):
@@ -46,14 +47,15 @@ def replace_all(replacements: Sequence[Replacement], expected: Mapping[str, byte
                 elif os.path.lexists(path):
                     raise SymtoolError("already exists; nothing was written", path)
             steps.append((path, (new, target), undo))
-            if succeeds and succeeds != path:
-                aside = scratch(succeeds)
-                removals.append((succeeds, (succeeds, aside), (aside, succeeds)))
+        renamed = (old for path, _, old in replacements if old and old != path)
+        for path in (*renamed, *deleted):
+            aside = scratch(path)
+            steps.append((path, (path, aside), (aside, path)))
         for path, data in expected.items():
             if streams.read_file(path, limits.TEMPLATE_BYTES) != data:
                 raise SymtoolError("changed since it was read; nothing was written", path)
         with ExitStack() as rollback:
-            for path, step, undo in (*steps, *removals):
+            for path, step, undo in steps:
                 with os_errors("replace", path):
                     os.replace(*step)
                 rollback.callback(os.replace, *undo)

@@ -4,7 +4,7 @@ from symtool.cxx.demangle import Demangler
 from symtool.system import streams
 from symtool.system.errors import SymtoolError
 from symtool.system.text import encode
-from symtool.writer import atomic, rewrite
+from symtool.writer import atomic, generated, rewrite
 from symtool.writer.plan import Plan
 from symtool.writer.proof import builds, entries
 from symtool.writer.proof.permissions import Permissions
@@ -22,6 +22,7 @@ class ProvedPlan:
             permissions = Permissions(plan, demangler)
             builds.prove(plan, permissions)
             self.warnings += entries.prove(plan, permissions)
+            self.rewrites = list(generated.with_sources(self.rewrites))
 
     def patch(self) -> str:
         return rewrite.patch(self.rewrites, self._draft.links)
@@ -29,15 +30,19 @@ class ProvedPlan:
     def save(self) -> None:
         if not self.rewrites:
             return
-        replacements = []
+        replacements, deleted = [], []
         for document, text, path in self.rewrites:
             if document.is_packed:
                 raise SymtoolError("cannot edit a file inside a .deb; name yours with -f", path)
             data = streams.repack(encode(text), document.stored, path)
             succeeds = None if document.stored is None else document.path
-            replacements.append(atomic.Replacement(path, data, succeeds))
+            if path == rewrite.DELETED:
+                deleted.append(document.path)
+            else:
+                replacements.append(atomic.Replacement(path, data, succeeds))
         replacements += [atomic.Replacement(new, to, old) for old, new, to in self._draft.links]
         # The proof holds only while every file that it read is as it was.
-        read = (d for one in self._draft.original for d in one.template.documents)
+        read = [d for one in self._draft.original for d in one.template.documents]
+        read += [changed.document for changed in self.rewrites]
         expected = {d.path: d.stored for d in read if d.stored is not None and not d.is_packed}
-        atomic.replace_all(replacements, expected)
+        atomic.replace_all(replacements, deleted, expected)

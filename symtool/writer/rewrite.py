@@ -9,11 +9,13 @@ from symtool.system import programs, streams
 from symtool.system.errors import SymtoolError, os_errors
 from symtool.system.text import decode, encode
 
+DELETED = ""
+
 
 class Rewrite(NamedTuple):
     document: Document
     text: str
-    # Differs from the document's own path when the file is renamed.
+    # Differs from the document's own path when the file is renamed, or DELETED.
     path: str
 
 
@@ -32,14 +34,14 @@ def patch(changed: Sequence[Rewrite], links: Sequence[Relink]) -> str:
     return "".join(_file_patches(changed))
 
 
-def unified_diff(old: str, new: str, old_label: str, new_label: str) -> str:
+def unified_diff(old: str, new: str, old_label: str, new_label: str, context: int = 3) -> str:
     """By diff(1): difflib is quadratic, and picks other hunks than dpkg-gensymbols shows."""
     import tempfile
 
     with os_errors("write", tempfile.gettempdir()), tempfile.NamedTemporaryFile() as before:
         before.write(encode(old))
         before.flush()
-        command = ["diff", "-au", "-L", old_label, "-L", new_label, before.name, "-"]
+        command = ["diff", f"-aU{context}", "-L", old_label, "-L", new_label, before.name, "-"]
         done = programs.run(command, encode(new))
     if done.returncode > 1:
         raise SymtoolError(f"diff failed: {decode(done.stderr).strip()}")
@@ -52,6 +54,8 @@ def _file_patches(changed: Sequence[Rewrite]) -> Iterator[str]:
             raise SymtoolError("a patch cannot change a compressed or packed file", path)
         if path != document.path:
             yield unified_diff(document.text, "", _label("a", document.path), "/dev/null")
+        if path == DELETED:
+            continue
         if path != document.path or document.stored is None:
             yield unified_diff("", text, "/dev/null", _label("b", path))
         else:

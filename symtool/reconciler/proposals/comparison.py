@@ -54,7 +54,7 @@ class Comparison:
             if unlisted := [view for view in views if view.section is None]:
                 replaces = predecessors.get(soname)
                 proposals.changes.append(libraries.added(self.release, soname, unlisted, replaces))
-                if replaces:
+                if replaces or soname in self.release.moves:
                     continue
                 for template in dict.fromkeys(view.template for view in unlisted):
                     lines = libraries.preamble(soname, self.release)

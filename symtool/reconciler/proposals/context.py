@@ -49,6 +49,8 @@ class Release:
     uploads: Sequence[str] = ()
     # Whether this upload renames the package for 64-bit time_t, so that no old program loads it.
     is_renamed_for_time64: bool = False
+    # For each SONAME that has come from another package, or gone to one, that package.
+    moves: Mapping[str, str] = field(default_factory=dict)
     accepted: Sequence[Acceptance] = ()
 
     def predates(self, minver: str) -> bool:

@@ -13,6 +13,7 @@ from symtool.reconciler.proposals.context import Proposals, Release
 from symtool.system.text import counted, shared_start
 
 TRANSITION_HINT = "'symtool transition' carries the file over"
+MOVE_HINT = "'symtool transition' moves its lines"
 
 
 def successors(lost: Sequence[str], added: Sequence[str]) -> dict[str, str]:
@@ -43,6 +44,8 @@ def added(release: Release, soname: str, views: Sequence[View], replaces: str | 
         reason += f", of which {partial:,} differ between architectures"
     if replaces:
         reason = f"it replaces {replaces}; {TRANSITION_HINT}"
+    elif giver := release.moves.get(soname):
+        reason = f"it has moved from {giver}; {MOVE_HINT}"
     return Change(
         kind="library-added",
         package=release.package,
@@ -51,7 +54,7 @@ def added(release: Release, soname: str, views: Sequence[View], replaces: str | 
         reason=reason,
         file=views[0].template.path,
         counterpart=replaces,
-        blocked=bool(replaces),
+        blocked=bool(replaces) or soname in release.moves,
     )
 
 
@@ -65,7 +68,10 @@ def propose_removal(
     successor: str | None,
 ) -> None:
     misplaced = losers[0].build.library(section.soname)
-    if successor:
+    taker = release.moves.get(section.soname)
+    if taker:
+        reason = f"it has moved to {taker}; {MOVE_HINT}"
+    elif successor:
         reason = f"the SONAME is now {successor}; {TRANSITION_HINT}"
     elif keepers:
         where = " ".join(sorted(view.arch for view in keepers))
@@ -74,7 +80,7 @@ def propose_removal(
         reason = f"it is at /{misplaced.path}, where the loader does not look"
     else:
         reason = "no library in the build has this SONAME"
-    is_applied = options.accept_removals and not (successor or keepers or misplaced)
+    is_applied = options.accept_removals and not (taker or successor or keepers or misplaced)
     change = Change(
         kind="library-removed",
         package=release.package,

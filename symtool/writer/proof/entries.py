@@ -38,7 +38,7 @@ def prove(plan: Plan, permissions: Permissions) -> Iterator[str]:
         if len(after.template.problems) > len(before.template.problems):
             message, place = after.template.problems[-1]
             raise refusal(f"would break this file: {message}", place.file, place.line)
-        paths = {document.path for document in after.template.documents}
+        paths = {document.path for document in after.template.documents[1:]}
         if gone := paths.intersection(renamed):
             raise refusal(f"would rename {min(gone)}, which this includes", after.template.path)
         # Whoever reads another package's own file gets that package's edits.

@@ -1,0 +1,190 @@
+"""Gives symbols files the names and the libraries that their packages now have."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from symtool.model.build import Build
+from symtool.planning import moves, renaming
+from symtool.planning.moves import Move
+from symtool.planning.renaming import Renaming
+from symtool.project import grouping, served
+from symtool.project.request import Request
+from symtool.project.source import TemplateName
+from symtool.reader.document import Document
+from symtool.reader.entry import Place
+from symtool.reader.lines import Line
+from symtool.reader.template import Section, Template
+from symtool.reconciler.matching.view import Pairing
+from symtool.system.errors import SymtoolError
+from symtool.writer import edit
+from symtool.writer.draft import Draft
+from symtool.writer.rewrite import DELETED, Relink
+from symtool.writer.served import Served
+
+_Replaced = dict[Place, tuple[Line, ...]]
+
+
+class Reshaping:
+    """`draft` holds the files under their new names, before they follow the builds' symbols."""
+
+    def __init__(self, request: Request, builds: Sequence[Build], keep_versions: bool) -> None:
+        self._request = request
+        self._keep_versions = keep_versions
+        self._links = _symlinks(request)
+        self._builds = {
+            package: [b for b in grouping.one_per_architecture(own) if b.lists_exports]
+            for package, own in grouping.by_package(builds, request).items()
+        }
+        self._owners = renaming.former_owners(self._builds, request)
+        self.moves = moves.find(request, self._builds, self._owners)
+        self.renamings: dict[str, Renaming] = {}
+        self._files: dict[str, list[Served]] = {}
+        for package in list(self._builds):
+            self._consider(package)
+        if not self.renamings and not self.moves:
+            message = "no symbols file here is for an earlier SONAME or name of these builds"
+            raise SymtoolError(message)
+        self.releases = {
+            package: request.release(package, self._builds.get(package, ()))
+            for package in self._files
+        }
+        self.draft = self._reshaped()
+
+    def holder_of(self, move: Move) -> str:
+        """The package whose files lose the library."""
+        heirs = (package for package, owner in self._owners.items() if owner == move.owner)
+        return next(heirs, move.owner)
+
+    def is_new_to_users(self, package: str) -> bool:
+        """Whether no program that was built earlier can load its libraries."""
+        received = [move for move in self.moves if move.package == package]
+        is_changed = package in self.renamings or bool(received)
+        return is_changed and all(move.soname != move.new_soname for move in received)
+
+    def pairings(self, package: str) -> list[Pairing]:
+        found = []
+        for build in filter(grouping.has_public_library, self._builds.get(package, ())):
+            files = self._files[package]
+            own = [file for file in files if build.architecture in file.architectures]
+            if not own and len(files) > 1:
+                message = f"no file of {package} is for {build.architecture}"
+                raise SymtoolError(message, build.origin)
+            file = (own or files)[0]
+            file = file._replace(template=self.draft.current(file.template))
+            found.append(Pairing(build, file.template, self.draft.is_architecture_specific(file)))
+        return found
+
+    def _consider(self, package: str) -> None:
+        request, builds = self._request, self._builds[package]
+        received = [move for move in self.moves if move.package == package]
+        given = [move for move in self.moves if self.holder_of(move) == package]
+        files = renaming.files_of(package, self._owners.get(package, package), request)
+        built = [build for build in builds if build.libraries]
+        if files and built:
+            moved = {move.new_soname for move in received} | {move.soname for move in given}
+            found = renaming.of(package, built, [file.template for file in files], moved, request)
+            if found.sonames or found.packages:
+                package = found.package
+                self.renamings[package] = found
+                self._builds[package] = builds
+        if package in self.renamings or received or given:
+            sonames = frozenset(library.soname for build in built for library in build.libraries)
+            arches = {build.architecture for build in built}
+            self._files[package] = [
+                Served(package, template, own, sonames if arches & own else frozenset())
+                for _, template, own, _ in files or self._new_files(package, received)
+            ]
+
+    def _new_files(self, package: str, received: Sequence[Move]) -> Iterator[Served]:
+        """One for each file that its first library has lines in."""
+        for file in received[0].files if received else ():
+            name = TemplateName.of(file.template.path)
+            suffix = f".{name.suffix}" if name and name.suffix else ""
+            path = self._request.source.path(f"{package}.symbols{suffix}")
+            yield file._replace(template=Template(Document(path, "")))
+
+    def _reshaped(self) -> Draft:
+        names = {old: new for own in self.renamings.values() for old, new in own.packages.items()}
+        orphans = (f for m in self.moves if self.holder_of(m) not in self._files for f in m.files)
+        files = [*(file for own in self._files.values() for file in own), *orphans]
+        draft = Draft.of(served.with_others(self._request, files, names))
+        replaced: _Replaced = {}
+        paths: dict[Document, str] = {}
+        for package, found in self.renamings.items():
+            for template in (file.template for file in self._files[package]):
+                sections = template.sections.items()
+                restarted = (s for name, s in sections if found.packages or name in found.sonames)
+                replaced |= self._edited(template, found, list(restarted), names)
+                paths |= {d: renaming.path(d.path, names) for d in template.documents}
+        received: dict[Document, list[str]] = defaultdict(list)
+        for move in self.moves:
+            self._move(move, names, replaced, received)
+        texts = edit.apply(replaced, ())
+        for document, blocks in received.items():
+            own = (texts.get(document, document.text), *blocks)
+            texts[document] = "".join(t if t.endswith("\n") or not t else f"{t}\n" for t in own)
+        emptied = (document for document, text in texts.items() if not text)
+        paths |= dict.fromkeys(emptied, DELETED)
+        moved = {document: path for document, path in paths.items() if path != document.path}
+        return draft.with_texts(texts, moved, list(self._relinks(names)))
+
+    def _move(
+        self,
+        move: Move,
+        names: Mapping[str, str],
+        replaced: _Replaced,
+        received: dict[Document, list[str]],
+    ) -> None:
+        found = Renaming(move.package, {move.owner: move.package}, {move.soname: move.new_soname})
+        giving = [file for file in move.files if move.soname in file.template.sections]
+        for taker in self._files[move.package]:
+            fitting = [file for file in giving if file.architectures & taker.architectures]
+            if len(fitting) > 1:
+                message = f"{move.soname} has lines in several files, and {move.package} has one"
+                raise SymtoolError(f"{message}; move them by hand", taker.template.path)
+            for template in (file.template for file in fitting):
+                rows = set(moves.rows_of(template, move.soname))
+                edited = self._edited(template, found, [template.sections[move.soname]], names)
+                others = (Place(template.root, row) for row in range(len(template.root.lines)))
+                kept = {place: lines for place, lines in edited.items() if place in rows}
+                kept |= {place: () for place in others if place not in rows}
+                block = edit.apply(kept, ()).get(template.root, template.root.text)
+                received[taker.template.root].append(block)
+        for file in giving:
+            replaced |= dict.fromkeys(moves.rows_of(file.template, move.soname), ())
+
+    def _edited(
+        self,
+        template: Template,
+        found: Renaming,
+        restarted: Sequence[Section],
+        names: Mapping[str, str],
+    ) -> _Replaced:
+        replaced: _Replaced = {}
+        for document in template.documents:
+            for row, line in enumerate(document.lines):
+                if (renamed := found.line(line, names)) != line:
+                    replaced[Place(document, row)] = (renamed,)
+        minver = self.releases[found.package].minver
+        for section in restarted if not self._keep_versions else ():
+            for entry in section.entries:
+                is_dropped = entry.spec.missing and not section.shadows(entry)
+                replaced[entry.place] = () if is_dropped else (entry.spec._replace(minver=minver),)
+        return replaced
+
+    def _relinks(self, names: Mapping[str, str]) -> Iterator[Relink]:
+        for link, target in self._links.items():
+            relink = Relink(link, renaming.path(link, names), renaming.path(target, names))
+            if relink != (link, link, target):
+                yield relink
+
+
+def _symlinks(request: Request) -> dict[str, str]:
+    """Those among the symbols files. Their targets are read first, and so under their own names."""
+    source = request.source
+    links = list(filter(os.path.islink, source.symbols_files())) if source.exists else []
+    for link in links:
+        inside = os.path.relpath(os.path.realpath(link), os.path.realpath(source.debian))
+        source.loader.document(source.path(inside))
+    return {link: os.readlink(link) for link in links}

@@ -1,0 +1,80 @@
+"""Carries the edits of a generated symbols file to the .in file that debian/rules makes it from."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from symtool.reader.document import Document, split_lines
+from symtool.system.errors import SymtoolError
+from symtool.writer.rewrite import Rewrite, unified_diff
+
+SUFFIX = ".in"
+_HUNK = re.compile(r"^@@ -([0-9]+)(?:,([0-9]+))? \+([0-9]+)(?:,([0-9]+))? @@", re.M)
+
+
+def with_sources(rewrites: Sequence[Rewrite]) -> Iterator[Rewrite]:
+    """A copy that is on disk changes too, so that the next check agrees without a new build."""
+    for rewrite in rewrites:
+        copy, text, path = rewrite
+        has_source = os.path.isfile(copy.path + SUFFIX)
+        if has_source:
+            source = Document.read(copy.path + SUFFIX)
+            yield Rewrite(source, _carried(copy, text, source), path and path + SUFFIX)
+        if copy.stored is not None or not has_source:
+            yield rewrite
+
+
+def _carried(copy: Document, text: str, source: Document) -> str:
+    new, rows = split_lines(text), _rows_in(source, copy)
+    changes = []
+    for hunk in _HUNK.finditer(unified_diff(copy.text, text, "old", "new", context=0)):
+        (start, count), (first, added) = (_span(*hunk.group(i, i + 1)) for i in (1, 3))
+        changes.append((range(start, start + count), new[first : first + added]))
+    lines = [[line] for line in source.texts]
+    for old, following in changes:
+        is_literal = all(row in rows and source.texts[rows[row]] == copy.texts[row] for row in old)
+        if old and is_literal:
+            for row in old:
+                lines[rows[row]] = following if row == old.start else []
+        elif not old and old.start - 1 in rows:
+            lines[rows[old.start - 1]] += following
+        elif not old and old.start in rows:
+            lines[rows[old.start]][:0] = following
+        else:
+            raise _refusal(copy, source, changes)
+    return "".join(line for own in lines for line in own)
+
+
+def _span(number: str, count: str | None) -> tuple[int, int]:
+    """The first row and the length. An empty span is named by the line before it."""
+    length = 1 if count is None else int(count)
+    return int(number) - bool(length), length
+
+
+def _rows_in(source: Document, copy: Document) -> Mapping[int, int]:
+    """For the copy's rows, the ones that they come from, where that is certain."""
+    places: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, document in enumerate((copy, source)):
+        for row, text in enumerate(document.texts):
+            places[text][side].append(row)
+    alike = (pair for pair in places.values() if len(pair[0]) == len(pair[1]))
+    rows = {row: origin for pair in alike for row, origin in zip(*pair, strict=True)}
+    # Where only placeholders were filled in, every line has kept its place.
+    if len(copy.texts) == len(source.texts) and all(row == rows[row] for row in rows):
+        return {row: row for row in range(len(copy.texts))}
+    return rows
+
+
+def _refusal(
+    copy: Document, source: Document, changes: Sequence[tuple[range, list[str]]]
+) -> SymtoolError:
+    lines = [
+        line.rstrip("\r\n")
+        for old, new in changes
+        for line in (*(f"-{copy.texts[row]}" for row in old), *(f"+{text}" for text in new))
+    ]
+    message = f"{copy.path} is generated from this file, and the edit falls on a line that differs"
+    return SymtoolError(
+        f"{message} between them; make these changes here by hand", source.path, details=lines
+    )
