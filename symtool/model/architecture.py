@@ -22,12 +22,6 @@ PORTS = (
     *("s390x", "sh4", "sparc64", "x32"),
 )
 
-# The ones that a package of "Architecture: any" has to build on.
-RELEASED = (
-    *("amd64", "arm64", "armel", "armhf", "i386", "mips64el", "mipsel", "ppc64el", "riscv64"),
-    "s390x",
-)
-
 
 class Traits(NamedTuple):
     cpu: str

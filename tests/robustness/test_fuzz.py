@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 from contextlib import suppress
 
 import pytest
@@ -62,10 +63,13 @@ def test_templates(shop):
 
 
 def test_logs(shop):
+    """A damaged log may be refused, but never passes for that of a good build."""
     log = shop.log(shop.sample_build("libshapes-1.1", "i386"), write("symbols", read(TEMPLATE)))
 
     def action(data):
-        api.reconcile("symbols", write("log", data)).apply(accept_removals=True)
+        result = api.reconcile("symbols", write("log", data))
+        assert result.changes
+        result.apply(accept_removals=True)
 
     assert survives(action, mutants(log.read_bytes().replace(b"\t2", b"\t")))
 
@@ -96,11 +100,15 @@ def test_mangled_names(shop):
     names = {m.decode("latin-1").replace("\n", "") for name in originals for m in mutants(name)}
     demangler = Demangler()
     demangler.learn(names)
+    judged = {name: classify.judge(name, demangler(name), "libshapes.so.1") for name in names}
+    excused = {name for name, judgement in judged.items() if judgement.category != "interface"}
+    own = {name for name in names if re.match(r"_Z(NK?|T[ISV]N)6shapes", name)}
+    # No damage may excuse the library's own names, and only the standard library's are excused.
+    assert own
+    assert excused
+    assert own.isdisjoint(excused)
+    assert all(re.search("S[tabdios]|__gnu_cxx", name) for name in excused)
     for name in names:
-        assert classify.judge(name, demangler(name), "libx.so.1").category in (
-            "interface",
-            "incidental",
-        )
         assert cxx_names.split(demangler(name)).scope in demangler(name)
     arches = [frozenset(["amd64"]), frozenset(["i386"])]
     spellings = [twins.Spelling(demangler(n), arches[i % 2]) for i, n in enumerate(sorted(names))]
