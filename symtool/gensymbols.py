@@ -102,11 +102,12 @@ class _Run:
             return status
         if not verdict.is_unchanged:
             self._print_diff(verdict, template, destination)
-        if template and os.environ.get("SYMTOOL_ADVICE"):
+        is_exact = verdict.is_unchanged and not any(o.has_absent for o in verdict.outcomes.values())
+        if template and not is_exact and os.environ.get("SYMTOOL_ADVICE"):
             from symtool.debhelper.advice import after_gensymbols
 
             build = Build(self._tree, "tree", self._package, self._version, self._arch)
-            process.write(after_gensymbols(template.path, build, libraries))
+            process.write(after_gensymbols(template, build, libraries))
         return status
 
     def _template(self) -> Template | None:

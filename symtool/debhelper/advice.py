@@ -2,35 +2,38 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from symtool.commands import compare
 from symtool.commands.transition import transition
 from symtool.model import version
 from symtool.model.build import Build, Library
 from symtool.model.changes import Change
-from symtool.project import grouping, pairing
+from symtool.project import grouping, makeshlibs, pairing
 from symtool.project.request import Request
+from symtool.reader.template import Template
 from symtool.report import advice, sections, text
 from symtool.results import Update
 from symtool.scanner.package import one_per_soname, read_package
-from symtool.system.errors import SymtoolError
+from symtool.system.errors import SymtoolError, located
 from symtool.system.text import excerpt, printable
 
 
-def after_gensymbols(path: str, build: Build, libraries: Sequence[Library]) -> str:
+def after_gensymbols(template: Template, build: Build, libraries: Sequence[Library]) -> str:
     """The readable report and the command that updates the file, below dpkg's diff."""
+    path = template.path
     try:
-        # dh_makeshlibs names private libraries too, but 'symtool update' goes by the tree.
-        public = {lib.soname for lib in read_package(build.origin, True).libraries if lib.public}
-        marked = (library._replace(public=library.soname in public) for library in libraries)
-        build = build._replace(libraries=one_per_soname(marked))
-        request = Request(path, build.package, source_dir=os.curdir, predict=False)
+        # These are the libraries that dpkg was given, private ones included.
+        build = build._replace(libraries=one_per_soname(libraries))
+        request = Request(template.root, build.package, source_dir=os.curdir, predict=False)
         result = compare.reconcile(request, [build])
         is_usual = request.source.template(build.package, build.architecture) == path
     except SymtoolError as error:
         return _prefixed([printable(f"warning: no report: {error}")])
     hidden = [_hidden_loss(c, build) for c in result.changes if _is_hidden_loss(c, build)]
-    lines = [printable(f"warning: {warning}") for warning in (*result.warnings, *hidden)]
+    said = {*template.warnings(), *_foreign_headers(template, build.package, request)}
+    warnings = [warning for warning in result.warnings if warning not in said]
+    lines = [printable(f"warning: {warning}") for warning in (*warnings, *hidden)]
     if result.changes:
         arguments = [build.origin] if is_usual else ["-f", path, build.origin]
         lines += [*text.Report().changes(result.changes), sections.summary(result.changes)]
@@ -57,12 +60,21 @@ def before_makeshlibs(trees: Iterable[tuple[str, str]]) -> str:
         for path in request.source.orphans()
     ]
     for package, tree in trees:
-        if not request.source.template(package, request.host):
+        if path := request.source.template(package, request.host):
+            # The drop-in reports a file that cannot be read.
+            with suppress(SymtoolError):
+                warnings += _foreign_headers(request.load(path), package, request)
+        else:
             build = read_package(tree, is_tree=True)
             if grouping.has_public_library(build) and not pairing.orphan_for([build], request):
                 sonames = " ".join(lib.soname for lib in build.libraries if lib.public)
                 warnings.append(f"{package} has {sonames} but no symbols file; run 'symtool init'")
     return _prefixed(printable(f"warning: {warning}") for warning in warnings)
+
+
+def _foreign_headers(template: Template, package: str, request: Request) -> list[str]:
+    found = makeshlibs.foreign_headers(template, package, request.source)
+    return [located(message, s.header.file, s.header.line) for s, message in found]
 
 
 def _is_hidden_loss(change: Change, build: Build) -> bool:

@@ -18,6 +18,8 @@ class Outcome:
         self.matcher = matcher
         self._version = version
         self.changed: dict[Entry, Spec] = {}
+        # Whether some line covers nothing, which dpkg may pass in silence.
+        self.has_absent = False
         # Exports with no line of their own: the pattern that covers each, or None if it is new.
         self.unlisted: dict[str, tuple[Entry | None, Spec]] = {}
 
@@ -56,6 +58,7 @@ class Outcome:
         for symbol in observation.new:
             self.unlisted.setdefault(symbol, (None, Spec(symbol, self._version)))
         for entry in observation.absent:
+            self.has_absent |= not entry.spec.missing
             if entry not in used_earlier:
                 self._set(entry, self._not_found(self.state(entry)))
         new = set(observation.new) if earlier else ()
