@@ -3,7 +3,8 @@
 from symtool.api.comparing import Explained, diff, explain, reconcile
 from symtool.api.editing import bump, convert, history, init, tag, transition
 from symtool.api.files import Entry, SymbolsFile, load, loads
-from symtool.api.inspecting import Classified, classify, fix, lint, scan
+from symtool.api.inspecting import Classified, classify, fix, hide, lint, scan
+from symtool.commands.hide import Hiding
 from symtool.commands.lint import Fixes
 from symtool.linter.base import Finding
 from symtool.model.build import Build, Export, Library
@@ -21,6 +22,7 @@ __all__ = [
     "Export",
     "Finding",
     "Fixes",
+    "Hiding",
     "Library",
     "Reconciliation",
     "Result",
@@ -33,6 +35,7 @@ __all__ = [
     "diff",
     "explain",
     "fix",
+    "hide",
     "history",
     "init",
     "lint",

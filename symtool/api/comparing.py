@@ -14,6 +14,7 @@ from symtool.evidence.collector import read_users
 from symtool.model.build import Build
 from symtool.planning.reconciliation import Reconciliation
 from symtool.project.request import Request
+from symtool.reconciler.evidence import Users
 from symtool.results import Result
 from symtool.scanner.scanning import ErrorHandler, reraise
 from symtool.system.errors import SymtoolError
@@ -75,8 +76,9 @@ def reconcile(
     if unread and not new:
         return Reconciliation(request, (), Result(()), is_complete=False)
     found = _evidence(request, new, baseline, used_by, baseline_from_apt, users_from_apt)
-    users = read_users(found.users)
-    return compare.reconcile(request, new, found.baselines, users, on_error, not unread, found.said)
+    return compare.reconcile(
+        request, new, found.baselines, found.users, on_error, not unread, found.said
+    )
 
 
 def diff(
@@ -147,7 +149,7 @@ def explain(
 
 class _Evidence(NamedTuple):
     baselines: list[Build]
-    users: list[str]
+    users: Users
     # What was chosen from apt.
     said: Result
 
@@ -160,7 +162,8 @@ def _evidence(
     baseline_from_apt: bool,
     users_from_apt: bool,
 ) -> _Evidence:
-    found = _Evidence(arguments.scanned(baseline, request), arguments.paths(used_by), Result(()))
+    given = arguments.paths(used_by)
+    found = _Evidence(arguments.scanned(baseline, request), read_users(given), Result(()))
     if not (baseline_from_apt or users_from_apt):
         return found
     from symtool.evidence.apt import Apt, Fetched
@@ -170,6 +173,7 @@ def _evidence(
     users = apt.users(builds, request) if users_from_apt else nothing
     return _Evidence(
         [*found.baselines, *arguments.scanned(old.paths, request)],
-        [*found.users, *users.paths],
+        # What apt offers may be a metapackage.
+        read_users([*given, *users.paths], required=False) if users.paths else found.users,
         Result((), [*old.warnings, *users.warnings], [*old.notes, *users.notes]),
     )

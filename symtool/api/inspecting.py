@@ -8,6 +8,8 @@ from symtool.api.arguments import Builds, Names, Path, Paths, Progress
 from symtool.api.files import File, SymbolsFile, document_of
 from symtool.commands import lint as fixing
 from symtool.commands import scan as listing
+from symtool.commands.hide import Hiding
+from symtool.commands.hide import hide as _hide
 from symtool.commands.scan import Listing
 from symtool.linter.base import Finding
 from symtool.linter.run import Linter
@@ -58,6 +60,30 @@ def classify(
         on_progress=on_progress,
     )
     return Classified(*listing.scan(*arguments.with_builds(request, builds)))
+
+
+def hide(
+    builds: Builds | None = None,
+    *,
+    package: str | None = None,
+    soname: str | None = None,
+    used_by: Paths = (),
+    headers: Paths = (),
+    cflags: str = "",
+    source_dir: Path | None = None,
+    jobs: int = 1,
+    on_progress: Progress | None = None,
+) -> Hiding:
+    """For each library, a linker version script that exports only its interface."""
+    request = Request(
+        package=package,
+        source_dir=arguments.folder(source_dir),
+        headers=arguments.paths(headers),
+        cflags=cflags,
+        jobs=jobs,
+        on_progress=on_progress,
+    )
+    return _hide(*arguments.with_builds(request, builds), arguments.paths(used_by), soname)
 
 
 def lint(

@@ -1,5 +1,6 @@
 """scan, explain and lint."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ import symtool
 from symtool.cli import options, output, running
 from symtool.report import listing, machine
 from symtool.system import process
+from symtool.system.text import printable
 
 
 @click.command()
@@ -98,6 +100,27 @@ def _show_findings(
         process.write(machine.annotated(style, "symtool lint", annotations), is_escaped=True)
 
 
+@click.command()
+@options.builds
+@options.package
+@click.option("--soname", metavar="NAME", help="The library, where there are several.")
+@options.used_by
+@options.headers
+@options.formats()
+def hide(style: str, **asked: Any) -> int:
+    """Print a linker version script that exports only the interface."""
+    found = running.call(symtool.hide, **asked)
+    output.warn(found.warnings)
+    if style == "json":
+        content = {"scripts": found.scripts, "warnings": found.warnings, "notes": found.notes}
+        process.write(machine.as_json(**content))
+    else:
+        process.write(found.text)
+        lines = [*output.note_lines(found.notes), *map(printable, found.summary)]
+        sys.stderr.writelines(f"{line}\n" for line in lines)
+    return 0
+
+
 @click.command("dh-advice", hidden=True)
 @click.argument("words", nargs=-1)
 def dh_advice(words: Sequence[str]) -> int:
@@ -108,4 +131,4 @@ def dh_advice(words: Sequence[str]) -> int:
     return 0
 
 
-COMMANDS = (scan, explain, lint, dh_advice)
+COMMANDS = (scan, explain, lint, hide, dh_advice)

@@ -81,13 +81,14 @@ identity = _together(
     ),
 )
 request = _together(file, identity)
+used_by = click.option(
+    "--used-by",
+    multiple=True,
+    type=PATH,
+    help="A program, library, tree or .deb that links against the library. Repeatable.",
+)
 users = _together(
-    click.option(
-        "--used-by",
-        multiple=True,
-        type=PATH,
-        help="A program, library, tree or .deb that links against the library. Repeatable.",
-    ),
+    used_by,
     flag("--users-from-apt", help="Use the reverse dependencies that apt offers."),
 )
 evidence = _together(

@@ -31,7 +31,7 @@ def _start_files(
     existing = []
     for package, own in grouping.by_package(builds, request).items():
         own = list(filter(grouping.has_public_library, grouping.one_per_architecture(own)))
-        paths = [request.source.template(package, build.architecture) for build in own]
+        paths = [request.file_for(package, build.architecture) for build in own]
         if any(paths) and not request.path:
             existing.append(next(filter(None, paths)))
             comparisons.notes.append(f"{existing[-1]} already exists, and is left alone")

@@ -16,7 +16,7 @@ from symtool.reconciler.matching.view import Pairing
 def pair(build: Build, request: Request) -> Pairing | None:
     source = request.source
     template = request.template
-    if not template and (path := source.template(build.package, build.architecture)):
+    if not template and (path := request.file_for(build.package, build.architecture)):
         template = request.load(path)
     if template:
         is_specific = served.is_architecture_specific(request, build.package, template)

@@ -17,6 +17,7 @@ from symtool.reader.document import Document
 from symtool.reader.template import Template
 from symtool.reconciler.proposals.context import Release
 from symtool.system.errors import SymtoolError
+from symtool.writer import generated
 
 
 def header_package(template: Template) -> str | None:
@@ -108,7 +109,12 @@ class Request:
             return self.source.loader.resolve(self.file).checked()
         if self.file is None or (self.may_create and not os.path.lexists(self.file)):
             return None
-        return self.load(self.file)
+        is_source = self.file.endswith(f".symbols{generated.SUFFIX}") and self.source.exists
+        return self.load(self.file.removesuffix(generated.SUFFIX) if is_source else self.file)
+
+    def file_for(self, package: str, arch: str) -> str | None:
+        """The symbols file that the package's build reads, even if that build has to make it."""
+        return self.source.template(package, arch, generated.exists)
 
     @cached_property
     def _loaded(self) -> dict[str, Template]:
@@ -118,14 +124,13 @@ class Request:
         """One template for each file, whatever symlinks lead to it."""
         key = os.path.realpath(path)
         if key not in self._loaded:
-            self._loaded[key] = self.source.loader.load(path)
+            loader = self.source.loader
+            if generated.exists(path) and not os.path.exists(path):
+                copy = generated.in_memory(path, self.version or self.source.version)
+                self._loaded[key] = loader.resolve(copy)
+            else:
+                self._loaded[key] = loader.load(path)
         return self._loaded[key].checked() if checked else self._loaded[key]
-
-    def templates(self) -> list[Template]:
-        """The files that a command without builds is about."""
-        from symtool.project import served
-
-        return list(dict.fromkeys(one.template for one in served.requested(self)))
 
     def default_builds(self) -> list[str]:
         trees = self.source.trees()

@@ -12,20 +12,21 @@ from symtool.project.source import Source, TemplateName
 from symtool.reader.template import Template
 from symtool.reconciler.matching.package import Matching
 from symtool.system.errors import SymtoolError
+from symtool.writer import generated
 from symtool.writer.draft import Draft
 from symtool.writer.served import Served
 
 
 def files_of(source: Source, package: str) -> dict[str, Arches]:
     """Each file that dh_makeshlibs takes for the package, and on which architectures."""
-    names = source.templates().values() if source.exists else ()
+    names = source.symbols_files().values() if source.exists else ()
     suffixes = {name.suffix for name in names if name.suffix and architecture.traits(name.suffix)}
     stanza = source.packages.get(package)
     arches = {*architecture.PORTS, *suffixes}
     found = defaultdict(set)
     for arch in sorted(arches) if names else ():
         is_built = stanza is None or stanza.builds_on(arch) or arch in suffixes
-        if is_built and (path := source.template(package, arch)):
+        if is_built and (path := source.template(package, arch, generated.exists)):
             found[path].add(arch)
     return {path: frozenset(own) for path, own in found.items()}
 
@@ -73,14 +74,14 @@ def requested(request: Request) -> list[Served]:
     if template := request.template:
         return [as_served(request, request.package or request.package_of(template) or "", template)]
     source = request.source
-    names = source.templates().values() if source.exists else ()
+    names = source.symbols_files().values() if source.exists else ()
     found = [
         Served(package, request.load(path), arches)
         for package in dict.fromkeys(source.owner_of(name) or "" for name in names)
         if request.package in (None, package)
         for path, arches in files_of(source, package).items()
         # A file under a name that no package has may be there only to be included.
-        if package in source.packages or os.path.realpath(path) not in source.includers
+        if package in source.packages or not source.has_other_use(path)
     ]
     if not found:
         raise SymtoolError("no symbols file here; run this in a source package, or use -f")

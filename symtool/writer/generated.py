@@ -1,16 +1,42 @@
-"""Carries the edits of a generated symbols file to the .in file that debian/rules makes it from."""
+"""Symbols files that debian/rules makes from a .in file, which is then the one to edit."""
 
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from symtool.model import version
 from symtool.reader.document import Document, split_lines
 from symtool.system.errors import SymtoolError
+from symtool.system.text import excerpt
 from symtool.writer.rewrite import Rewrite, unified_diff
 
 SUFFIX = ".in"
 _HUNK = re.compile(r"^@@ -([0-9]+)(?:,([0-9]+))? \+([0-9]+)(?:,([0-9]+))? @@", re.M)
+_PLACEHOLDER = re.compile(r"@(\w+)@|\$[{(](\w+)[})]")
+
+
+def exists(path: str) -> bool:
+    """Whether a build will find the file."""
+    return os.path.isfile(path) or os.path.isfile(path + SUFFIX)
+
+
+def in_memory(path: str, package_version: str) -> Document:
+    """The copy that a clean tree lacks. Only the names in dpkg's pkg-info.mk can be filled in."""
+    source, upstream = Document.read(path + SUFFIX), version.without_revision(package_version)
+    values = {
+        "DEB_VERSION": package_version,
+        "DEB_VERSION_EPOCH_UPSTREAM": upstream,
+        "DEB_VERSION_UPSTREAM_REVISION": package_version.rpartition(":")[2],
+        "DEB_VERSION_UPSTREAM": upstream.rpartition(":")[2],
+    }
+    texts = [_PLACEHOLDER.sub(lambda m: values.get(m[1] or m[2], m[0]), t) for t in source.texts]
+    for number, text in enumerate(texts, 1):
+        # A dependency or a comment has no bearing on the symbols.
+        if not text.startswith(("|", "# ")) and (found := _PLACEHOLDER.search(text)):
+            message = f"only debian/rules knows {excerpt(found[0])}; build the package first"
+            raise SymtoolError(message, source.path, number)
+    return Document(path, "".join(texts))
 
 
 def with_sources(rewrites: Sequence[Rewrite]) -> Iterator[Rewrite]:
