@@ -3,6 +3,7 @@
 from symtool.cxx import twins
 from symtool.model import architecture, version
 from symtool.model.architecture import Arches
+from symtool.model.changes import Kind
 from symtool.reader.entry import Entry, applies
 from symtool.reader.lines import Spec, Tags
 from symtool.reconciler.interface.classify import Judgement
@@ -25,14 +26,19 @@ def propose(context: Context, items: list[Item]) -> None:
         judgement = min(judgements.values(), key=lambda found: bool(found.tag))
         sibling = _existing_twin(context, item)
         spec = _line_for(context, item, judgement, sibling, known_absent)
+        note = ""
         if judgement.family:
             spec = Spec(judgement.family, spec.minver, _VOLATILE_TAGS, '"')
+        elif sibling:
+            note = f"its twin is {context.demangler(sibling.name)}"
+        else:
+            spec, note = context.habits.follow(item.view, spec, item.symbols)
         if not judgement.family or (item.view.template, spec.name) not in families:
             context.insert(item.view, spec)
         if judgement.family:
             families.add((item.view.template, spec.name))
         if item.view.section:
-            _report(context, item, spec, judgements, sibling)
+            _report(context, "arch" if sibling else "added", item, spec, judgements, note)
         if spec.tags == item.spelling and not item.view.is_architecture_specific:
             untagged.append(item.name)
     _warn_about_32_bit(context, untagged)
@@ -97,17 +103,16 @@ def _is_expected_on_host(context: Context, item: Item) -> bool:
 
 
 def _report(
-    context: Context, item: Item, spec: Spec, judged: dict[str, Judgement], sibling: Entry | None
+    context: Context, kind: Kind, item: Item, spec: Spec, judged: dict[str, Judgement], note: str
 ) -> None:
-    notes = [f"its twin is {context.demangler(sibling.name)}"] if sibling else []
     for symbol, arches in item.symbols.items():
         context.report(
-            "arch" if sibling else "added",
+            kind,
             symbol,
             arches,
             spec.minver,
             judgement=judged[symbol],
-            notes=notes,
+            notes=[note],
             absent_on=tuple(sorted(item.given - arches)),
             file=item.view.template.path,
             twin=item.twin,

@@ -40,9 +40,7 @@ class EntryProposal:
     def _is_removal(self) -> bool:
         context, item = self._context, self._item
         if item.is_retyped and not self._entry.is_optional:
-            return not (
-                item.is_time64_change and getattr(context.release, "is_renamed_for_time64", False)
-            )
+            return not (item.is_time64_change and context.release.is_renamed_for_time64)
         if self._lost and not self._entry.is_optional and self._was_released():
             return True
         if item.present:

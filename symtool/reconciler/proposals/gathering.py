@@ -132,6 +132,7 @@ def _new_lines(context: Context, is_merging: bool) -> Iterator[Item]:
     by_template = defaultdict(list)
     for view in context.views:
         by_template[view.template].append(view)
+    is_free = context.release.demangled_style is None
     for views in by_template.values():
         given = frozenset(view.arch for view in views)
         prefers_demangled = is_demangled_style(context, views[0])
@@ -145,7 +146,8 @@ def _new_lines(context: Context, is_merging: bool) -> Iterator[Item]:
         shared: dict[Arches, Arches] = {}
         for symbol in sorted(set().union(*new)):
             demangled = context.demangler(symbol)
-            wants_cpp = prefers_demangled or symbol.startswith(folded)
+            habit = context.habits.is_demangled(views[0], symbol) if is_free else None
+            wants_cpp = (prefers_demangled if habit is None else habit) or symbol.startswith(folded)
             as_cpp = wants_cpp and can_be_demangled(symbol, demangled)
             as_cpp = as_cpp and all(map(merging.is_foldable, taken.get(demangled, ())))
             # An exact line outranks a pattern on every architecture, whatever its tags.

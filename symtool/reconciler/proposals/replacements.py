@@ -115,6 +115,6 @@ def _was_built_there(context: Context, replacement: _Replacement, checked: set[s
         return True
     was_uploaded = any(
         version.compare(entry.spec.minver, upload) <= 0 and release.predates(upload)
-        for upload in getattr(release, "uploads", ())
+        for upload in release.uploads
     )
     return was_uploaded and arch in checked

@@ -86,7 +86,7 @@ class LineProposal:
             for arch in arches
             if twins.is_time64_change(old, context.demangler(name), arch)
         }
-        return getattr(context.release, "is_renamed_for_time64", False) and self._lost <= changed
+        return context.release.is_renamed_for_time64 and self._lost <= changed
 
     def _spellings(self) -> dict[str, Arches]:
         as_cpp = self._is_respelled or self._entry.kind == "c++"
