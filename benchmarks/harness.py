@@ -39,6 +39,30 @@ def _apt(arch):
     return command
 
 
+@cache
+def private_apt(suite):
+    """The options that point apt at another release of Debian, for amd64."""
+    state = CACHE / "apt" / suite / "lists"
+    (state / "partial").mkdir(parents=True, exist_ok=True)
+    targets = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian")
+    archive = f"{targets.stdout.split()[0]} {suite} main"
+    key = "[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
+    (state.parent / "sources.list").write_text(f"deb {key} {archive}\ndeb-src {key} {archive}\n")
+    settings = {
+        "APT::Architecture": "amd64",
+        "APT::Architectures": "amd64",
+        "Dir::Cache": state,
+        "Dir::Cache::pkgcache": "cache.bin",
+        "Dir::Etc::SourceList": state.parent / "sources.list",
+        "Dir::Etc::SourceParts": "/dev/null",
+        "Dir::State::Lists": state,
+        "Dir::State::Status": "/dev/null",
+    }
+    options = [f"-o{name}={value}" for name, value in settings.items()]
+    run("apt-get", *options, "update")
+    return options
+
+
 def fetch(package, arch="amd64"):
     """The package's .deb and its unpacked tree."""
     folder = CACHE / arch / package

@@ -15,36 +15,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from debian.deb822 import Deb822
-from harness import CACHE, print_row, run
+from harness import CACHE, print_row, private_apt, run
 
 SUITE = "trixie"
 HOME = CACHE / "sweep" / SUITE
 LARGEST_DEB = 3_000_000
 PACKAGES_PER_SOURCE = 3
 os.environ["DEB_HOST_ARCH"] = "amd64"
-
-
-def private_apt():
-    """apt-get for SUITE, with lists of its own."""
-    state = HOME / ".lists"
-    (state / "partial").mkdir(parents=True, exist_ok=True)
-    targets = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian")
-    archive = f"{targets.stdout.split()[0]} {SUITE} main"
-    key = "[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
-    (HOME / ".sources.list").write_text(f"deb {key} {archive}\ndeb-src {key} {archive}\n")
-    settings = {
-        "APT::Architecture": "amd64",
-        "APT::Architectures": "amd64",
-        "Dir::Cache": state,
-        "Dir::Cache::pkgcache": "cache.bin",
-        "Dir::Etc::SourceList": HOME / ".sources.list",
-        "Dir::Etc::SourceParts": "/dev/null",
-        "Dir::State::Lists": state,
-        "Dir::State::Status": "/dev/null",
-    }
-    options = [f"-o{name}={value}" for name, value in settings.items()]
-    run("apt-get", *options, "update")
-    return options
 
 
 def library_sources(apt):
@@ -146,7 +123,7 @@ def try_package(tree):
 
 
 def main():
-    apt = private_apt()
+    apt = private_apt(SUITE)
     wanted = re.compile(sys.argv[1] if sys.argv[1:] else "")
     sources = {name: own for name, own in library_sources(apt).items() if wanted.search(name)}
     tried, passed = Counter(), Counter()
