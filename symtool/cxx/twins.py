@@ -107,6 +107,16 @@ def may_differ_on_32_bit(demangled: str) -> bool:
     )
 
 
+def may_differ(demangled: str, built: str, target: str) -> bool:
+    """Whether it holds a type that some typedef would give another name on the target."""
+    return not _varying(built, target).isdisjoint(_dissect(demangled)[1])
+
+
+@lru_cache(maxsize=256)
+def _varying(built: str, target: str) -> frozenset[str]:
+    return frozenset(family(built) for family in _FAMILIES if family(built) != family(target))
+
+
 def with_placeholders(names: Mapping[str, str]) -> str | None:
     """One (subst) name that expands to each architecture's mangled name, if there is one."""
     if len(set(map(len, names.values()))) > 1:

@@ -99,7 +99,7 @@ class EvidenceCollector:
         is_changed = any(types.values()) or any(
             old and _exports(old) != _exports(build) for old, build in pairs
         )
-        if matching.has_differences or is_changed or self._request.needs_headers:
+        if matching.has_differences or is_changed or self._headers.are_needed(builds):
             return self._with_headers(evidence, builds)
         return self._with_needed(evidence, builds) if self._users.importers else evidence
 

@@ -58,6 +58,12 @@ class HeaderReader:
     def close(self) -> None:
         self._scratch.close()
 
+    def are_needed(self, own: Sequence[Build]) -> bool:
+        """Whether a flag or setting was given that cannot do without them."""
+        built = [build for build in own if build.libraries]
+        is_predicting = any(self._request.settings(build.package).predict for build in built)
+        return self._request.needs_headers or is_predicting
+
     def of_builds(self, own: Sequence[Build]) -> Headers | None:
         """`own` are the builds of one package."""
         request, settings = self._request, self._request.settings(own[0].package)
@@ -65,8 +71,11 @@ class HeaderReader:
         if not packages and not settings.headers:
             packages = self._built_trees(own)
         if packages or settings.headers:
-            return self._headers(_Origin(tuple(packages), settings.headers, settings.cflags))
-        if request.needs_headers:
+            found = self._headers(_Origin(tuple(packages), settings.headers, settings.cflags))
+            if not found and (self.are_needed(own) or request.headers or request.cflags):
+                raise SymtoolError("cannot read the public headers; install the package clang")
+            return found
+        if self.are_needed(own):
             raise SymtoolError(
                 f"found no public headers for {own[0].package or own[0].origin}; "
                 "give its -dev package of the same version too, or --headers DIR"
@@ -123,11 +132,8 @@ class HeaderReader:
         from symtool.reconciler.interface.declarations import Declarations
         from symtool.scanner.headers import clang, reading
 
-        request = self._request
         compiler = clang.find()
         if compiler is None:
-            if request.needs_headers or request.headers or request.cflags:
-                raise SymtoolError("cannot read the public headers; install the package clang")
             self.notes += [] if _WITHOUT_CLANG in self.notes else [_WITHOUT_CLANG]
             return None
         side = self._baselines if origin.is_baseline else self._builds

@@ -1,12 +1,19 @@
 """Works out, from the public headers, what a package exports on other architectures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from symtool.evidence.collector import EvidenceCollector
+from symtool.model import architecture, distribution
 from symtool.model.prediction import Prediction
 from symtool.project.request import Request
+from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.system.errors import SymtoolError
+
+if TYPE_CHECKING:
+    from symtool.evidence.headers import Headers
+    from symtool.reconciler.interface.target_headers import TargetHeaders
 
 
 class Predictor:
@@ -19,6 +26,99 @@ class Predictor:
         self._request = request
         self._collector = collector
         self._on_progress = on_progress
+        # Packages of one source share their headers.
+        self._parsed: dict[tuple[int, str, bool], TargetHeaders] = {}
 
     def predict(self, comparison: Comparison) -> Prediction:
-        raise SymtoolError(f"no headers to predict {comparison.release.package} from")
+        from symtool.reconciler.interface.target_names import TargetNames
+
+        package, matching = comparison.release.package, comparison.matching
+        builds = [pairing.build for pairing in matching.pairings]
+        built = [build.architecture for build in builds if build.lists_exports]
+        if not built and self._request.predict:
+            raise SymtoolError(
+                f"cannot predict {package} from logs, which list no exports; give a build too"
+            )
+        wanted = self._targets(package, [build.architecture for build in builds]) if built else []
+        if not wanted or not matching.views:
+            return Prediction()
+        headers = self._collector.headers_for(matching)
+        assert headers, "a prediction needs them, so their absence was an error"
+        targets, gaps = self._installed(package, built, wanted)
+        has_time64 = package.endswith("t64") or distribution.has_time64(
+            self._request.source.distribution
+        )
+        parsed = self._parse(headers, [*built, *targets], has_time64)
+        names = TargetNames(parsed, targets, matching.demangler)
+        predicted = {}
+        for soname, views in matching.views.items():
+            if libraries := {view.arch: view.library for view in views if view.library}:
+                classifier = Classifier(soname, libraries, comparison.evidence, matching.demangler)
+                predicted[soname] = names.of(libraries, classifier.judge)
+        failed = [arch for arch in targets if parsed[arch].has_failed]
+        gaps += [f"{arch} was not predicted: {min(parsed[arch].errors)}" for arch in failed]
+        note = f"predicted {package} for {' '.join(targets)}"
+        warnings = (*gaps, *_new_errors(parsed, built, [a for a in targets if a not in failed]))
+        return Prediction(tuple(targets), predicted, (note,), warnings, is_complete=not gaps)
+
+    def _targets(self, package: str, given: Sequence[str]) -> list[str]:
+        request = self._request
+        named = request.settings(package).targets
+        for arch in named:
+            if not architecture.traits(architecture.checked(arch)):
+                raise SymtoolError(f"cannot predict '{arch}': dpkg knows no such architecture")
+        released = {*request.source.released_architectures} & {*request.architectures_of(package)}
+        return sorted(set(named or released) - set(given))
+
+    def _installed(
+        self, package: str, built: Sequence[str], wanted: Sequence[str]
+    ) -> tuple[list[str], list[str]]:
+        """The targets whose C and C++ library headers are here, and a warning about the rest."""
+        from symtool.scanner.headers import targets
+
+        lacking = [arch for arch in sorted({*built, *wanted}) if not targets.has_headers(arch)]
+        if not lacking:
+            return list(wanted), []
+        cause = f"the C and C++ libraries' headers for {' '.join(lacking)} are not installed"
+        remedy = f"run: {targets.install_command(lacking)}"
+        rest = [arch for arch in wanted if arch not in lacking]
+        if not rest or self._request.settings(package).targets or set(built) & set(lacking):
+            raise SymtoolError(f"cannot predict: {cause}; {remedy}")
+        return rest, [f"not all was predicted: {cause}; {remedy}"]
+
+    def _parse(
+        self, headers: "Headers", arches: Sequence[str], has_time64: bool
+    ) -> Mapping[str, "TargetHeaders"]:
+        from concurrent.futures import ThreadPoolExecutor
+
+        from symtool.reconciler.interface.target_headers import TargetHeaders
+        from symtool.scanner.headers import targets
+
+        def parse(arch: str) -> TargetHeaders:
+            key = (id(headers), arch, has_time64)
+            if key not in self._parsed:
+                target = targets.target(arch, has_time64)
+                parses = headers.header_set.parse_for(target)
+                self._parsed[key] = TargetHeaders(parses, target.has_large_files)
+            return self._parsed[key]
+
+        parsed = {}
+        with ThreadPoolExecutor(self._request.jobs) as pool:
+            for arch, found in zip(arches, pool.map(parse, arches), strict=True):
+                parsed[arch] = found
+                if self._on_progress:
+                    self._on_progress(len(parsed), len(arches))
+        return parsed
+
+
+def _new_errors(
+    parsed: Mapping[str, "TargetHeaders"], built: Sequence[str], targets: Sequence[str]
+) -> list[str]:
+    known = set().union(*(parsed[arch].errors for arch in built))
+    new = {arch: errors for arch in targets if (errors := parsed[arch].errors - known)}
+    if not new:
+        return []
+    return [
+        f"the headers have errors on {' '.join(new)}, so less was predicted there: "
+        f"{min(min(errors) for errors in new.values())}"
+    ]

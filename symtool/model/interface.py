@@ -19,6 +19,13 @@ class Key(NamedTuple):
     ordinal: int = 0
 
 
+class Typedef(NamedTuple):
+    name: str
+    header: str
+    # The built-in type that it names directly, if it does.
+    builtin: str = ""
+
+
 class Declaration(NamedTuple):
     """A function or variable."""
 
@@ -36,8 +43,8 @@ class Declaration(NamedTuple):
     is_valid: bool = True
     # None for a variable, and where the number can vary.
     parameters: int | None = None
-    # The typedefs that its parameters' types go through, each with the header that defines it.
-    typedefs: tuple[tuple[str, str], ...] = ()
+    # The typedefs that its parameters' types go through.
+    typedefs: tuple[Typedef, ...] = ()
 
 
 class Record(NamedTuple):

@@ -46,7 +46,8 @@ class Reconciliation:
     @property
     def ok(self) -> bool:
         """False if something that users rely on is lost or has changed, or could not be read."""
-        return self._is_complete and self._result.ok
+        is_predicted = all(one.prediction.is_complete for one in self._compared if one.prediction)
+        return self._is_complete and is_predicted and self._result.ok
 
     def apply(
         self,

@@ -30,6 +30,9 @@ class Problem(NamedTuple):
     # The real paths of the library's own headers that led to it, nearest first.
     through: tuple[str, ...] = ()
 
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}" if self.file else self.message
+
 
 class Parse(NamedTuple):
     declarations: tuple[Declaration, ...] = ()

@@ -52,13 +52,16 @@ class _Reading:
         # Neither a quote nor a line break can stand in an #include.
         includable = (path for path in self._texts if not re.search(r'["\n\r]', path))
         self._all = [path for path in includable if text.is_header(path, self._texts[path])]
-        self._parses: list[Parse] = []
         self._budget = _MOST_PARSES
         self._read: dict[str, None] = {}
         self._causes: dict[str, str] = {}
         # Those that no other way of including can mend.
         self._hopeless: set[str] = set()
         self._missing: dict[str, None] = {}
+
+    @property
+    def _parses(self) -> list[Parse]:
+        return [parse for _, parse in self.headers.units]
 
     def read_all(self) -> None:
         first, other = (_CXX, _C) if self._is_cxx else (_C, _CXX)
@@ -103,7 +106,7 @@ class _Reading:
     def _try(self, start: Unit, is_after_the_rest: bool = False) -> None:
         """Add the unread headers to `start`, and again for as long as that reads more of them."""
         if is_after_the_rest and self.headers.units:
-            rest = (path for path in self.headers.units[0].headers if path in self._read)
+            rest = (path for path in self.headers.units[0][0].headers if path in self._read)
             start = start._replace(headers=tuple(rest))
         failed: set[str] = set()
         while pending := self._pending():
@@ -138,8 +141,7 @@ class _Reading:
         newly_read = (parse.files & self._names.keys()) - faulty.keys() - self._read.keys()
         if newly_read or not self._parses:
             self._read |= dict.fromkeys(newly_read)
-            self._parses.append(parse)
-            self.headers = self.headers._replace(units=(*self.headers.units, unit))
+            self.headers = self.headers._replace(units=(*self.headers.units, (unit, parse)))
         return parse.files
 
     def _note_missing(self, parse: Parse, unit: Unit) -> None:
@@ -208,5 +210,4 @@ def _prelude(standard: str) -> tuple[str, ...]:
 def _explained(problem: Problem) -> str:
     if missing := _NOT_FOUND.match(problem.message):
         return f"{missing[1]} is not installed; install the package that has it, or use --cflags=-I"
-    place = f"{problem.file}:{problem.line}: " if problem.file else ""
-    return f"{place}{problem.message}; --cflags can pass what it needs"
+    return f"{problem}; --cflags can pass what it needs"

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from glob import glob
 from typing import NamedTuple
 
+from symtool.cxx import subst
 from symtool.model import architecture
 from symtool.system.errors import SymtoolError
 
@@ -14,15 +15,21 @@ _PROCESSORS = {
     "armhf": ("-march=armv7-a", "-mfpu=vfpv3-d16"),
     "i386": ("-march=i686",),
 }
+_TIME64 = ("-D_LARGEFILE_SOURCE", "-D_FILE_OFFSET_BITS=64", "-D_TIME_BITS=64")
 
 
 class Target(NamedTuple):
-    architecture: str
     flags: tuple[str, ...]
+    # Whether every build there has a 64-bit off_t, whatever upstream asks for.
+    has_large_files: bool
+    # Whether this machine's compiler reads headers that way anyhow.
+    is_native: bool
 
 
-def target(arch: str, defines: Iterable[str] = ()) -> Target:
-    """`defines` are those that the package's build has on that architecture."""
+def target(arch: str, has_time64: bool) -> Target:
+    """`has_time64`: dpkg-buildflags gives a 64-bit time_t wherever it can, as since Debian 13."""
+    is_wide = architecture.bits(arch) == "64"
+    defines = _TIME64 if has_time64 and not is_wide and subst.TYPES["time_t"](arch) == "x" else ()
     flags = [f"--target={_triple(arch)}", *_PROCESSORS.get(arch, ()), *defines]
     native = architecture.build_architecture()
     if arch != native:
@@ -34,7 +41,7 @@ def target(arch: str, defines: Iterable[str] = ()) -> Target:
         generated = (f"/usr/include/{architecture.multiarch(a)}" for a in (arch, native))
         for folder in (_include_directory(arch), "/usr/local/include", "/usr/include", *generated):
             flags += ["-idirafter", folder]
-    return Target(arch, tuple(flags))
+    return Target(tuple(flags), is_wide or bool(defines), arch == native and not defines)
 
 
 def has_headers(arch: str) -> bool:

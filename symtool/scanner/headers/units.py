@@ -1,12 +1,14 @@
 """Translation units: groups of headers, each with the options under which clang reads it."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from symtool.model.interface import Declaration, Key
 from symtool.scanner.headers import clang
 from symtool.scanner.headers.files import HeaderFiles
 from symtool.scanner.headers.job import Job, Parse
+from symtool.scanner.headers.targets import Target
 from symtool.system import programs
 
 _ALWAYS = (
@@ -39,12 +41,21 @@ class HeaderSet(NamedTuple):
     flags: tuple[str, ...]
     # The words in the libraries' exports, which select declarations in other headers.
     wanted: frozenset[str]
-    units: tuple[Unit, ...] = ()
+    # The ways of reading them that worked, each with its result on this machine.
+    units: tuple[tuple[Unit, Parse], ...] = ()
 
-    def parse(
-        self, unit: Unit, target: Sequence[str] = (), *, bodies: bool = True, trailer: str = ""
-    ) -> Parse:
-        """`target` are more options, and `trailer` is code to follow the headers. Thread-safe."""
+    def parse_for(self, target: Target) -> list[Parse]:
+        """Thread-safe."""
+        if target.is_native:
+            return [parse for _, parse in self.units]
+        # This machine's C library must not come before the target's.
+        flags = (
+            f for f in self.flags if not re.fullmatch(r"-I/usr/include(/\w+-\w+-gnu\w*)?/?", f)
+        )
+        foreign = self._replace(flags=(*flags, *target.flags))
+        return [foreign.parse(unit, bodies=False) for unit, _ in self.units]
+
+    def parse(self, unit: Unit, *, bodies: bool = True) -> Parse:
         lines = [f"#include <{name}>" for name in unit.prelude]
         lines += [f'#include "{path}"' for path in unit.headers]
         flags = (
@@ -52,9 +63,8 @@ class HeaderSet(NamedTuple):
             f"-resource-dir={self.compiler.resource_directory}",
             *(f for f in self.flags if not f.startswith("-std=") or ("++" in f) == unit.is_cxx),
             *unit.defines,
-            *target,
         )
-        source = "\n".join([*lines, trailer, ""])
+        source = "\n".join([*lines, ""])
         job = Job(self.compiler.library, source, flags, self.files.names, self.wanted, bodies)
         try:
             return clang.run(job)

@@ -5,7 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from symtool.model.interface import CONVERSION, Declaration, Instantiation, Key, Path, Record
+from symtool.model.interface import (
+    CONVERSION,
+    Declaration,
+    Instantiation,
+    Key,
+    Path,
+    Record,
+    Typedef,
+)
 from symtool.scanner.headers import libclang
 from symtool.scanner.headers.job import MAIN_FILE, Job, Problem
 from symtool.scanner.headers.libclang import Cursor, Kind, LibClang, Type
@@ -37,7 +45,7 @@ class Walk:
             self._error_lines[problem.file].append(problem.line)
         self._seen: Counter[Key] = Counter()
         self._scopes: dict[int, _Scope] = {}
-        self._typedefs: dict[int, tuple[tuple[str, str], ...]] = {}
+        self._typedefs: dict[int, tuple[Typedef, ...]] = {}
         self.declarations: list[Declaration] = []
         self.records: list[Record] = []
         self.instantiations: list[Instantiation] = []
@@ -206,16 +214,21 @@ class Walk:
         can_vary = "..." in self._clang.text(self._clang.getTypeSpelling(type_))
         return None if count < 0 or can_vary else count
 
-    def _typedefs_in(self, cursors: Sequence[Cursor]) -> tuple[tuple[str, str], ...]:
+    def _typedefs_in(self, cursors: Sequence[Cursor]) -> tuple[Typedef, ...]:
         clang = self._clang
-        found: list[tuple[str, str]] = []
+        found: list[Typedef] = []
         for child in (child for cursor in cursors for child in clang.children(cursor)):
             named = clang.getCursorReferenced(child) if child.kind == Kind.TYPE_REFERENCE else child
             if named.kind in (Kind.TYPEDEF, Kind.TYPE_ALIAS):
                 identity = named.data[0]
                 if identity not in self._typedefs:
                     file = clang.place(clang.getCursorLocation(named))[0]
-                    self._typedefs[identity] = ((clang.spelling(named), self._own.get(file, file)),)
-                    self._typedefs[identity] += self._typedefs_in([named])
+                    own = Typedef(clang.spelling(named), self._own.get(file, file))
+                    self._typedefs[identity] = (own,)
+                    if inner := self._typedefs_in([named]):
+                        self._typedefs[identity] += inner
+                    elif not clang.children(named):
+                        builtin = clang.canonical_spelling(clang.getCursorType(named))
+                        self._typedefs[identity] = (own._replace(builtin=builtin),)
                 found += self._typedefs[identity]
         return tuple(dict.fromkeys(found))

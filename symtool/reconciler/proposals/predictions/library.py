@@ -126,7 +126,7 @@ class PredictedLibrary:
     def insert(self, target: Expectation, spec: Spec) -> None:
         self._written.add((target.template.path, spec.name))
         self._drop_missing(spec.name, [target])
-        self.context.proposals.edits.inserted.append((target.template, target.section, spec))
+        self.context.proposals.edits.inserted.append((target.template, self.context.soname, spec))
 
     def report(
         self,
