@@ -45,6 +45,19 @@ class Declaration(NamedTuple):
     parameters: int | None = None
     # The typedefs that its parameters' types go through.
     typedefs: tuple[Typedef, ...] = ()
+    # clang's number for its calling convention.
+    convention: int = 0
+
+
+class Layout(NamedTuple):
+    """What libabigail does not tell about a struct, class or union."""
+
+    # In bytes.
+    alignment: int
+    # Each one's name and width.
+    bit_fields: tuple[tuple[str, int], ...]
+    # Whether it leaves copying and destruction to the compiler, and so may travel in registers.
+    is_trivial: bool
 
 
 class Record(NamedTuple):
@@ -60,6 +73,8 @@ class Record(NamedTuple):
     is_valid: bool = True
     # Each direct base as C++ spells it, and whether it is virtual.
     bases: tuple[tuple[str, bool], ...] = ()
+    # None for a template, an enum and a dependency's type.
+    layout: Layout | None = None
 
 
 class Instantiation(NamedTuple):

@@ -20,6 +20,7 @@ class Kind(IntEnum):
     UNION = 3
     CLASS = 4
     ENUM = 5
+    FIELD = 6
     FUNCTION = 8
     VARIABLE = 9
     TYPEDEF = 20
@@ -82,6 +83,7 @@ _InclusionVisitor = ctypes.CFUNCTYPE(None, c_void_p, POINTER(Location), c_uint, 
 _RESULTS: dict[Any, str] = {
     c_void_p: "createIndex getDiagnostic",
     c_char_p: "getCString",
+    ctypes.c_longlong: "Type_getAlignOf",
     _String: "getCursorSpelling getTypeSpelling getFileName getDiagnosticSpelling "
     "Cursor_getMangling",
     POINTER(_Strings): "Cursor_getCXXManglings",

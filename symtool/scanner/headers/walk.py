@@ -10,6 +10,7 @@ from symtool.model.interface import (
     Declaration,
     Instantiation,
     Key,
+    Layout,
     Path,
     Record,
     Typedef,
@@ -128,9 +129,10 @@ class Walk:
         )
         has_key_function = any(map(self._is_key_function, members))
         is_valid = scope.is_valid and not has_error
-        self.records.append(
-            Record(key, is_defined, is_own, scope.is_template, has_key_function, is_valid, bases)
-        )
+        is_laid_out = is_own and is_defined and is_valid and not scope.is_template
+        layout = self._layout(cursor, members) if is_laid_out and cursor.kind != Kind.ENUM else None
+        flags = is_defined, is_own, scope.is_template, has_key_function, is_valid
+        self.records.append(Record(key, *flags, bases, layout))
         for member in members:
             if member.kind != Kind.FRIEND:
                 self._visit(member)
@@ -140,6 +142,24 @@ class Walk:
                 # In a template, clang does not link a friend to its definition elsewhere.
                 if is_function and (not scope.is_template or clang.isCursorDefinition(friend)):
                     self._visit(friend, scope.is_template)
+
+    def _layout(self, record: Cursor, members: Sequence[Cursor]) -> Layout:
+        clang = self._clang
+        bit_fields = tuple(
+            (clang.spelling(member), clang.getFieldDeclBitWidth(member))
+            for member in members
+            if member.kind == Kind.FIELD and clang.Cursor_isBitField(member)
+        )
+        is_trivial = not any(
+            member.kind == Kind.DESTRUCTOR
+            or clang.CXXConstructor_isCopyConstructor(member)
+            or clang.CXXConstructor_isMoveConstructor(member)
+            for member in members
+            if member.kind in _METHODS
+            and not clang.CXXMethod_isDefaulted(member)
+            and clang.getCursorAvailability(member) != libclang.DELETED
+        )
+        return Layout(clang.Type_getAlignOf(clang.getCursorType(record)), bit_fields, is_trivial)
 
     def _argument_names(self, type_: Type) -> Iterator[str]:
         """Values are left out: a demangled name spells them differently."""
@@ -199,6 +219,7 @@ class Walk:
                 is_valid,
                 self._parameter_count(cursor),
                 self._typedefs_in(parameters) if is_mangled and not is_inline else (),
+                clang.getFunctionTypeCallingConv(clang.getCursorType(cursor)),
             )
         )
 
