@@ -159,4 +159,8 @@ def _listing(build: Build) -> Template:
 
 def _without_file(change: Change) -> Change:
     minver = change.minver if change.kind in ("added", "bump") else None
-    return dataclasses.replace(change, file=None, line=None, minver=minver, blocked=False)
+    # A loss that needs no consent fails only a symbols file.
+    fails = change.fails and (change.blocked or change.kind != "removed")
+    return dataclasses.replace(
+        change, file=None, line=None, minver=minver, fails=fails, blocked=False
+    )

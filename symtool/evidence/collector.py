@@ -77,14 +77,15 @@ class EvidenceCollector:
     ) -> Evidence:
         """`pairs` are each build with its previous release."""
         baselines = {}
-        types = {}
+        comparable = []
         for old, build in pairs:
             arch = build.architecture
             if old:
                 baselines[arch] = old
                 for library in build.libraries:
                     if before := old.library(library.soname):
-                        types[arch, library.soname] = self._types.compare(before, library, arch)
+                        if self._types.can_compare(before, library):
+                            comparable.append((before, library, arch))
                     elif library.public:
                         self._gaps.append(f"the baseline has no {library.soname}")
             elif grouping.has_public_library(build):
@@ -94,14 +95,20 @@ class EvidenceCollector:
             soname: frozenset(entry.name_on(view.arch) for view in views for entry in view.lost)
             for soname, views in matching.views.items()
         }
-        evidence = Evidence(baselines, types, self._users, lost=lost)
+        evidence = Evidence(baselines, users=self._users, lost=lost)
         builds = [pairing.build for pairing in matching.pairings]
-        is_changed = any(types.values()) or any(
+        is_changed = bool(comparable) or any(
             old and _exports(old) != _exports(build) for old, build in pairs
         )
         if matching.has_differences or is_changed or self._headers.are_needed(builds):
-            return self._with_headers(evidence, builds)
-        return self._with_needed(evidence, builds) if self._users.importers else evidence
+            evidence = self._with_headers(evidence, builds)
+        elif self._users.importers:
+            evidence = self._with_needed(evidence, builds)
+        types = {
+            (arch, new.soname): self._types.compare(old, new, arch, evidence)
+            for old, new, arch in comparable
+        }
+        return replace(evidence, types=types)
 
     def _with_headers(self, evidence: Evidence, builds: Sequence[Build]) -> Evidence:
         new = self._headers.of_builds(builds)

@@ -3,11 +3,25 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
+from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build, Library, Origin
-from symtool.reconciler.interface.type_change import TypeChange
+from symtool.model.causes import TypeChanges
+from symtool.model.names import without_node
+from symtool.reconciler.evidence import Evidence
+from symtool.reconciler.interface.classifier import Classifier
+from symtool.reconciler.proposals.baseline import is_relied_on, successors
 from symtool.scanner import inputs
 from symtool.system.text import counted
+
+if TYPE_CHECKING:
+    from symtool.reconciler.interface.declarations import Declarations
+    from symtool.reconciler.types.exposure import PublicHeaders
+
+_OF_CLASS = ("_ZTV", "_ZTI", "_ZTT")
+_NAMES_SHOWN = 5
+_WITHOUT_HEADERS = "the previous release's -dev package would tell which types are opaque"
 
 
 class TypeReader:
@@ -18,25 +32,57 @@ class TypeReader:
         # Why some library's types could not be compared.
         self.gaps: list[str] = []
 
-    def compare(self, old: Library, new: Library, arch: str) -> dict[str, TypeChange]:
-        from symtool.reconciler.interface.types import TypeComparison
-        from symtool.scanner.abidw import NoTypes, read_types
+    def can_compare(self, old: Library, new: Library) -> bool:
+        from symtool.scanner.abidw import NoTypes, require_debug_information
 
         try:
-            before, after = (read_types(lib, self._debug_files) for lib in (old, new))
+            for library in (old, new):
+                require_debug_information(library, self._debug_files)
         except NoTypes as missing:
             self.gaps.append(str(missing))
-            return {}
-        headers = {name for build in (*self._builds, *self._baselines) for name in build.headers}
-        comparison = TypeComparison(before, after, headers)
-        shared = old.exports.keys() & new.exports.keys()
-        count = len(shared & comparison.compared)
+            return False
+        return True
+
+    def compare(self, old: Library, new: Library, arch: str, evidence: Evidence) -> TypeChanges:
+        """`evidence` has all but the types."""
+        from symtool.reconciler.types.comparison import TypeComparison
+        from symtool.scanner.abidw import read_types
+
+        headers = (
+            _public_headers(self._baselines, evidence.old_headers),
+            _public_headers(self._builds, evidence.headers),
+        )
+        has_headers = any(any(side) for side in headers)
+        before, after = (read_types(lib, self._debug_files, has_headers) for lib in (old, new))
+        if not before.has_types and not after.has_types:
+            self.gaps.append(f"the debug information of {new.origin} describes no types")
+        shared = successors(old, new)
+        demangler = Demangler()
+        demangler.learn(shared)
+        classifier = Classifier(new.soname, {arch: new}, evidence, demangler)
+        symbols = {
+            symbol: former
+            for former, symbol in shared.items()
+            if is_relied_on(classifier.judge(former))
+        }
+        classes = {
+            symbol: without_node(demangler(former)).partition(" for ")[2]
+            for symbol, former in symbols.items()
+            if symbol.startswith(_OF_CLASS)
+        }
+        comparison = TypeComparison((before, after), headers, symbols, classes)
+        count = sum(a in before.declarations and b in after.declarations for a, b in shared.items())
         total = counted(len(shared), "symbol")
         self.notes.append(f"{new.soname} on {arch}: debug information covers {count:,} of {total}")
-        if comparison.opaque:
-            names = ", ".join(sorted(comparison.opaque)[:5])
+        if names := _some(comparison.opaque):
             self.notes.append(f"{new.soname}: {names} changed, but is taken to be opaque to users")
-        return comparison.changes()
+        if names := _some(comparison.undescribed):
+            self.notes.append(f"{new.soname}: debug information has no layout for {names}")
+        changes = comparison.changes()
+        causes = (cause for own in changes.by_symbol.values() for cause in own)
+        if not any(headers[0]) and any(cause.effect != "extension" for cause in causes):
+            self.notes.append(_WITHOUT_HEADERS)
+        return changes
 
     @cached_property
     def _debug_files(self) -> list[Origin]:
@@ -51,3 +97,16 @@ class TypeReader:
                 if os.path.isfile(path) and os.path.realpath(path) not in given:
                     builds += inputs.read_builds(path)
         return [origin for build in builds for origin in build.debug_files]
+
+
+def _public_headers(builds: Sequence[Build], read: "Declarations | None") -> "PublicHeaders":
+    from symtool.reconciler.types.exposure import PublicHeaders
+
+    if read:
+        return PublicHeaders(interface=read.interface)
+    return PublicHeaders({name for build in builds for name in build.headers})
+
+
+def _some(names: set[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(sorted(names, key=lambda name: (len(name), name))[:_NAMES_SHOWN]) + more

@@ -1,6 +1,6 @@
 """Evidence: what a package exported, on one architecture, in one version."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 
@@ -42,6 +42,19 @@ class Library(NamedTuple):
     path: str = ""
     # In a private directory, although programs expect the loader to find it.
     misplaced: bool = False
+
+    def versions_for(self, symbols: Iterable[str]) -> dict[str, str]:
+        """For each foo@Base that has gained a default version, what old programs are bound to."""
+        wanted = {symbol.removesuffix("Base") for symbol in symbols if symbol.endswith("@Base")}
+        defaults = self.exports.keys() - self.hidden if wanted else ()
+        found = {symbol[: symbol.rfind("@") + 1]: symbol for symbol in defaults}
+        # The loader prefers the first version node to the default.
+        first = self.nodes[0][0] if self.nodes else ""
+        return {
+            f"{name}Base": name + first if name + first in self.exports else found[name]
+            for name in wanted & found.keys()
+            if f"{name}Base" not in self.exports
+        }
 
 
 class Importer(NamedTuple):

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build, Importer, Library
+from symtool.model.causes import TypeChanges
 from symtool.model.names import node_of, without_node
-from symtool.reconciler.interface.type_change import TypeChange
 
 if TYPE_CHECKING:
     from symtool.reconciler.interface.declarations import Declarations
@@ -52,8 +52,8 @@ class Users:
 class Evidence:
     # By architecture.
     baselines: Mapping[str, Build] = field(default_factory=dict)
-    # By architecture and SONAME, then by symbol.
-    types: Mapping[tuple[str, str], Mapping[str, TypeChange]] = field(default_factory=dict)
+    # By architecture and SONAME.
+    types: Mapping[tuple[str, str], TypeChanges] = field(default_factory=dict)
     users: Users = field(default_factory=Users)
     # By architecture and SONAME: the libraries that it needs, where they are at hand.
     needed: Mapping[tuple[str, str], Sequence[Library]] = field(default_factory=dict)

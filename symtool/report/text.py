@@ -72,7 +72,7 @@ class Report:
         names = sorted({change.demangled for change in reached if change.demangled})
         reach = f"; reaches {counted(len(names), 'symbol')}" if len(names) > 1 else ""
         raised = {change.minver for change in reached if change.kind == "bump" and change.minver}
-        version = f"  {min(raised)}" if raised and cause.effect == "extension" else ""
+        version = f"  {min(raised)}" if raised else ""
         yield "    " + self.paint(f"{heading.sign} {cause.text}{reach}{version}", heading.style)
         is_folded = len(names) > _LONGEST_REACH + 1 and not self._expand
         lines = names[:_LONGEST_REACH] if is_folded else names

@@ -1,9 +1,11 @@
 """Gets a library's types from its debug information, through libabigail's abidw."""
 
 import os
+import re
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
 from xml.etree import ElementTree
 
 from symtool.model.build import Library, Origin
@@ -11,22 +13,33 @@ from symtool.scanner import elf, members
 from symtool.scanner.corpus import Corpus
 from symtool.system import limits, programs
 from symtool.system.errors import SymtoolError, os_errors
-from symtool.system.text import decode
+from symtool.system.text import decode, excerpt
+
+_FORMATS = (2, 3)
+_FEW = 3
 
 
 class NoTypes(Exception):
     """Why a library's types cannot be had."""
 
 
-def read_types(library: Library, debug_files: Iterable[Origin]) -> Corpus:
-    """`debug_files` are the contents of -dbgsym packages; the build ID picks among them."""
-    debug_files = list(debug_files)
+def require_debug_information(library: Library, debug_files: Iterable[Origin]) -> Origin | None:
+    """Its detached debug file, if it has one: the build ID picks among `debug_files`."""
     tail = f"/{library.build_id[:2]}/{library.build_id[2:]}.debug"
     detached = next((file for file in debug_files if str(file).endswith(tail)), None)
     if not library.has_debug_info and not detached:
         raise NoTypes(f"{library.origin} has no debug information, and no -dbgsym package fits it")
     if not shutil.which("abidw"):
         raise NoTypes("abidw is not installed; install the package abigail-tools")
+    return detached
+
+
+def read_types(library: Library, debug_files: Sequence[Origin], is_everything: bool) -> Corpus:
+    """`is_everything`: with the types that no export reaches."""
+    detached = require_debug_information(library, debug_files)
+    # Version 3 leaves locations out unless asked, with an option that version 2 rejects.
+    options = ["--show-locs"] if _format_version() >= 3 else []
+    options += ["--load-all-types"] if is_everything else []
     with os_errors("write", tempfile.gettempdir()), tempfile.TemporaryDirectory() as scratch:
         path = os.path.abspath(library.origin.path)
         if library.origin.member:
@@ -37,16 +50,36 @@ def read_types(library: Library, debug_files: Iterable[Origin]) -> Corpus:
             shared = [f for f in debug_files if "/.dwz/" in str(f) and _beside(f, detached)]
             for origin in (detached, *shared):
                 _file_by_build_id(origin, scratch)
-        command = ["abidw", "--no-corpus-path", "--debug-info-dir", scratch, path]
+        command = ["abidw", *options, "--debug-info-dir", scratch, path]
         done = programs.run(command, seconds=limits.ABIDW_SECONDS)
     try:
-        corpus = ElementTree.fromstring(done.stdout)
+        root = ElementTree.fromstring(done.stdout)
     except ElementTree.ParseError as error:
         cause = decode(done.stderr).strip().partition("\n")[0] or str(error)
         raise SymtoolError(f"abidw cannot read it: {cause}", str(library.origin)) from error
-    if corpus.find("abi-instr") is None:
-        raise NoTypes(f"the debug information of {library.origin} describes no types")
-    return Corpus(corpus)
+    _known_format(root.get("version", ""))
+    corpus = Corpus(root)
+    # With -g1, every function looks like void f(void), as only a few can really be.
+    is_empty = not corpus.declarations or (not corpus.has_types and len(library.exports) > _FEW)
+    is_expected = any(export.size and export.type != "IFUNC" for export in library.exports.values())
+    if done.returncode or (is_empty and is_expected):
+        cause = decode(done.stderr).strip().partition("\n")[0] or "it gives no export a type"
+        raise SymtoolError(f"abidw cannot read its debug information: {cause}", str(library.origin))
+    return corpus
+
+
+@cache
+def _format_version() -> int:
+    said = programs.run(["abidw", "--abixml-version"], seconds=limits.ABIDW_SECONDS).stdout
+    return _known_format(decode(said).strip().rpartition(" ")[2])
+
+
+def _known_format(version: str) -> int:
+    major = re.fullmatch(r"(\d{1,3})\.\d+", version)
+    if not major or int(major[1]) not in _FORMATS:
+        known = " and ".join(map(str, _FORMATS))
+        raise SymtoolError(f"abidw writes ABIXML {excerpt(version)}; this symtool reads {known}")
+    return int(major[1])
 
 
 def _beside(one: Origin, other: Origin) -> bool:

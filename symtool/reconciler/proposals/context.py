@@ -102,6 +102,19 @@ class Context:
     def only_logs(self) -> bool:
         return all(view.library is None for view in self.views)
 
+    @cached_property
+    def versioned_on(self) -> Mapping[str, frozenset[str]]:
+        """For each lost foo@Base, the architectures on which it has gained a default version."""
+        found: dict[str, frozenset[str]] = {}
+        for view in self.views:
+            if view.library and view.library.nodes and view.lost:
+                names = [f"{without_node(symbol)}@Base" for symbol in view.library.exports]
+                served = view.library.versions_for(names)
+                self.demangler.learn(served)
+                for name in {*served, *map(self.demangler, served)}:
+                    found[name] = found.get(name, frozenset()) | {view.arch}
+        return found
+
     def all_entries(self) -> Iterator[Entry]:
         """Of the whole templates: the other libraries' too."""
         for template in dict.fromkeys(view.template for view in self.views):

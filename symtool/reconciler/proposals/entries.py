@@ -159,7 +159,10 @@ class EntryProposal:
         if self._present:
             notes.insert(0, f"still on {' '.join(sorted(self._present))}")
         blocked = False
-        if self._may_be_optional:
+        if self._lost and self._lost <= self._context.versioned_on.get(self._item.name, NOWHERE):
+            notes = ["it gained a default version, which still serves old programs"]
+            self._retire()
+        elif self._may_be_optional:
             if self._is_covered_family():
                 self._delete()
             elif not entry.is_optional:

@@ -1,0 +1,63 @@
+"""Turns causes into what a change reports, with the maintainer's acceptances applied."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from symtool.model.causes import EFFECTS, Cause
+from symtool.model.changes import UNKNOWN_VERSION, Change
+from symtool.model.settings import Acceptance
+from symtool.reconciler.proposals.context import Context
+
+_CAUSES_IN_REASON = 3
+_VERDICTS = {"break": "the SONAME probably has to change", "undecided": "it may break old programs"}
+
+
+class Decisions:
+    def __init__(self, context: Context) -> None:
+        release = context.release.version.replace(UNKNOWN_VERSION, "")
+        self._blank = Acceptance(library=context.soname, id="", reason="", release=release)
+        own = (found for found in context.release.accepted if found.library == context.soname)
+        self._reasons = {found.id: found.reason for found in own}
+        self._applied: dict[Cause, Cause] = {}
+
+    def applied_to(self, cause: Cause) -> Cause:
+        """With the reason for which it is accepted, or else the lines that would accept it."""
+        if cause not in self._applied:
+            reason = self._reasons.get(cause.id)
+            lines = () if reason else replace(self._blank, id=cause.id, change=cause.text).as_toml()
+            self._applied[cause] = replace(cause, accepted=reason, to_accept=lines)
+        return self._applied[cause]
+
+
+def needs_decision(cause: Cause) -> bool:
+    return cause.effect != "extension" and not cause.accepted
+
+
+def details(causes: Iterable[Cause]) -> dict[str, Any]:
+    """The fields of a change that has these causes."""
+    ordered = sorted(set(causes), key=lambda c: (bool(c.accepted), EFFECTS.index(c.effect), c.text))
+    first, fails = ordered[0], needs_decision(ordered[0])
+    notes = [f"accepted: {c.text}" if c.accepted else c.text for c in ordered[:_CAUSES_IN_REASON]]
+    notes += [_VERDICTS[first.effect]] if fails else []
+    return {
+        "notes": tuple(notes),
+        "cause": first.text,
+        "causes": tuple(ordered),
+        "fails": fails,
+        "blocked": fails,
+    }
+
+
+def without_symbol(context: Context, cause: Cause, arches: Iterable[str]) -> Change:
+    """For a public type that no export names."""
+    found = details([cause])
+    return Change(
+        kind="changed",
+        package=context.release.package,
+        soname=context.soname,
+        architectures=tuple(sorted(arches)),
+        reason="; ".join(found["notes"]),
+        file=context.views[0].template.path,
+        **found,
+    )

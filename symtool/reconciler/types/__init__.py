@@ -1,0 +1,1 @@
+"""Judges two releases' types by what a program that was built against the older depends on."""

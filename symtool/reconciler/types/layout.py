@@ -1,0 +1,85 @@
+"""Takes a type apart into the members, and the plain values, that lie at each offset."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+
+from symtool.scanner.corpus import RECORDS, Member, Type
+
+MOST_VALUES = 4096
+_DEEPEST = 64
+_RESERVED = re.compile(
+    r"(\w*_)?(reserv|unused|spare(?![a-z])|rsvd|dummy|filler)\w*|_*(\w+__?|m)?pad(ding)?_?\d*_*",
+    re.IGNORECASE,
+)
+
+
+def is_reserved(member: Member) -> bool:
+    """Whether its name says that it only holds space."""
+    *outer, last = member.name.split(".")
+    is_handle = member.type.bare.kind == "pointer" and member.type.bare.element.kind in RECORDS
+    return (is_reserved_name(last) and not is_handle) or any(map(is_reserved_name, outer))
+
+
+def is_reserved_name(name: str) -> bool:
+    return bool(_RESERVED.fullmatch(name))
+
+
+def fields(record: Type, whole_bases: Collection[str] = (), depth: int = 0) -> Iterator[Member]:
+    """Its members. Those of a base class or an unnamed struct count as its own."""
+    if depth > _DEEPEST:
+        return
+    for base in record.bases:
+        if base.name not in whole_bases and not base.is_virtual:
+            yield from (_inside(base, "", f) for f in fields(base.type.bare, (), depth + 1))
+    for member in record.members:
+        bare = member.type.bare
+        if bare.kind in RECORDS and not bare.name:
+            yield from (_inside(member, member.name, f) for f in fields(bare, (), depth + 1))
+        else:
+            yield member
+
+
+def values(members: Iterable[Member]) -> list[Member] | None:
+    """The numbers and pointers that they are made of; None if there are too many."""
+    parts = (part for member in members for part in _parts(member, 0))
+    found = list(islice(parts, MOST_VALUES + 1))
+    return list(filter(None, found)) if len(found) <= MOST_VALUES else None
+
+
+def natural_alignment(record: Type, known: dict[Type, int]) -> int:
+    """As far as its members show it. `known` keeps the answers."""
+    bare = record.bare
+    if bare not in known:
+        known[bare] = 8
+        if bare.kind == "array":
+            known[bare] = natural_alignment(bare.target, known)
+        elif bare.kind in RECORDS:
+            parts = [natural_alignment(m.type, known) for m in (*bare.bases, *bare.members)]
+            # A packed struct's size need not be a multiple of what its members ask for.
+            known[bare] = min(max(parts, default=8), bare.size & -bare.size or 8)
+        else:
+            known[bare] = (bare.size & -bare.size or 8) // (2 if "complex" in bare.name else 1)
+    return known[bare]
+
+
+def _parts(member: Member, depth: int) -> Iterator[Member | None]:
+    """None stands for a struct or array, so that empty ones count towards the limit too."""
+    bare = member.type.bare
+    if depth > _DEEPEST or bare.kind not in (*RECORDS, "array") or is_reserved(member):
+        yield member
+        return
+    yield None
+    if bare.kind == "array":
+        for index in range(bare.length):
+            offset = member.offset + index * bare.element.size
+            yield from _parts(member._replace(offset=offset, type=bare.target), depth + 1)
+    else:
+        for field in fields(bare):
+            yield from _parts(_inside(member, member.name, field), depth + 1)
+
+
+def _inside(outer: Member, prefix: str, inner: Member) -> Member:
+    name = f"{prefix}.{inner.name}" if prefix else inner.name
+    is_private = inner.is_private or (outer.is_private and bool(prefix))
+    return Member(name, outer.offset + inner.offset, inner.type, is_private)

@@ -1,0 +1,165 @@
+"""Compares the layout of a struct, class or union that programs can see."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+
+from symtool.reconciler.types import layout, vtables
+from symtool.reconciler.types.findings import Finding, Pair, describe, listed
+from symtool.reconciler.types.usage import Usage
+from symtool.reconciler.types.values import Values
+from symtool.scanner.corpus import Member, Type
+
+
+class RecordComparison:
+    def __init__(self, old: Type, new: Type, values: Values, usage: Usage) -> None:
+        self._old, self._new = old, new
+        self._values = values
+        self._usage = usage
+        shared = {base.name for base in old.bases} & {base.name for base in new.bases}
+        self._before, self._after = (_by_name(side, shared) for side in (old, new))
+        self._is_displaced = self._is_displaced_by_member()
+
+    def changes(self) -> Iterator[Finding | Pair]:
+        if self._old.size != self._new.size and not self._is_displaced:
+            yield self._resized()
+        yield from self._members()
+        yield from self._virtual_bases()
+        yield from vtables.compare(self._old, self._new)
+
+    def _is_displaced_by_member(self) -> bool:
+        """Whether it is declared as before, around a member whose own change explains the rest."""
+        if self._old.kind == "union" or list(self._before) != list(self._after):
+            return False
+        members = zip(self._before.values(), self._after.values(), strict=True)
+        resized = [(a.type, b.type) for a, b in members if a.type.size != b.type.size]
+        matches = [self._values.match(*types) for types in resized]
+        return bool(matches) and all(match.pairs and not match.effect for match in matches)
+
+    def _resized(self) -> Finding:
+        before, after = self._old.size // 8, self._new.size // 8
+        text = f"{'grew' if after > before else 'shrank'} from {before} to {after} bytes"
+        if self._usage.is_allocated_by_programs(self._old):
+            return Finding("break", text)
+        return Finding("undecided", f"{text}, which matters if programs allocate or copy one")
+
+    def _members(self) -> Iterator[Finding | Pair]:
+        before, after = self._before, self._after
+        used = {name: member for name, member in before.items() if not layout.is_reserved(member)}
+        staying = _Offsets(
+            [m for name, m in after.items() if name not in used or used[name].offset == m.offset]
+        )
+        heirs: set[str] = set()
+        for name, member in used.items():
+            if name in after:
+                found = list(self._kept(member, after[name]))
+            else:
+                successors = staying.overlapping(member)
+                heirs.update(successor.name for successor in successors)
+                found = list(self._renamed(member, successors))
+            for item in found:
+                # Only inline code can depend on a private member.
+                if isinstance(item, Finding) and member.is_private:
+                    yield item._replace(effect="undecided")
+                else:
+                    yield item
+        gained = [
+            name
+            for name, member in after.items()
+            if name not in used and name not in heirs and not layout.is_reserved(member)
+        ]
+        if gained and not all(after[name].is_private for name in gained):
+            yield Finding("extension", f"gained the member {listed(gained)}")
+
+    def _kept(self, old: Member, new: Member) -> Iterator[Finding | Pair]:
+        if old.offset != new.offset and not self._is_displaced:
+            unit, size = ("bit", 1) if old.offset % 8 or new.offset % 8 else ("byte", 8)
+            places = f"from {unit} {old.offset // size} to {new.offset // size}"
+            yield Finding("break", f"moved its {_called(old)} {places}")
+        yield from self._values.changes(f"its {_called(old)} ", old.type, new.type)
+
+    def _renamed(self, old: Member, successors: list[Member]) -> Iterator[Finding | Pair]:
+        twins = [new for new in successors if (new.offset, new.type.size) == _extent(old)]
+        for new in (new for new in twins if not layout.is_reserved(new)):
+            effect, pairs = self._values.match(old.type, new.type)
+            if not effect:
+                yield from pairs
+                return
+        effect, pairs = self._values.overlay([old], successors)
+        yield from pairs
+        if effect and len(twins) == 1:
+            types = (
+                f"{describe(old.type)} {old.name} with {describe(twins[0].type)} {twins[0].name}"
+            )
+            yield Finding(effect, f"replaced its member {types}")
+        elif effect:
+            yield Finding(effect, f"lost its {_called(old)}")
+
+    def _virtual_bases(self) -> Iterator[Finding | Pair]:
+        after = {base.name: base for base in self._new.bases}
+        for base in self._old.bases:
+            other = after.get(base.name)
+            if other and base.is_virtual != other.is_virtual:
+                yield Finding("break", f"changed whether its base class {base.name} is virtual")
+            elif other and base.is_virtual:
+                yield Pair(base.type.bare, other.type.bare)
+            elif not other and (base.is_virtual or vtables.slots(base.type.bare)):
+                yield from self._lost_base(base)
+
+    def _lost_base(self, base: Member) -> Iterator[Finding | Pair]:
+        """Its data members are accounted for; its vtable is not."""
+        place = base.offset, base.is_virtual
+        heirs = [b for b in self._new.bases if (b.offset, b.is_virtual) == place]
+        if not heirs:
+            yield Finding("break", f"lost its base class {base.name}")
+            return
+        before, after = (vtables.slots(side.type.bare) for side in (base, heirs[0]))
+        for slot, method in before.items():
+            if slot in after and after[slot].name == method.name:
+                yield Pair(method.type, after[slot].type)
+            else:
+                yield Finding("break", f"replaced its base class {base.name} with {heirs[0].name}")
+                return
+
+
+class _Offsets:
+    """Finds the members that share bytes with another."""
+
+    def __init__(self, members: list[Member]) -> None:
+        self._members = sorted(members, key=lambda member: member.offset)
+        self._starts = [member.offset for member in self._members]
+        self._farthest = list(accumulate(map(_end, self._members), max))
+
+    def overlapping(self, member: Member) -> list[Member]:
+        first = bisect_right(self._farthest, member.offset)
+        near = self._members[first : bisect_left(self._starts, _end(member))]
+        return [other for other in near if _end(other) > member.offset]
+
+
+def _by_name(record: Type, whole_bases: set[str]) -> dict[str, Member]:
+    bases = [
+        base._replace(name=f"base class {base.name}", is_private=False)
+        for base in record.bases
+        if base.name in whole_bases and not base.is_virtual
+    ]
+    found: dict[str, Member] = {}
+    for member in (*bases, *layout.fields(record, whole_bases)):
+        # Two base classes can each have a member of one name.
+        is_taken = not member.name or member.name in found
+        name = f"{member.name} at bit {member.offset}".strip() if is_taken else member.name
+        found[name] = member._replace(name=name)
+    return found
+
+
+def _called(member: Member) -> str:
+    if member.name.startswith("base class "):
+        return member.name
+    return f"{'private ' if member.is_private else ''}member {member.name}"
+
+
+def _extent(member: Member) -> tuple[int, int]:
+    return member.offset, member.type.size
+
+
+def _end(member: Member) -> int:
+    return member.offset + max(member.type.size, 1)

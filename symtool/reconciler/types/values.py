@@ -1,0 +1,167 @@
+"""Whether the bytes of a parameter, member or variable still mean the same."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from symtool.model.causes import EFFECTS, Effect
+from symtool.reconciler.types import layout
+from symtool.reconciler.types.exposure import Exposures, is_foreign
+from symtool.reconciler.types.findings import Finding, Pair, describe, is_unsigned, worst
+from symtool.scanner.corpus import LONGEST_CHAIN, RECORDS, Corpus, Member, Type
+
+_WHOLE_NUMBERS = ("integer", "enum")
+_AGGREGATES = (*RECORDS, "array")
+_DEEPEST = 40
+
+
+class Match(NamedTuple):
+    """`effect` is None if nothing differs outside `pairs`, which are compared in their turn."""
+
+    effect: Effect | None = None
+    pairs: tuple[Pair, ...] = ()
+
+
+class Values:
+    def __init__(self, new: Corpus, exposures: Exposures) -> None:
+        self._new = new
+        self._exposures = exposures
+        self._replacements: dict[tuple[Type, Type, bool], Match] = {}
+        self._depth = 0
+
+    def changes(
+        self, what: str, old: Type, new: Type, is_indirect: bool = False
+    ) -> Iterator[Finding | Pair]:
+        effect, pairs = self.match(old, new, is_indirect)
+        yield from pairs
+        if effect:
+            yield Finding(effect, f"changed {what}from {describe(old)} to {describe(new)}")
+
+    def match(self, old: Type, new: Type, is_indirect: bool = False) -> Match:
+        is_in_buffer = is_indirect
+        for _ in range(LONGEST_CHAIN):
+            # One change to a typedef is one cause, however many declarations use it.
+            if old.kind == new.kind == "typedef" and old.qualified == new.qualified:
+                return Match(pairs=(Pair(old, new, is_indirect),))
+            old, new = old.bare, new.bare
+            if is_indirect and "void" in (old.kind, new.kind):
+                return Match()
+            if old.kind == new.kind == "pointer":
+                is_indirect = True
+            elif not (old.kind == new.kind == "array" and _are_equally_long(old, new)):
+                break
+            old, new, is_in_buffer = old.target, new.target, True
+        if old.kind == new.kind and old.kind in (*RECORDS, "enum", "function"):
+            if not self._is_replaced(old, new):
+                return Match(pairs=(Pair(old, new, is_indirect),))
+            return self._replacement(old, new, is_indirect)
+        if old.kind in _AGGREGATES or new.kind in _AGGREGATES:
+            return self._replacement(old, new, is_indirect)
+        return Match(_between_scalars(old, new, is_in_buffer))
+
+    def overlay(self, old: Iterable[Member], new: Iterable[Member]) -> Match:
+        """Whether `new` has, whatever its names, each value of `old` at the same offset."""
+        before, after = layout.values(old), layout.values(new)
+        if before is None or after is None:
+            return Match("undecided")
+        by_offset, by_name = defaultdict(list), defaultdict(set)
+        for value in after:
+            by_offset[value.offset].append(value)
+            by_name[value.name.rpartition(".")[2]].add(value.offset)
+        matches = []
+        for value in (value for value in before if not layout.is_reserved(value)):
+            places = by_name.get(value.name.rpartition(".")[2], ())
+            is_moved = len(places) == 1 and value.offset not in places and value.name
+            rivals = [] if is_moved and _is_only(value, before) else by_offset[value.offset]
+            options = (
+                Match("undecided") if layout.is_reserved(one) else self.match(value.type, one.type)
+                for one in rivals
+            )
+            matches.append(max(options, key=_mildness, default=Match("break")))
+        pairs = tuple(pair for match in matches for pair in match.pairs)
+        return Match(worst(match.effect for match in matches), pairs)
+
+    def _is_replaced(self, old: Type, new: Type) -> bool:
+        """Whether another type took its place. One that is gone may only have been renamed."""
+        if old.kind == "function" or old.qualified == new.qualified:
+            return False
+        return is_foreign(old) or is_foreign(new) or old.qualified in self._new.named
+
+    def _replacement(self, old: Type, new: Type, is_indirect: bool) -> Match:
+        key = old, new, is_indirect
+        if key not in self._replacements and self._depth < _DEEPEST:
+            # A type that leads back to itself is judged by its other parts.
+            self._replacements[key] = Match()
+            self._depth += 1
+            self._replacements[key] = self._compare_replacement(*key)
+            self._depth -= 1
+        return self._replacements.get(key, Match("undecided"))
+
+    def _compare_replacement(self, old: Type, new: Type, is_indirect: bool) -> Match:
+        if old.kind == new.kind == "enum":
+            is_kept = old.enumerators.items() <= new.enumerators.items()
+            return Match("break" if old.size != new.size else None if is_kept else "undecided")
+        if not old.is_defined or not new.is_defined:
+            is_respelled = is_foreign(old) and _template_name(old) == _template_name(new)
+            return Match(None if is_respelled else "undecided")
+        if is_indirect and old.kind in RECORDS and self._exposures.of(old, old) == "opaque":
+            return Match("undecided")
+        if _is_bytes(old, is_indirect) and (is_indirect or old.size == new.size):
+            return Match("undecided")
+        if old.size != new.size:
+            is_part = is_indirect and (_starts_with(old, new) or _starts_with(new, old))
+            return Match("undecided" if is_part else "break")
+        found = self.overlay([Member("", 0, old)], [Member("", 0, new)])
+        if old.kind == new.kind and old.kind in RECORDS and _names(old) != _names(new):
+            return found._replace(effect=found.effect or "undecided")
+        return found
+
+
+def _between_scalars(old: Type, new: Type, is_in_buffer: bool) -> Effect | None:
+    if old.size != new.size or (old.kind != new.kind and "float" in (old.kind, new.kind)):
+        return "break"
+    if old.kind == new.kind == "float":
+        # long double and _Float128 can have one size, and so can double and complex float.
+        formats = [("complex" in t.name, "long" in t.name and t.size > 64) for t in (old, new)]
+        return None if formats[0] == formats[1] else "break"
+    if old.kind == new.kind == "integer":
+        is_text = old.size == 8 and (is_in_buffer or "char" in (old.name, new.name))
+        return None if is_text or is_unsigned(old) == is_unsigned(new) else "undecided"
+    if old.kind == new.kind or (old.kind in _WHOLE_NUMBERS and new.kind in _WHOLE_NUMBERS):
+        return None
+    return "undecided"
+
+
+def _are_equally_long(old: Type, new: Type) -> bool:
+    # [], [0] and [1] all end a struct of varying length.
+    lengths = {old.length, new.length}
+    return old.dimensions == new.dimensions or (0 in lengths and lengths <= {0, 1})
+
+
+def _is_bytes(type_: Type, is_indirect: bool) -> bool:
+    """Whether it is plain storage, which can hold anything."""
+    unit = type_.element if type_.kind == "array" else type_ if is_indirect else None
+    return unit is not None and unit.kind == "integer" and unit.size == 8
+
+
+def _starts_with(outer: Type, inner: Type) -> bool:
+    parts = [m.type.bare for m in (*outer.bases, *outer.members) if not m.offset]
+    parts += [outer.element] if outer.kind == "array" else []
+    return any(describe(part) == describe(inner) for part in parts)
+
+
+def _is_only(value: Member, among: Iterable[Member]) -> bool:
+    name = value.name.rpartition(".")[2]
+    return sum(other.name.rpartition(".")[2] == name for other in among) == 1
+
+
+def _names(record: Type) -> list[str]:
+    return [field.name for field in layout.fields(record)]
+
+
+def _template_name(type_: Type) -> str:
+    return type_.qualified.partition("<")[0]
+
+
+def _mildness(match: Match) -> int:
+    return EFFECTS.index(match.effect) if match.effect else len(EFFECTS)
