@@ -1,11 +1,16 @@
 """What the benchmarks share: Debian's own packages, kept outside the repository, and tables."""
 
 import os
+import resource
 import shutil
 import subprocess
 import sys
+import tempfile
+import time
+from contextlib import chdir
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "symtool-benchmarks"
 # The commands that belong to the Python running the benchmark come first.
@@ -81,6 +86,40 @@ def version_of(deb):
 def libraries(tree):
     found = [*tree.glob("usr/lib/*/*.so*"), *tree.glob("lib/*/*.so*")]
     return sorted(p for p in found if p.is_file() and not p.is_symlink() and p.suffix != ".py")
+
+
+class Cost(NamedTuple):
+    """Seconds on the clock, seconds of all processes' CPU, and the largest process in MiB."""
+
+    wall: float
+    cpu: float
+    peak: int
+
+
+def measure(*command, allowed=(0,)):
+    """time(1) starts it, or this process's size would count as its peak."""
+    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    done = run("time", "--quiet", "--format=%M", "--output=peak", *command, check=False)
+    wall, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+    if done.returncode not in allowed or "Traceback" in done.stderr:
+        sys.exit(f"{' '.join(map(str, command[:6]))} failed:\n{done.stderr[-3000:]}")
+    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return Cost(wall, cpu, int(Path("peak").read_text()) // 1024)
+
+
+def in_scratch(job, *arguments):
+    with tempfile.TemporaryDirectory() as work, chdir(work):
+        return job(*arguments)
+
+
+def lay_out(packages, version, older_changelog=b""):
+    """A source package in the current directory."""
+    Path("debian").mkdir(exist_ok=True)
+    stanzas = "".join(f"\nPackage: {package}\nArchitecture: any\n" for package in packages)
+    Path("debian/control").write_text(f"Source: bench\n{stanzas}")
+    trailer = " -- symtool developers <developers@symtool.invalid>  Mon, 05 Jan 2026 12:00:00 +0000"
+    top = f"bench ({version}) unstable; urgency=low\n\n  * Benchmark.\n\n{trailer}\n\n"
+    Path("debian/changelog").write_bytes(top.encode() + older_changelog)
 
 
 def print_row(*cells, heading=False):
