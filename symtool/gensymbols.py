@@ -17,7 +17,7 @@ from symtool.scanner import files
 from symtool.system import limits, process, streams
 from symtool.system.errors import SymtoolError, os_errors
 from symtool.system.text import decode, encode, printable, printable_lines
-from symtool.writer import atomic, canonical, rewrite
+from symtool.writer import atomic, canonical
 
 PROGRAM = "symtool-gensymbols"
 _USAGE_STATUS = 2
@@ -199,6 +199,8 @@ class _Run:
         return status
 
     def _print_diff(self, verdict: Verdict, template: Template | None, written: str | None) -> None:
+        from symtool.writer.rewrite import unified_diff
+
         before, after = (
             canonical.render(outcomes, self._package, self._version, template=True, missing=True)
             for outcomes in (verdict.reference(), verdict.outcomes)
@@ -213,7 +215,7 @@ class _Run:
             self._warn(f"{written} was generated without a template")
         name = template.path if template else "new_symbol_file"
         label = f"{name} ({self._package}_{self._version}_{self._arch})"
-        diff = rewrite.unified_diff(before, after, label, PROGRAM)
+        diff = unified_diff(before, after, label, PROGRAM)
         process.write(printable_lines(diff, keep_bytes=True))
 
     def _warn(self, message: str) -> None:

@@ -1,6 +1,7 @@
 """One physical symbols file, flat and lossless."""
 
 import io
+from typing import cast
 
 from symtool.reader.lines import Line
 from symtool.reader.syntax import ignored_part, parse_line, parse_plain
@@ -33,25 +34,22 @@ class Document:
         # A built package's own file, which has lost its tags; and one inside a .deb.
         self.is_shipped = self.is_packed = False
         self.texts = split_lines(text)
-        self.lines: list[Line] = []
+        lines = parse_plain(text)
         # Line index -> why stock dpkg would misread that line.
         self.dpkg_misreadings: dict[int, str] = {}
         # Line index -> what dpkg, and so symtool, passes over in that line.
         self.ignored: dict[int, str] = {}
         # The rows of all but the plainest symbol lines.
-        self.unusual_rows: list[int] = []
-        for index, plain in enumerate(parse_plain(self.texts)):
-            if plain:
-                self.lines.append(plain)
-                continue
+        self.unusual_rows = [index for index, line in enumerate(lines) if line is None]
+        for index in self.unusual_rows:
             line_text = self.texts[index]
-            self.unusual_rows.append(index)
             line, misreading = parse_line(line_text)
-            self.lines.append(line)
+            lines[index] = line
             if misreading:
                 self.dpkg_misreadings[index] = misreading
             if ignored := ignored_part(line_text, line):
                 self.ignored[index] = ignored
+        self.lines = cast(list[Line], lines)
 
     @classmethod
     def from_bytes(cls, path: str, stored: bytes) -> "Document":

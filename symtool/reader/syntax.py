@@ -1,7 +1,6 @@
 """Parses one line of a symbols file."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
 from symtool.model import version
@@ -25,10 +24,10 @@ from symtool.system.text import excerpt
 
 SPACE = " \t\r\n\f\v"
 BOM = "\ufeff"
+# A plain line or a (c++) line, in printable ASCII; any other line matches with no groups.
 _PLAIN = re.compile(
-    r' (?:([^\s\0(#|*][^\s\0]{0,9999}+)|\(c\+\+\)"([^"\r\0]{1,99999}+)") (\S++)\n', re.ASCII
+    r' (?:([\w.$][!-~]{0,9999}+)|\(c\+\+\)"([ !#-~]{1,99999}+)") ([!-~]++)\n|.*\n|.+', re.ASCII
 )
-_NOT_PLAIN = ("", "", "")
 _MISSING = re.compile(r"#(?:MISSING|DEPRECATED): ([^#]+)#\s*(.*)", re.ASCII)
 _INCLUDE = re.compile(r'(?:\(([^)]*)\))?(\s*)#include\s+"([^"]+)"', re.ASCII)
 _NAME = re.compile(r"""(\s*)(?:(["'])(.*?)\2|(\S+))(.*)""", re.ASCII)
@@ -44,12 +43,13 @@ _DIFF = re.compile(r"[-+](?:[ \t#|*]|$)|--- |\+\+\+ |@@ ")
 Parsed = tuple[Line, str]
 
 
-def parse_plain(texts: Iterable[str]) -> list[Line | None]:
+def parse_plain(text: str) -> list[Line | None]:
     """Nearly every line has one of two plain shapes. Others give None, for `parse_line`."""
-    shapes = (found.groups() if found else _NOT_PLAIN for found in map(_PLAIN.fullmatch, texts))
+    shapes = _PLAIN.findall(text)
+    valid = set(filter(version.is_valid, {minver for _, _, minver in shapes}))
     return [
         (Spec(name, minver) if name else Spec(demangled, minver, CPP, '"'))
-        if version.is_valid(minver)
+        if minver in valid
         else None
         for name, demangled, minver in shapes
     ]

@@ -3,9 +3,9 @@
 import io
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 from typing import IO, Any
 
@@ -148,14 +148,15 @@ class ElfFile:
         if not count:
             raise self._error("damaged ELF file: its dynamic symbol table is empty")
         strings = self._strings_of(table)
-        rows = layout.iter_unpack(self._content(table))
-        if self._bits == 32:
-            rows = ((name, info, section, size) for name, size, info, section in rows)
+        columns = list(zip(*layout.iter_unpack(self._content(table)), strict=True))
+        if self._bits == 64:
+            offsets, infos, sections, sizes = columns
+        else:
+            offsets, sizes, infos, sections = columns
         versions = (0,) * count
         if versym := self._typed("SHT_GNU_versym"):
             versions = struct.unpack(f"{self._order}{count}H", self._content(versym))
-        for (name, info, section, size), version in zip(rows, versions, strict=True):
-            yield self._string(strings, name), info, size, section, version
+        return zip(self._strings(strings, offsets), infos, sizes, sections, versions, strict=True)
 
     def _defined_versions(self) -> dict[int, list[str]]:
         """Each node's name, and then its parents'."""
@@ -224,21 +225,27 @@ class ElfFile:
         return (divmod(info, split) for (info,) in rows)
 
     def _dynamic_strings(self, tag: str) -> tuple[str, ...]:
+        return tuple(text for own, text in self._dynamic_names if own == tag)
+
+    @cached_property
+    def _dynamic_names(self) -> list[tuple[str, str]]:
+        """The SONAME and the needed libraries, each with its tag."""
         section = self._typed("SHT_DYNAMIC")
         if section is None:
             if (named := self._named(".dynamic")) and named.sh_type != "SHT_NOBITS":
                 raise self._error("damaged ELF file: its dynamic section cannot be found")
-            return ()
+            return []
         table, strings = io.BytesIO(self._content(section)), self._sections[section.sh_link]
         found = []
         for _ in range(_MOST_DYNAMIC_TAGS):
             entry = self._structs.Elf_Dyn.parse_stream(table)
             if entry.d_tag == "DT_NULL":
                 break
-            if entry.d_tag == tag:
+            if entry.d_tag in ("DT_SONAME", "DT_NEEDED"):
                 length = min(4096, strings.sh_size - entry.d_val)
-                found.append(self._string(self._read(strings.sh_offset + entry.d_val, length), 0))
-        return tuple(found)
+                text = self._read(strings.sh_offset + entry.d_val, length)
+                found.append((entry.d_tag, self._string(text, 0)))
+        return found
 
     def _read_sections(self) -> list[Record]:
         header = self._header
@@ -258,10 +265,17 @@ class ElfFile:
         return self._content(self._sections[section.sh_link])
 
     def _string(self, strings: bytes, offset: int) -> str:
-        end = strings.index(0, offset)
-        # Names may overlap in the table, so their total can far exceed its size.
-        self._spend(end - offset)
-        return decode(strings[offset:end])
+        return self._strings(strings, [offset])[0]
+
+    def _strings(self, strings: bytes, offsets: Sequence[int]) -> list[str]:
+        names, total = [], 0
+        for offset in offsets:
+            names.append(name := strings[offset : strings.index(0, offset)])
+            # Names may overlap in the table, so their total can far exceed its size.
+            if (total := total + len(name)) > self._name_budget:
+                break
+        self._spend(total)
+        return decode(b"\0".join(names)).split("\0")
 
     def _spend(self, count: int) -> None:
         self._name_budget -= count

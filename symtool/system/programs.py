@@ -1,14 +1,18 @@
-"""The external programs that symtool runs."""
+"""The external programs that symtool runs.
+
+subprocess is imported on first use: within a build, the drop-in seldom starts a program.
+"""
 
 import os
-import resource
-import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from symtool.system import limits
 from symtool.system.errors import SymtoolError
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess, Popen
 
 _PACKAGES = {
     "abidw": "abigail-tools",
@@ -29,9 +33,9 @@ class Timeout(SymtoolError):
     """A program was stopped because it took too long."""
 
 
-def start(
-    command: Sequence[str], stdin: int | IO[bytes], cwd: str | None = None
-) -> subprocess.Popen[bytes]:
+def start(command: Sequence[str], stdin: int | IO[bytes], cwd: str | None = None) -> "Popen[bytes]":
+    import subprocess
+
     try:
         return subprocess.Popen(
             command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=cwd
@@ -50,8 +54,11 @@ def run(
     seconds: int | None = None,
     confined: bool = False,
     cwd: str | None = None,
-) -> subprocess.CompletedProcess[bytes]:
+) -> "CompletedProcess[bytes]":
     """Feed `data` to a program. Past `seconds`, or `confined` and out of memory, it fails."""
+    import resource
+    import subprocess
+
     with start(command, subprocess.PIPE, cwd) as process:
         try:
             if confined:

@@ -233,9 +233,10 @@ def test_heavy_modules_stay_out(shop):
     source_package("libdemo1")
     write("debian/symbols", f"{HEADER} one@Base 1.0\n")
     script = shutil.which("symtool-gensymbols")
-    trace = run(sys.executable, "-X", "importtime", script, check=True).err
+    in_a_build = {"DEB_HOST_ARCH": "amd64", "DEB_BUILD_ARCH": "amd64"}
+    trace = run(sys.executable, "-X", "importtime", script, env=in_a_build, check=True).err
     imported = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
     assert {"elftools.elf.structs", "debian.debian_support"} <= imported
     heavy = {"click", "packaging", "elftools.elf.elffile", "elftools.dwarf", "debian.deb822"}
-    heavy |= {"debian.changelog", "debian.debfile", "tarfile", "json", "symtool.api"}
+    heavy |= {"debian.changelog", "debian.debfile", "tarfile", "json", "symtool.api", "subprocess"}
     assert imported.isdisjoint(heavy)

@@ -48,10 +48,13 @@ class Outcome:
         minvers = {entry.spec.minver for entry in observation.covered.values()}
         past = {minver for minver in minvers if compare(minver, self._version) <= 0}
         for symbol, entry in observation.covered.items():
-            is_plain = not (entry.tags or entry.spec.missing or entry in self.changed)
-            if is_plain and entry.spec.minver in past:
+            spec = entry.spec
+            is_settled = spec.minver in past and not spec.missing and entry not in self.changed
+            if symbol in earlier or (is_settled and not entry.tags):
                 continue
-            if symbol not in earlier:
+            if is_settled and entry.kind != "exact":
+                self.unlisted[symbol] = (entry, entry.flattened)
+            else:
                 spec = self._set(entry, self._found(self.state(entry), entry.kind == "exact"))
                 if entry.kind != "exact":
                     self.unlisted[symbol] = (entry, spec)
