@@ -31,7 +31,7 @@ def folder(given: Path | None) -> str | None:
 
 
 def scanned(given: object, request: Request, on_error: ErrorHandler = reraise) -> list[Build]:
-    items = _flattened(given)
+    items = flattened(given)
     files = [item for item in items if isinstance(item, str)]
     read = scanning.scan_all(files, request.jobs, on_error, request.progress("Scanning"))
     return [*(item for item in items if isinstance(item, Build)), *read]
@@ -59,11 +59,11 @@ def with_any_builds(request: Request, given: object) -> tuple[Request, list[Buil
     return with_builds(request, request.source.trees() if given is None else given)
 
 
-def _flattened(given: object) -> list[str | Build]:
+def flattened(given: object) -> list[str | Build]:
     if isinstance(given, Build):
         return [given]
     if isinstance(given, str | os.PathLike):
         return [os.fspath(given)]
     if not isinstance(given, Iterable):
         raise TypeError(f"expected builds or paths, not {type(given).__name__}")
-    return [item for part in given for item in _flattened(part)]
+    return [item for part in given for item in flattened(part)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from symtool.api import arguments
 from symtool.api.arguments import Builds, Names, Path, Paths, Progress
 from symtool.api.files import File, document_of
-from symtool.commands import compare
+from symtool.commands import batch, compare
 from symtool.commands import diff as diffing
 from symtool.commands import explain as explaining
 from symtool.commands.explain import Explanation
@@ -72,7 +72,12 @@ def reconcile(
         unread.append(error)
         on_error(error)
 
-    request, new = arguments.with_builds(request, builds, pass_on)
+    given = None if builds is None else arguments.flattened(builds)
+    has_evidence = baseline or used_by or baseline_from_apt or users_from_apt
+    if given and not has_evidence and (debs := batch.separate_debs(request, given)):
+        new, said, has_compared = batch.check(request, debs, pass_on)
+        return compare.reconcile(request, new, (), None, on_error, not unread, said, has_compared)
+    request, new = arguments.with_builds(request, given, pass_on)
     if unread and not new:
         return Reconciliation(request, (), Result(()), is_complete=False)
     found = _evidence(request, new, baseline, used_by, baseline_from_apt, users_from_apt)

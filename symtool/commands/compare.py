@@ -29,8 +29,32 @@ def reconcile(
     on_error: ErrorHandler = reraise,
     is_complete: bool = True,
     said: Result | None = None,
+    may_be_empty: bool = False,
 ) -> Reconciliation:
     """`is_complete` is false where some of the builds could not be read."""
+    failed: list[SymtoolError] = []
+
+    def pass_on(error: SymtoolError) -> None:
+        failed.append(error)
+        on_error(error)
+
+    comparisons = compared(request, builds, baselines, users, pass_on, said)
+    is_complete = is_complete and not failed
+    if comparisons.compared:
+        comparisons.collector.require_baseline_used()
+    elif is_complete and not comparisons.changes and not may_be_empty:
+        raise SymtoolError(next(iter(comparisons.warnings), f"{NO_LIBRARY}, and no symbols file"))
+    return comparisons.reconciliation(is_complete)
+
+
+def compared(
+    request: Request,
+    builds: Sequence[Build],
+    baselines: Sequence[Build] = (),
+    users: Users | None = None,
+    on_error: ErrorHandler = reraise,
+    said: Result | None = None,
+) -> Comparisons:
     packages = grouping.by_package(builds, request, baselines)
     with EvidenceCollector(request, builds, baselines, users or Users()) as collector:
         comparisons = Comparisons(request, collector)
@@ -42,13 +66,8 @@ def reconcile(
             try:
                 _compare_package(comparisons, package, grouping.one_per_architecture(own), moved)
             except SymtoolError as error:
-                is_complete = False
                 on_error(error)
-    if comparisons.compared:
-        collector.require_baseline_used()
-    elif is_complete and not comparisons.changes:
-        raise SymtoolError(next(iter(comparisons.warnings), f"{NO_LIBRARY}, and no symbols file"))
-    return comparisons.reconciliation(is_complete)
+    return comparisons
 
 
 def _compare_package(

@@ -27,7 +27,7 @@ def after_gensymbols(template: Template, build: Build, libraries: Sequence[Libra
         build = build._replace(libraries=one_per_soname(libraries))
         request = Request(template.root, build.package, source_dir=os.curdir, predict=False)
         result = compare.reconcile(request, [build])
-        is_usual = request.source.template(build.package, build.architecture) == path
+        is_usual = request.file_for(build.package, build.architecture) == path
     except SymtoolError as error:
         return _prefixed([printable(f"warning: no report: {error}")])
     hidden = [_hidden_loss(c, build) for c in result.changes if _is_hidden_loss(c, build)]
@@ -60,7 +60,7 @@ def before_makeshlibs(trees: Iterable[tuple[str, str]]) -> str:
         for path in request.source.orphans()
     ]
     for package, tree in trees:
-        if path := request.source.template(package, request.host):
+        if path := request.file_for(package, request.host):
             # The drop-in reports a file that cannot be read.
             with suppress(SymtoolError):
                 warnings += _foreign_headers(request.load(path), package, request)

@@ -64,7 +64,7 @@ class Comparisons:
         request, packages = self.request, self.request.source.packages
         if request.file is None and not request.package and not packages.keys().isdisjoint(built):
             others = (p for p in packages.values() if p.name not in built)
-            names = [p.name for p in others if request.source.template(p.name, request.host)]
+            names = [p.name for p in others if request.file_for(p.name, request.host)]
             self.notes += [f"{' '.join(names)}: not given, so not checked"] if names else []
 
     def aside(self) -> Result:

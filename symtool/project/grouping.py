@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from symtool.model import version
 from symtool.model.build import Build
@@ -148,8 +149,7 @@ def _guess(build: Build, named: set[str], request: Request) -> str:
         return owner
     conventional = [conventional_package(soname) for soname in sonames]
     for package in source.packages:
-        path = source.template(package, build.architecture)
-        if package in conventional or (path and request.load(path).sections.keys() & set(sonames)):
+        if package in conventional or _listed(request, package, build.architecture) & set(sonames):
             return package
     runtime = [p for p in source.packages if p.startswith("lib") and not p.endswith(_NOT_RUNTIME)]
     for candidates in (named, runtime, source.packages):
@@ -164,6 +164,14 @@ def _guess(build: Build, named: set[str], request: Request) -> str:
     return checked_package(conventional[0], build.origin)
 
 
+def _listed(request: Request, package: str, arch: str) -> set[str]:
+    """A file that cannot be read is its own package's problem, and is reported there."""
+    with suppress(SymtoolError):
+        if path := request.file_for(package, arch):
+            return set(request.load(path, checked=False).sections)
+    return set()
+
+
 def _checked_in(log: Build, grouped: dict[str, list[Build]], request: Request) -> set[str]:
     """The packages that a log vouches for by printing no diff."""
     if request.package:
@@ -172,4 +180,4 @@ def _checked_in(log: Build, grouped: dict[str, list[Build]], request: Request) -
         return set(grouped) or set(filter(None, [request.package_of(request.template)]))
     source, arch = request.source, log.architecture
     packages = {name for name, stanza in source.packages.items() if stanza.builds_on(arch)}
-    return {name for name in packages or grouped if source.template(name, arch)}
+    return {name for name in packages or grouped if request.file_for(name, arch)}

@@ -113,8 +113,7 @@ class Request:
         return self.load(self.file.removesuffix(generated.SUFFIX) if is_source else self.file)
 
     def file_for(self, package: str, arch: str) -> str | None:
-        """The symbols file that the package's build reads, even if that build has to make it."""
-        return self.source.template(package, arch, generated.exists)
+        return self.source.template(package, arch)
 
     @cached_property
     def _loaded(self) -> dict[str, Template]:

@@ -12,7 +12,6 @@ from symtool.project.source import Source, TemplateName
 from symtool.reader.template import Template
 from symtool.reconciler.matching.package import Matching
 from symtool.system.errors import SymtoolError
-from symtool.writer import generated
 from symtool.writer.draft import Draft
 from symtool.writer.served import Served
 
@@ -26,7 +25,7 @@ def files_of(source: Source, package: str) -> dict[str, Arches]:
     found = defaultdict(set)
     for arch in sorted(arches) if names else ():
         is_built = stanza is None or stanza.builds_on(arch) or arch in suffixes
-        if is_built and (path := source.template(package, arch, generated.exists)):
+        if is_built and (path := source.template(package, arch)):
             found[path].add(arch)
     return {path: frozenset(own) for path, own in found.items()}
 

@@ -4,7 +4,6 @@ import glob
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -168,10 +167,11 @@ class Source:
     def released_architectures(self) -> list[str]:
         return distribution.released_architectures(self.distribution)
 
-    def template(
-        self, package: str, arch: str, exists: Callable[[str], bool] = os.path.isfile
-    ) -> str | None:
-        """The symbols file that the package's build reads."""
+    def template(self, package: str, arch: str) -> str | None:
+        """The symbols file that the package's build reads, even if that build has to make it."""
+        # The drop-in asks only for the version, and starts faster without this.
+        from symtool.writer import generated
+
         if self.uses_makeshlibs:
             systems = [s for s in _SYSTEMS if architecture.matches(arch, f"{s}-any")]
             names = [f"{package}.symbols.{suffix}" for suffix in (arch, *systems)]
@@ -179,7 +179,7 @@ class Source:
             names += ["symbols"] if self.first_package in (None, package) else []
         else:
             names = gensymbols_names(package, arch)
-        return next(filter(exists, map(self.path, names)), None)
+        return next(filter(generated.exists, map(self.path, names)), None)
 
     def owner_of(self, name: TemplateName) -> str | None:
         """A file that names no package is the first one's."""
