@@ -1,7 +1,7 @@
 """Whole processes, timed beside dpkg-gensymbols and called as dh_makeshlibs calls it.
 
 usage: python benchmarks/speed.py [FILTER]
-FILTER is a regular expression on row names. Needs dpkg-dev, gcc and time.
+FILTER is a regular expression on row names, "start" and "packages". Needs dpkg-dev, gcc and time.
 """
 
 import gzip
@@ -9,11 +9,22 @@ import os
 import re
 import statistics
 import sys
-import tempfile
-import time
+from collections import Counter
 from pathlib import Path
 
-from harness import fetch, libraries, print_row, run, version_of
+from debian.deb822 import Deb822
+from harness import (
+    CACHE,
+    fetch,
+    in_scratch,
+    lay_out,
+    libraries,
+    measure,
+    print_row,
+    private_apt,
+    run,
+    version_of,
+)
 
 # Row name, package, whether the template has (c++) lines, and how often dpkg-gensymbols is run.
 CASES = (
@@ -25,35 +36,22 @@ CASES = (
     # dpkg-gensymbols does not finish this one in ten minutes.
     ("libLLVM-15 as (c++) lines", "libllvm15", True, 0),
 )
-SIZES = (125_000, 250_000, 500_000)
-ARCHES = ("amd64", "i386", "arm64", "armhf", "s390x", "ppc64el", "mipsel", "mips64el")
+PACKAGES = 204
+START = (
+    "import gc, os; gc.disable(); import elftools.elf.structs, debian.debian_support; os._exit(0)"
+)
 # As during a package build.
 os.environ.update(DEB_HOST_ARCH="amd64", DEB_BUILD_ARCH="amd64")
 
 
-def measure(*command):
-    """Seconds and peak MiB. time(1) starts it, or this process's size would count as its peak."""
-    started = time.perf_counter()
-    run("time", "--format=%M", "--output=peak", *command)
-    return time.perf_counter() - started, int(Path("peak").read_text()) // 1024
-
-
-def median(samples):
-    return statistics.median(seconds for seconds, _ in samples), max(peak for _, peak in samples)
-
-
-def lay_out(package, version, changelog):
-    Path("debian").mkdir(exist_ok=True)
-    Path("debian/control").write_text(f"Source: bench\n\nPackage: {package}\nArchitecture: any\n")
-    trailer = " -- symtool developers <developers@symtool.invalid>  Mon, 05 Jan 2026 12:00:00 +0000"
-    top = f"bench ({version}) unstable; urgency=low\n\n  * Benchmark.\n\n{trailer}\n\n"
-    Path("debian/changelog").write_bytes(top.encode() + changelog)
+def median(costs):
+    return statistics.median(cost.wall for cost in costs), max(cost.peak for cost in costs)
 
 
 def compare(name, package, is_demangled, repeats):
     deb, tree = fetch(package)
     logs = [path for path in tree.glob("usr/share/doc/*/changelog.Debian.gz") if path.exists()]
-    lay_out(package, version_of(deb), gzip.decompress(logs[0].read_bytes()) if logs else b"")
+    lay_out([package], version_of(deb), gzip.decompress(logs[0].read_bytes()) if logs else b"")
     template = f"debian/{package}.symbols"
     run("symtool", "init", "--minver=1", tree)
     options = [f"-p{package}", f"-I{template}", f"-P{tree}", *(f"-e{x}" for x in libraries(tree))]
@@ -86,49 +84,38 @@ def compare(name, package, is_demangled, repeats):
     print_row(name, f"{lines:,}", f"{ours * 1000:,.0f} ms", f"{memory} MiB", *theirs, *fronts)
 
 
-def synthetic_tree(arch, count):
-    """A fifth of its symbols take a size_t. The scanner needs no real code for the architecture."""
-    size_t = "j" if arch in ("i386", "armhf", "mipsel") else "m"
-    library = Path(f"lib{size_t}.so")
-    if not library.exists():
-        names = (f"_ZN5bench7f{n:06}E{'i' if n % 5 else size_t}" for n in range(count))
-        Path("code.s").write_text("".join(f".globl {name}\n{name}:\n" for name in names))
-        run(
-            "gcc",
-            "-shared",
-            "-nostdlib",
-            "-s",
-            "-Wl,-soname,libbench.so.1",
-            "-o",
-            library,
-            "code.s",
-        )
-    for folder in ("DEBIAN", "usr/lib"):
-        Path(arch, folder).mkdir(parents=True)
-    os.link(library, f"{arch}/usr/lib/libbench.so.1")
-    Path(arch, "DEBIAN/control").write_text(
-        f"Package: libbench1\nVersion: 2-1\nArchitecture: {arch}\n"
-    )
-    return arch
+def most_needed_debs():
+    """The library packages of Debian 12 that the most others depend on."""
+    folder = CACHE / f"most-needed-{PACKAGES}"
+    if not (folder / "done").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        apt = private_apt("bookworm")
+        stanzas = list(Deb822.iter_paragraphs(run("apt-cache", *apt, "dumpavail").stdout))
+        users = Counter(w.strip(",") for s in stanzas for w in s.get("Depends", "").split())
+        names = [
+            s["Package"] for s in stanzas if (s["Section"], s["Architecture"]) == ("libs", "amd64")
+        ]
+        names.sort(key=lambda name: (-users[name], name))
+        run("apt-get", *apt, "download", *names[:PACKAGES], cwd=folder)
+        (folder / "done").touch()
+    return sorted(folder.glob("*.deb"))
 
 
-def grow(count):
-    trees = [synthetic_tree(arch, count) for arch in ARCHES]
-    lay_out("libbench1", "2-1", b"")
-    results = [
-        measure("symtool", "init", "--minver=1", trees[0]),
-        measure("symtool-gensymbols", "-plibbench1", f"-P{trees[0]}", "-Oours", "-c4"),
-        measure("symtool", "check", trees[0]),
-        measure("symtool", "update", *trees),
-    ]
-    print_row(f"{count:,} symbols", *(f"{s:.1f} s, {peak:,} MiB" for s, peak in results))
-
-
-def in_scratch(job, *arguments):
-    with tempfile.TemporaryDirectory() as work:
-        os.chdir(work)
-        job(*arguments)
-        os.chdir("/")
+def many_packages():
+    debs = most_needed_debs()
+    cores = len(os.sched_getaffinity(0))
+    unpack = f'printf "%s\\0" "$@" | xargs -0 -n1 -P{cores} dpkg-deb --fsys-tarfile >/dev/null'
+    columns = ("symtool check", "peak", "dpkg-deb --fsys-tarfile", "check / unpacking")
+    print_row("Packages", "Size", *columns, heading=True)
+    for some in (debs[::10], debs):
+        ours, theirs = [], []
+        for _ in range(3):
+            ours.append(measure("symtool", "check", *some, allowed=(0, 1)))
+            theirs.append(measure("sh", "-c", unpack, "sh", *some))
+        (seconds, peak), (floor, _) = median(ours), median(theirs)
+        size = f"{sum(deb.stat().st_size for deb in some) >> 20} MiB"
+        times = (f"{seconds:.1f} s", f"{peak} MiB", f"{floor:.1f} s", f"{seconds / floor:.2f}")
+        print_row(len(some), size, *times)
 
 
 def main():
@@ -138,13 +125,12 @@ def main():
     for case in CASES:
         if wanted.search(case[0]):
             in_scratch(compare, *case)
-    print()
-    print_row(
-        "Library", "init", "symtool-gensymbols", "check", "update, 8 architectures", heading=True
-    )
-    for count in SIZES:
-        if wanted.search(f"{count:,} symbols"):
-            in_scratch(grow, count)
+    if wanted.search("start"):
+        starts = [in_scratch(measure, sys.executable, "-c", START) for _ in range(15)]
+        print(f"\nPython with pyelftools and python-debian: {median(starts)[0] * 1000:.0f} ms")
+    if wanted.search("packages"):
+        print()
+        in_scratch(many_packages)
 
 
 if __name__ == "__main__":
