@@ -105,6 +105,30 @@ def test_failed_call_vouches_for_no_package_of_a_later_call(three_hunks):
     assert [build.package for build in api.scan(write("log", log))] == ["libdemo1"]
 
 
+def test_log_cut_between_two_packages_vouches_for_neither(shop):
+    write("symbols", HEADER + LISTING)
+    steps = "dh_makeshlibs -p{0}\ndh_shlibdeps -p{0}\ndpkg-deb: building package '{0}'\n"
+    first = START + steps.format("libother1")
+    refused("before the symbols check ended", write("log", first))
+    whole = f"{first}{steps.format('libdemo1')} dpkg-genbuildinfo --build=any\n"
+    assert found(write("log", whole)) == set()
+
+
+def sbuild_log(arch, steps):
+    facts = f"Host Architecture: {arch}\nBuild Type: any\n"
+    return f"{facts}{START.replace('amd64', arch)} debian/rules binary-arch\n{steps}{facts}"
+
+
+def test_joined_logs_each_speak_for_their_own_architecture(shop):
+    passed, died = "   dh_makeshlibs -a\n   dh_shlibdeps -a\n", "make: *** Error 2\n"
+    good = sbuild_log("amd64", passed) + sbuild_log("i386", passed)
+    assert [build.architecture for build in api.scan(write("log", good))] == ["amd64", "i386"]
+    for log in (good + sbuild_log("s390x", died), sbuild_log("s390x", died) + good):
+        with pytest.raises(api.SymtoolError, match="for s390x: the build died"):
+            api.scan(write("log", log))
+    assert len(api.scan(write("log", sbuild_log("amd64", died) + good))) == 2
+
+
 @pytest.fixture
 def two_libraries(shop):
     """They share their symbols, and the second loses one that is optional in the first."""

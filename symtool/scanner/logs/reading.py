@@ -24,6 +24,11 @@ _CHECK = re.compile(r"\b(?:dh_makeshlibs|(?:dpkg|symtool|pkgkde)-gensymbols)(?![
 _AFTER_CHECK = re.compile(
     r"\b(?:dh_(?:shlibdeps|installdeb|gencontrol|builddeb)|dpkg-(?:shlibdeps|gencontrol|deb))\b"
 )
+# What follows the checks of all packages, where debian/rules takes the packages one by one.
+_AFTER_ALL_CHECKS = re.compile(
+    r"\b(?:dh_(?:shlibdeps|installdeb|gencontrol|builddeb)|dpkg-gen(?:buildinfo|changes))(?![:\w])"
+)
+_SOME_PACKAGES = re.compile(r"\s(?:-[pN]|--(?:no-)?package)")
 _TARGET = re.compile(r"(?:debian/rules|\bdh) (?:build|binary)(-indep|-arch|)(?: |$)")
 _BUILD_TYPE = re.compile(r"Build Type: (\S+)$")
 _LONGEST_MESSAGE = 5000
@@ -60,19 +65,24 @@ class _Attempt:
     def is_architecture_all(self) -> bool:
         return self._targets == {True}
 
+    @property
+    def is_architecture_dependent(self) -> bool:
+        """False, too, where only the source package was made."""
+        return False in self._targets
+
     def add(self, diff: Diff) -> None:
         self.diffs.append(diff)
         self.version, self.arch = diff.build.version, diff.build.architecture
         self._check_started = True
 
     def read_progress(self, line: str) -> None:
-        if _AFTER_CHECK.search(line):
-            self._check_ended |= self._check_started
+        is_after_all = _AFTER_ALL_CHECKS.search(line) and not _SOME_PACKAGES.search(line)
+        if is_after_all or _AFTER_CHECK.search(line):
+            self._check_ended |= self._check_started and bool(is_after_all or not self._was_partial)
         elif check := _CHECK.search(line):
-            options = check[1].split()
             self._check_started, self._check_ended = True, False
-            self._was_quiet |= "-q" in options
-            self._was_partial |= any(re.match(r"-[pN]|--(no-)?package", o) for o in options)
+            self._was_quiet |= "-q" in check[1].split()
+            self._was_partial |= bool(_SOME_PACKAGES.search(check[1]))
         elif target := _TARGET.search(line):
             self._targets.add(target[1] == "-indep")
         elif build_type := _BUILD_TYPE.search(line):
@@ -135,11 +145,18 @@ class _Log:
     def builds(self) -> list[Build]:
         """A later attempt takes the place of an earlier one's result for the same package."""
         found: dict[tuple[str, str], list[Build]] = {}
+        unfinished: dict[str, _Attempt] = {}
         for attempt in self._attempts:
             own: dict[tuple[str, str], list[Build]] = {}
             for build in attempt.builds():
                 own.setdefault((build.package, build.architecture), []).append(build)
             found |= own
+            if own:
+                unfinished.pop(attempt.arch, None)
+            elif attempt.is_architecture_dependent:
+                unfinished[attempt.arch] = attempt
+        for arch, attempt in unfinished.items() if found else ():
+            raise SymtoolError(f"its last build for {arch}: {attempt.why_nothing()}", self._name)
         unexplained = [attempt for attempt in self._attempts if not attempt.is_architecture_all]
         if not found and unexplained:
             raise SymtoolError(unexplained[-1].why_nothing(), self._name)
@@ -184,4 +201,8 @@ class _Log:
                 self._attempts.append(attempt)
             attempt.version, attempt.has_start = value, True
         elif architecture.traits(value):
+            # sbuild names the architecture first, so this begins the next of several joined logs.
+            if "Host Architecture: " in line and attempt.arch not in ("", value):
+                attempt = _Attempt(self._name)
+                self._attempts.append(attempt)
             attempt.arch = value
