@@ -3,34 +3,13 @@
 import os
 import shutil
 import sys
-from functools import cache
 
-from harness import CACHE, run
+from harness import CACHE, private_apt, run
 
 HOME = CACHE / "releases"
 SUITES = ("bookworm", "trixie")
 FLAGS = "-O1 -g"
 LIBDIR = "lib/x86_64-linux-gnu"
-
-
-@cache
-def _apt(suite):
-    """apt-get for a suite's sources, with lists of its own."""
-    state = HOME / f".{suite}"
-    (state / "partial").mkdir(parents=True, exist_ok=True)
-    targets = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian")
-    key = "[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]"
-    sources = HOME / f".{suite}.list"
-    sources.write_text(f"deb-src {key} {targets.stdout.split()[0]} {suite} main\n")
-    settings = {
-        "Dir::Cache": state,
-        "Dir::Etc::SourceList": sources,
-        "Dir::Etc::SourceParts": "/dev/null",
-        "Dir::State::Lists": state,
-    }
-    command = ["apt-get", *(f"-o{name}={value}" for name, value in settings.items())]
-    run(*command, "update")
-    return command
 
 
 def source_of(source, suite):
@@ -39,7 +18,8 @@ def source_of(source, suite):
     if not (folder / "upstream").exists():
         (folder / "unpacked").mkdir(parents=True, exist_ok=True)
         # A missing signature file is no reason to stop.
-        run(*_apt(suite), "source", "--only-source", "--tar-only", source, cwd=folder, check=False)
+        request = ("source", "--only-source", "--tar-only", source)
+        run("apt-get", *private_apt(suite), *request, cwd=folder, check=False)
         run(
             "tar",
             "--extract",

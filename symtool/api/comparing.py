@@ -178,7 +178,6 @@ def _evidence(
     users = apt.users(builds, request) if users_from_apt else nothing
     return _Evidence(
         [*found.baselines, *arguments.scanned(old.paths, request)],
-        # What apt offers may be a metapackage.
-        read_users([*given, *users.paths], required=False) if users.paths else found.users,
+        read_users(given, users.paths) if users.paths else found.users,
         Result((), [*old.warnings, *users.warnings], [*old.notes, *users.notes]),
     )

@@ -14,8 +14,6 @@ from symtool.system import limits
 from symtool.system.errors import SymtoolError
 from symtool.system.text import counted
 
-_MOST_USERS = 500
-_USERS_BYTES = 4 * limits.GIB
 _NAMED_USERS = 5
 
 
@@ -149,9 +147,9 @@ def _relations(offer: Offer) -> Iterator[tuple[str, bool]]:
 
 def _refuse_too_many(archive: Archive, users: Collection[Offer]) -> None:
     size = sum(user.size for user in users)
-    if len(users) > _MOST_USERS or size > _USERS_BYTES:
+    if len(users) > limits.APT_USERS or size > limits.APT_USERS_BYTES:
         found = f"{counted(len(users), 'user')} on {archive.arch}, of {size // limits.MIB:,} MiB"
-        limit = f"{_MOST_USERS:,} packages and {limits.size(_USERS_BYTES)}"
+        limit = f"{limits.APT_USERS:,} packages and {limits.size(limits.APT_USERS_BYTES)}"
         raise SymtoolError(
             f"apt offers {found}, and the limit is {limit}; take every symbol to be in use, or "
             "name some users with --used-by"

@@ -19,11 +19,16 @@ from symtool.scanner import files, inputs
 from symtool.system.errors import SymtoolError
 
 
-def read_users(paths: Sequence[str], required: bool = True) -> Users:
+def read_users(paths: Sequence[str], fetched: Sequence[str] = ()) -> Users:
+    """`fetched` are packages in apt's cache, of which some may hold no program."""
     expanded = (file for path in paths for file in inputs.expand(path))
     found = [pair for file in expanded for pair in inputs.read_importers(file)]
-    if paths and required and not found:
+    if paths and not found:
         raise SymtoolError("no program or library found in it", paths[0])
+    for path in fetched:
+        cache = os.path.join(os.path.dirname(path), "")
+        for user, library in inputs.read_importers(path):
+            found.append((user._replace(label=user.label.removeprefix(cache)), library))
     return Users([user for user, _ in found], [library for _, library in found if library])
 
 

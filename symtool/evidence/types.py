@@ -1,7 +1,7 @@
 """Compares the types of two releases, from their debug information."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -48,17 +48,17 @@ class TypeReader:
         from symtool.reconciler.types.comparison import TypeComparison
         from symtool.scanner.abidw import read_types
 
+        demangler = Demangler()
+        demangler.learn([*old.exports, *new.exports])
         headers = (
-            _public_headers(self._baselines, evidence.old_headers),
-            _public_headers(self._builds, evidence.headers),
+            _public_headers(self._baselines, evidence.old_headers, map(demangler, old.exports)),
+            _public_headers(self._builds, evidence.headers, map(demangler, new.exports)),
         )
         has_headers = any(any(side) for side in headers)
         before, after = (read_types(lib, self._debug_files, has_headers) for lib in (old, new))
         if not before.has_types and not after.has_types:
             self.gaps.append(f"the debug information of {new.origin} describes no types")
         shared = successors(old, new)
-        demangler = Demangler()
-        demangler.learn(shared)
         classifier = Classifier(new.soname, {arch: new}, evidence, demangler)
         symbols = {
             symbol: former
@@ -86,24 +86,33 @@ class TypeReader:
 
     @cached_property
     def _debug_files(self) -> list[Origin]:
-        """From the -dbgsym packages that were given, or that lie beside a given .deb."""
         builds = [*self._builds, *self._baselines]
         given = {os.path.realpath(build.origin) for build in builds}
-        for build in list(builds):
-            folder, name = os.path.split(build.origin)
-            package, _, rest = os.path.splitext(name)[0].partition("_")
-            for suffix in (".deb", ".ddeb") if build.kind == "deb" else ():
-                path = os.path.join(folder, f"{package}-dbgsym_{rest}{suffix}")
-                if os.path.isfile(path) and os.path.realpath(path) not in given:
-                    builds += inputs.read_builds(path)
-        return [origin for build in builds for origin in build.debug_files]
+        found = [origin for build in builds for origin in build.debug_files]
+        for path in (path for build in builds for path in _debug_packages(build)):
+            if os.path.exists(path) and os.path.realpath(path) not in given:
+                found += [origin for one in inputs.read_builds(path) for origin in one.debug_files]
+        return found
 
 
-def _public_headers(builds: Sequence[Build], read: "Declarations | None") -> "PublicHeaders":
+def _debug_packages(build: Build) -> list[str]:
+    """Where its -dbgsym package may be: beside a .deb, or where dh_strip leaves a tree's."""
+    folder, name = os.path.split(os.path.normpath(build.origin))
+    if build.kind == "tree":
+        return [os.path.join(folder, ".debhelper", name, "dbgsym-root")]
+    package, _, rest = os.path.splitext(name)[0].partition("_")
+    suffixes = (".deb", ".ddeb") if build.kind == "deb" else ()
+    return [os.path.join(folder, f"{package}-dbgsym_{rest}{suffix}") for suffix in suffixes]
+
+
+def _public_headers(
+    builds: Sequence[Build], read: "Declarations | None", exports: Iterable[str]
+) -> "PublicHeaders":
     from symtool.reconciler.types.exposure import PublicHeaders
 
     if read:
-        return PublicHeaders(interface=read.interface)
+        # Another library's headers would make every type look opaque.
+        return PublicHeaders(interface=read.interface if read.declares_any(exports) else None)
     return PublicHeaders({name for build in builds for name in build.headers})
 
 

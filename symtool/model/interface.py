@@ -47,6 +47,8 @@ class Declaration(NamedTuple):
     typedefs: tuple[Typedef, ...] = ()
     # clang's number for its calling convention.
     convention: int = 0
+    # Only where there are several, and the library defines the function.
+    parameter_names: tuple[str, ...] = ()
 
 
 class Layout(NamedTuple):

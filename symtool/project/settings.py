@@ -50,7 +50,7 @@ class _Reader:
     def __init__(self, path: str, source: Source) -> None:
         self._path = path
         self._source = source
-        data = streams.read_file(path, limits.MIB)
+        data = streams.read_file(path, limits.SETTINGS_BYTES)
         try:
             self._text = data.decode("utf-8-sig")
         except UnicodeDecodeError as error:

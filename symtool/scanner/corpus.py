@@ -86,6 +86,11 @@ class Type:
     def qualified(self) -> str:
         return "::".join((*self.scope, self.name)) if self.name else ""
 
+    @property
+    def path(self) -> tuple[str, ...]:
+        """Its scope and name, without template arguments."""
+        return tuple(part.partition("<")[0] for part in (*self.scope, self.name))
+
     @cached_property
     def size(self) -> int:
         bare = self.bare
@@ -176,10 +181,10 @@ class Type:
         return list(map(self._corpus.type_of, self._written_parameters))
 
     @property
-    def parameter_names(self) -> list[str]:
+    def parameter_names(self) -> tuple[str, ...]:
         """Empty in ABIXML 3, where the functions of one type share one list of names."""
         is_own = self._signature is self._element
-        return [item.get("name", "") for item in self._written_parameters] if is_own else []
+        return tuple(item.get("name", "") for item in self._written_parameters) if is_own else ()
 
     @cached_property
     def this(self) -> "Type | None":

@@ -25,7 +25,7 @@ def propose(context: Context, items: list[Item]) -> None:
         # A line that covers several symbols is noise only if all of them are.
         judgement = min(judgements.values(), key=lambda found: bool(found.tag))
         sibling = _existing_twin(context, item)
-        spec = _line_for(context, item, judgement, sibling, known_absent)
+        spec = _line_for(context, item, judgement, sibling, known_absent | _spelled_otherwise(item))
         note = ""
         if judgement.family:
             spec = Spec(judgement.family, spec.minver, _VOLATILE_TAGS, '"')
@@ -64,6 +64,14 @@ def _line_for(
     else:
         spec = Spec(item.name, context.first_version(item.symbols), tags)
     return item.respelled(spec)
+
+
+def _spelled_otherwise(item: Item) -> Arches:
+    """The unbuilt architectures that the file names for another spelling of the function."""
+    others = (*item.succeeded, *(twin.entry for twin in item.twins if twin.entry))
+    seen = (entry for entry in others if not entry.spec.missing and not marks.is_unbuilt(entry))
+    lists = (architecture.split_list(dict(entry.tags).get("arch") or "") for entry in seen)
+    return frozenset(a for names in lists for a in names if a in architecture.PORTS) - item.given
 
 
 def _existing_twin(context: Context, item: Item) -> Entry | None:

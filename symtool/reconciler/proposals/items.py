@@ -41,6 +41,8 @@ class Item:
     is_time64_change: bool = False
     # The wrongly predicted lines whose place it takes.
     corrected: tuple[Entry, ...] = ()
+    # The released lines whose place it takes.
+    succeeded: tuple[Entry, ...] = ()
 
     @property
     def known_on(self) -> Arches:

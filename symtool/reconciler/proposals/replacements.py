@@ -63,6 +63,7 @@ def link(context: Context, items: list[Item]) -> None:
             replacement.lost.is_time64_change = replacement.is_time64
             if replacement.successor and not replacement.successor.entry:
                 replacement.successor.is_retyped = True
+                replacement.successor.succeeded += (replacement.entry,)
 
 
 def _replacements(context: Context, items: list[Item]) -> Iterator[_Replacement]:

@@ -15,6 +15,7 @@ from symtool.reconciler.types.records import RecordComparison
 from symtool.reconciler.types.usage import Usage
 from symtool.reconciler.types.values import Values
 from symtool.scanner.corpus import LONGEST_CHAIN, RECORDS, Corpus, Type
+from symtool.system.text import counted
 
 _FINDINGS_SHOWN = 3
 
@@ -35,7 +36,7 @@ class TypeComparison:
             if former in old.declarations and symbol in new.declarations
         }
         self._symbols = {pair: symbol for symbol, pair in sorted(self._roots.items())}
-        self._exposures = Exposures(old, *headers)
+        self._exposures = Exposures(corpora, headers)
         self._usage = Usage((pair.old for pair in self._roots.values()), self._is_opaque)
         self._values = Values(new, self._exposures)
         self._conventions = Conventions(self._exposures, self._usage, old.pointer_size)
@@ -45,20 +46,24 @@ class TypeComparison:
         # The names of the opaque types that changed, and of the public ones without a layout.
         self.opaque: set[str] = set()
         self.undescribed: set[str] = set()
-        for symbol, name in classes.items():
-            if name in old.named and name in new.named:
-                self._roots[symbol] = Pair(old.named[name], new.named[name], is_indirect=True)
+        # c++filt and libabigail space template arguments differently.
+        before, after = ({n.replace(" ", ""): t for n, t in c.named.items()} for c in corpora)
+        for symbol, spaced in classes.items():
+            if (name := spaced.replace(" ", "")) in before and name in after:
+                self._roots[symbol] = Pair(before[name], after[name], is_indirect=True)
         self._walk(self._roots.values())
         self._walk(list(self._unreached()))
 
     def changes(self) -> TypeChanges:
-        by_id: dict[str, list[Pair]] = defaultdict(list)
+        grouped: dict[object, list[Pair]] = defaultdict(list)
         for pair, cause in self._causes.items():
-            by_id[cause.id].append(pair)
+            # The instances of a template change together.
+            is_instance = "<" in pair.old.qualified and cause.effect != "extension"
+            grouped[pair.old.path if is_instance else cause.id].append(pair)
         by_root: dict[Pair, list[Cause]] = defaultdict(list)
         roots, unreached = set(self._roots.values()), []
-        for pairs in by_id.values():
-            cause = min((self._causes[p] for p in pairs), key=lambda c: EFFECTS.index(c.effect))
+        for pairs in grouped.values():
+            cause = _merged([self._causes[pair] for pair in pairs])
             reached = self._reaching(pairs) & roots
             for root in reached:
                 by_root[root].append(cause)
@@ -121,7 +126,8 @@ class TypeComparison:
         elif old.kind == "function":
             symbol = self._symbols.get(pair._replace(is_doubtful=False))
             yield from signatures.compare(old, new, self._values, is_callback=not symbol)
-            yield from self._conventions.of_function(without_node(symbol or ""))
+            if symbol:
+                yield from self._conventions.of_function(without_node(symbol), old, new)
         elif (exposure := self._exposure(pair)) == "foreign":
             yield from _foreign(pair)
         elif exposure == "opaque":
@@ -194,8 +200,19 @@ def _cause(pair: Pair, findings: list[Finding]) -> Cause:
     place = f" ({os.path.basename(new.file)}:{new.line})" if is_placed else ""
     # What only the headers show is in no digest of the debug information.
     unseen = sorted(finding.text for finding in findings if finding.is_from_headers)
-    identity = identify(old.qualified, _digested(old), _digested(new), unseen)
+    identity = identify("::".join(old.path), _digested(old), _digested(new), unseen)
     return Cause(effect, f"{_subject(old)} {said}{place}", identity)
+
+
+def _merged(causes: list[Cause]) -> Cause:
+    first = min(
+        causes, key=lambda cause: (EFFECTS.index(cause.effect), len(cause.text), cause.text)
+    )
+    ids = sorted({cause.id for cause in causes})
+    if len(ids) == 1:
+        return first
+    others = counted(len(ids) - 1, "more instance")
+    return Cause(first.effect, f"{first.text}, with {others} of its template", identify(ids))
 
 
 def _subject(type_: Type) -> str:

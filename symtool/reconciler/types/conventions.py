@@ -9,6 +9,8 @@ from symtool.reconciler.types.findings import Finding
 from symtool.reconciler.types.usage import Usage
 from symtool.scanner.corpus import Type
 
+_IN_REGISTERS = 128
+
 
 class Conventions:
     def __init__(self, exposures: Exposures, usage: Usage, pointer_size: int) -> None:
@@ -17,7 +19,7 @@ class Conventions:
         self._pointer_size = pointer_size
         self._alignments: dict[Type, int] = {}
         self._calls = [
-            {d.symbols[0]: d.convention for d in side.interface.declarations if d.symbols}
+            {symbol: found for found in side.interface.declarations for symbol in found.symbols}
             for side in self._sides
             if side.interface
         ]
@@ -40,15 +42,25 @@ class Conventions:
             is_sure = alignments[0] < alignments[1] and self._usage.is_allocated_by_programs(old)
             text = "changed its alignment from {} to {} bytes".format(*alignments)
             yield Finding("break" if is_sure else "undecided", text, is_from_headers=True)
-        if is_trivial[0] != is_trivial[1] and self._usage.is_passed_by_value(old):
+        if not self._usage.is_passed_by_value(old):
+            return
+        if old.size == new.size and _floating_words(old) != _floating_words(new):
+            yield Finding("break", "is now passed in other registers")
+        if is_trivial[0] != is_trivial[1]:
             verb = "gained" if is_trivial[0] else "lost"
             text = f"{verb} a destructor or copy constructor, which changes how it is passed"
             # Without headers, one that is inline in the other release goes unseen.
             yield Finding("break" if before and after else "undecided", text, is_from_headers=True)
 
-    def of_function(self, symbol: str) -> Iterator[Finding]:
-        if len({side[symbol] for side in self._calls if symbol in side}) > 1:
+    def of_function(self, symbol: str, old: Type, new: Type) -> Iterator[Finding]:
+        declared = [side[symbol] for side in self._calls if symbol in side]
+        if len({found.convention for found in declared}) > 1:
             yield Finding("break", "changed its calling convention", is_from_headers=True)
+        names = [found.parameter_names for found in declared if any(found.parameter_names)]
+        before, after = names if len(names) == 2 else (old.parameter_names, new.parameter_names)
+        if all(before) and before != after and sorted(before) == sorted(after):
+            text = f"reordered its parameters to ({', '.join(after)})"
+            yield Finding("undecided", text, is_from_headers=True)
 
     def _alignment(self, record: Type) -> int:
         natural = layout.natural_alignment(record, self._alignments)
@@ -59,6 +71,15 @@ class Conventions:
 def _layout(headers: HeaderIndex, record: Type) -> Layout | None:
     found = {definition.layout for definition in headers.definitions(record)}
     return found.pop() if len(found) == 1 else None
+
+
+def _floating_words(record: Type) -> set[int]:
+    """Which of a small struct's 64-bit words hold floating-point numbers and nothing else."""
+    found = layout.values(layout.fields(record)) if record.size <= _IN_REGISTERS else None
+    floating = {value.offset // 64 for value in found or () if value.type.bare.kind == "float"}
+    return floating - {
+        value.offset // 64 for value in found or () if value.type.bare.kind != "float"
+    }
 
 
 def _seems_trivial(record: Type) -> bool:

@@ -28,10 +28,14 @@ class PublicHeaders(NamedTuple):
 class HeaderIndex:
     """Looks the types of the debug information up in one release's headers."""
 
-    def __init__(self, headers: PublicHeaders) -> None:
+    def __init__(self, headers: PublicHeaders, corpus: Corpus) -> None:
         interface = self.interface = headers.interface
         read = (*interface.read, *interface.unread) if interface else ()
         self._names = {*headers.names, *map(os.path.basename, read)}
+        files = (type_.file for type_ in (*corpus.typedefs, *corpus.tagged))
+        if not interface and self._names.isdisjoint(map(os.path.basename, files)):
+            # They may be another library's.
+            self._names = set()
         self._records: dict[Path, list[Record]] = defaultdict(list)
         for record in interface.records if interface else ():
             self._records[record.key.path].append(record)
@@ -54,26 +58,28 @@ class HeaderIndex:
         text = self.interface.vocabulary
         if type_.kind == "enum":
             return not text.words.isdisjoint(type_.enumerators)
-        name = type_.name.partition("<")[0]
+        name = type_.path[-1]
         if self._lookup(type_) and not self.interface.unread:
             return name in text.classes
         return not name or name in text.words
 
     def _lookup(self, type_: Type) -> list[Record]:
-        path = tuple(part.partition("<")[0] for part in (*type_.scope, type_.name))
-        return self._records.get(path, []) if type_.name else []
+        return self._records.get(type_.path, []) if type_.name else []
 
 
 class Exposures:
-    def __init__(self, corpus: Corpus, old: PublicHeaders, new: PublicHeaders) -> None:
-        """`corpus` is the old release's."""
-        self.old, self.new = HeaderIndex(old), HeaderIndex(new)
+    def __init__(
+        self, corpora: tuple[Corpus, Corpus], headers: tuple[PublicHeaders, PublicHeaders]
+    ) -> None:
+        self.old, self.new = map(HeaderIndex, headers, corpora)
+        corpus = corpora[0]
         own = (t for t in (*corpus.typedefs, *corpus.tagged) if t.file and not is_foreign(t))
         self._has_headers = any(_is_in_header(type_) for type_ in own)
         self._typedef_files: dict[str, set[str]] = defaultdict(set)
         for typedef in filter(_is_in_header, corpus.typedefs):
             named = typedef.target.target if typedef.target.kind == "pointer" else typedef.target
-            self._typedef_files[named.qualified].add(os.path.basename(typedef.file))
+            if named.scope == typedef.scope:
+                self._typedef_files[named.qualified].add(os.path.basename(typedef.file))
 
     def of(self, old: Type, new: Type, is_handed_out: bool = False) -> Exposure:
         """Of a struct, union or enum that programs reach through a pointer."""
@@ -94,7 +100,7 @@ class Exposures:
         # Nothing says whether its header is installed.
         if named_in := self._typedef_files.get(old.qualified):
             return "public" if named_in == {file} else "doubtful"
-        return "doubtful" if is_handed_out else "public"
+        return "doubtful" if is_handed_out and not old.methods else "public"
 
     def is_shown(self, old: Type, new: Type) -> bool:
         """Whether the headers, and no guess, say that it is public."""

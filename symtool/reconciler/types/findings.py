@@ -67,7 +67,7 @@ def shape(type_: Type, depth: int = 0) -> object:
         parts = [shape(part, depth + 1) for part in (bare.result, *bare.parameters)]
         return parts, bare.is_variadic, bare.this is None
     if bare.kind in (*RECORDS, "enum"):
-        return bare.kind, bare.name.partition("<")[0]
+        return bare.kind, bare.path[-1]
     return bare.kind, bare.size, is_unsigned(bare)
 
 

@@ -32,9 +32,6 @@ def _parameters(
         yield Finding("undecided" if is_ignorable else "break", text)
     for number, (one, other) in enumerate(zip(before, after, strict=False), 1):
         yield from values.changes(f"its parameter {number} ", one, other)
-    names, new_names = old.parameter_names, new.parameter_names
-    if all(names) and names != new_names and sorted(names) == sorted(new_names):
-        yield Finding("undecided", f"reordered its parameters to ({', '.join(new_names)})")
 
 
 def _result(old: Type, new: Type, values: Values, is_callback: bool) -> Iterator[Finding | Pair]:

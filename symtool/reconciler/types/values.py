@@ -101,8 +101,11 @@ class Values:
         if old.kind == new.kind == "enum":
             is_kept = old.enumerators.items() <= new.enumerators.items()
             return Match("break" if old.size != new.size else None if is_kept else "undecided")
+        is_regrouped = min(len(old.dimensions), len(new.dimensions)) > 1
+        if _points_at(old, new) or _points_at(new, old) or is_regrouped:
+            return Match("break")
         if not old.is_defined or not new.is_defined:
-            is_respelled = is_foreign(old) and _template_name(old) == _template_name(new)
+            is_respelled = is_foreign(old) and old.path == new.path
             return Match(None if is_respelled else "undecided")
         if is_indirect and old.kind in RECORDS and self._exposures.of(old, old) == "opaque":
             return Match("undecided")
@@ -144,6 +147,10 @@ def _is_bytes(type_: Type, is_indirect: bool) -> bool:
     return unit is not None and unit.kind == "integer" and unit.size == 8
 
 
+def _points_at(pointer: Type, target: Type) -> bool:
+    return pointer.kind == "pointer" and describe(pointer.element) == describe(target)
+
+
 def _starts_with(outer: Type, inner: Type) -> bool:
     parts = [m.type.bare for m in (*outer.bases, *outer.members) if not m.offset]
     parts += [outer.element] if outer.kind == "array" else []
@@ -157,10 +164,6 @@ def _is_only(value: Member, among: Iterable[Member]) -> bool:
 
 def _names(record: Type) -> list[str]:
     return [field.name for field in layout.fields(record)]
-
-
-def _template_name(type_: Type) -> str:
-    return type_.qualified.partition("<")[0]
 
 
 def _mildness(match: Match) -> int:
