@@ -42,6 +42,7 @@ class _Finished(NamedTuple):
 class _Unfinished(NamedTuple):
     builds: list[Build]
     errors: list[SymtoolError]
+    may_have_losses: bool = True
 
 
 def separate_debs(request: Request, given: Sequence[str | Build]) -> list[str]:
@@ -73,15 +74,13 @@ def check(request: Request, paths: Sequence[str], on_error: ErrorHandler) -> Bat
             outcomes[group] = outcome
             if progress:
                 progress(len(outcomes), len(groups))
-    builds, finished = [], {}
-    for group, outcome in sorted(outcomes.items()):
-        if isinstance(outcome, _Finished):
-            finished[group] = outcome
-            continue
-        builds += outcome.builds
-        for error in outcome.errors:
-            on_error(error)
-    wanted = _wanted(builds, list(finished.values()))
+    ordered = sorted(outcomes.items())
+    finished = {group: own for group, own in ordered if isinstance(own, _Finished)}
+    unfinished = [own for _, own in ordered if isinstance(own, _Unfinished)]
+    for error in (error for own in unfinished for error in own.errors):
+        on_error(error)
+    builds = [build for own in unfinished for build in own.builds]
+    wanted = _wanted(unfinished, list(finished.values()))
     related = {p for own in finished.values() if wanted & own.names for p in own.packages}
     again = [group for group, own in finished.items() if related & own.packages]
     builds += scanning.scan_all([p for group in again for p in group], request.jobs, on_error)
@@ -110,21 +109,26 @@ def _check(request: Request, paths: Sequence[str]) -> _Finished | _Unfinished:
         if not errors and not is_evidence:
             comparisons = compare.compared(request, builds)
             result = comparisons.reconciliation()
-            if not result.changes:
-                packages = frozenset(build.package for build in builds)
-                names = {lib.soname for build in builds for lib in build.libraries}
-                names.update(build.source for build in builds)
-                said = Result((), result.warnings, result.notes)
-                return _Finished(packages | names, packages, said, bool(comparisons.compared))
+            if result.changes:
+                has_losses = any(c.kind not in ("added", "library-added") for c in result.changes)
+                return _Unfinished(builds, errors, has_losses)
+            packages = frozenset(build.package for build in builds)
+            names = {lib.soname for build in builds for lib in build.libraries}
+            names.update(build.source for build in builds)
+            said = Result((), result.warnings, result.notes)
+            return _Finished(packages | names, packages, said, bool(comparisons.compared))
     return _Unfinished(builds, errors)
 
 
-def _wanted(builds: Sequence[Build], finished: Sequence[_Finished]) -> set[str]:
-    """The names of what has to be compared together with `builds`, or with itself."""
+def _wanted(unfinished: Sequence[_Unfinished], finished: Sequence[_Finished]) -> set[str]:
+    """The names of what has to be compared together with the unfinished, or with itself."""
     counts = Counter(package for own in finished for package in own.packages)
     wanted = {package for package, count in counts.items() if count > 1}
-    for build in builds:
-        wanted.add(build.package)
-        for library in build.libraries:
-            wanted.update((build.source, *library.needed))
+    has_headers = any(build.headers for own in unfinished for build in own.builds)
+    for builds, _, may_have_losses in unfinished:
+        wanted.update(build.package for build in builds)
+        # Headers are read for a whole source, and a lost symbol may have moved to a dependency.
+        for build in builds if has_headers or may_have_losses else ():
+            for library in build.libraries:
+                wanted.update((build.source, *library.needed))
     return wanted

@@ -1,5 +1,6 @@
 """lint --fix: applies the safe fixes."""
 
+import os
 from collections.abc import Sequence
 
 from symtool.linter.base import Finding
@@ -38,7 +39,8 @@ class Fixes(Update):
 
 def fix(linter: Linter) -> Fixes:
     # No fix changes what an entry means, so all who read a line can have it.
-    draft = Draft.of([_served(template) for template in linter.templates])
+    requests = {os.path.dirname(t.path): Request(t.path) for t in linter.templates}
+    draft = Draft.of([_served(t, requests[os.path.dirname(t.path)]) for t in linter.templates])
     for _ in range(_ROUNDS):
         edits, respaced = Edits(), set()
         for check, _, flaw in linter.flaws([one.template for one in draft.served]):
@@ -56,8 +58,8 @@ def fix(linter: Linter) -> Fixes:
     return Fixes(Plan(draft, may_change_fields=True), findings)
 
 
-def _served(template: Template) -> Served:
-    request, name = Request(template.path), TemplateName.of(template.path)
+def _served(template: Template, request: Request) -> Served:
+    name = TemplateName.of(template.path)
     package = request.source.owner_of(name) if name else None
     return served.as_served(request, package or "", template)
 

@@ -92,8 +92,11 @@ def _why_unread(path: str, name: TemplateName, package: str, source: Source) -> 
     if path in chosen or stanza.architectures == "all":
         return ""
     if not built:
-        return f"{package} is not built on {name.suffix}, so no build reads the file"
+        # With no ending, it may be for a port that we do not list.
+        return (
+            name.suffix and f"{package} is not built on {name.suffix}, so no build reads the file"
+        )
     if not name.package and name.suffix:
-        return f"dh_makeshlibs never reads this name; it reads {package}.symbols.{name.suffix}"
+        return f"dh_makeshlibs never reads this name; it reads PACKAGE.symbols.{name.suffix}"
     others = " or ".join(sorted(os.path.basename(other) for other in chosen if other))
     return f"every build of {package} reads {others} instead" if others and not name.suffix else ""

@@ -1,6 +1,7 @@
 """Checks on headers and fields, and on how a file fits its source package."""
 
 import difflib
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -91,7 +92,11 @@ def dependency_on_other_package(subject: Subject) -> Iterator[Flaw]:
 def orphan_file(subject: Subject) -> Iterator[Flaw]:
     source = subject.source
     if source and source.path(subject.template.path.rpartition("/")[2]) in source.orphans():
-        yield Flaw("debian/control has no package of this name, so no build reads the file", None)
+        message = "debian/control has no package of this name, so no build reads the file"
+        if any(os.path.exists(source.path(f"control.{ending}")) for ending in ("in", "m4")):
+            yield Flaw(f"{message}, unless it makes another debian/control", None, None, "warning")
+        else:
+            yield Flaw(message, None)
 
 
 def no_library(subject: Subject) -> Iterator[Flaw]:
@@ -106,7 +111,9 @@ def packages_without_file(source: Source) -> Iterator[str]:
     """Packages that are named like a shared library's."""
     covered = set(map(source.owner_of, source.symbols_files().values()))
     # debian/rules may make a file for any package.
-    if re.search(r"\$\S*\.symbols\b", source.rules):
+    sources = (name for name in source.symbols_files().values() if name.suffix == "in")
+    has_unowned_source = any(source.owner_of(name) not in source.packages for name in sources)
+    if has_unowned_source or re.search(r"\$\S*\.symbols\b", source.rules):
         return
     for name, stanza in source.packages.items():
         is_library = re.fullmatch(r"lib.*[0-9](?:[a-z]|t64|v5)?", name) and not _MODULE.search(name)

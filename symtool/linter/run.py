@@ -1,6 +1,7 @@
 """The table of checks, and running them."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from symtool.linter import effect, headers, syntax, versions
@@ -10,16 +11,21 @@ from symtool.model.settings import FILE_NAME, Settings
 from symtool.project.settings import read_settings
 from symtool.project.source import Source, TemplateName
 from symtool.reader.document import Document
+from symtool.reader.entry import Place
 from symtool.reader.template import Loader, Template
 from symtool.system.errors import SymtoolError
 from symtool.system.text import excerpt
+from symtool.writer import generated
 
 WHITESPACE = "misread-whitespace"
+_SYNTAX = "syntax-error"
+_SOURCE_ENDING = f".symbols{generated.SUFFIX}"
+_PLACEHOLDER = re.compile(r"@\w+@|\$[{(]|#(?!MINVER#|PACKAGE#)[A-Z_]+#")
 _NO_FILE = "no-symbols-file"
 _UNREAD = "unread-file"
 
 CHECKS = (
-    Check("syntax-error", "error", "a line that cannot be read", syntax.syntax_errors),
+    Check(_SYNTAX, "error", "a line that cannot be read", syntax.syntax_errors),
     Check(WHITESPACE, "error", "spacing that stock dpkg misreads", syntax.misread_whitespace),
     Check("ignored-text", "warning", "text that dpkg passes over", syntax.ignored_text),
     Check("mistyped-tag", "error", "a tag or value close to a real one", syntax.mistyped_tags),
@@ -73,6 +79,13 @@ CHECKS = (
 )
 
 
+def _files_of(source: Source) -> list[str]:
+    """Its templates, and the .in files from which its packages' templates are made."""
+    named = source.symbols_files().items()
+    sources = (p for p, n in named if p.endswith(_SOURCE_ENDING) and n.package in source.packages)
+    return [*source.templates(), *sources]
+
+
 class Linter:
     def __init__(
         self,
@@ -100,7 +113,11 @@ class Linter:
             self._whole.append(Source(os.path.dirname(path) or "."))
         self._sources = {whole.debian: whole for whole in self._whole}
         files = [file for file in files if file not in settings]
-        files += [path for whole in self._whole for path in whole.templates()]
+        files += [path for whole in self._whole for path in _files_of(whole)]
+        self._unfilled: list[Finding] = []
+        # The .in files, by the path of the copy that stands for each.
+        self._generated: dict[str, str] = {}
+        files = [own for file in files for own in self._as_built(file)]
         loader = Loader(file for file in files if isinstance(file, Document))
         paths = (file.path if isinstance(file, Document) else file for file in files)
         roots = dict.fromkeys(root for path in paths for root in self._roots_of(path))
@@ -113,12 +130,13 @@ class Linter:
                 check.name,
                 flaw.severity or check.severity,
                 flaw.message,
-                flaw.place.file if flaw.place else template.path,
+                self._named(flaw.place.file if flaw.place else template.path),
                 flaw.place.line if flaw.place else None,
                 bool(flaw.fix),
             )
             for check, template, flaw in self.flaws(templates)
         ]
+        found += self._unfilled if self._runs(_SYNTAX, None, None) else ()
         for source in list(self._sources.values()):
             found += self._source_findings(source, {template.path for template in templates})
         return sorted(dict.fromkeys(found), key=lambda finding: (finding.file, finding.line or 0))
@@ -134,7 +152,37 @@ class Linter:
             subject = Subject(template, source, package if is_read else None)
             for check in self._checks:
                 for flaw in check.run(subject) if self._runs(check.name, source, package) else ():
-                    yield check, template, flaw
+                    if not (flaw.place and self._awaits_rules(flaw.place)):
+                        yield check, template, flaw
+
+    def _awaits_rules(self, place: Place) -> bool:
+        """Whether it is a line of a .in file that has a placeholder left."""
+        is_generated = place.file in self._generated
+        return is_generated and bool(_PLACEHOLDER.search(place.document.texts[place.row]))
+
+    def _as_built(self, file: str | Document) -> list[str | Document]:
+        """For a .in file, the copy that the build makes of it, where that can be known."""
+        if isinstance(file, Document) or not file.endswith(_SOURCE_ENDING):
+            return [file]
+        source, copy = self._source_of(file), file.removesuffix(generated.SUFFIX)
+        if not source or not source.has_changelog or not os.path.isfile(file):
+            return [file]
+        current = source.version
+        try:
+            document = generated.in_memory(copy, current)
+        except SymtoolError as error:
+            if error.line is None:
+                raise
+            if os.path.isfile(copy):
+                return [copy]
+            message = f"not checked: {error.message}"
+            self._unfilled.append(Finding(_SYNTAX, "info", message, file, error.line))
+            return []
+        self._generated[copy] = file
+        return [document]
+
+    def _named(self, path: str) -> str:
+        return self._generated.get(path, path)
 
     def _source_findings(self, source: Source, paths: Collection[str]) -> Iterator[Finding]:
         is_whole = source in self._whole

@@ -10,7 +10,7 @@ from symtool.cxx.demangle import spaced
 from symtool.linter.base import Flaw, Severity, Subject, and_others
 from symtool.model import architecture, dpkg
 from symtool.reader.deprecations import ALLOW_TAG, OLD_ALLOW_TAG, Deprecation, deprecations
-from symtool.reader.entry import ARCH_TAG_VALUES, ARCH_TAGS, Entry, Place, arch_tags
+from symtool.reader.entry import ARCH_TAG_VALUES, ARCH_TAGS, Entry, Place, applies, arch_tags
 from symtool.reader.lines import Bad, Comment, Include, Line, Spec
 from symtool.system.text import excerpt
 
@@ -152,7 +152,9 @@ def _leaves_architectures_out(entry: Entry, earlier: Entry) -> bool:
         return False
     before, after = (set(filter(e.applies, architecture.PORTS)) for e in (earlier, entry))
     is_override = entry.document is not earlier.document and not entry.inherited and before & after
-    return not is_override and not (before and before <= after)
+    # Tags that contradict those of their include leave a line in force nowhere.
+    is_void = not before and any(applies(earlier.spec.tags, arch) for arch in architecture.PORTS)
+    return not is_override and not is_void and not (before and before <= after)
 
 
 def deprecated_syntax(subject: Subject) -> Iterator[Flaw]:

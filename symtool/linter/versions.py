@@ -48,7 +48,17 @@ def missing_epoch(subject: Subject) -> Iterator[Flaw]:
         # A version from before the epoch is right without one.
         is_older = any(version.compare(minver, upload) <= 0 for upload in before)
         is_only_newer = f"{epoch}:{upstream}" in releases and upstream not in releases
-        if ":" not in minver and minver != "0" and (not is_older or is_only_newer):
+        if ":" in minver or minver == "0" or (is_older and not is_only_newer):
+            continue
+        meant = f"{epoch}:{minver}"
+        # So is one that no release since has reached, as when a library came from another source.
+        if version.compare(meant, uploads[0]) > 0:
+            continue
+        too_old = (
+            u for u in uploads if version.compare(minver, u) <= 0 < version.compare(meant, u)
+        )
+        is_current = version.without_revision(meant) == version.without_revision(uploads[0])
+        if any(too_old) or is_current or not before:
             message = f"{minver} lacks the epoch, so every release since {epoch}:0 satisfies it"
             yield Flaw(message + others, place)
 
@@ -56,10 +66,18 @@ def missing_epoch(subject: Subject) -> Iterator[Flaw]:
 def debian_revision(subject: Subject) -> Iterator[Flaw]:
     current = _uploads(subject)[:1]
     for minver, place, others in _distinct(subject.entries()):
-        if "-" in minver and not minver.endswith("~"):
+        if "-" in minver and (_bars_backports(minver) or minver in current):
             upstream = version.without_revision(minver)
             message = f"no backport can satisfy {minver}; write {upstream} or {minver}~{others}"
             yield Flaw(message, place, severity="error" if minver in current else None)
+
+
+def _bars_backports(minver: str) -> bool:
+    """No upload has the revision 0, and a word after the hyphen is a part of upstream's version."""
+    upstream, _, revision = minver.rpartition("-")
+    if not re.match(r"[0-9]", revision) or re.match(r"0($|[+~])", revision):
+        return False
+    return version.compare(f"{upstream}-{revision.partition('~')[0]}~bpo", minver) < 0
 
 
 def prerelease(subject: Subject) -> Iterator[Flaw]:

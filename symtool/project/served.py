@@ -18,12 +18,11 @@ from symtool.writer.served import Served
 
 def files_of(source: Source, package: str) -> dict[str, Arches]:
     """Each file that dh_makeshlibs takes for the package, and on which architectures."""
-    names = source.symbols_files().values() if source.exists else ()
-    suffixes = {name.suffix for name in names if name.suffix and architecture.traits(name.suffix)}
+    suffixes = source.named_architectures
     stanza = source.packages.get(package)
     arches = {*architecture.PORTS, *suffixes}
     found = defaultdict(set)
-    for arch in sorted(arches) if names else ():
+    for arch in sorted(arches) if source.exists else ():
         is_built = stanza is None or stanza.builds_on(arch) or arch in suffixes
         if is_built and (path := source.template(package, arch)):
             found[path].add(arch)

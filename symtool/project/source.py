@@ -187,6 +187,10 @@ class Source:
 
     def symbols_files(self) -> dict[str, TemplateName]:
         """Every file that is named like a symbols file, whatever its ending."""
+        return self._symbols_files
+
+    @cached_property
+    def _symbols_files(self) -> dict[str, TemplateName]:
         with os_errors("read", self.debian):
             paths = [self.path(name) for name in sorted(os.listdir(self.debian))]
         named = {path: TemplateName.of(path) for path in paths if os.path.isfile(path)}
@@ -194,7 +198,17 @@ class Source:
 
     def templates(self) -> dict[str, TemplateName]:
         """Every file that a build could take for a symbols file."""
+        return self._templates
+
+    @cached_property
+    def _templates(self) -> dict[str, TemplateName]:
         return {path: name for path, name in self.symbols_files().items() if name.is_template}
+
+    @cached_property
+    def named_architectures(self) -> set[str]:
+        """Those that have a symbols file of their own."""
+        suffixes = {name.suffix for name in self.templates().values()} if self.exists else set()
+        return {suffix for suffix in suffixes if suffix and architecture.traits(suffix)}
 
     @cached_property
     def includers(self) -> dict[str, list[str]]:
@@ -209,6 +223,10 @@ class Source:
 
     def orphans(self) -> list[str]:
         """Symbols files named after a package that debian/control does not have."""
+        return self._orphans
+
+    @cached_property
+    def _orphans(self) -> list[str]:
         if not self.packages:
             return []
         owners = {"", *self.packages}

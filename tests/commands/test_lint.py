@@ -130,11 +130,44 @@ def test_flaw_of_the_source_package(files, check):
         {"libdemo1.symbols": f"{START} a@Base 9:1\n", "rules": "\tdh_makeshlibs -- -v9:$(V)\n"},
         {"libdemo1.symbols": None, "libdemo1.symbols.in": START},
         {"libdemo1.symbols.orig": START, "libdemo1.symbols.hurd": START},
+        {"control": ALL.replace("all", "musl-any-any")},
+        {"libdemo1.symbols": None, "libdemoN.symbols.in": START},
+        {"libdemo1.symbols": f"{START} a@Base 1:1.0-0+private\n b@Base 1:1.0-rc5\n"},
+        {"libdemo1.symbols": f"{START} a@Base 1:1.0-2~1\n"},
+        {"libdemo1.symbols": f"{START} first@Base 1.0\n from_elsewhere@Base 5.4\n"},
+        {
+            "libdemo1.symbols": START
+            + "".join(f'(arch-bits={n})#include "{n}"\n' for n in (32, 64)),
+            "32": " (arch=s390x)a@Base 0\n",
+            "64": " a@Base 0\n",
+        },
     ],
 )
 def test_quiet_on_what_real_packages_do(files):
     lay_out(files)
     assert lint() == (0, [])
+
+
+def test_file_of_a_package_that_another_control_file_may_have():
+    lay_out({"libdemo0.symbols": START, "control.in": ""})
+    status, (finding,) = lint()
+    assert (status, finding["check"], finding["severity"]) == (0, "orphan-file", "warning")
+
+
+def test_source_of_a_generated_file():
+    private = "| libdemo1 (= @DEB_VERSION@)\n (symver)PRIVATE @DEB_VERSION_EPOCH_UPSTREAM@ 1\n"
+    path = str(write(f"{PATH}.in", f"{START}{private} *@V1 1:1.0\n"))
+    assert [(f["check"], f["file"], f["line"]) for f in lint()[1]] == [
+        ("deprecated-syntax", path, 5)
+    ]
+    assert lint(path) == lint()
+    assert lint("--fix") == (0, [])
+    assert read(path) == f"{START}{private} (symver|optional)V1 1:1.0\n"
+    write(path, f"{START}| libdemo1-@ABI@ #MINVER#\n a@Base 0 1\n b@Base #SINCE#\n")
+    assert lint() == (0, [])
+    write(path, f"{START} a@Base @SINCE@\n")
+    status, (finding,) = lint()
+    assert (status, finding["line"], finding["message"][:11]) == (0, 3, "not checked")
 
 
 def test_settings_switch_checks_off_unless_they_are_selected():
