@@ -1,7 +1,6 @@
 """Decides which headers belong to a release, and reads each set of them once."""
 
 import os
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -142,7 +141,7 @@ class HeaderReader:
         old = (library for build in self._baselines for library in build.libraries)
         exports = {symbol for library in (*libraries, *old) for symbol in library.exports}
         demangled = Demangler().learn(exports)
-        wanted = frozenset(re.findall(r"\w+", " ".join(demangled.get(s, s) for s in exports)))
+        wanted = [demangled.get(symbol, symbol) for symbol in exports]
         found = self._files(origin)
         header_set, interface = reading.read(
             compiler, found, libraries, wanted, _split(origin.cflags)

@@ -7,6 +7,10 @@ from symtool.system.text import excerpt
 
 PACKAGE = r"[a-z0-9][a-z0-9+.-]{0,200}"
 _SONAME_PARTS = re.compile(r"(.+?)(?:-([0-9][^/]*?))?\.so(?:\.(.+))?")
+_INSTRUCTION_SET = (
+    r"(?i)(?<![a-z])(x86|x64|i[36]86|amd64|mmx(ext)?|3dnow|s?sse\d|sse|avx\d*|fma[34]|f16c|erms"
+    r"|aesni|pclmul\w*|cpuid|neon|sve2?|aarch64|arm64|altivec|vsx|msa|la?sx|rvv)(?![a-z])"
+)
 
 
 def checked_package(name: str, file: str | None = None) -> str:
@@ -46,3 +50,8 @@ def without_node(symbol: str) -> str:
 def node_of(symbol: str) -> str:
     """Base, of foo@Base."""
     return symbol.rpartition("@")[2]
+
+
+def is_for_one_processor(identifier: str) -> bool:
+    """Whether one of its words names an instruction set, as in blend_avx2 or HasNeon."""
+    return bool(re.search(_INSTRUCTION_SET, re.sub(r"(?<=[a-z])(?=[A-Z])", " ", identifier)))

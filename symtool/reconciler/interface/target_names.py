@@ -1,6 +1,5 @@
 """Gives each built export its name on other architectures, where the headers settle that."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from os.path import basename
@@ -11,17 +10,12 @@ from symtool.model import architecture
 from symtool.model.architecture import Arches
 from symtool.model.build import Library
 from symtool.model.interface import Declaration
-from symtool.model.names import node_of, without_node
+from symtool.model.names import is_for_one_processor, node_of, without_node
 from symtool.model.prediction import LibraryPrediction
 from symtool.reconciler.interface import classify
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.interface.target_headers import TargetHeaders
 
-# Headers often declare the routines for every processor, and each build defines its own.
-_INSTRUCTION_SET = re.compile(
-    r"(?i)(?<![a-z])(x86|x64|i[36]86|amd64|mmx(ext)?|3dnow|s?sse\d|sse|avx\d*|fma[34]|f16c|erms"
-    r"|aesni|pclmul\w*|cpuid|neon|sve2?|aarch64|arm64|altivec|vsx|msa|la?sx|rvv)(?![a-z])"
-)
 # On 32-bit these follow _FILE_OFFSET_BITS, which upstream's build may or may not define.
 _LARGE_FILE_TYPES = {"off_t", "ino_t", "blkcnt_t", "fsblkcnt_t", "fsfilcnt_t", "rlim_t", "fpos_t"}
 
@@ -81,12 +75,13 @@ class TargetNames:
         """A target is left out where there is doubt."""
         here = self._headers[built]
         declaration = None if entity.is_local else here.by_signature.get(entity.signature)
-        is_for_one_processor = _INSTRUCTION_SET.search(" ".join(map(_words, entity.path)))
+        # Headers often declare the routines for every processor, and each build defines its own.
+        is_specific = any(map(is_for_one_processor, entity.path))
         for target in targets:
             there = self._headers[target]
             if without_node(symbol) == node_of(symbol):
                 yield target, symbol
-            elif there.has_failed or is_for_one_processor:
+            elif there.has_failed or is_specific:
                 continue
             elif declaration:
                 yield from self._of_declared(symbol, declaration, built, target)
@@ -126,7 +121,9 @@ class TargetNames:
             if is_narrow and typedef.name in _LARGE_FILE_TYPES:
                 return True
             # Upstream's configure step wrote it for the built architecture.
-            is_generated = "conf" in basename(typedef.header).lower() or "64" in typedef.name
+            is_generated = "conf" in basename(typedef.header).lower() or (
+                "64" in typedef.name and "long long" not in typedef.builtin
+            )
             is_alike = typedef in self._headers[built].typedefs
             if is_generated and is_alike and twins.may_differ(typedef.builtin, built, target):
                 return True
@@ -154,10 +151,6 @@ class TargetNames:
                         if not (is_known or is_thunk or name in there.inline):
                             unbuilt[f"{name}@{min(nodes[key.header])}"].add(target)
         return {symbol: frozenset(arches) for symbol, arches in unbuilt.items()}
-
-
-def _words(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
 
 
 def _respelled(symbol: str, here: str, there: str) -> str | None:

@@ -3,11 +3,13 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Set
 from functools import cached_property
 
+from symtool.cxx import names
 from symtool.model.build import Library
-from symtool.model.interface import Instantiation, Interface, Key, Record
+from symtool.model.interface import Instantiation, Interface, Key, Path, Record
+from symtool.model.names import is_for_one_processor
 from symtool.scanner.headers import flags, text
 from symtool.scanner.headers.clang import Clang
 from symtool.scanner.headers.files import HeaderFiles
@@ -31,12 +33,15 @@ def read(
     compiler: Clang,
     found: HeaderFiles,
     libraries: Sequence[Library],
-    wanted: frozenset[str],
+    exports: Collection[str],
     cflags: Sequence[str] = (),
 ) -> tuple[HeaderSet, Interface]:
+    """`exports` are the demangled names that the headers will be asked about."""
+    wanted = frozenset(text.words(" ".join(exports)))
     headers = HeaderSet(compiler, found, (*flags.initial(found), *cflags), wanted)
     reading = _Reading(headers, libraries)
     reading.read_all()
+    reading.read_switched_off({names.entity(name).path for name in exports})
     return reading.headers, reading.interface()
 
 
@@ -48,7 +53,9 @@ class _Reading:
         self._search = flags.IncludeSearch(
             headers.files, (s for lib in libraries for s in lib.needed)
         )
-        self._is_cxx = any(symbol[:2] == "_Z" for lib in libraries for symbol in lib.exports)
+        starts = {symbol[:4] for library in libraries for symbol in library.exports}
+        self._is_cxx = any(start.startswith("_Z") for start in starts)
+        self._replaces_allocator = not starts.isdisjoint(("_Znw", "_Zna", "_Zdl", "_Zda"))
         # Neither a quote nor a line break can stand in an #include.
         includable = (path for path in self._texts if not re.search(r'["\n\r]', path))
         self._all = [path for path in includable if text.is_header(path, self._texts[path])]
@@ -65,12 +72,31 @@ class _Reading:
 
     def read_all(self) -> None:
         first, other = (_CXX, _C) if self._is_cxx else (_C, _CXX)
-        self._try(Unit((), first))
+        self._try(Unit((), first, ("new",) if self._replaces_allocator else ()))
         self._try(Unit((), first, _prelude(first), _FEATURE_MACROS), is_after_the_rest=True)
         self._try(Unit((), other, _prelude(other), _FEATURE_MACROS))
         for standard, hint in _OTHER_STANDARDS.items():
             if any(re.search(hint, self._causes.get(path, "")) for path in self._pending()):
                 self._try(Unit((), standard, _prelude(standard)))
+
+    def read_switched_off(self, exported: Set[Path]) -> None:
+        """Read again with the macros that hide the declarations of exports, as of old interface."""
+        for unit, parse in self.headers.units:
+            undeclared = exported - {key.path for key in merged(self._parses)}
+            mentions = {path[-1] for path in undeclared}
+            own = (self._texts[path] for path in parse.files if path in self._texts)
+            # A reserved name is the compiler's to define, and depends on the target.
+            macros = {
+                macro
+                for content in own
+                for macro in text.switches_for(content, mentions)
+                if not macro.startswith("_") and not is_for_one_processor(macro)
+            }
+            if macros and self._budget:
+                unit = unit._replace(defines=(*unit.defines, *(f"-D{m}" for m in sorted(macros))))
+                parse = self._parse(unit)
+                if any(found.key.path in undeclared for found in parse.declarations):
+                    self.headers = self.headers._replace(units=(*self.headers.units, (unit, parse)))
 
     def interface(self) -> Interface:
         records: dict[Key, Record] = {}
