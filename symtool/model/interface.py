@@ -49,6 +49,8 @@ class Declaration(NamedTuple):
     convention: int = 0
     # Only where there are several, and the library defines the function.
     parameter_names: tuple[str, ...] = ()
+    # A private member, which only the class's own code can name.
+    is_private: bool = False
 
 
 class Layout(NamedTuple):

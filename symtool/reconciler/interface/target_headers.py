@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from os.path import basename
 
 from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
@@ -15,7 +16,7 @@ class TargetHeaders:
         """`has_large_files`: every build there has a 64-bit off_t, whatever upstream asks for."""
         self._parses = parses
         self.has_large_files = has_large_files
-        self.declarations: Mapping[Key, Declaration] = merged(parses)
+        self.declarations = {portable_key(found): found for found in merged(parses).values()}
         self.errors = {
             *(parse.failure for parse in parses if parse.failure),
             *(str(problem) for parse in parses for problem in parse.problems),
@@ -38,11 +39,16 @@ class TargetHeaders:
     @cached_property
     def places(self) -> frozenset[tuple[str, int]]:
         """The header and line of everything that is declared."""
-        keys = [*self.declarations]
+        keys = [found.key for found in self.declarations.values()]
         for parse in self._parses:
             keys += [record.key for record in parse.records]
             keys += [found.key for found in parse.instantiations]
         return frozenset(key[:2] for key in keys)
+
+    @cached_property
+    def private_templates(self) -> frozenset[tuple[str, int]]:
+        templates = (found for found in self.declarations.values() if found.is_template)
+        return frozenset(found.key[:2] for found in templates if found.is_private)
 
     @cached_property
     def by_signature(self) -> Mapping[str, Declaration]:
@@ -51,3 +57,9 @@ class TargetHeaders:
         demangler.learn(found.symbols[0] for found in named)
         named.sort(key=lambda found: (found.is_own, not found.is_inline))
         return {names.plain(demangler(found.symbols[0])): found for found in named}
+
+
+def portable_key(declaration: Declaration) -> Key:
+    """Each architecture has its own copy of the system's headers."""
+    key = declaration.key
+    return key if declaration.is_own else key._replace(header=basename(key.header))

@@ -14,7 +14,7 @@ from symtool.model.names import is_for_one_processor, node_of, without_node
 from symtool.model.prediction import LibraryPrediction
 from symtool.reconciler.interface import classify
 from symtool.reconciler.interface.classify import Judgement
-from symtool.reconciler.interface.target_headers import TargetHeaders
+from symtool.reconciler.interface.target_headers import TargetHeaders, portable_key
 
 # On 32-bit these follow _FILE_OFFSET_BITS, which upstream's build may or may not define.
 _LARGE_FILE_TYPES = {"off_t", "ino_t", "blkcnt_t", "fsblkcnt_t", "fsfilcnt_t", "rlim_t", "fpos_t"}
@@ -87,6 +87,9 @@ class TargetNames:
                 yield from self._of_declared(symbol, declaration, built, target)
             elif judgement.declared == "public" and judgement.header and judgement.header_line:
                 place = (judgement.header, judgement.header_line)
+                if entity.is_template and place in here.private_templates:
+                    # Only the library's own code instantiates it, and a compiler may inline that.
+                    return
                 if place in here.places and place not in there.places:
                     yield from self._absent(built, target)
                 elif not twins.may_differ(self._demangler(symbol), built, target):
@@ -98,9 +101,9 @@ class TargetNames:
         here, there = self._headers[built], self._headers[target]
         own = declaration.symbols[0]
         # Another branch of an #if may declare the same thing.
-        same = there.declarations.get(declaration.key)
+        same = there.declarations.get(portable_key(declaration))
         if same is None and own not in there.symbols:
-            yield from self._absent(built, target)
+            yield from self._absent(built, target) if declaration.is_own else ()
         elif same is None or same.symbols:
             other = same.symbols[0] if same else own
             is_inline_there = other in there.inline and own not in here.inline

@@ -49,6 +49,9 @@ def _line_for(
 ) -> Spec:
     if item.view.is_architecture_specific:
         tags: Tags = ()
+    elif item.corrected and (len(item.present) == 1 or item.present == item.given):
+        # The headers were wrong about it, so only a build can say where else it is.
+        tags = archtags.listing(item.present)
     elif item.spelled_on and item.spelled_on.isdisjoint(absent):
         tags = archtags.predicting(item.spelled_on, item.given)
     else:

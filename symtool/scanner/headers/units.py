@@ -46,14 +46,30 @@ class HeaderSet(NamedTuple):
 
     def parse_for(self, target: Target) -> list[Parse]:
         """Thread-safe."""
+        units = self._telling_units()
         if target.is_native:
-            return [parse for _, parse in self.units]
+            return [parse for _, parse in units]
         # This machine's C library must not come before the target's.
         flags = (
             f for f in self.flags if not re.fullmatch(r"-I/usr/include(/\w+-\w+-gnu\w*)?/?", f)
         )
         foreign = self._replace(flags=(*flags, *target.flags))
-        return [foreign.parse(unit, bodies=False) for unit, _ in self.units]
+        return [foreign.parse(unit, bodies=False) for unit, _ in units]
+
+    def _telling_units(self) -> list[tuple[Unit, Parse]]:
+        """Without those that declare nothing more of what the libraries export."""
+        known: set[Key] = set()
+        units = []
+        for unit, parse in self.units:
+            keys = {
+                found.key
+                for found in parse.declarations
+                if found.is_valid and not found.is_inline and found.key.path[-1] in self.wanted
+            }
+            if not units or keys - known:
+                units.append((unit, parse))
+                known |= keys
+        return units
 
     def parse(self, unit: Unit, *, bodies: bool = True) -> Parse:
         lines = [f"#include <{name}>" for name in unit.prelude]

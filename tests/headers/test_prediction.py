@@ -1,0 +1,369 @@
+"""Predictions from one build, judged by dpkg-gensymbols on what real cross compilers make."""
+
+import os
+import shutil
+
+import pytest
+from support import (
+    ARCHES,
+    HEADER,
+    assert_passes,
+    changelog,
+    changes,
+    gensymbols,
+    read,
+    source_package,
+    symtool,
+    write,
+)
+
+FILE = "debian/libdemo1.symbols"
+# What dpkg-buildflags adds since Debian 13.
+TIME64 = {"armhf": ("-D_FILE_OFFSET_BITS=64", "-D_TIME_BITS=64")}
+BEFORE_TIME64 = ("-U_FILE_OFFSET_BITS", "-U_TIME_BITS")
+INCLUDES = "".join(
+    f"#include <{name}>\n" for name in ("stdarg.h", "stddef.h", "stdint.h", "time.h", "sys/types.h")
+)
+TYPES = """
+namespace demo {
+void plain(long); void sized(size_t); void wide(int64_t); void when(time_t);
+void real(long double); void print(const char *, va_list);
+struct A { virtual ~A(); long a; };
+struct B { virtual void grow(size_t) = 0; virtual ~B(); };
+struct C : A, B { explicit C(size_t); void grow(size_t) override; ~C() override; static int n; };
+}
+"""
+TYPES_CODE = """
+namespace demo {
+void plain(long) {} void sized(size_t) {} void wide(int64_t) {} void when(time_t) {}
+void real(long double) {} void print(const char *, va_list) {}
+A::~A() {} B::~B() {} C::C(size_t) {} void C::grow(size_t) {} C::~C() {} int C::n;
+}
+"""
+
+
+class Package:
+    """A source package whose header is in include/, and its builds."""
+
+    def __init__(self, shop):
+        self.shop = shop
+        source_package("libdemo1", versions=("1.0-1",))
+
+    def release(self, header, code, versions=("1.0-1",), cxx=True):
+        source_package("libdemo1", versions=versions)
+        write("include/demo.h", INCLUDES + header)
+        self.recipe = (INCLUDES + header + code, versions[0])
+        self.cxx = cxx
+
+    def functions(self, *signatures, **options):
+        header = "".join(f"void {signature};\n" for signature in signatures)
+        self.release(header, header.replace(";", " {}"), **options)
+
+    def build(self, arch="amd64", flags=None, **recipe):
+        flags = TIME64.get(arch, ()) if flags is None else flags
+        return self.shop.build(*self.recipe, arch, cxx=self.cxx, flags=flags, **recipe)
+
+    def builds(self, **recipe):
+        return [self.build(arch, **recipe) for arch in ARCHES]
+
+    def asking(self, built="amd64"):
+        targets = (word for arch in ARCHES if arch != built for word in ("--target", arch))
+        return ("--predict", "--headers", "include", *targets)
+
+    def predict(self, command, *flags, built="amd64", check=True):
+        return symtool(command, *self.asking(built), *flags, self.build(built), check=check)
+
+
+@pytest.fixture
+def package(shop):
+    return Package(shop)
+
+
+def entries():
+    return [line.strip() for line in read(FILE).splitlines() if line.startswith(" ")]
+
+
+@pytest.mark.parametrize(
+    ("built", "style"), [("amd64", ()), ("amd64", ("--c++",)), ("armhf", ()), ("s390x", ())]
+)
+def test_one_build_gives_a_file_that_is_exact_on_all(package, built, style):
+    package.release(TYPES, TYPES_CODE)
+    package.predict("init", *style, built=built)
+    assert_passes(FILE, *package.builds())
+    assert "optional" not in read(FILE)
+    before = read(FILE)
+    package.predict("update", built=built)
+    assert read(FILE) == before
+
+
+def test_twins_stand_together_under_the_shortest_tags(package):
+    package.functions("a(size_t)", "b(time_t)", "c(int64_t)", "d(long)")
+    package.predict("init")
+    lines = entries()
+    assert lines[:2] == ["(arch-bits=32|predicted)_Z1aj@Base 1.0", "(arch-bits=64)_Z1am@Base 1.0"]
+    assert lines[4:] == [
+        "(arch-bits=64)_Z1cl@Base 1.0",
+        "(arch-bits=32|predicted)_Z1cx@Base 1.0",
+        "_Z1dl@Base 1.0",
+    ]
+    assert "!armhf" in lines[2]
+    assert "i386" not in lines[2]
+
+
+def test_subst_writes_one_line_for_twins(package):
+    package.functions("a(size_t)")
+    package.predict("init", "--subst")
+    assert entries() == ["(subst)_Z1a{size_t}@Base 1.0"]
+    for tree in package.builds():
+        assert gensymbols(tree, FILE, program="pkgkde-gensymbols").status == 0
+
+
+def test_each_predicted_name_is_guarded(package):
+    package.functions("a(size_t)", "b(int)")
+    package.predict("init")
+    package.functions("b(int)", versions=("1.1-1", "1.0-1"))
+    assert [gensymbols(tree, FILE).status for tree in package.builds()] == [1] * len(ARCHES)
+
+
+def test_c_declarations_under_an_ifdef(package):
+    parts = (
+        "int all(void)@\n#ifdef __x86_64__\nint here(void)@\n#endif\n"
+        "#ifdef __arm__\nint there(void)@\n#endif\n"
+        "#if __SIZEOF_POINTER__ == 8\nint wide(void)@\n#endif\n"
+    )
+    package.release(parts.replace("@", ";"), parts.replace("@", " { return 0; }"), cxx=False)
+    package.predict("init")
+    assert_passes(FILE, *package.builds())
+    assert entries() == [
+        "all@Base 1.0",
+        "(arch=amd64|predicted=absence)here@Base 1.0",
+        "(arch=armhf|optional=predicted)there@Base 1.0",
+        "(arch-bits=64|predicted=absence)wide@Base 1.0",
+    ]
+    symtool("update", *package.builds(), check=True)
+    assert "predicted" not in read(FILE)
+    assert "optional" not in read(FILE)
+
+
+UNPREDICTABLE = {
+    "undeclared": ("", "#ifdef __x86_64__\nvoid secret() {}\n#endif\n", "_Z6secretv"),
+    "inline": (
+        "inline void small() {}\n",
+        "#ifdef __x86_64__\nvoid (*keep())() { return small; }\n#endif\n",
+        "_Z5smallv",
+    ),
+    "one processor's": (
+        "void blendAvx2();\n",
+        "#ifdef __x86_64__\nvoid blendAvx2() {}\n#endif\n",
+        "_Z9blendAvx2v",
+    ),
+    "private template": (
+        "class K { template <class T> static void f(T); public: static void g(); };\n",
+        "template <class T> __attribute__((noipa)) void K::f(T) {}\n"
+        "void K::g() {\n#ifdef __x86_64__\nf(1);\n#endif\n}\n",
+        "_ZN1K1fIiEEvT_",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", UNPREDICTABLE)
+def test_what_cannot_be_predicted_is_required_only_where_it_was_seen(package, kind):
+    header, code, symbol = UNPREDICTABLE[kind]
+    package.release(f"void open();\n{header}", f"void open() {{}}\n{code}")
+    package.predict("init")
+    assert_passes(FILE, *package.builds(), level=1)
+    assert {"_Z4openv@Base 1.0", f"(arch=amd64){symbol}@Base 1.0"} <= set(entries())
+
+
+def test_a_typedef_that_configure_wrote_is_trusted_only_on_the_same_kind(package, shop):
+    code = "#include <stdint.h>\nvoid take(int64_t) {}\nvoid open() {}\n"
+    write("include/demo_config.h", "typedef long demo_big;\n")
+    write("include/demo.h", '#include "demo_config.h"\nvoid take(demo_big);\nvoid open();\n')
+    trees = [shop.build(code, "1.0-1", arch, cxx=True) for arch in ARCHES]
+    symtool("init", *package.asking(), trees[0], check=True)
+    assert entries() == ["_Z4openv@Base 1.0", "(arch=amd64 s390x)_Z4takel@Base 1.0"]
+    assert_passes(FILE, *trees, level=1)
+
+
+@pytest.mark.parametrize("flags", [(), ("-D_FILE_OFFSET_BITS=64",)])
+def test_off_t_is_left_to_upstream_where_dpkg_does_not_set_it(package, flags):
+    package.functions("seek(off_t)")
+    package.predict("init")
+    assert_passes(FILE, package.build("i386", flags), level=1)
+    assert_passes(FILE, package.build("armhf"))
+
+
+def test_debian_12_has_a_narrow_time_t(package):
+    package.functions("when(time_t)")
+    write("debian/changelog", changelog("1.0-1").replace("unstable", "bookworm"))
+    package.predict("init")
+    assert entries() == ["_Z4whenl@Base 1.0"]
+    assert_passes(FILE, package.build("armhf", BEFORE_TIME64))
+
+
+def test_switched_off_declarations_and_allocators_are_predicted(package):
+    header = "void open();\n#if DEMO_DEPRECATED\nvoid old(size_t);\n#endif\n"
+    code = "void open() {}\nvoid old(size_t) {}\nvoid *operator new(size_t) { throw 1; }\n"
+    package.release(header, code)
+    package.predict("init", "--mark-optional", "--mark-private")
+    assert_passes(FILE, *package.builds())
+    assert "optional" not in read(FILE)
+
+
+def test_version_nodes_are_kept(package):
+    package.functions("a(size_t)")
+    script = {"versions": "V1 { global: *; };"}
+    symtool("init", *package.asking(), package.build(**script), check=True)
+    assert_passes(FILE, *package.builds(**script))
+
+
+class TestRealBuildsWin:
+    @pytest.fixture
+    def wrong(self, package):
+        """The build defines a macro on armhf that symtool is not told of."""
+        header = "#ifndef T\n#define T size_t\n#endif\nvoid a(T);\nvoid b(size_t);\n"
+        package.release(header, "void a(T) {}\nvoid b(size_t) {}\n")
+        package.predict("init")
+        trees = package.builds()
+        trees[ARCHES.index("armhf")] = package.build("armhf", ("-DT=short",))
+        return trees
+
+    @pytest.mark.parametrize("as_log", [False, True])
+    def test_a_wrong_prediction_is_corrected_without_consent(self, package, shop, wrong, as_log):
+        armhf = wrong[ARCHES.index("armhf")]
+        symtool("update", shop.log(armhf, FILE) if as_log else armhf, check=True)
+        assert_passes(FILE, *wrong, level=1)
+        assert_passes(FILE, armhf)
+        assert "MISSING" not in read(FILE)
+        package.predict("update")
+        assert_passes(FILE, armhf)
+        assert_passes(FILE, *wrong, level=1)
+        settled = read(FILE)
+        package.predict("update")
+        assert read(FILE) == settled
+
+    def test_builds_take_the_marks_off(self, wrong):
+        symtool("update", *wrong, check=True)
+        assert_passes(FILE, *wrong)
+        assert "predicted" not in read(FILE)
+
+    def test_a_later_loss_of_a_predicted_name_is_a_loss(self, package):
+        package.functions("a(size_t)", "b(int)")
+        package.predict("init")
+        before = read(FILE)
+        package.functions("b(int)", versions=("1.1-1", "1.0-1"))
+        status, found = changes("update", package.build("armhf"))
+        assert (status, list(found), read(FILE)) == (1, [("removed", "_Z1aj@Base")], before)
+
+
+class TestLaterReleases:
+    BY_HAND = (
+        f"{HEADER}# Kept as it is.\n"
+        ' (c++|arch=amd64 s390x)"a(unsigned long)@Base" 0.9\n'
+        ' (c++|arch=!amd64 !s390x)"a(unsigned int)@Base" 0.9\n'
+        ' (c++)"z(int)@Base" 0.8\n'
+    )
+    NEXT = {"versions": ("1.1-1", "1.0-1")}  # noqa: RUF012
+
+    def test_update_touches_only_what_is_new(self, package):
+        write(FILE, self.BY_HAND)
+        package.functions("a(size_t)", "n(int64_t)", "z(int)", **self.NEXT)
+        package.predict("update")
+        assert_passes(FILE, *package.builds())
+        added = [line for line in read(FILE).splitlines() if line not in self.BY_HAND]
+        assert sorted(added) == [
+            ' (c++|arch-bits=32|predicted)"n(long long)@Base" 1.1',
+            ' (c++|arch-bits=64)"n(long)@Base" 1.1',
+        ]
+
+    def test_a_removal_takes_its_twins_along_with_consent(self, package):
+        write(FILE, self.BY_HAND)
+        package.functions("z(int)", **self.NEXT)
+        assert (package.predict("update", check=False).status, read(FILE)) == (1, self.BY_HAND)
+        package.predict("update", "--accept-removals")
+        assert_passes(FILE, *package.builds())
+
+    def test_check_names_the_architectures_and_lines_that_would_fail(self, package):
+        package.functions("a(size_t)", "z(int)")
+        symtool("init", package.build(), check=True)
+        status, found = changes("check", *package.asking(), package.build())
+        failing = [c for c in found.values() if c["fails"]]
+        assert status == 1
+        assert [(c["symbol"], c["line"], c["predicted_on"]) for c in failing] == [
+            ("_Z1am@Base", 3, ["armhf", "i386"])
+        ]
+        assert "predicted" in package.predict("check", check=False).out
+        package.predict("update")
+        assert package.predict("check", "--strict").status == 0
+
+    def test_time64_needs_consent_unless_the_package_is_renamed(self, package):
+        write(FILE, f"{HEADER} _Z4whenl@Base 0.9\n _Z1zi@Base 0.9\n")
+        package.functions("when(time_t)", "z(int)", versions=("1.0-2", "1.0-1"))
+        before = read(FILE)
+        assert (package.predict("update", check=False).status, read(FILE)) == (1, before)
+        source_package("libdemo1t64", versions=("1.0-2", "1.0-1"))
+        trees = [tree._replace(package="libdemo1t64") for tree in package.builds()]
+        for tree in trees:
+            control = tree.path / "DEBIAN/control"
+            write(control, read(control).replace("libdemo1", "libdemo1t64"))
+        symtool("transition", *package.asking(), trees[0], check=True)
+        assert_passes("debian/libdemo1t64.symbols", *trees)
+        assert not os.path.exists(FILE)
+
+    def test_each_architectures_own_file_gets_its_own_name(self, package):
+        for arch in ARCHES:
+            write(f"{FILE}.{arch}", f"{HEADER} _Z1zi@Base 0.9\n")
+        package.functions("n(size_t)", "z(int)", **self.NEXT)
+        package.predict("update")
+        for tree in package.builds():
+            assert_passes(f"{FILE}.{tree.arch}", tree)
+
+
+class TestSetUp:
+    def test_default_targets_follow_the_architecture_field(self, package):
+        package.functions("a(size_t)")
+        source_package("libdemo1", versions=("1.0-1",), architecture="amd64 i386 m68k")
+        result = symtool("init", "--predict", "--headers", "include", package.build(), check=True)
+        assert "predicted libdemo1 for i386." in result.out
+
+    def test_settings_ask_for_it_and_headers_come_from_the_dev_tree(self, package):
+        package.functions("a(size_t)")
+        source_package("libdemo1", "libdemo-dev", versions=("1.0-1",))
+        write("debian/symtool.toml", 'predict = true\ntargets = ["armhf", "s390x"]\n')
+        shutil.copytree("include", "debian/libdemo-dev/usr/include")
+        shutil.copytree(package.build().path, "debian/libdemo1")
+        symtool("init", check=True)
+        assert_passes(FILE, *package.builds())
+
+    def test_missing_headers_of_a_target_name_the_packages(self, package):
+        package.functions("a(size_t)")
+        result = package.predict("init", "--target", "sparc64", "--target", "m68k", check=False)
+        assert result.status == 2
+        assert "apt-get install libstdc++-" in result.err
+        assert "-dev-m68k-cross libstdc++-" in result.err
+        assert not os.path.exists(FILE)
+
+    def test_a_default_target_that_was_not_predicted_does_not_pass(self, package, monkeypatch):
+        import symtool as api
+        from symtool.scanner.headers import targets
+
+        package.functions("a(size_t)")
+        source_package("libdemo1", versions=("1.0-1",), architecture="amd64 i386 s390x")
+        package.predict("init")
+        installed = targets.has_headers
+        monkeypatch.setattr(targets, "has_headers", lambda a: a != "s390x" and installed(a))
+        result = api.reconcile(None, package.build(), predict=True, headers="include")
+        assert (result.ok, len(result.changes)) == (False, 0)
+        assert "-dev-s390x-cross" in result.warnings[0]
+
+    @pytest.mark.parametrize(
+        ("flags", "cause"),
+        [
+            (("--predict",), "found no public headers"),
+            (("--headers", "include", "--target", "amd46"), "no such architecture"),
+        ],
+    )
+    def test_what_cannot_be_done_is_an_error(self, package, flags, cause):
+        package.functions("a(size_t)")
+        result = symtool("init", *flags, package.build())
+        assert (result.status, cause in result.err) == (2, True)
