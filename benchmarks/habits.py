@@ -1,0 +1,159 @@
+"""Debian 12's symbols files brought up to Debian 13's builds, against the maintainers' own.
+
+usage: python benchmarks/habits.py [--list] [SOURCE...]
+--list prints each entry that differs. Needs dpkg-dev and pkg-kde-tools, and downloads about 200 MB
+from the Debian archive that apt uses.
+"""
+
+import re
+import shutil
+import sys
+from collections import Counter
+from pathlib import Path
+
+from debian.deb822 import Deb822
+from debian.debian_support import Version
+from harness import CACHE, print_row, private_apt, run
+
+import symtool
+
+HOME = CACHE / "habits"
+SOURCES = """
+    alsa-lib cairo cups curl dbus elfutils expat fontconfig glib2.0 gnutls28 harfbuzz libarchive
+    libdrm libgcrypt20 libinput libpsl libtheora libvirt libxkbcommon pango1.0 pcre2 qt6-svg
+    qtdeclarative-opensource-src qt6-websockets rdma-core sqlite3 systemd taglib util-linux wayland
+    xz-utils zlib
+""".split()  # noqa: SIM905
+KINDS = ("Same", "Version", "Tags", "Dependency", "Only ours", "Only theirs")
+
+
+def packaging(source, suite):
+    folder = HOME / source / suite
+    if not (folder / "debian").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        request = ("source", "--only-source", "--diff-only", source)
+        run("apt-get", *private_apt(suite), *request, cwd=folder)
+        for tarball in folder.glob("*.debian.tar.*"):
+            run("tar", "--extract", "--file", tarball, cwd=folder)
+    return folder / "debian"
+
+
+def symbols_file(debian, package):
+    names = (f"{package}.symbols{suffix}" for suffix in (".amd64", ".linux", "", ".in"))
+    return next((debian / name for name in names if (debian / name).is_file()), None)
+
+
+def trees(debian):
+    """The built packages that have a symbols file."""
+    folder = debian.parent / "trees"
+    if not (folder / "done").exists():
+        folder.mkdir(exist_ok=True)
+        names = re.findall(r"(?m)^Package: *(\S+)", (debian / "control").read_text("latin-1"))
+        for package in (name for name in names if symbols_file(debian, name)):
+            run("apt-get", *private_apt("trixie"), "download", package, cwd=folder, check=False)
+            for deb in folder.glob(f"{package}_*.deb"):
+                run("dpkg-deb", "--raw-extract", deb, folder / package)
+        (folder / "done").touch()
+    return sorted(filter(Path.is_dir, folder.iterdir()))
+
+
+def is_symbols(path):
+    return path.is_file() and "symbols" in path.name.split(".")
+
+
+def updated(old, new, builds):
+    """The new packaging with the old symbols files, after symtool has been through them."""
+    ours = new.parent.parent / "ours/debian"
+    shutil.rmtree(ours, ignore_errors=True)
+    shutil.copytree(new, ours, symlinks=True)
+    for path in list(filter(is_symbols, ours.iterdir())):
+        path.unlink()
+    for path in filter(is_symbols, old.iterdir()):
+        shutil.copy(path, ours, follow_symlinks=False)
+    steps = (["transition", "--keep-versions"], ["update", "--accept-removals", "--prune"])
+    for step in steps:
+        done = run("symtool", *step, *builds, cwd=ours.parent, check=False)
+        (ours.parent / f"{step[0]}.log").write_text(done.stdout + done.stderr, "latin-1")
+    return ours
+
+
+def filled(path, version):
+    """The file as debian/rules would make it; beside its includes."""
+    if path.suffix != ".in":
+        return path
+    text = re.sub(r"@DEB_VERSION\w*@", version.rpartition("-")[0], path.read_text())
+    copy = path.with_suffix(".filled")
+    copy.write_text(text)
+    return copy
+
+
+def entries(path):
+    listed = symtool.load(path).entries if path else ()
+    return {(entry.soname, entry.name): entry for entry in listed if not entry.missing}
+
+
+def kind_of(ours, theirs, is_new):
+    if not ours or not theirs:
+        return "Only ours" if ours else "Only theirs"
+    if ours.dependency_id != theirs.dependency_id:
+        return "Dependency"
+    if ours.tags != theirs.tags:
+        return "Tags"
+    # The maintainer saw the uploads in between, and symtool only the last.
+    is_between = is_new and Version(theirs.minver) <= Version(ours.minver)
+    return "Same" if is_between or ours.minver == theirs.minver else "Version"
+
+
+def passes(path, tree, version):
+    judge = "pkgkde" if re.search(rb"subst.*\{", path.read_bytes()) else "dpkg"
+    options = (f"-p{tree.name}", f"-v{version}", f"-P{tree}", f"-I{path}", "-Oshipped", "-c4")
+    return not run(f"{judge}-gensymbols", *options, cwd=path.parent.parent, check=False).returncode
+
+
+def compare(source, is_listing):
+    """Counts the packages, and the entries that either side has added, changed or removed."""
+    old, new = packaging(source, "bookworm"), packaging(source, "trixie")
+    builds = trees(new)
+    ours = updated(old, new, builds)
+    before = {}
+    for path in sorted(filter(is_symbols, old.iterdir())):
+        if path == symbols_file(old, path.name.partition(".symbols")[0]):
+            before |= entries(filled(path, "0-0"))
+    counts = Counter()
+    for tree in builds:
+        version = Deb822((tree / "DEBIAN/control").read_bytes())["Version"]
+        if not symbols_file(ours, tree.name):
+            continue
+        files = [filled(symbols_file(debian, tree.name), version) for debian in (ours, new)]
+        counts.update(["Files", *(["Pass"] if passes(files[0], tree, version) else [])])
+        mine, theirs = map(entries, files)
+        sonames = {soname for soname, _ in (*mine, *theirs)}
+        for key in sorted(k for k in {*before, *mine, *theirs} if k[0] in sonames):
+            was, *now = (side.get(key) for side in (before, mine, theirs))
+            if any(state(entry) != state(was) for entry in now):
+                kind = kind_of(*now, is_new=was is None) if any(now) else "Same"
+                counts[kind] += 1
+                if is_listing and kind != "Same":
+                    states = " / ".join(str(state(entry)) for entry in (was, *now))
+                    print(f"{tree.name}: {kind}: {key[1]}: {states}", file=sys.stderr)
+    return counts
+
+
+def state(entry):
+    return entry and (entry.minver, dict(entry.tags), entry.dependency_id)
+
+
+def main():
+    sources = [word for word in sys.argv[1:] if word != "--list"] or SOURCES
+    columns, total = ("Files", "Pass", *KINDS), Counter()
+    print_row("Source", *columns, heading=True)
+    for source in sources:
+        counts = compare(source, "--list" in sys.argv)
+        total += counts
+        print_row(source, *(f"{counts[column]:,}" for column in columns))
+    print_row(f"All {len(sources)}", *(f"{total[column]:,}" for column in columns))
+    sys.exit(total["Pass"] != total["Files"] or not total)
+
+
+if __name__ == "__main__":
+    main()
