@@ -19,10 +19,10 @@ import symtool
 
 HOME = CACHE / "habits"
 SOURCES = """
-    alsa-lib cairo cups curl dbus elfutils expat fontconfig glib2.0 gnutls28 harfbuzz libarchive
-    libdrm libgcrypt20 libinput libpsl libtheora libvirt libxkbcommon pango1.0 pcre2 qt6-svg
-    qtdeclarative-opensource-src qt6-websockets rdma-core sqlite3 systemd taglib util-linux wayland
-    xz-utils zlib
+    alsa-lib cairo cups dbus elfutils fontconfig glib2.0 gnutls28 harfbuzz kcoreaddons krb5
+    libarchive libbpf libdrm libgcrypt20 libgpg-error libinput libpsl libtheora libvirt libxml2
+    nettle openldap pango1.0 pulseaudio qt6-multimedia qtsvg-opensource-src rdma-core sqlite3
+    systemd taglib util-linux zlib
 """.split()  # noqa: SIM905
 KINDS = ("Same", "Version", "Tags", "Dependency", "Only ours", "Only theirs")
 
