@@ -16,6 +16,7 @@ from debian.debian_support import Version
 from harness import CACHE, print_row, private_apt, run
 
 import symtool
+from symtool.cxx import subst
 
 HOME = CACHE / "habits"
 SOURCES = """
@@ -24,7 +25,7 @@ SOURCES = """
     nettle openldap pango1.0 pulseaudio qt6-multimedia qtsvg-opensource-src rdma-core sqlite3
     systemd taglib util-linux zlib
 """.split()  # noqa: SIM905
-KINDS = ("Same", "Version", "Tags", "Dependency", "Only ours", "Only theirs")
+KINDS = ("Same", "By choice", "Architecture", "Optional", "(subst)", "Unlisted", "Other")
 
 
 def packaging(source, suite):
@@ -43,13 +44,21 @@ def symbols_file(debian, package):
     return next((debian / name for name in names if (debian / name).is_file()), None)
 
 
+def packages(debian):
+    names = re.findall(r"(?m)^Package: *(\S+)", (debian / "control").read_text("latin-1"))
+    return [name for name in names if symbols_file(debian, name)]
+
+
+def version_of(tree):
+    return Deb822((tree / "DEBIAN/control").read_bytes())["Version"]
+
+
 def trees(debian):
     """The built packages that have a symbols file."""
     folder = debian.parent / "trees"
     if not (folder / "done").exists():
         folder.mkdir(exist_ok=True)
-        names = re.findall(r"(?m)^Package: *(\S+)", (debian / "control").read_text("latin-1"))
-        for package in (name for name in names if symbols_file(debian, name)):
+        for package in packages(debian):
             run("apt-get", *private_apt("trixie"), "download", package, cwd=folder, check=False)
             for deb in folder.glob(f"{package}_*.deb"):
                 run("dpkg-deb", "--raw-extract", deb, folder / package)
@@ -64,16 +73,27 @@ def is_symbols(path):
 def updated(old, new, builds):
     """The new packaging with the old symbols files, after symtool has been through them."""
     ours = new.parent.parent / "ours/debian"
-    shutil.rmtree(ours, ignore_errors=True)
+    shutil.rmtree(ours.parent, ignore_errors=True)
     shutil.copytree(new, ours, symlinks=True)
     for path in list(filter(is_symbols, ours.iterdir())):
         path.unlink()
     for path in filter(is_symbols, old.iterdir()):
         shutil.copy(path, ours, follow_symlinks=False)
-    steps = (["transition", "--keep-versions"], ["update", "--accept-removals", "--prune"])
-    for step in steps:
-        done = run("symtool", *step, *builds, cwd=ours.parent, check=False)
-        (ours.parent / f"{step[0]}.log").write_text(done.stdout + done.stderr, "latin-1")
+    release = Version(version_of(builds[0]))
+    minver = f"--minver={release.epoch + ':' if release.epoch else ''}{release.upstream_version}"
+    # Maintainers mostly keep the versions when only the package's name changes.
+    sonames = {library.soname for build in symtool.scan(builds) for library in build.libraries}
+    keeping = ["--keep-versions"] if sonames & {soname for soname, _ in all_entries(old)} else []
+
+    def status(*step):
+        done = run("symtool", *step, minver, *builds, cwd=ours.parent, check=False)
+        with open(ours.parent / "log", "a", encoding="latin-1") as log:
+            log.write(done.stdout + done.stderr)
+        return done.returncode
+
+    # transition ends in 2 where there is nothing to carry over.
+    status("transition", *keeping)
+    status("update", *(["--accept-removals", "--prune"] if status("check") else []))
     return ours
 
 
@@ -88,20 +108,35 @@ def filled(path, version):
 
 
 def entries(path):
-    listed = symtool.load(path).entries if path else ()
-    return {(entry.soname, entry.name): entry for entry in listed if not entry.missing}
+    listed = (entry for entry in symtool.load(path).entries if not entry.missing)
+    return {(entry.soname, name_on_amd64(entry)): entry for entry in listed}
 
 
-def kind_of(ours, theirs, is_new):
-    if not ours or not theirs:
-        return "Only ours" if ours else "Only theirs"
-    if ours.dependency_id != theirs.dependency_id:
-        return "Dependency"
-    if ours.tags != theirs.tags:
-        return "Tags"
+def name_on_amd64(entry):
+    return subst.expand(entry.name, "amd64") if "subst" in entry.tags else entry.name
+
+
+def all_entries(debian):
+    paths = (symbols_file(debian, package) for package in packages(debian))
+    return {key: e for path in paths for key, e in entries(filled(path, "0-0")).items()}
+
+
+def kind_of(was, ours, theirs):
+    """Why the two sides differ about an entry. Each argument may be None."""
+    if state(ours) == state(theirs):
+        return "Same"
+    if was and state(ours) == state(was):
+        return "By choice"
+    if not theirs:
+        return "Other" if was else "Unlisted"
+    differing = {name for name, _ in theirs.tags.items() ^ (ours.tags if ours else {}).items()}
+    for kind, tag in (("Architecture", "arch"), ("Optional", "optional"), ("(subst)", "subst")):
+        if any(name.startswith(tag) for name in differing):
+            return kind
+    if not ours or differing or ours.dependency_id != theirs.dependency_id:
+        return "Other"
     # The maintainer saw the uploads in between, and symtool only the last.
-    is_between = is_new and Version(theirs.minver) <= Version(ours.minver)
-    return "Same" if is_between or ours.minver == theirs.minver else "Version"
+    return "Same" if Version(theirs.minver) <= Version(ours.minver) else "Other"
 
 
 def passes(path, tree, version):
@@ -115,13 +150,10 @@ def compare(source, is_listing):
     old, new = packaging(source, "bookworm"), packaging(source, "trixie")
     builds = trees(new)
     ours = updated(old, new, builds)
-    before = {}
-    for path in sorted(filter(is_symbols, old.iterdir())):
-        if path == symbols_file(old, path.name.partition(".symbols")[0]):
-            before |= entries(filled(path, "0-0"))
+    before = all_entries(old)
     counts = Counter()
     for tree in builds:
-        version = Deb822((tree / "DEBIAN/control").read_bytes())["Version"]
+        version = version_of(tree)
         if not symbols_file(ours, tree.name):
             continue
         files = [filled(symbols_file(debian, tree.name), version) for debian in (ours, new)]
@@ -131,7 +163,7 @@ def compare(source, is_listing):
         for key in sorted(k for k in {*before, *mine, *theirs} if k[0] in sonames):
             was, *now = (side.get(key) for side in (before, mine, theirs))
             if any(state(entry) != state(was) for entry in now):
-                kind = kind_of(*now, is_new=was is None) if any(now) else "Same"
+                kind = kind_of(was, *now)
                 counts[kind] += 1
                 if is_listing and kind != "Same":
                     states = " / ".join(str(state(entry)) for entry in (was, *now))

@@ -96,7 +96,15 @@ def convert(as_patch: bool, style: str, **asked: Any) -> int:
 @options.formats()
 def transition(as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
     """Carry a symbols file over a change of SONAME or package name."""
-    return output.conclude(running.call(symtool.transition, **asked), style, as_patch, expand)
+
+    def update(**flags: bool) -> symtool.Update:
+        names = ("file", "builds", "package", "version", "architecture", "minver")
+        return running.call(symtool.reconcile, **{n: asked[n] for n in names}).apply(**flags)
+
+    # What is left can be worked out only from the saved files, under their new names.
+    follow_up = None if as_patch or asked["file"] else update
+    result = running.call(symtool.transition, **asked)
+    return output.conclude(result, style, as_patch, expand, follow_up)
 
 
 COMMANDS = (init, bump, tag, history, convert, transition)

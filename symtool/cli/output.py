@@ -1,7 +1,7 @@
 """Prints results."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import click
 
@@ -77,29 +77,24 @@ def conclude(
     """Save an update, or print it as a patch, and say what it did. `apply` makes it anew."""
     warn(update.warnings)
     patch = update.diff() if as_patch else None
-    closing = []
-    if update.changes and style == "text":
-        closing.append(sections.summary(update.changes))
+
+    def closing() -> Iterator[str]:
+        if update.changes:
+            yield sections.summary(update.changes)
         if left := sections.count([change for change in update.changes if change.blocked]):
-            closing.append(f"{left:,} left unapplied.")
-            closing += advice.next_steps(update.changes, apply, is_done=True) if apply else ()
+            yield f"{left:,} left unapplied."
+            yield from advice.next_steps(update.changes, apply, is_done=True) if apply else ()
 
     def show_result() -> None:
         if style == "json":
             show_json(update, files=list(update.files), diff=patch)
         elif patch is not None:
             process.write(patch)
-            sys.stderr.writelines(f"{line}\n" for line in closing)
+            sys.stderr.writelines(f"{line}\n" for line in closing())
         else:
             written = written_lines(update) or ["Nothing to write."]
-            show(
-                [
-                    *report(expand).changes(update.changes),
-                    *note_lines(update.notes),
-                    *written,
-                    *closing,
-                ]
-            )
+            changes = report(expand).changes(update.changes)
+            show([*changes, *note_lines(update.notes), *written, *closing()])
 
     if not as_patch:
         return save(update, show_result)

@@ -32,11 +32,11 @@ def transition(
             if pairings := shape.pairings(package):
                 matching = Matching(pairings)
                 comparisons.add(release, matching, collector.evidence_for(matching))
-    # A library that has only moved still serves the programs that were built against it.
     options = {
         package: UpdateOptions(
-            accept_removals=shape.is_new_to_users(package),
-            prune=shape.is_new_to_users(package),
+            accept_removals=True,
+            prune=True,
+            protected=shape.still_loaded(package),
             subst=subst,
             **request.marking(package, mark_optional, mark_private),
         )

@@ -1,6 +1,6 @@
 """What a reconciliation reports, and what the maintainer lets it do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from symtool.model.causes import Cause
@@ -57,6 +57,13 @@ class UpdateOptions:
     subst: bool = False
     mark_private: bool = False
     mark_existing: bool = False
+    # The SONAMEs from which no removal is accepted, whatever `accept_removals` says.
+    protected: frozenset[str] = frozenset()
+
+    def for_library(self, soname: str) -> "UpdateOptions":
+        if soname in self.protected:
+            return replace(self, accept_removals=False, prune=False)
+        return self
 
     def marks(self, reason: str) -> bool:
         """Whether a symbol may be tagged (optional=REASON) for this reason."""

@@ -11,6 +11,7 @@ _INSTRUCTION_SET = (
     r"(?i)(?<![a-z])(x86|x64|i[36]86|amd64|mmx(ext)?|3dnow|s?sse\d|sse|avx\d*|fma[34]|f16c|erms"
     r"|aesni|pclmul\w*|cpuid|neon|sve2?|aarch64|arm64|altivec|vsx|msa|la?sx|rvv)(?![a-z])"
 )
+_NODE_VERSION = re.compile(r"(?<=_)[0-9][0-9._]*(?=_[A-Z])|[0-9][0-9a-z._~+-]*$")
 
 
 def checked_package(name: str, file: str | None = None) -> str:
@@ -36,6 +37,10 @@ def conventional_development_package(package: str) -> str:
     return re.sub(r"-?[0-9][0-9.]*(v5|t64)?$", "", package) + "-dev"
 
 
+def is_time64_rename(old: str, new: str) -> bool:
+    return new.endswith("t64") and not old.endswith("t64")
+
+
 def replace_package(text: str, old: str, new: str) -> str:
     """Rename a package in a dependency, leaving longer names that contain it alone."""
     whole_name = rf"(?<![a-z0-9+.-]){re.escape(old)}(?![a-z0-9+.-])"
@@ -55,3 +60,8 @@ def node_of(symbol: str) -> str:
 def is_for_one_processor(identifier: str) -> bool:
     """Whether one of its words names an instruction set, as in blend_avx2 or HasNeon."""
     return bool(re.search(_INSTRUCTION_SET, re.sub(r"(?<=[a-z])(?=[A-Z])", " ", identifier)))
+
+
+def node_series(node: str) -> str:
+    """What stays the same from one release to the next: LIBFOO_*, of LIBFOO_1.2."""
+    return _NODE_VERSION.sub("*", node[:200])

@@ -89,7 +89,9 @@ def _former_owner(package: str, builds: Sequence[Build], request: Request) -> st
         owners = [
             source.owner_of(name) or ""
             for path, name in named.items()
-            if libraries.successors([*request.load(path).sections.keys() - built], built)
+            if libraries.successors(
+                [*request.load(path, checked=False).sections.keys() - built], built
+            )
         ]
         if len(set(owners)) > 1:
             raise SymtoolError(f"several files could be the one that {package} succeeds; use -f")

@@ -2,9 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from symtool.model.build import Build
+from symtool.model.names import is_time64_rename
 from symtool.planning import moves, renaming
 from symtool.planning.moves import Move
 from symtool.planning.renaming import Renaming
@@ -56,11 +57,20 @@ class Reshaping:
         heirs = (package for package, owner in self._owners.items() if owner == move.owner)
         return next(heirs, move.owner)
 
-    def is_new_to_users(self, package: str) -> bool:
-        """Whether no program that was built earlier can load its libraries."""
-        received = [move for move in self.moves if move.package == package]
-        is_changed = package in self.renamings or bool(received)
-        return is_changed and all(move.soname != move.new_soname for move in received)
+    def still_loaded(self, package: str) -> frozenset[str]:
+        """Its SONAMEs that programs which were built earlier go on loading."""
+        moved = {move.soname for move in self.moves if move.soname == move.new_soname}
+        found = self.renamings.get(package)
+        if found and found.packages and not self._stands_in_for(package, found.packages):
+            return frozenset(moved)
+        listed = {soname for file in self._files[package] for soname in file.template.sections}
+        return frozenset(moved | listed.difference(found.sonames if found else ()))
+
+    def _stands_in_for(self, package: str, former: Collection[str]) -> bool:
+        """After the 64-bit time_t rename, most architectures still provide the old name."""
+        stanza = self._request.source.packages.get(package)
+        provided = stanza.provides if stanza else ()
+        return any(old in provided or is_time64_rename(old, package) for old in former)
 
     def pairings(self, package: str) -> list[Pairing]:
         found = []

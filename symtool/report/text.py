@@ -89,6 +89,8 @@ class Report:
         def noise(change: Change) -> str:
             if change.category != "interface" and change.kind != "changed":
                 return f"{change.category}: {change.category_reason}"
+            if change.kind == "removed" and change.counterpart and not change.fails:
+                return f"renamed: {'; '.join(change.notes)}"
             return ""
 
         if self._expand:

@@ -46,7 +46,13 @@ class Comparison:
             successor = successors.get(section.soname)
             own = Proposals()
             libraries.propose_removal(
-                own, self.release, options, section, losers, keepers, successor
+                own,
+                self.release,
+                options.for_library(section.soname),
+                section,
+                losers,
+                keepers,
+                successor,
             )
             self._include(proposals, own, section.soname)
         predecessors = {new: old for old, new in successors.items()}
@@ -67,7 +73,7 @@ class Comparison:
                     views,
                     self.release,
                     self.evidence,
-                    options,
+                    options.for_library(soname),
                     self.matching.demangler,
                     own,
                 )

@@ -190,9 +190,11 @@ class EntryProposal:
         if item.view.is_architecture_specific and entry.document is item.view.template.root:
             return False
         listed = architecture.split_list(dict(entry.tags).get("arch") or "")
-        if any(name not in item.given and not name.startswith("!") for name in listed):
+        if any(name not in item.given and not _is_broad(name) for name in listed):
             return True
-        if arch_tags(entry.tags) and len(item.given) == 1:
+        # A line for all Linux ports, or all ports but some, is as good as untagged.
+        is_general = len(arch_tags(entry.tags)) == bool(listed) and all(map(_is_broad, listed))
+        if not is_general and len(item.given) == 1:
             return True
         return any(map(entry.applies, self._context.unbuilt_host))
 
@@ -243,3 +245,7 @@ class EntryProposal:
             twin=self._item.twin if kind == "arch" else None,
             **flags,
         )
+
+
+def _is_broad(name: str) -> bool:
+    return name.startswith("!") or name == "linux-any"

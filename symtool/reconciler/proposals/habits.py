@@ -9,17 +9,17 @@ from typing import NamedTuple
 from symtool.cxx import names as cxx_names
 from symtool.cxx.demangle import Demangler
 from symtool.model.architecture import Arches
-from symtool.model.names import node_of, without_node
+from symtool.model.names import node_of, node_series, without_node
 from symtool.reader.entry import ARCH_TAGS, Entry, applies, arch_tags
 from symtool.reader.lines import Spec, Tags, format_tags, has_tag
-from symtool.reader.template import Section
+from symtool.reader.template import Section, Template
 from symtool.reconciler.matching.view import View
 
 # One neighbour is no habit.
 _FEWEST = 2
 # These are about one line's own spelling or past.
 _NOT_HABITS = ("c++", "subst", "quoted", "predicted", "confirmed")
-# A version node, and the class or the start of the name; "" for the whole node.
+# A version node or a series of them, and the class or the start of the name; "" for all.
 _Group = tuple[str, str]
 
 
@@ -36,6 +36,7 @@ class Habits:
         self._demangler = demangler
         self._is_interface = is_interface
         self._groups = cache(self._grouped)
+        self._thunks = cache(_thunk_spellings)
         self._fellows = cache(lambda section, group: _summed(self._groups(section)[group]))
 
     def follow(self, view: View, spec: Spec, symbols: Mapping[str, Arches]) -> tuple[Spec, str]:
@@ -65,8 +66,12 @@ class Habits:
 
     def is_demangled(self, view: View, symbol: str) -> bool | None:
         """Whether its fellows are (c++) lines; None where they do not say."""
-        group = self._nearest(view.section, symbol) if symbol.startswith("_Z") else None
-        spellings = self._fellows(view.section, group).spellings if group else Counter()
+        if _is_thunk(symbol):
+            spellings = self._thunks(view.template)
+        elif symbol.startswith("_Z") and (group := self._nearest(view.section, symbol)):
+            spellings = self._fellows(view.section, group).spellings
+        else:
+            return None
         if len(spellings) != 1 or spellings.total() < _FEWEST:
             return None
         return "c++" in spellings
@@ -103,14 +108,22 @@ class Habits:
 def _groups_of(demangled: str) -> Iterator[_Group]:
     """The narrowest first."""
     node, name = node_of(demangled), without_node(demangled)
-    if not name.isidentifier():
-        if scope := cxx_names.split(demangled).scope:
-            yield node, f"{scope}::"
+    if name.isidentifier():
+        starts = [name[: found.end()] for found in re.finditer(r"(?<=[^_])_", name[:200])][::-1]
     else:
-        ends = [found.end() for found in re.finditer(r"(?<=[^_])_", name[:200])]
-        yield from ((node, name[:end]) for end in reversed(ends))
-    if node != "Base":
-        yield node, ""
+        starts = [f"{scope}::"] if (scope := cxx_names.split(demangled).scope) else []
+    starts += [""] if node != "Base" else []
+    for nodes in dict.fromkeys([node, node_series(node)]):
+        yield from ((nodes, start) for start in starts)
+
+
+def _thunk_spellings(template: Template) -> Counter[str]:
+    live = (e for own in template.sections.values() for e in own.entries if not e.spec.missing)
+    return Counter(e.kind for e in live if _is_thunk(e.name))
+
+
+def _is_thunk(name: str) -> bool:
+    return name.startswith(cxx_names.THUNK_PREFIXES) or cxx_names.is_thunk(name)
 
 
 def _described(group: _Group) -> str:
@@ -121,7 +134,7 @@ def _described(group: _Group) -> str:
 def _summed(entries: Collection[Entry]) -> _Fellows:
     tags = (tag for entry in entries for tag in entry.tags if tag[0] not in _NOT_HABITS)
     # A thunk is often a (c++) line among mangled ones.
-    spelled = (e for e in entries if not cxx_names.is_thunk(e.name))
+    spelled = (e for e in entries if not _is_thunk(e.name))
     return _Fellows(
         len(entries),
         Counter(entry.spec.dependency for entry in entries),

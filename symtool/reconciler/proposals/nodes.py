@@ -1,10 +1,10 @@
-"""A new version node gets a (symver) line, where the nodes before it have one."""
+"""A new version node is written as the one before it is, and takes over a private one's lines."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from symtool.model.names import node_of
+from symtool.model.names import node_of, node_series, without_node
 from symtool.reader.entry import Entry, arch_tags
 from symtool.reader.lines import Spec
 from symtool.reconciler.matching.view import View
@@ -13,6 +13,9 @@ from symtool.reconciler.proposals.context import Context
 from symtool.reconciler.proposals.items import Item
 from symtool.system.text import counted
 
+_PRIVATE = re.compile("private|internal", re.IGNORECASE)
+_Lost = Mapping[Entry, Item]
+
 
 def propose(context: Context, items: Sequence[Item]) -> list[Item]:
     """Gives back the items that are left to the other proposals."""
@@ -20,77 +23,87 @@ def propose(context: Context, items: Sequence[Item]) -> list[Item]:
     for item in items if not context.release.runs else ():
         if not item.entry and not item.twins and node_of(item.name) != "Base":
             new[item.view, node_of(item.name)].append(item)
-    series: dict[tuple[View, str], list[str]] = defaultdict(list)
+    series: dict[tuple[View, str], dict[str, list[Item]]] = defaultdict(dict)
     for view, node in sorted(new, key=lambda key: _in_order(key[1])):
         # Only the node's own symbol shows that all of it is new.
         if any(item.name == f"{node}@{node}" for item in new[view, node]):
-            series[view, _series(node)].append(node)
+            series[view, node_series(node)][node] = new[view, node]
+    lost = {item.entry: item for item in items if item.entry}
     done: set[Item] = set()
     for (view, name), nodes in series.items():
-        if last := _last_of(view, name, nodes):
-            own = {node: new[view, node] for node in nodes}
-            done.update(_follow(context, last, own, items))
+        last = _last_of(view, name, nodes)
+        is_renamed = len(nodes) == 1 and _is_gone_and_private(context, last)
+        if symver := next((entry for entry in last if entry.kind == "symver"), None):
+            done.update(_follow_symver(context, symver, nodes, lost, is_renamed))
+        elif is_renamed:
+            done.update(_move_listed(context, last, *nodes.popitem(), lost))
     return [item for item in items if item not in done]
-
-
-def _series(node: str) -> str:
-    """LIBFOO_, of LIBFOO_1.2."""
-    return re.sub(r"[0-9][0-9a-z._~+-]*$", "", node)
 
 
 def _in_order(node: str) -> list[int]:
     return [int(number) for number in re.findall(r"[0-9]{1,9}", node)]
 
 
-def _last_of(view: View, series: str, nodes: Sequence[str]) -> Entry | None:
-    """The line of the series' newest node, if that is a (symver) line and none is for `nodes`."""
-    live = [entry for entry in view.matcher.entries if not entry.spec.missing]
-    named = (
-        (entry.name if entry.kind == "symver" else node_of(entry.name), entry)
-        for entry in live
-        if entry.kind != "generic"
+def _node(entry: Entry) -> str:
+    return entry.name if entry.kind == "symver" else node_of(entry.name)
+
+
+def _last_of(view: View, series: str, nodes: Mapping[str, object]) -> list[Entry]:
+    """The lines of the series' newest node; none, if some line is for one of `nodes`."""
+    listed = defaultdict(list)
+    for entry in view.matcher.entries:
+        if entry.kind != "generic" and not entry.spec.missing:
+            listed[_node(entry)].append(entry)
+    own = [node for node in listed if node_series(node) == series]
+    return listed[max(own, key=_in_order)] if own and nodes.keys().isdisjoint(own) else []
+
+
+def _is_gone_and_private(context: Context, entries: Sequence[Entry]) -> bool:
+    if not entries:
+        return False
+    node, places = _node(entries[0]), {entry.place for entry in entries}
+    found = (e for view in context.views for e in view.matcher.entries if view.has(e))
+    is_private = bool(_PRIVATE.search(node)) or all(entry.spec.dependency for entry in entries)
+    return is_private and not any(entry.place in places for entry in found)
+
+
+def _may_move(context: Context, entry: Entry, view: View) -> bool:
+    """Its old name goes, which is a removal like any other."""
+    is_used = context.users(entry.name) or context.imported_matches(view).get(entry)
+    return (entry.is_optional or context.options.accept_removals) and not is_used
+
+
+def _move(context: Context, entry: Entry, line: Spec, lost: Item | None, node: str) -> None:
+    context.rewrite(entry, line)
+    context.report(
+        "removed",
+        entry.name,
+        lost.lost if lost else (),
+        entry.spec.minver,
+        entry=entry,
+        notes=[f"the private version node is now {node}, and its line moves there"],
+        fails=not entry.is_optional,
     )
-    own = [(node, entry) for node, entry in named if _series(node) == series]
-    if not own or any(node in nodes for node, _ in own):
-        return None
-    _, last = max(own, key=lambda pair: (_in_order(pair[0]), pair[1].kind == "symver"))
-    return last if last.kind == "symver" else None
 
 
-def _follow(
-    context: Context, last: Entry, nodes: dict[str, list[Item]], items: Sequence[Item]
+def _follow_symver(
+    context: Context, last: Entry, nodes: Mapping[str, list[Item]], lost: _Lost, is_renamed: bool
 ) -> Iterator[Item]:
-    lost = next((item for item in items if item.entry is last), None)
-    is_private = "private" in last.name.lower() or bool(last.spec.dependency)
-    is_renamed = lost is not None and not lost.present and is_private and len(nodes) == 1
-    moves = is_renamed and (last.is_optional or context.options.accept_removals)
-    moves = moves and not context.imported_matches(next(iter(nodes.values()))[0].view).get(last)
-    lines = [_line(context, last, node, own) for node, own in nodes.items()]
+    lines = [_symver_line(context, last, node, own) for node, own in nodes.items()]
     for node, own in nodes.items():
         yield from own
-        _report(context, last, node, own, is_renamed)
-    if lost is None:
+        _report_symver(context, last, node, own, is_renamed)
+    if last not in lost:
         context.rewrite(last, last.spec, *lines)
-    elif moves:
-        yield lost
-        context.rewrite(last, *lines)
-        note = f"the private version node is now {next(iter(nodes))}, and its line moves there"
-        fails = not last.is_optional
-        context.report(
-            "removed",
-            last.name,
-            lost.given,
-            last.spec.minver,
-            entry=last,
-            notes=[note],
-            fails=fails,
-        )
+    elif is_renamed and _may_move(context, last, lost[last].view):
+        yield lost[last]
+        _move(context, last, lines[0], lost[last], next(iter(nodes)))
     else:
         for line in lines:
-            context.insert(lost.view, Entry(line, *last.place, last.inherited).flattened)
+            context.insert(lost[last].view, Entry(line, *last.place, last.inherited).flattened)
 
 
-def _line(context: Context, last: Entry, node: str, items: Sequence[Item]) -> Spec:
+def _symver_line(context: Context, last: Entry, node: str, items: Sequence[Item]) -> Spec:
     name = f"*@{node}" if last.spec.name.startswith("*@") else node
     spec = last.spec._replace(name=name, minver=context.release.minver)
     present = frozenset().union(*(item.present for item in items))
@@ -100,7 +113,7 @@ def _line(context: Context, last: Entry, node: str, items: Sequence[Item]) -> Sp
     return spec
 
 
-def _report(
+def _report_symver(
     context: Context, last: Entry, node: str, items: Sequence[Item], is_renamed: bool
 ) -> None:
     symbols = {symbol: arches for item in items for symbol, arches in item.symbols.items()}
@@ -116,3 +129,35 @@ def _report(
             notes=[note] if symbol == own else [],
             file=items[0].view.template.path,
         )
+
+
+def _move_listed(
+    context: Context, entries: Sequence[Entry], node: str, items: Sequence[Item], lost: _Lost
+) -> Iterator[Item]:
+    """Each line keeps its tags. Those that no build can show move too, as their node has gone."""
+    view, given, minver = items[0].view, items[0].given, context.release.minver
+    new = {item.name: item for item in items}
+    context.demangler.learn(_renamed(entry.name, node) for entry in entries)
+    exported = {context.demangler(name) for name in new}
+    for entry in entries:
+        line = entry.spec._replace(name=_renamed(entry.name, node), minver=minver)
+        item = new.get(_renamed(entry.name_on(view.arch), node))
+        present = item.present if item else frozenset()
+        expected = frozenset(filter(entry.applies, given))
+        is_fitting = present <= expected if entry.is_optional else present == expected
+        is_respelled = not item and context.demangler(line.name) in exported
+        if not is_fitting or is_respelled or (view.section and view.section.shadows(entry)):
+            continue
+        if _may_move(context, entry, view):
+            _move(context, entry, line, lost.get(entry), node)
+            yield from [lost[entry]] if entry in lost else ()
+        else:
+            context.insert(view, Entry(line, *entry.place, entry.inherited).flattened)
+        yield from [item] if item else ()
+        for symbol, arches in item.symbols.items() if item else [(line.name, present)]:
+            context.report("added", symbol, arches, minver, file=view.template.path)
+
+
+def _renamed(symbol: str, node: str) -> str:
+    name = without_node(symbol)
+    return f"{node if name == node_of(symbol) else name}@{node}"
