@@ -68,7 +68,6 @@ class Reconciliation:
                 prune=prune,
                 subst=subst,
                 mark_existing=mark_existing,
-                protected=frozenset(),
                 **self._request.marking(package, mark_optional, mark_private),
             )
             for package in self._builds

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import TypedDict
 
 from symtool.model import architecture, names, version
 from symtool.model.build import Build
@@ -24,6 +25,11 @@ def header_package(template: Template) -> str | None:
     """The first package that a header names."""
     words = (re.match(names.PACKAGE, s.dependencies[0]) for s in template.sections.values())
     return next((word[0] for word in words if word), None)
+
+
+class Marking(TypedDict):
+    mark_optional: bool
+    mark_private: bool
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,7 @@ class Request:
             targets=tuple(self.targets) or stored.targets,
         )
 
-    def marking(self, package: str, optional: bool | None, private: bool | None) -> dict[str, bool]:
+    def marking(self, package: str, optional: bool | None, private: bool | None) -> Marking:
         """The marking flags for the package; None leaves one to the settings."""
         stored = self._settings.of(package)
         return {

@@ -39,7 +39,13 @@ def propose(
         if predicted := prediction.libraries.get(soname):
             own = Proposals()
             context = Context(
-                soname, views, release, comparison.evidence, options, matching.demangler, own
+                soname,
+                views,
+                release,
+                comparison.evidence,
+                options.for_library(soname),
+                matching.demangler,
+                own,
             )
             targets = [
                 Expectation(context, predicted, arch, Reader(*readers[arch]))
