@@ -59,7 +59,7 @@ class HeaderSet(NamedTuple):
     def _telling_units(self) -> list[tuple[Unit, Parse]]:
         """Without those that declare nothing more of what the libraries export."""
         known: set[Key] = set()
-        units = []
+        units: list[tuple[Unit, Parse]] = []
         for unit, parse in self.units:
             keys = {
                 found.key

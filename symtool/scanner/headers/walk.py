@@ -220,8 +220,8 @@ class Walk:
                 self._parameter_count(cursor),
                 self._typedefs_in(parameters) if is_mangled and not is_inline else (),
                 clang.getFunctionTypeCallingConv(clang.getCursorType(cursor)),
-                clang.getCXXAccessSpecifier(cursor) == libclang.PRIVATE,
                 tuple(map(clang.spelling, parameters)) if count > 1 and not is_inline else (),
+                is_private=clang.getCXXAccessSpecifier(cursor) == libclang.PRIVATE,
             )
         )
 
