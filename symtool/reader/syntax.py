@@ -26,7 +26,8 @@ SPACE = " \t\r\n\f\v"
 BOM = "\ufeff"
 # A plain line or a (c++) line, in printable ASCII; any other line matches with no groups.
 _PLAIN = re.compile(
-    r' (?:([\w.$][!-~]{0,9999}+)|\(c\+\+\)"([ !#-~]{1,99999}+)") ([!-~]++)\n|.*\n|.+', re.ASCII
+    r' (?:([\w.$][!-~]{0,9999}+)|\(c\+\+\)"([ !#-~]{1,99999}+)") ([!-~]++)(?: ([1-9]))?\n|.*\n|.+',
+    re.ASCII,
 )
 _MISSING = re.compile(r"#(?:MISSING|DEPRECATED): ([^#]+)#\s*(.*)", re.ASCII)
 _INCLUDE = re.compile(r'(?:\(([^)]*)\))?(\s*)#include\s+"([^"]+)"', re.ASCII)
@@ -46,12 +47,12 @@ Parsed = tuple[Line, str]
 def parse_plain(text: str) -> list[Line | None]:
     """Nearly every line has one of two plain shapes. Others give None, for `parse_line`."""
     shapes = _PLAIN.findall(text)
-    valid = set(filter(version.is_valid, {minver for _, _, minver in shapes}))
+    valid = set(filter(version.is_valid, {minver for _, _, minver, _ in shapes}))
     return [
-        (Spec(name, minver) if name else Spec(demangled, minver, CPP, '"'))
+        (Spec(name, minver, (), "", number) if name else Spec(demangled, minver, CPP, '"', number))
         if minver in valid
         else None
-        for name, demangled, minver in shapes
+        for name, demangled, minver, number in shapes
     ]
 
 

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import IO, Any
 
 from elftools.construct.core import ConstructError
+from elftools.elf.enums import ENUM_D_TAG, ENUM_SH_TYPE_BASE
 from elftools.elf.structs import ELFStructs
 
 from symtool.model.build import Export, Importer, Library, Origin
@@ -21,6 +22,7 @@ from symtool.system.text import decode, excerpt
 MAGIC = b"\x7fELF"
 _TYPES = {0: "NOTYPE", 1: "OBJECT", 2: "FUNC", 5: "COMMON", 6: "TLS", 10: "IFUNC"}
 _BINDINGS = {1: "GLOBAL", 2: "WEAK", 10: "UNIQUE"}
+_NAMING_TAGS = {ENUM_D_TAG[name]: name for name in ("DT_SONAME", "DT_NEEDED")}
 _SECTION_OR_FILE = (3, 4)
 _VERSION_INDEX = 0x7FFF
 _BASE_VERSION = 1
@@ -69,8 +71,11 @@ class ElfFile:
         self._order = "<>"[identity[5] - 1]
         self._structs = _structs(self._order == "<", self._bits)
         self._header = self._record(self._structs.Elf_Ehdr, 0)
-        self._sections = self._read_sections()
-        self._names = self._content(self._sections[self._header.e_shstrndx])
+        self._section_table = self._read_section_table()
+        # Each section's name and type. Few are needed, so the rest of a header is read on demand.
+        rest = self._structs.Elf_Shdr.sizeof() - 8
+        self._sections = list(struct.iter_unpack(f"{self._order}II{rest}x", self._section_table))
+        self._names = self._content(self._section(self._header.e_shstrndx))
         self._name_budget = limits.ELF_TABLE_BYTES
 
     @property
@@ -207,11 +212,9 @@ class ElfFile:
             return set()
         copy = machines.COPY_RELOCATION.get(self._header.e_machine)
         copied = set()
-        for section in self._sections:
-            if section.sh_type in ("SHT_REL", "SHT_RELA"):
-                self._spend(section.sh_size)
-                rows = self._relocations(section)
-                copied |= {symbol for symbol, kind in rows if kind == copy}
+        for section in (*self._of_type("SHT_REL"), *self._of_type("SHT_RELA")):
+            self._spend(section.sh_size)
+            copied |= {symbol for symbol, kind in self._relocations(section) if kind == copy}
         return copied
 
     def _relocations(self, section: Record) -> Iterator[tuple[int, int]]:
@@ -235,34 +238,46 @@ class ElfFile:
             if (named := self._named(".dynamic")) and named.sh_type != "SHT_NOBITS":
                 raise self._error("damaged ELF file: its dynamic section cannot be found")
             return []
-        table, strings = io.BytesIO(self._content(section)), self._sections[section.sh_link]
+        table, strings = self._content(section), self._section(section.sh_link)
+        layout = struct.Struct(self._order + ("QQ" if self._bits == 64 else "II"))
         found = []
-        for _ in range(_MOST_DYNAMIC_TAGS):
-            entry = self._structs.Elf_Dyn.parse_stream(table)
-            if entry.d_tag == "DT_NULL":
+        for index in range(_MOST_DYNAMIC_TAGS):
+            tag, offset = layout.unpack_from(table, index * layout.size)
+            if tag == ENUM_D_TAG["DT_NULL"]:
                 break
-            if entry.d_tag in ("DT_SONAME", "DT_NEEDED"):
-                length = min(4096, strings.sh_size - entry.d_val)
-                text = self._read(strings.sh_offset + entry.d_val, length)
-                found.append((entry.d_tag, self._string(text, 0)))
+            if tag in _NAMING_TAGS:
+                text = self._read(strings.sh_offset + offset, min(4096, strings.sh_size - offset))
+                found.append((_NAMING_TAGS[tag], self._string(text, 0)))
         return found
 
-    def _read_sections(self) -> list[Record]:
+    def _read_section_table(self) -> bytes:
         header = self._header
         if not header.e_shoff or not header.e_shnum:
             raise self._error("cannot read an ELF file that has no section headers")
-        table = io.BytesIO(self._read(header.e_shoff, header.e_shnum * header.e_shentsize))
-        return [self._structs.Elf_Shdr.parse_stream(table) for _ in range(header.e_shnum)]
+        if header.e_shentsize != self._structs.Elf_Shdr.sizeof():
+            raise self._error("damaged ELF file: its section headers have the wrong size")
+        return self._read(header.e_shoff, header.e_shnum * header.e_shentsize)
+
+    def _section(self, index: int) -> Record:
+        size = self._header.e_shentsize
+        return self._structs.Elf_Shdr.parse(self._section_table[index * size : (index + 1) * size])
+
+    def _of_type(self, kind: str) -> Iterator[Record]:
+        wanted = ENUM_SH_TYPE_BASE[kind]
+        return (self._section(i) for i, (_, own) in enumerate(self._sections) if own == wanted)
 
     def _typed(self, kind: str) -> Record | None:
-        return next((section for section in self._sections if section.sh_type == kind), None)
+        return next(self._of_type(kind), None)
 
     def _named(self, name: str) -> Record | None:
         wanted = name.encode() + b"\0"
-        return next((s for s in self._sections if self._names.startswith(wanted, s.sh_name)), None)
+        found = (
+            i for i, (at, _) in enumerate(self._sections) if self._names.startswith(wanted, at)
+        )
+        return next(map(self._section, found), None)
 
     def _strings_of(self, section: Record) -> bytes:
-        return self._content(self._sections[section.sh_link])
+        return self._content(self._section(section.sh_link))
 
     def _string(self, strings: bytes, offset: int) -> str:
         return self._strings(strings, [offset])[0]
