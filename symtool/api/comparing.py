@@ -75,8 +75,7 @@ def reconcile(
     given = None if builds is None else arguments.flattened(builds)
     has_evidence = baseline or used_by or baseline_from_apt or users_from_apt
     if given and not has_evidence and (debs := batch.separate_debs(request, given)):
-        new, said, has_compared = batch.check(request, debs, pass_on)
-        return compare.reconcile(request, new, (), None, on_error, not unread, said, has_compared)
+        return batch.reconcile(request, debs, on_error)
     request, new = arguments.with_builds(request, given, pass_on)
     if unread and not new:
         return Reconciliation(request, (), Result(()), is_complete=False)

@@ -133,12 +133,14 @@ class ElfFile:
                 kind, binding = _TYPES.get(info & 15, "OTHER"), _BINDINGS.get(info >> 4, "OTHER")
                 export = shared[info, size] = Export(kind, binding, size)
             symbol = f"{name}@{nodes[version]}"
-            # A line break would start another line, and "*@" is the old wildcard.
-            if "\n" in symbol or "\r" in symbol or symbol.startswith("*@"):
-                raise self._error(f"the symbol {excerpt(symbol)} cannot stand in a symbols file")
             exports[symbol] = export
             if is_hidden:
                 hidden.add(symbol)
+        # A line break would start another line, and "*@" is the old wildcard.
+        joined = "\0" + "\0".join(exports)
+        if "\n" in joined or "\r" in joined or "\0*@" in joined:
+            symbol = next(s for s in exports if "\n" in s or "\r" in s or s.startswith("*@"))
+            raise self._error(f"the symbol {excerpt(symbol)} cannot stand in a symbols file")
         return exports, frozenset(hidden)
 
     def _symbols(self) -> Iterator[tuple[str, int, int, int, int]]:

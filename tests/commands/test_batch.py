@@ -29,6 +29,7 @@ def test_result_is_that_of_comparing_all_at_once(shop, jobs):
         deb(shop, "base", ["moved"], ["moved"]),
         deb(shop, "top", ["moved", "a"], ["a"], flags=("-Wl,--no-as-needed", base)),
         deb(shop, "good", ["a"], ["a"]),
+        deb(shop, "grown", ["a"], ["a", "new"]),
         deb(shop, "wide", ["a", "b"], ["a"]),
         shutil.move(deb(shop, "wide", ["a", "b"], ["a", "b"], "i386"), "renamed.deb"),
         deb(shop, "bare", [], ["a"]),
@@ -42,12 +43,22 @@ def test_result_is_that_of_comparing_all_at_once(shop, jobs):
     assert "libbare1 (amd64 i386) has a public library" in result.warnings[0]
 
 
+def test_headers_of_another_package_judge_a_new_symbol(shop):
+    dev = shop.tree(package="libgrown-dev")
+    write(dev.path / "usr/include/grown.h", "int a(void);\n")
+    debs = [deb(shop, "grown", ["a"], ["a", "inner"]), deb(shop, "b", ["a"], ["a"]), shop.deb(dev)]
+    assert [change.declared for change in api.reconcile(None, debs).changes] == ["private"]
+
+
 def test_statuses(shop):
     good = [deb(shop, name, ["a"], ["a"]) for name in "abcd"]
     bare = [deb(shop, name, [], ["a"]) for name in "efgh"]
     assert symtool("check", *good, *bare).status == symtool("update", *good).status == 0
     assert "no symbols file" in symtool("check", *bare).err
     assert symtool("check", *bare).status == 2
+    grown = deb(shop, "grown", ["a"], ["a", "new"])
+    assert symtool("check", "--strict", *good, grown).status == 1
+    assert symtool("update", *good, grown).status == symtool("update", grown).status == 2
     result = symtool("check", *good, write("cut.deb", good[0].read_bytes()[:300]))
     assert (result.status, "cut.deb" in result.err) == (2, True)
     shutil.move(deb(shop, "a", ["a", "b"], ["a", "b"]), "other.deb")
