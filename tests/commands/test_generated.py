@@ -1,0 +1,73 @@
+"""Symbols files that debian/rules makes from a .in file."""
+
+import os
+
+import pytest
+from support import HEADER, assert_passes, functions, read, run, source_package, symtool, write
+
+COPY, SOURCE = "debian/libdemo1.symbols", "debian/libdemo1.symbols.in"
+TEXT = f"{HEADER}| libdemo1 (= @DEB_VERSION@)\n a@Base 1.0\n inner@Base @DEB_VERSION_UPSTREAM@ 1\n"
+
+
+def generate():
+    write(
+        COPY,
+        read(SOURCE).replace("@DEB_VERSION@", "1.2-1").replace("@DEB_VERSION_UPSTREAM@", "1.2"),
+    )
+
+
+@pytest.fixture
+def tree(shop):
+    source_package("libdemo1")
+    write(SOURCE, TEXT)
+    return shop.tree(shop.library(functions("a", "b", "inner")), path="debian/libdemo1")
+
+
+@pytest.mark.parametrize("is_built", [True, False])
+@pytest.mark.parametrize("options", [(), ("-f", SOURCE)])
+def test_update_edits_the_source_and_keeps_its_placeholders(tree, is_built, options):
+    if is_built:
+        generate()
+    assert f"Wrote {SOURCE}." in symtool("update", *options, check=True).out
+    assert read(SOURCE) == TEXT.replace(" inner", " b@Base 1.2\n inner")
+    assert os.path.exists(COPY) == is_built
+    symtool("check", "--strict", check=True)
+    generate()
+    assert_passes(COPY, tree)
+
+
+def test_other_commands_edit_the_source(tree):
+    generate()
+    symtool("bump", "a", check=True)
+    symtool("tag", "optional", "a", check=True)
+    assert read(SOURCE) == TEXT.replace(" a@Base 1.0", " (optional)a@Base 1.2")
+
+
+def test_patch_is_for_the_source(tree):
+    run("patch", "-p1", input=symtool("update", "--diff").out.encode(), check=True)
+    assert " b@Base 1.2\n" in read(SOURCE)
+
+
+def test_transition_renames_the_source(shop):
+    source_package("libdemo2")
+    write(SOURCE, f"{HEADER} a@Base 1.0\n")
+    shop.tree(
+        shop.library(functions("a"), "libdemo.so.2"), package="libdemo2", path="debian/libdemo2"
+    )
+    symtool("transition", check=True)
+    assert read("debian/libdemo2.symbols.in") == "libdemo.so.2 libdemo2 #MINVER#\n a@Base 1.2\n"
+    assert [name for name in os.listdir("debian") if "symbols" in name] == ["libdemo2.symbols.in"]
+
+
+def test_edit_to_a_line_with_a_placeholder_is_printed_instead(tree):
+    generate()
+    before, result = read(COPY), symtool("tag", "optional", "inner")
+    assert (result.status, read(SOURCE), read(COPY)) == (2, TEXT, before)
+    assert f"{SOURCE}: " in result.err
+    assert result.err.endswith("- inner@Base 1.2 1\n+ (optional)inner@Base 1.2 1\n")
+
+
+def test_placeholder_that_only_the_rules_know_needs_a_build(tree):
+    write(SOURCE, f"{HEADER} a@Base @FIRST@\n")
+    result = symtool("update")
+    assert (result.status, f"{SOURCE}:2: only debian/rules knows" in result.err) == (2, True)

@@ -1,0 +1,138 @@
+"""Packages that are renamed, split or merged while their libraries stay."""
+
+import os
+
+import pytest
+from support import HEADER, assert_passes, functions, read, run, source_package, symtool, write
+
+CORE = f"{HEADER} a@Base 0.9\n"
+EXTRA = "# The codec.\nlibextra.so.1 {} #MINVER#\n x@Base 1.0\n# Seeks.\n (optional)y@Base 1.1\n"
+
+
+def built(shop, package, *libraries):
+    return shop.tree(*libraries, package=package, path=f"debian/{package}")
+
+
+@pytest.fixture
+def core(shop):
+    return shop.library(functions("a"))
+
+
+@pytest.fixture
+def extra(shop):
+    return shop.library(functions("x", "y"), "libextra.so.1")
+
+
+class TestSplit:
+    def test_section_moves_with_its_comments(self, shop, core, extra):
+        source_package("libdemo1", "libextra1")
+        trees = built(shop, "libdemo1", core), built(shop, "libextra1", extra)
+        write("debian/libdemo1.symbols", CORE + EXTRA.format("libdemo1"))
+        report = symtool("check")
+        assert (report.status, "SONAME" in report.out) == (1, False)
+        assert report.out.endswith("Next: symtool transition\n")
+        symtool("transition", "--keep-versions", check=True)
+        assert read("debian/libdemo1.symbols") == CORE
+        assert read("debian/libextra1.symbols") == EXTRA.format("libextra1")
+        for tree in trees:
+            assert_passes(f"debian/{tree.package}.symbols", tree)
+
+    def test_versions_start_again_in_the_new_package(self, shop, core, extra):
+        source_package("libdemo1", "libextra1")
+        built(shop, "libdemo1", core), built(shop, "libextra1", extra)
+        write("debian/libdemo1.symbols", CORE + EXTRA.format("libdemo1"))
+        symtool("transition", check=True)
+        assert read("debian/libdemo1.symbols") == CORE
+        assert " x@Base 1.2\n" in read("debian/libextra1.symbols")
+
+    def test_loss_from_the_moved_library_still_needs_consent(self, shop, core):
+        source_package("libdemo1", "libextra1")
+        built(shop, "libdemo1", core)
+        built(shop, "libextra1", shop.library(functions("y"), "libextra.so.1"))
+        write("debian/libdemo1.symbols", CORE + EXTRA.format("libdemo1"))
+        assert symtool("transition", "--keep-versions").status == 1
+        assert read("debian/libextra1.symbols") == EXTRA.format("libextra1")
+
+
+def test_merge(shop, core, extra):
+    source_package("libdemo1")
+    tree = built(shop, "libdemo1", core, extra)
+    write("debian/libdemo1.symbols", CORE)
+    write("debian/libextra1.symbols", EXTRA.format("libextra1"))
+    assert symtool("check").out.endswith("Next: symtool transition\n")
+    symtool("transition", check=True)
+    restarted = EXTRA.format("libdemo1").replace(" 1.0", " 1.2").replace(" 1.1", " 1.2")
+    assert read("debian/libdemo1.symbols") == CORE + restarted
+    assert not os.path.exists("debian/libextra1.symbols")
+    assert_passes("debian/libdemo1.symbols", tree)
+
+
+class TestRename:
+    TEXT = "libdemo.so.1 {} #MINVER#\n* Build-Depends-Package: libdemo1-dev\n a@Base {}\n"
+
+    @pytest.mark.parametrize(("options", "minver"), [((), "1.2"), (("--keep-versions",), "0.9")])
+    def test_time64_leaves_the_development_package(self, shop, core, options, minver):
+        source_package("libdemo1t64", "libdemo1-dev")
+        built(shop, "libdemo1t64", core)
+        write("debian/libdemo1.symbols", self.TEXT.format("libdemo1", "0.9"))
+        symtool("transition", *options, check=True)
+        assert read("debian/libdemo1t64.symbols") == self.TEXT.format("libdemo1t64", minver)
+
+    def test_wider_time_t_in_a_log_after_the_rename(self, shop):
+        source_package("libdemo1t64", versions=("1.2-1.1", "1.2-1"))
+        identity = {"package": "libdemo1t64", "version": "1.2-1.1"}
+        trees = [
+            shop.build(functions("_Z2atx" if arch == "armhf" else "_Z2atl"), arch=arch, **identity)
+            for arch in ("amd64", "i386", "armhf")
+        ]
+        write("debian/libdemo1.symbols", f"{HEADER} _Z2atl@Base 1.0\n")
+        symtool("transition", trees[0], check=True)
+        symtool("update", shop.log(trees[2], "debian/libdemo1t64.symbols"), check=True)
+        assert_passes("debian/libdemo1t64.symbols", *trees)
+
+    @pytest.mark.parametrize(
+        ("package", "provides", "status"),
+        [("libdemo1t64", "${t64:Provides}", 1), ("libnew1", "libdemo1", 1), ("libdemo1v5", "x", 0)],
+    )
+    def test_loss_needs_consent_where_old_programs_get_the_new_package(
+        self, shop, core, package, provides, status
+    ):
+        source_package(package)
+        write("debian/control", f"{read('debian/control')}Provides: {provides}\n")
+        tree = built(shop, package, core)
+        write("debian/libdemo1.symbols", f"{CORE} gone@Base 0.9\n")
+        result = symtool("transition")
+        path = f"debian/{package}.symbols"
+        assert (result.status, " gone@Base" in read(path)) == (status, bool(status))
+        if status:
+            run("sh", "-c", result.out.rpartition("If none does: ")[2], check=True)
+        assert_passes(path, tree)
+
+
+def test_new_soname_excuses_no_loss_in_the_package_s_other_library(shop):
+    source_package("libdemo1")
+    libraries = (shop.library(functions("f"), name) for name in ("libdemo.so.1", "libextra.so.2"))
+    built(shop, "libdemo1", *libraries)
+    write("debian/libdemo1.symbols", CORE + EXTRA.format("libdemo1"))
+    assert symtool("transition").status == 1
+    text = read("debian/libdemo1.symbols")
+    assert (" a@Base 0.9\n" in text, " x@Base" in text) == (True, False)
+
+
+def test_each_system_s_file_keeps_its_own_lines(shop):
+    source_package("libdemo2")
+    built(shop, "libdemo2", shop.library(functions("a"), "libdemo.so.2"))
+    write("debian/libdemo1.symbols.linux", f"{CORE} gone@Base 1.0\n")
+    write("debian/libdemo1.symbols.hurd", f"{CORE} mach@Base 1.0\n")
+    symtool("transition", check=True)
+    start = "libdemo.so.2 libdemo2 #MINVER#\n a@Base 1.2\n"
+    assert read("debian/libdemo2.symbols.linux") == start
+    assert read("debian/libdemo2.symbols.hurd") == f"{start} mach@Base 1.2\n"
+
+
+def test_included_file_with_a_package_s_kind_of_name_is_passed_over(shop, core, extra):
+    source_package("libdemo1", "libextra1")
+    built(shop, "libdemo1", core), built(shop, "libextra1", extra)
+    write("debian/libdemo1.symbols", f'{HEADER}#include "demo-core.symbols"\n')
+    write("debian/demo-core.symbols", " a@Base 0.9\n")
+    assert "no symbols file here is for an earlier" in symtool("transition").err
