@@ -52,8 +52,7 @@ def find(
     if not added:
         return []
     lost = {soname: owners.get(p, p) for p, (own, _) in compared.items() for soname in own}
-    named = source.templates()
-    for owner in {named[path].package for path in source.orphans()} - set(owners.values()):
+    for owner in set(source.orphans().values()) - set(owners.values()):
         lost |= dict.fromkeys(differences(owner, set())[0], owner)
     pairs = {soname: soname for soname in lost if soname in added}
     pairs |= successors(sorted(lost.keys() - pairs), sorted(added.keys() - pairs))

@@ -79,8 +79,8 @@ def _former_owner(package: str, builds: Sequence[Build], request: Request) -> st
     named = source.templates() if source.exists else {}
     orphans = pairing.orphan_for(builds, request)
     owners = [
-        named[path].package
-        for path in source.orphans()
+        owner
+        for path, owner in source.orphans().items()
         if request.load(path, checked=False) in orphans
     ]
     if not owners:

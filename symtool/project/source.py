@@ -221,17 +221,23 @@ class Source:
                     reached[os.path.realpath(document.path)].append(path)
         return dict(reached)
 
-    def orphans(self) -> list[str]:
-        """Symbols files named after a package that debian/control does not have."""
+    def orphans(self) -> dict[str, str]:
+        """Symbols files named after a package that debian/control does not have, with that name."""
         return self._orphans
 
     @cached_property
-    def _orphans(self) -> list[str]:
+    def _orphans(self) -> dict[str, str]:
         if not self.packages:
-            return []
-        owners = {"", *self.packages}
-        unowned = [path for path, name in self.templates().items() if name.package not in owners]
-        return [path for path in unowned if not self.has_other_use(path)]
+            return {}
+        # A clean tree has only the source of a generated file.
+        return {
+            path.removesuffix(".in"): name.package
+            for path, name in self.symbols_files().items()
+            if name.package not in ("", *self.packages)
+            and (name._replace(suffix="") if name.suffix == "in" else name).is_template
+            and not self.has_other_use(path)
+            and not self.has_other_use(path.removesuffix(".in"))
+        }
 
     def has_other_use(self, path: str) -> bool:
         """Whether a file is reached by an include, a symlink or debian/rules, whatever its name."""

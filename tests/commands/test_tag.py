@@ -1,7 +1,9 @@
 """symtool tag, and update --mark-existing."""
 
+from functools import partial
+
 import pytest
-from support import HEADER, assert_passes, functions, read, shipped, symtool, write
+from support import HEADER, functions, read, shipped, symtool, write
 
 
 def tagged(lines, *arguments):
@@ -65,24 +67,25 @@ def test_tag_that_a_build_contradicts_is_refused(shop):
 
 
 class TestMarkExisting:
-    CODE = """
-        #include <vector>
-        void fill(std::vector<int> &numbers) { numbers.push_back(1); }
-    """
+    TEXT = f"{HEADER} inner@Base 1.0\n open_it@Base 1.0\n"
 
-    def test_listed_incidental_entries_get_their_tag(self, shop):
-        tree = shop.build(self.CODE, cxx=True)
-        symtool("init", "-f", "symbols", tree, check=True)
-        before = read("symbols")
-        symtool("update", "-f", "symbols", "--mark-optional", tree, check=True)
-        assert read("symbols") == before
-        symtool("update", "-f", "symbols", "--mark-optional", "--mark-existing", tree, check=True)
-        marked = [line for line in read("symbols").splitlines() if "(optional=" in line]
-        assert marked
-        assert all("_ZNSt6vector" in line for line in marked)
-        assert_passes("symbols", tree)
+    @pytest.fixture
+    def update(self, shop):
+        tree = shop.build(functions("inner", "open_it"))
+        write("include/demo.h", "int open_it(void);\n")
+        write("symbols", self.TEXT)
+        return partial(symtool, "update", "-f", "symbols", tree)
 
-    def test_it_needs_a_marking_flag(self, shop):
-        write("symbols", f"{HEADER} a@Base 1.0\n")
-        result = symtool("update", "-f", "symbols", "--mark-existing", shop.build(functions("a")))
-        assert (result.status, "needs --mark-optional" in result.err) == (2, True)
+    def test_listed_entries_are_tagged_only_with_it(self, update):
+        update("--headers", "include", "--mark-private", check=True)
+        assert read("symbols") == self.TEXT
+        update("--headers", "include", "--mark-private", "--mark-existing", check=True)
+        assert read("symbols") == self.TEXT.replace(" inner", " (optional=private)inner")
+
+    @pytest.mark.parametrize(
+        ("options", "message"),
+        [(("--headers", "include"), "needs --mark-optional"), (("--mark-optional",), "headers")],
+    )
+    def test_it_needs_a_marking_flag_and_headers(self, update, options, message):
+        result = update("--mark-existing", *options)
+        assert (result.status, message in result.err, read("symbols")) == (2, True, self.TEXT)
