@@ -38,11 +38,6 @@ class Result:
         """False if something that users rely on is lost or has changed."""
         return not any(change.fails for change in self._changes)
 
-    def after(self, earlier: "Result") -> "Result":
-        """With what was said before the work began."""
-        warnings = [*earlier.warnings, *self._warnings]
-        return Result(self._changes, warnings, [*earlier.notes, *self._notes])
-
 
 class Update(Result):
     """New text for symbols files, proved to do what `changes` say. Only `save` writes."""
@@ -68,6 +63,14 @@ class Update(Result):
     def save(self) -> None:
         """Replace every file, or, on an error, none."""
         self._plan.save()
+
+
+def joined(*results: Result) -> Result:
+    return Result(
+        (change for result in results for change in result.changes),
+        (warning for result in results for warning in result.warnings),
+        (note for result in results for note in result.notes),
+    )
 
 
 def _importance(change: Change) -> tuple[object, ...]:

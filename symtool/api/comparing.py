@@ -15,7 +15,7 @@ from symtool.model.build import Build
 from symtool.planning.reconciliation import Reconciliation
 from symtool.project.request import Request
 from symtool.reconciler.evidence import Users
-from symtool.results import Result
+from symtool.results import Result, joined
 from symtool.scanner.scanning import ErrorHandler, reraise
 from symtool.system.errors import SymtoolError
 
@@ -113,7 +113,7 @@ def diff(
     )
     before, after, others = (arguments.scanned(side, request) for side in (old, new, companions))
     _, users, said = _evidence(request, before, (), used_by, False, users_from_apt)
-    return diffing.compare(request, before, after, others, users).after(said)
+    return joined(said, diffing.compare(request, before, after, others, users))
 
 
 def explain(
@@ -148,7 +148,7 @@ def explain(
     request, new = arguments.with_any_builds(request, builds)
     old, users, said = _evidence(request, new, baseline, used_by, baseline_from_apt, users_from_apt)
     symbols, result = explaining.explain(request, symbol, new, old, users)
-    return Explained(symbols, result.after(said))
+    return Explained(symbols, joined(said, result))
 
 
 class _Evidence(NamedTuple):

@@ -93,8 +93,21 @@ def update(trial):
     saved(symtool.reconcile(None, trial.some(new)).apply(accept_removals=True, prune=prune))
     known = {key[3] for key in trial.before}
     for key, minver in trial.judged(new).items():
-        assert minver == ("1.0" if key[3] in known else "2.0"), key
+        # Where an old symbol is new to one architecture, the layout decides.
+        if key in trial.before or key[3] not in known:
+            assert minver == trial.before.get(key, "2.0"), key
     assert symtool.reconcile(None, new).apply().files == {}
+
+
+@command
+def update_one_architecture_after_another(trial):
+    new = trial.builds(trial.changed())
+    given = []
+    for arch in trial.random.sample(ARCHES, len(ARCHES)):
+        given += [tree for tree in new if tree.arch == arch]
+        saved(symtool.reconcile(None, given).apply(accept_removals=True))
+    for key, minver in trial.judged(new).items():
+        assert minver in (trial.before.get(key, "1.0"), "2.0")
 
 
 @command

@@ -1,0 +1,145 @@
+"""What release 0.1.0 offered to programs and scripts. These lists never shrink."""
+
+import inspect
+import json
+
+import pytest
+from support import HEADER, ROOT, functions, read, symtool, write
+
+import symtool as api
+from symtool.cli import symtool as command_line
+
+IDENTITY = "-p --package -v --package-version -a --arch --minver --format"
+EDITING = f"{IDENTITY} -f --file --diff"
+OPTIONS = {
+    "check": f"{IDENTITY} -f --file --baseline --used-by --strict --all",
+    "update": f"{EDITING} --baseline --used-by --accept-removals --prune --mark-optional --subst "
+    "--all",
+    "diff": f"{IDENTITY} --used-by --all",
+    "init": f"{EDITING} --c++ --demangle --dev-package --mark-optional --subst",
+    "bump": f"{EDITING} -b --build",
+    "history": f"{EDITING} --accept-removals --prune --mark-optional --all",
+    "convert": f"{EDITING} --to",
+    "transition": f"{EDITING} --all",
+    "scan": "-C --demangle --format",
+    "explain": f"{IDENTITY} -f --file --baseline --used-by",
+    "lint": "-f --file --select --ignore --fix --list --format",
+}
+# The positional parameters, and the keywords.
+SIGNATURES = {
+    "load": ("path", ""),
+    "loads": ("text path", ""),
+    "lint": ("files", "select ignore"),
+    "scan": ("paths", "jobs on_error on_progress"),
+    "reconcile": ("file builds", "package version architecture minver baseline used_by on_error"),
+    "Reconciliation.apply": ("self", "accept_removals prune mark_optional subst"),
+    "SymbolsFile.render": ("self build", "package version template"),
+    "SymbolsFile.dependency": ("self symbols", "soname package architecture"),
+}
+CHANGE = (
+    "kind package soname symbol demangled minver architectures absent_on category reason file line "
+    "counterpart twin users fails blocked"
+)
+FINDING = "check severity message file line fixable"
+MEMBERS = {
+    "Build": "origin package version architecture libraries",
+    "Change": CHANGE,
+    "Export": "type binding size",
+    "Finding": FINDING,
+    "Library": "soname public exports",
+    "Reconciliation": "changes warnings notes ok apply",
+    "SymbolsFile": "path text sonames render dependency",
+    "SymtoolError": "message file line",
+    "Update": "changes warnings notes ok files diff save",
+}
+RECORDS = {
+    "change": CHANGE,
+    "finding": FINDING,
+    "error": "message file line",
+    "build": "origin package version architecture libraries",
+    "library": "soname origin public exports",
+    "export": "symbol demangled type binding size category",
+    "explanation": "symbol demangled soname file line text inherited_tags minver dependency "
+    "category reason users builds changes",
+    "sighting": "build architecture is_baseline type binding size",
+}
+REPORT = "changes warnings notes"
+EDIT = f"{REPORT} files diff"
+
+
+@pytest.mark.parametrize("command", OPTIONS)
+def test_options(command):
+    offered = {word for option in command_line.commands[command].params for word in option.opts}
+    assert set(OPTIONS[command].split()) <= offered
+
+
+@pytest.mark.parametrize("name", SIGNATURES)
+def test_signatures(name):
+    function = api
+    for part in name.split("."):
+        function = getattr(function, part)
+    positional, keywords = (names.split() for names in SIGNATURES[name])
+    signature = inspect.signature(function)
+    bound = signature.bind(*positional, **dict.fromkeys(keywords))
+    assert list(bound.arguments)[: len(positional)] == positional
+    signature.bind(*positional)
+
+
+def test_members(shop):
+    (build,) = api.scan(shop.build(functions("a")))
+    file = api.loads(HEADER)
+    result = api.reconcile(file, build)
+    samples = [build, *build.libraries, *build.libraries[0].exports.values(), file, result]
+    samples += [result.changes[0], result.apply(), api.lint(file)[0], api.SymtoolError("")]
+    for name, members in MEMBERS.items():
+        (sample,) = (one for one in samples if isinstance(one, getattr(api, name)))
+        assert [member for member in members.split() if not hasattr(sample, member)] == []
+
+
+def test_schema_still_requires_every_field():
+    """Every JSON document that the tests read is validated against it."""
+    schema = json.loads(read(ROOT / "docs/schema.json"))["$defs"]
+    for record, fields in RECORDS.items():
+        assert set(fields.split()) <= set(schema[record]["required"])
+    assert schema["change"]["properties"]["category"]["enum"] == [
+        "interface",
+        "incidental",
+        "volatile",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "keys"),
+    [
+        ("check -f symbols SAME", 0, f"{REPORT} errors"),
+        ("check -f symbols MORE", 0, f"{REPORT} errors"),
+        ("check -f symbols --strict MORE", 1, f"{REPORT} errors"),
+        ("check -f symbols FEWER", 1, f"{REPORT} errors"),
+        ("check -f symbols absent.deb", 2, f"{REPORT} errors"),
+        ("update -f symbols MORE", 0, EDIT),
+        ("update -f symbols FEWER", 1, EDIT),
+        ("update -f symbols --accept-removals --prune --diff FEWER", 0, EDIT),
+        ("diff SAME MORE", 0, REPORT),
+        ("diff SAME FEWER", 1, REPORT),
+        ("init -f first SAME", 0, EDIT),
+        ("bump -f symbols -v 2 a", 0, EDIT),
+        ("history -f symbols SAME MORE", 0, EDIT),
+        ("convert -f symbols --to c++", 0, EDIT),
+        ("transition -f symbols NEXT", 0, EDIT),
+        ("scan SAME", 0, "builds"),
+        ("explain -f symbols a SAME", 0, "symbols warnings"),
+        ("lint symbols", 0, "findings files"),
+        ("lint broken", 1, "findings files"),
+    ],
+)
+def test_exit_status_and_json(shop, words, status, keys):
+    write("symbols", f"{HEADER} a@Base 1.0\n b@Base 1.0\n"), write("broken", f"{HEADER} a@Base\n")
+    builds = {
+        "SAME": shop.build(functions("a", "b"), "1.0-1"),
+        "MORE": shop.build(functions("a", "b", "c")),
+        "FEWER": shop.build(functions("a")),
+        "NEXT": shop.build(functions("a"), soname="libdemo.so.2"),
+    }
+    result = symtool(*(builds.get(word, word) for word in words.split()), "--format", "json")
+    assert (result.status, result.json["schema"]) == (status, 1)
+    assert set(keys.split()) <= result.json.keys()
