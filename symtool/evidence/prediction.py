@@ -49,7 +49,7 @@ class Predictor:
             self._request.source.distribution
         )
         parsed = self._parse(headers, [*built, *targets], has_time64)
-        names = TargetNames(parsed, targets, matching.demangler)
+        names = TargetNames(headers.declarations.interface, parsed, targets, matching.demangler)
         predicted = {}
         for soname, views in matching.views.items():
             if libraries := {view.arch: view.library for view in views if view.library}:

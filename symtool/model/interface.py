@@ -24,6 +24,7 @@ class Typedef(NamedTuple):
     header: str
     # The built-in type that it names directly, if it does.
     builtin: str = ""
+    line: int = 0
 
 
 class Declaration(NamedTuple):
@@ -109,4 +110,6 @@ class Interface(NamedTuple):
     # The others, each with the cause and the remedy.
     unread: Mapping[str, str]
     # What they include but nobody has. It could declare anything.
-    missing: tuple[str, ...] = ()
+    missing: tuple[str, ...]
+    # By header, the lines whose #if tests what upstream's configure step found on one machine.
+    configured: Mapping[str, frozenset[int]]

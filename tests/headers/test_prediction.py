@@ -185,6 +185,19 @@ def test_a_typedef_that_configure_wrote_is_trusted_only_on_the_same_kind(package
     assert_passes(FILE, *trees, level=1)
 
 
+def test_a_test_of_what_configure_measured_is_not_trusted(package, shop):
+    branches = (
+        "#if DEMO_SIZEOF_LONG == 8\nvoid wide()@\ntypedef long T;\n#else\ntypedef int T;\n#endif\n"
+    )
+    body = f"{branches}void take(T)@\nvoid open()@\n"
+    write("include/demo.h", f"#define DEMO_SIZEOF_LONG 8\n{body.replace('@', ';')}")
+    code = f"#define DEMO_SIZEOF_LONG __SIZEOF_LONG__\n{body.replace('@', ' {}')}"
+    trees = [shop.build(code, "1.0-1", arch, cxx=True) for arch in ARCHES]
+    symtool("init", *package.asking(), trees[0], check=True)
+    assert_passes(FILE, *trees, level=1)
+    assert "_Z4openv@Base 1.0" in entries()
+
+
 @pytest.mark.parametrize("flags", [(), ("-D_FILE_OFFSET_BITS=64",)])
 def test_off_t_is_left_to_upstream_where_dpkg_does_not_set_it(package, flags):
     package.functions("seek(off_t)")

@@ -9,7 +9,7 @@ from symtool.cxx.demangle import Demangler
 from symtool.model import architecture
 from symtool.model.architecture import Arches
 from symtool.model.build import Library
-from symtool.model.interface import Declaration
+from symtool.model.interface import Declaration, Interface
 from symtool.model.names import is_for_one_processor, node_of, without_node
 from symtool.model.prediction import LibraryPrediction
 from symtool.reconciler.interface import classify
@@ -22,9 +22,14 @@ _LARGE_FILE_TYPES = {"off_t", "ino_t", "blkcnt_t", "fsblkcnt_t", "fsfilcnt_t", "
 
 class TargetNames:
     def __init__(
-        self, headers: Mapping[str, TargetHeaders], targets: Sequence[str], demangler: Demangler
+        self,
+        interface: Interface,
+        headers: Mapping[str, TargetHeaders],
+        targets: Sequence[str],
+        demangler: Demangler,
     ) -> None:
         """`headers` are for the built architectures and the targets."""
+        self._configured = interface.configured
         self._headers = headers
         self._targets = targets
         self._demangler = demangler
@@ -77,6 +82,7 @@ class TargetNames:
         declaration = None if entity.is_local else here.by_signature.get(entity.signature)
         # Headers often declare the routines for every processor, and each build defines its own.
         is_specific = any(map(is_for_one_processor, entity.path))
+        is_specific |= bool(declaration and self._is_configured(declaration))
         for target in targets:
             there = self._headers[target]
             if without_node(symbol) == node_of(symbol):
@@ -87,7 +93,8 @@ class TargetNames:
                 yield from self._of_declared(symbol, declaration, built, target)
             elif judgement.declared == "public" and judgement.header and judgement.header_line:
                 place = (judgement.header, judgement.header_line)
-                if entity.is_template and place in here.private_templates:
+                is_function_template = names.split(self._demangler(symbol)).name.endswith(">")
+                if is_function_template and place in here.private_templates:
                     # Only the library's own code instantiates it, and a compiler may inline that.
                     return
                 if place in here.places and place not in there.places:
@@ -111,6 +118,10 @@ class TargetNames:
                 return
             if name := _respelled(symbol, own, other):
                 yield target, name
+
+    def _is_configured(self, declaration: Declaration) -> bool:
+        places = [declaration.key[:2], *((t.header, t.line) for t in declaration.typedefs)]
+        return any(line in self._configured.get(header, ()) for header, line in places)
 
     def _absent(self, built: str, target: str) -> Iterator[tuple[str, None]]:
         """An error that only this target has may have hidden the declaration."""

@@ -9,8 +9,7 @@ from functools import cached_property
 from symtool.cxx import names
 from symtool.model.build import Library
 from symtool.model.interface import Instantiation, Interface, Key, Path, Record
-from symtool.model.names import is_for_one_processor
-from symtool.scanner.headers import flags, text
+from symtool.scanner.headers import conditions, flags, text
 from symtool.scanner.headers.clang import Clang
 from symtool.scanner.headers.files import HeaderFiles
 from symtool.scanner.headers.job import Parse, Problem
@@ -50,6 +49,7 @@ class _Reading:
         self.headers = headers
         self._names = headers.files.names
         self._texts = {path: text.read(path) for path in self._names}
+        self._named_texts = {self._names[path]: content for path, content in self._texts.items()}
         self._search = flags.IncludeSearch(
             headers.files, (s for lib in libraries for s in lib.needed)
         )
@@ -85,13 +85,7 @@ class _Reading:
             undeclared = exported - {key.path for key in merged(self._parses)}
             mentions = {path[-1] for path in undeclared}
             own = (self._texts[path] for path in parse.files if path in self._texts)
-            # A reserved name is the compiler's to define, and depends on the target.
-            macros = {
-                macro
-                for content in own
-                for macro in text.switches_for(content, mentions)
-                if not macro.startswith("_") and not is_for_one_processor(macro)
-            }
+            macros = set().union(*(conditions.switches_for(content, mentions) for content in own))
             if macros and self._budget:
                 unit = unit._replace(defines=(*unit.defines, *(f"-D{m}" for m in sorted(macros))))
                 parse = self._parse(unit)
@@ -117,12 +111,13 @@ class _Reading:
                 if p not in self._read
             },
             tuple(self._missing),
+            conditions.configured_lines(self._named_texts),
         )
 
     def _instantiations(self) -> Iterator[Instantiation]:
         parsed = dict.fromkeys(found for parse in self._parses for found in parse.instantiations)
         places = {(found.key.header, found.key.line) for found in parsed}
-        written = text.instantiations({self._names[path]: t for path, t in self._texts.items()})
+        written = text.instantiations(self._named_texts)
         yield from parsed
         yield from (found for found in written if (found.key.header, found.key.line) not in places)
 

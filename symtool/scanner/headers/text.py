@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping
 
 from symtool.model.interface import Instantiation, Key, Vocabulary
 from symtool.system import limits, streams
 from symtool.system.text import decode
 
 _SUFFIXES = (".h", ".hh", ".hp", ".hpp", ".hxx", ".h++")
-_MOST_TERMS = 16
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+)', re.MULTILINE)
@@ -18,8 +17,6 @@ _PASTED = re.compile(r"\b(\w++)[ \t]*+(?=##)|##[ \t]*(\w+)")
 _CLASS_HEAD = re.compile(r"\b(?:class|struct|union)\b([^;{}]{0,300}+)\{")
 # `template` with no parameter list, where it does not stand for a dependent name.
 _INSTANTIATION = re.compile(r"(::|\.|->|#)?\s{0,9}\btemplate\s+(?![\s<])([^;{}#]{0,500})")
-_CONDITIONAL = re.compile(r"[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b(.*)")
-_SWITCH = re.compile(r"(!?)[ \t(]*(?:defined\b[ \t(]*)?([A-Za-z_]\w*)[ \t)]*")
 _MACRO = re.compile(r"#[ \t]*define[ \t]+(\w+)((?:[^\n\\]|\\.)*+)", re.DOTALL)
 
 
@@ -43,24 +40,6 @@ def includes(text: str) -> list[str]:
 
 def words(text: str) -> list[str]:
     return _WORD.findall(text)
-
-
-def switches_for(text: str, names: Set[str]) -> Iterator[str]:
-    """The macros whose definition would bring in the lines that mention these names."""
-    # For each open #if, the macros that select this branch, and those that select the next.
-    open_ifs: list[tuple[list[str], list[str]]] = []
-    for line in text.replace("\\\n", " ").split("\n"):
-        if found := _CONDITIONAL.match(line):
-            word, condition = found.groups()
-            terms = map(_SWITCH.fullmatch, re.split(r"&&|\|\|", condition))
-            tested = [(bool(term[1]) != (word == "ifndef"), term[2]) for term in terms if term]
-            earlier = open_ifs.pop()[1] if open_ifs and not word.startswith("if") else []
-            if word != "endif":
-                own = [name for is_negated, name in tested if not is_negated]
-                later = [name for is_negated, name in tested if is_negated]
-                open_ifs.append(([*earlier[:_MOST_TERMS], *own], [*earlier[:_MOST_TERMS], *later]))
-        elif open_ifs and not names.isdisjoint(words(line)):
-            yield from (name for own, _ in open_ifs[-_MOST_TERMS:] for name in own[:_MOST_TERMS])
 
 
 def vocabulary(own: Iterable[str], dependencies: Iterable[str]) -> Vocabulary:

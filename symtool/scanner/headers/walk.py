@@ -245,8 +245,8 @@ class Walk:
             if named.kind in (Kind.TYPEDEF, Kind.TYPE_ALIAS):
                 identity = named.data[0]
                 if identity not in self._typedefs:
-                    file = clang.place(clang.getCursorLocation(named))[0]
-                    own = Typedef(clang.spelling(named), self._own.get(file, file))
+                    file, line = clang.place(clang.getCursorLocation(named))
+                    own = Typedef(clang.spelling(named), self._own.get(file, file), line=line)
                     self._typedefs[identity] = (own,)
                     if inner := self._typedefs_in([named]):
                         self._typedefs[identity] += inner
