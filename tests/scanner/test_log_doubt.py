@@ -65,6 +65,12 @@ def test_whole_log_is_read_and_a_missing_hunk_is_not(three_hunks, order):
     refused("lost symbols that its diff", write("log", order(without_hunk(three_hunks, 2))))
 
 
+def test_hunk_whose_header_another_job_broke(three_hunks):
+    diff = three_hunks[three_hunks.index("--- ") : three_hunks.index(FAILED)]
+    start, _, end = diff.rpartition("@@ -")
+    refused("outside its hunks", write("log", f"{start}@make: Done.\n@ -{end}"))
+
+
 def test_translated_messages_are_counted(three_hunks):
     log = re.sub(r"(?m)^(dpkg-gensymbols: ).*", r"\1Fehler: anders", three_hunks)
     assert found(write("log", log)) == ALL_THREE

@@ -11,7 +11,7 @@ from symtool.cxx.demangle import Demangler, spaced
 from symtool.model.build import Hunk
 from symtool.reader.document import Document
 from symtool.reader.entry import Entry
-from symtool.reader.lines import Bad, Header, Spec
+from symtool.reader.lines import Bad, Comment, Header, Spec
 from symtool.reconciler.matching.matcher import Matcher
 from symtool.system.errors import SymtoolError
 from symtool.system.text import encode, excerpt
@@ -26,8 +26,10 @@ class DiffLine(NamedTuple):
 def parse(hunk: Hunk, log: str) -> Iterator[DiffLine]:
     document = Document(log, "".join(f"{line[1:]}\n" for line in hunk.lines))
     for row, (text, line) in enumerate(zip(hunk.lines, document.lines, strict=True)):
-        if isinstance(line, Bad):
-            raise SymtoolError(f"cannot read {excerpt(text)} in its diff: {line.cause}", log)
+        # dpkg prints no comment, so one is a #MISSING: line that cannot be read.
+        if isinstance(line, Bad | Comment) or row in document.ignored:
+            cause = line.cause if isinstance(line, Bad) else "dpkg prints no such line"
+            raise SymtoolError(f"cannot read {excerpt(text)} in its diff: {cause}", log)
         if isinstance(line, Spec):
             yield DiffLine(text[0], Entry(line, document, row))
         else:

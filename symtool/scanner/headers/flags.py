@@ -13,7 +13,7 @@ from symtool.system import limits, programs, streams
 from symtool.system.text import decode
 
 # A package's other options could make clang load or write files.
-_HARMLESS = re.compile(r"-[DUI].+|-pthread|-fopenmp")
+_HARMLESS = re.compile(r"-[DUI][^\0\n]+|-pthread|-fopenmp")
 _PKG_CONFIG_SECONDS = 10
 _TRIPLET = "*-*-gnu*"
 _SYSTEM_DIRECTORIES = (

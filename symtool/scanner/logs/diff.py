@@ -70,6 +70,8 @@ class Diff:
             raise self.error("is abridged")
         if self._old or self._new:
             return self._read_in_hunk(text, text if prefix else line)
+        if text.startswith("+#MISSING: ") and self.may_go_on and _SYMBOL.fullmatch(text):
+            raise self.error("has a lost symbol outside its hunks")
         if self._hunks and not self.is_followed and line.strip("> "):
             self.is_followed = True
             if text[:1] in ("+", "-") and "@" in text and _SYMBOL.fullmatch(text):
@@ -79,11 +81,13 @@ class Diff:
     def finished(self) -> Build:
         if self.is_mid_hunk:
             raise self.error()
-        if self._was_wrapped:
-            # A line broken inside a word would name another symbol, and hide the loss of this one.
-            before = {symbol.name for symbol in self._symbols("-")}
-            if any(s.is_missing and s.name not in before for s in self._symbols("+")):
+        # A line that was broken or damaged would name another symbol, and hide this one's loss.
+        before, after = {s.name for s in self._symbols("-")}, self._symbols("+")
+        if any(symbol.is_missing and symbol.name not in before for symbol in after):
+            if self._was_wrapped:
                 raise self.error("has lines that are wrapped beyond repair")
+            if before - {symbol.name for symbol in after} and not self._sonames("-"):
+                raise self.error("drops one symbol and marks another as missing")
         hunks = (Hunk(old, tuple(lines), new) for old, new, lines in self._hunks)
         return self.build._replace(hunks=tuple(hunks))
 

@@ -19,6 +19,7 @@ _WRAPPED_HEADER = re.compile(r"---(?: \S+)?$")
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b]*+\a?|[ -/]*+[0-~])|[\x0e\x0f]")
 _RELEVANT = re.compile(
     rb"d(?:pkg-|h_|h b|ebian/rules b)|gensymbols|Dpkg/Shlibs|---\s|@@ -|Architecture: |Build Type: "
+    rb"|\+#MISSING: "
 )
 _CHECK = re.compile(r"\b(?:dh_makeshlibs|(?:dpkg|symtool|pkgkde)-gensymbols)(?![:\w-])(.*)")
 _AFTER_CHECK = re.compile(
