@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
 
 from symtool.model.names import without_node
+from symtool.system.errors import SymtoolError
+from symtool.system.text import excerpt
 
 Kind = Literal[
     "void", "integer", "float", "pointer", "array", "struct", "union", "enum", "function", "typedef"
@@ -161,7 +163,7 @@ class Type:
                     name,
                     function.get("mangled-name", name),
                     Type(self._corpus, function, (*self.scope, self.name)),
-                    int(slot) if slot.isdecimal() and not is_destructor else None,
+                    _integer(slot) if slot.isdecimal() and not is_destructor else None,
                     name == self.name.partition("<")[0],
                     is_destructor,
                     holder.get("access") == "private",
@@ -173,7 +175,7 @@ class Type:
     @cached_property
     def enumerators(self) -> dict[str, int]:
         listed = self._element.findall("enumerator")
-        return {item.get("name", ""): int(item.get("value", 0)) for item in listed}
+        return {item.get("name", ""): _integer(item.get("value", "0")) for item in listed}
 
     @cached_property
     def parameters(self) -> list["Type"]:
@@ -303,7 +305,14 @@ def _scoped(root: Element) -> Iterator[tuple[Element, tuple[str, ...]]]:
 
 def _number(element: Element, attribute: str) -> int:
     text = element.get(attribute, "")
-    return int(text) if text.isdecimal() else 0
+    return _integer(text) if text.isdecimal() else 0
+
+
+def _integer(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise SymtoolError(f"abidw gave {excerpt(text)} where a number belongs") from None
 
 
 def _export_name(symbol_id: str) -> str:

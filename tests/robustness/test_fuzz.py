@@ -86,7 +86,10 @@ def test_logs(shop, damage):
 
     def action(data):
         result = api.reconcile("symbols", write("log", data))
-        is_said = b"gensymbols: error: some symbols" in data or b"\n+#MISSING: 1.2-1# f25@Base 1.0\n" in data
+        is_said = (
+            b"gensymbols: error: some symbols" in data
+            or b"\n+#MISSING: 1.2-1# f25@Base 1.0\n" in data
+        )
         assert not (result.ok and is_said), data.decode("latin-1")
         result.apply(accept_removals=True)
 
