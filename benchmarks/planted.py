@@ -263,8 +263,8 @@ CXX = {
         "return f$()->a();",
     ),
     "virtual function appended to an interface": Case(
-        "struct S$ { virtual ~S$(); virtual int a() = 0; {{|virtual int n() = 0;}} }; int f$(S$ *);",
-        "S$::~S$() {} int f$(S$ *s) { return s->a(){{| + s->n()}}; }",
+        "struct S$ { virtual ~S$(); virtual int a() = 0; {{|virtual int n();}} }; int f$(S$ *);",
+        "S$::~S$() {} {{|int S$::n() { return 0; } }} int f$(S$ *s) { return s->{{a|n}}(); }",
         "Mine mine; return f$(&mine);",
         "struct Mine : S$ { int a() { return 0; } virtual int own() { return 1; } };",
     ),

@@ -33,8 +33,8 @@ class Apt:
         paths, notes = [], []
         warnings: list[str] = []
         for archive, build, release in self._releases(builds, request, warnings):
-            debug = _same_version(archive, f"{release.package}-dbgsym", release)
-            companions = [*debug, *_development_packages(archive, release)]
+            debug = _debug_packages(archive, release)
+            companions = [*debug, *_siblings(archive, release, "-dev")]
             paths += archive.download([release, *companions])
             names = " and ".join(offer.package for offer in companions)
             chosen = f"the baseline on {archive.arch} is {release} from apt"
@@ -103,12 +103,15 @@ def _release(archive: Archive, build: Build) -> Offer | None:
     return offer
 
 
-def _same_version(archive: Archive, package: str, release: Offer) -> list[Offer]:
-    return [offer for offer in archive.versions(package) if offer.version == release.version][:1]
+def _debug_packages(archive: Archive, release: Offer) -> list[Offer]:
+    """Its -dbgsym package, or else the -dbg package that some sources still make themselves."""
+    offered = archive.versions(f"{release.package}-dbgsym")
+    automatic = [offer for offer in offered if offer.version == release.version]
+    return automatic[:1] or _siblings(archive, release, "-dbg")
 
 
-def _development_packages(archive: Archive, release: Offer) -> list[Offer]:
-    """The source's -dev packages that depend on the library, and those that they depend on."""
+def _siblings(archive: Archive, release: Offer, suffix: str) -> list[Offer]:
+    """The source's packages of this kind that depend on the library, and on which those do."""
     candidates = archive.candidates(release.source)
     names = (o.package for o in candidates if o.source == release.source)
     # Headers can be in an Architecture: all package, which a binNMU does not rebuild.
@@ -116,7 +119,7 @@ def _development_packages(archive: Archive, release: Offer) -> list[Offer]:
     own = {
         offer.package: offer
         for name in names
-        if name.endswith("-dev")
+        if name.endswith(suffix)
         for offer in archive.versions(name)
         if offer.version in versions
     }

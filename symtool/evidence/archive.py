@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from symtool.model.names import PACKAGE
 from symtool.scanner.control import read_stanzas
-from symtool.system import programs
+from symtool.system import limits, programs
 from symtool.system.errors import SymtoolError, os_errors
 from symtool.system.text import decode, encode
 
@@ -150,12 +150,12 @@ class Archive:
         self, program: str, *words: str, cwd: str | None = None, may_fail: bool = False
     ) -> bytes:
         command = [program, *self._options, *words]
-        return programs.run(command).stdout if may_fail else _run(command, cwd)
+        return _run(command, cwd, may_fail)
 
 
-def _run(command: Sequence[str], cwd: str | None = None) -> bytes:
-    done = programs.run(command, cwd=cwd)
-    if done.returncode:
+def _run(command: Sequence[str], cwd: str | None = None, may_fail: bool = False) -> bytes:
+    done = programs.run(command, cwd=cwd, seconds=limits.APT_SECONDS)
+    if done.returncode and not may_fail:
         lines = decode(done.stderr).splitlines()
         errors = [line.removeprefix("E: ") for line in lines if line.startswith("E: ")] or lines
         cause = " ".join(errors[0].split()) if errors else f"exit status {done.returncode}"

@@ -36,6 +36,8 @@ _ACCEPTANCE_KEYS = ("library", "id", "reason", "change", "release")
 _ID = "[0-9a-f]{12}"
 # tomllib's work grows with the square of the parts of a dotted key.
 _MOST_DOTS = 100
+# And shlex's with the square of a word's length.
+_LONGEST_FLAGS = 100_000
 
 
 def read_settings(source: Source) -> Settings:
@@ -131,6 +133,8 @@ class _Reader:
 
     def _flags(self, value: object, key: str) -> str:
         flags = self._string(value, key)
+        if len(flags) > _LONGEST_FLAGS:
+            self._fail(key, f"more than {_LONGEST_FLAGS:,} characters")
         try:
             shlex.split(flags)
         except ValueError as error:

@@ -20,6 +20,8 @@ SETTINGS_BYTES = MIB
 # For each architecture.
 APT_USERS = 500
 APT_USERS_BYTES = 4 * GIB
+# For one update, or one batch of downloads.
+APT_SECONDS = 3600
 HELPER_MEMORY = GIB
 # Both grow with the input, so that a slow machine has time for a large library.
 REGEX_SECONDS = 5

@@ -3,7 +3,18 @@
 import re
 
 import pytest
-from support import HEADER, ROOT, changes, read, run, source_package, symtool, write
+from support import (
+    HEADER,
+    ROOT,
+    changes,
+    functions,
+    gensymbols,
+    read,
+    run,
+    source_package,
+    symtool,
+    write,
+)
 
 import symtool as api
 
@@ -106,6 +117,18 @@ def test_marking_comes_from_the_file_and_a_flag_wins(shop):
         write(FILE, text)
         symtool("update", *flags, tree, check=True)
         assert read(FILE) == f"{text} {tag}inner@Base 1.2\n"
+
+
+def test_the_addon_reads_the_file(shop, old):
+    write("include/demo.h", "int f(void *), g(void);\n")
+    write(SETTINGS, 'headers = ["include"]\n')
+    tree = shop.build(functions("f", "g", "inner"))
+    addon = {"program": "symtool-gensymbols", "env": {"SYMTOOL_ADVICE": "1"}}
+    result = gensymbols(tree, FILE, **addon)
+    assert "no public header mentions inner" in result.out + result.err
+    write(SETTINGS, "version = 2\n")
+    result = gensymbols(tree, FILE, "-c1", **addon)
+    assert (result.status, "upgrade symtool" in result.out + result.err) == (0, True)
 
 
 @pytest.mark.parametrize("command", ["check", "update", "lint"])

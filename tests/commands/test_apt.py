@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
 from support import HEADER, changes, functions, read, run, source_package, symtool, write
 
 import symtool as api
+from symtool.system import limits
 
 HEADER_FILE = "struct handle; struct s { int x; }; int f(struct s *, struct handle *);\n"
 CODE = """struct s {{ int {0}; }}; struct handle {{ int {0}; }};
@@ -28,16 +30,16 @@ class Repository:
         write(control, read(control) + lines)
         return Path(shutil.move(self._shop.deb(tree), self.path))
 
-    def add_release(self, code, version="1.0-1", has_debug=True, **identity):
+    def add_release(self, code, version="1.0-1", debug="libdemo1-dbgsym", **identity):
         tree = self._shop.build(code, version, flags=("-g",), **identity)
-        if has_debug:
-            debug = self._shop.tree(package=f"{tree.package}-dbgsym", version=version)
+        if debug:
+            files = self._shop.tree(package=debug, version=version)
             build_id = run("readelf", "-n", tree.library).out.split("Build ID: ")[1].split()[0]
             file = write(
-                debug.path / f"usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug", ""
+                files.path / f"usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug", ""
             )
             run("objcopy", "--only-keep-debug", tree.library, file, check=True)
-            self.add(debug)
+            self.add(files, Depends=f"{tree.package} (= {version})")
         if tree.arch == "amd64":
             run("strip", tree.library, check=True)
         self.add(tree)
@@ -85,7 +87,7 @@ def test_baseline_comes_with_its_debug_information_and_headers(shop, repository)
 
 
 def test_without_a_debug_package_names_are_still_compared(shop, repository):
-    repository.add_release(functions("f") + "int table[2] = {1};", has_debug=False)
+    repository.add_release(functions("f") + "int table[2] = {1};", debug=None)
     repository.publish()
     new = shop.build(functions("f") + "int table[4] = {1};", flags=("-g",))
     result = symtool("check", "--baseline-from-apt", new)
@@ -94,8 +96,15 @@ def test_without_a_debug_package_names_are_still_compared(shop, repository):
     assert "add to apt's sources: deb MIRROR/debian-debug SUITE-debug main" in result.err
 
 
+def test_debug_package_of_the_older_kind(shop, repository):
+    repository.add_release(CODE.format("x"), debug="demo-dbg")
+    repository.publish()
+    result = symtool("check", "--baseline-from-apt", shop.build(CODE.format("z, x"), flags=("-g",)))
+    assert "with demo-dbg" in result.out and "! struct s grew" in result.out
+
+
 def test_sources_line_follows_the_suite(shop, repository):
-    repository.add_release(functions("f"), has_debug=False)
+    repository.add_release(functions("f"), debug=None)
     repository.publish()
     write(
         repository.path / "dists/sid/main/binary-amd64/Packages", read(repository.path / "Packages")
@@ -106,7 +115,7 @@ def test_sources_line_follows_the_suite(shop, repository):
 
 
 def test_baseline_of_another_architecture_and_package_name(shop, repository):
-    repository.add_release(functions("f", "g"), has_debug=False, arch="i386")
+    repository.add_release(functions("f", "g"), debug=None, arch="i386")
     repository.publish()
     source_package("libdemo1t64")
     write("debian/libdemo1t64.symbols", "libdemo.so.1 libdemo1t64 #MINVER#\n f@Base 1.0\n")
@@ -125,7 +134,7 @@ def test_package_that_apt_does_not_offer(shop, repository):
 @pytest.fixture
 def used(shop, repository):
     """The old and new release, and the .deb of a user."""
-    old = repository.add_release(functions("f", "g", "h"), has_debug=False)
+    old = repository.add_release(functions("f", "g", "h"), debug=None)
     deb = repository.add_user("player", "g", old.library, Depends="other | libdemo1 (>= 1.0)")
     repository.add_user("demo-tools", "h", old.library, Depends="libdemo1 (= 1.0-1)")
     repository.add_user("stranger", "h", old.library, Depends="libdemo10")
@@ -164,6 +173,16 @@ def test_source_that_cannot_be_read_is_an_error(shop, used):
     write("etc/sources.list.d/more.list", f"deb [trusted=yes] file:{shop.path}/gone ./\n")
     result = symtool("check", "--users-from-apt", used[1])
     assert (result.status, "apt-get failed" in result.err) == (2, True)
+
+
+def test_apt_that_never_answers_is_an_error(shop, repository, monkeypatch):
+    monkeypatch.setattr(limits, "APT_SECONDS", 1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        write("etc/sources.list", f"deb [trusted=yes] {address} ./\n")
+        write("etc/apt.conf.d/direct", 'Acquire::http::Proxy "DIRECT";\n')
+        with pytest.raises(api.SymtoolError, match="apt-get did not finish"):
+            api.reconcile(None, [shop.build(functions("f"))], users_from_apt=True)
 
 
 def test_too_many_users_are_refused_before_any_download(shop, repository, used):

@@ -96,6 +96,7 @@ def test_headers_are_found_from_the_top_of_the_source_package(shop):
         (b"\n# caf\xe9", ":2: not UTF-8"),
         pytest.param("a = " + "[" * 9999, "nested too deeply", id="deep"),
         pytest.param("a." * 9999 + "a = 1", ":1: more than 100 dots", id="dotted"),
+        pytest.param(f'cflags = "{"a" * 10**6}"', "more than 100,000 characters", id="flags"),
         pytest.param("#" * (2**20 + 1), "limit of 1 MiB", id="large"),
     ],
 )

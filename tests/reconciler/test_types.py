@@ -212,6 +212,27 @@ def test_another_librarys_headers_excuse_nothing(shop):
     assert {effect for effect, _ in causes_of(*trees)} == {"break"}
 
 
+def test_header_of_a_package_that_was_not_given_excuses_nothing(shop):
+    trees = []
+    for number in (0, 1):
+        write(f"include{number}/demo-base.h", spelled("struct s { int {{|z, }}x; };", number))
+        write(f"include{number}/more.h", '#include "demo-base.h"\nint f(struct s *);')
+        code = '#include "more.h"\nint f(struct s *p) {} int g(void) {}'
+        trees.append(release(shop, number, "int g(void);", code))
+        (trees[-1].path / "usr/include/demo-base.h").unlink()
+    assert {effect for effect, _ in causes_of(*trees)} == {"break"}
+    installed = f"--cflags=-I{shop.path}/include0"
+    assert {effect for effect, _ in causes_of(installed, *trees)} == {"undecided"}
+
+
+def test_deeply_nested_types(shop):
+    nested = "".join(f"struct s{n + 1} {{ struct s{n} in; }};\n" for n in range(600))
+    code = "struct s0 { int {{|z, }}x; };" + nested + "int f(struct s600 *s) { return 0; }"
+    old, new = (shop.build(spelled(code, number), flags=("-g",)) for number in (0, 1))
+    ((_, text),) = causes_of(old, new)
+    assert text.startswith("struct s0 grew")
+
+
 def test_types_of_the_system(shop):
     """The prefix map makes the header look like one of libc's."""
     trees = []

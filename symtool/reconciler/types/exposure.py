@@ -32,6 +32,8 @@ class HeaderIndex:
         interface = self.interface = headers.interface
         read = (*interface.read, *interface.unread) if interface else ()
         self._names = {*headers.names, *map(os.path.basename, read)}
+        # Included, but in some package that was not given.
+        self._missing = set(map(os.path.basename, interface.missing if interface else ()))
         files = (type_.file for type_ in (*corpus.typedefs, *corpus.tagged))
         if not interface and self._names.isdisjoint(map(os.path.basename, files)):
             # They may be another library's.
@@ -50,6 +52,8 @@ class HeaderIndex:
         """Whether they give the type a body, even where clang skipped or could not read it."""
         if self.definitions(type_):
             return True
+        if os.path.basename(type_.file) in self._missing and not is_foreign(type_):
+            return True
         if os.path.basename(type_.file) not in self._names or is_foreign(type_):
             return False
         if not self.interface:
@@ -62,6 +66,12 @@ class HeaderIndex:
         if self._lookup(type_) and not self.interface.unread:
             return name in text.classes
         return not name or name in text.words
+
+    def borrows(self, type_: Type, aliases: Set[str]) -> bool:
+        """Whether they use a type that only some other package's header can have declared."""
+        if not self.interface or any(found.is_own for found in self._lookup(type_)):
+            return False
+        return not self.interface.vocabulary.words.isdisjoint({type_.path[-1], *aliases})
 
     def _lookup(self, type_: Type) -> list[Record]:
         return self._records.get(type_.path, []) if type_.name else []
@@ -76,10 +86,12 @@ class Exposures:
         own = (t for t in (*corpus.typedefs, *corpus.tagged) if t.file and not is_foreign(t))
         self._has_headers = any(_is_in_header(type_) for type_ in own)
         self._typedef_files: dict[str, set[str]] = defaultdict(set)
+        self._aliases: dict[str, set[str]] = defaultdict(set)
         for typedef in filter(_is_in_header, corpus.typedefs):
             named = typedef.target.target if typedef.target.kind == "pointer" else typedef.target
             if named.scope == typedef.scope:
                 self._typedef_files[named.qualified].add(os.path.basename(typedef.file))
+                self._aliases[named.qualified].add(typedef.name)
 
     def of(self, old: Type, new: Type, is_handed_out: bool = False) -> Exposure:
         """Of a struct, union or enum that programs reach through a pointer."""
@@ -88,7 +100,8 @@ class Exposures:
         if is_foreign(old):
             return "foreign"
         if self.old and (old.file or self.old.interface):
-            return "opaque"
+            aliases = self._aliases.get(old.qualified, set())
+            return "doubtful" if _is_in_header(old) and self.old.borrows(old, aliases) else "opaque"
         if self.new.shows(new):
             return "public"
         file = os.path.basename(old.file)

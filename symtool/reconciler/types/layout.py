@@ -47,20 +47,22 @@ def values(members: Iterable[Member]) -> list[Member] | None:
     return list(filter(None, found)) if len(found) <= MOST_VALUES else None
 
 
-def natural_alignment(record: Type, known: dict[Type, int]) -> int:
+def natural_alignment(record: Type, known: dict[Type, int], depth: int = 0) -> int:
     """As far as its members show it. `known` keeps the answers."""
     bare = record.bare
-    if bare not in known:
+    if bare not in known and depth < _DEEPEST:
         known[bare] = 8
         if bare.kind == "array":
-            known[bare] = natural_alignment(bare.target, known)
+            known[bare] = natural_alignment(bare.target, known, depth + 1)
         elif bare.kind in RECORDS:
-            parts = [natural_alignment(m.type, known) for m in (*bare.bases, *bare.members)]
+            parts = [
+                natural_alignment(m.type, known, depth + 1) for m in (*bare.bases, *bare.members)
+            ]
             # A packed struct's size need not be a multiple of what its members ask for.
             known[bare] = min(max(parts, default=8), bare.size & -bare.size or 8)
         else:
             known[bare] = (bare.size & -bare.size or 8) // (2 if "complex" in bare.name else 1)
-    return known[bare]
+    return known.get(bare, 8)
 
 
 def _parts(member: Member, depth: int) -> Iterator[Member | None]:
