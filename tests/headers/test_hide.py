@@ -1,0 +1,125 @@
+"""Version scripts from `hide`, given to the real linker."""
+
+import pytest
+from support import ARCHES, assert_passes, functions, run, symtool, write
+
+HEADER = """#include <cstddef>
+#include <string>
+#include <vector>
+namespace demo {
+struct Error { virtual ~Error(); };
+struct Point { int x; };
+inline int &calls() { static int n; return n; }
+class Impl;
+int fill(std::vector<Point> &, std::size_t);
+void fail();
+#ifdef __arm__
+int only_there();
+#endif
+}
+"""
+CODE = """
+namespace demo {
+class Impl { public: static int grow(std::size_t); static int count; };
+int Impl::count;
+int Impl::grow(std::size_t n) { return count += n; }
+namespace detail { int a(std::size_t) { return 0; } int b() { return 0; } }
+Error::~Error() {}
+int fill(std::vector<Point> &v, std::size_t n) { v.resize(n); ++calls(); return Impl::grow(n); }
+void fail() { throw Error(); }
+#ifdef __arm__
+int only_there() { return 0; }
+#endif
+}
+extern "C" int tool_helper() { return 0; }
+"""
+USER = """int main() {
+    std::vector<demo::Point> v;
+    demo::fill(v, 3);
+    try { demo::fail(); } catch (demo::Error &) { return demo::calls() != 1; }
+    return 1;
+}"""
+
+
+def exports(library):
+    listed = run("nm", "-DC", "--defined-only", "--format=just-symbols", library, check=True)
+    return set(listed.out.splitlines())
+
+
+def starts(program, tree):
+    return run(program, env={"LD_LIBRARY_PATH": str(tree.library.parent)}).status == 0
+
+
+@pytest.fixture
+def leaky(shop):
+    write("include/demo.h", HEADER)
+    return shop.build(HEADER + CODE, cxx=True, flags=("-O0",))
+
+
+def test_internals_go_and_an_old_program_still_runs(shop, leaky):
+    program = shop.program(HEADER + USER, leaky.library, cxx=True)
+    result = symtool("hide", "--headers", "include", leaky, check=True)
+    relinked = shop.build(HEADER + CODE, "1.3-1", cxx=True, flags=("-O0",), versions=result.out)
+    before, after = exports(leaky.library), exports(relinked.library)
+    assert starts(program, relinked)
+    assert not [name for name in after if "Impl" in name or "detail::" in name or "helper" in name]
+    assert {"typeinfo for demo::Error", "demo::calls()::n", "demo::fail()"} <= after
+    assert len(after) < len(before) / 2
+    assert (
+        len([line for line in result.out.splitlines() if line.endswith(";") or "; " in line]) < 20
+    )
+    for system in ("DEB_LDFLAGS_MAINT_APPEND", "CMake", "Meson", "libtool"):
+        assert system in result.out
+
+    (script,) = symtool("hide", "--format", "json", "--headers", "include", leaky).json["scripts"]
+    scanned = (symtool("scan", "--format", "json", tree).json for tree in (leaky, relinked))
+    old, new = ({e["symbol"] for e in s["builds"][0]["libraries"][0]["exports"]} for s in scanned)
+    assert set(script["hidden"]) == old - new
+    assert f"hides {len(old - new)} of {len(old)} exports" in result.err
+    assert all(symbol.endswith("@Base") for symbol in new)
+
+    symtool("init", "-f", "symbols", leaky, check=True)
+    assert symtool("update", "-f", "symbols", relinked).status == 1
+    symtool("update", "-f", "symbols", "--accept-removals", relinked, check=True)
+    assert_passes("symbols", relinked)
+
+
+def test_the_script_holds_on_every_architecture(shop, leaky):
+    script = symtool("hide", "--headers", "include", leaky, check=True).out
+    for arch in ARCHES[1:]:
+        names = exports(shop.library(HEADER + CODE, arch=arch, cxx=True, versions=script))
+        assert any(name.startswith("demo::fill(") for name in names)
+        assert ("demo::only_there()" in names) == (arch == "armhf")
+        assert not [name for name in names if "Impl" in name or "detail::" in name]
+
+
+@pytest.mark.parametrize("is_own", [True, False])
+def test_what_a_user_or_the_package_itself_imports_stays(shop, leaky, is_own):
+    code = "int tool_helper(void); int main() { return tool_helper(); }"
+    program = shop.program(code, leaky.library)
+    if is_own:
+        program = write(leaky.path / "usr/bin/tool", program.read_bytes())
+        program.chmod(0o755)
+    users = () if is_own else ("--used-by", program)
+    script = symtool("hide", "--headers", "include", *users, leaky, check=True).out
+    assert starts(program, shop.build(HEADER + CODE, cxx=True, versions=script))
+
+
+def test_version_nodes_stay_as_they_are(shop):
+    code = functions("demo_open", "demo_read", "demo_old", "inner_a", "inner_b")
+    code += '__asm__(".symver demo_old, demo_read@V1");\n'
+    nodes = "V1 { global: demo_open; inner_*; }; V2 { global: demo_read; local: *; } V1;"
+    write("include/demo.h", "int demo_open(void), demo_read(void);\n")
+    old = shop.build(code, versions=nodes)
+    script = symtool("hide", "--headers", "include", old, check=True).out
+    new = shop.library(code, versions=script)
+    assert exports(old.library) - exports(new) == {"inner_a@@V1", "inner_b@@V1"}
+    assert exports(new) <= exports(old.library)
+    assert "} V1;" in script
+
+
+def test_a_name_in_doubt_stays(shop):
+    write("include/demo.h", "int demo_open(void);\n#ifdef __sparc__\nint x_c(void);\n#endif\n")
+    code = functions("demo_open", "x_c", "xx_a", "xx_b", "xx_d")
+    script = symtool("hide", "--headers", "include", shop.build(code), check=True).out
+    assert exports(shop.library(code, versions=script)) == {"demo_open", "x_c"}
