@@ -13,7 +13,7 @@ from symtool.scanner.headers.job import Job, Parse
 from symtool.system import programs
 from symtool.system.text import decode
 
-SECONDS = 120
+SECONDS = 60
 # -I keeps the current directory, which may be anyone's source tree, off the module path.
 _WORKER = (
     *("-I", "-c"),

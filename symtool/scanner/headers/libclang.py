@@ -43,6 +43,8 @@ EXTERNAL_LINKAGE = 4
 DELETED = 2
 PRIVATE = 3
 ERROR = 3
+# Leaves out the instantiation of templates at the end, which declares nothing.
+_INCOMPLETE = 0x02
 _SKIP_BODIES = 0x40
 _KEEP_GOING = 0x200
 _CONTINUE, _RECURSE = 1, 2
@@ -122,7 +124,7 @@ class LibClang:
             len(flags),
             ctypes.byref(_UnsavedFile(encode(name), content, len(content))),
             1,
-            _KEEP_GOING | (0 if bodies else _SKIP_BODIES),
+            _INCOMPLETE | _KEEP_GOING | (0 if bodies else _SKIP_BODIES),
             ctypes.byref(unit),
         )
         return None if status else unit

@@ -30,7 +30,9 @@ def read(path: str) -> str:
 
 def is_header(path: str, text: str) -> bool:
     """False for what only other headers include, such as a .tcc file, and for other languages."""
-    suffix = os.path.splitext(path)[1].lower()
+    stem, suffix = os.path.splitext(path.lower())
+    if stem.endswith(("-inl", "_inl")):
+        return False
     return suffix in _SUFFIXES or (not suffix and bool(_DIRECTIVE.search(text)))
 
 
