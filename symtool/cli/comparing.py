@@ -37,6 +37,8 @@ def check(strict: bool, expand: bool, style: str, **asked: Any) -> int:
     try:
         result = running.call(symtool.reconcile, on_error=errors.append, **asked)
         found = symtool.Result(result.changes, result.warnings, result.notes)
+        if found.ok and not result.ok and not errors:
+            errors.append(symtool.SymtoolError("not every architecture could be predicted"))
     except symtool.SymtoolError as error:
         errors.append(error)
     changes = found.changes

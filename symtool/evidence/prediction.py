@@ -80,7 +80,7 @@ class Predictor:
         if not lacking:
             return list(wanted), []
         cause = f"the C and C++ libraries' headers for {' '.join(lacking)} are not installed"
-        remedy = f"run: {targets.install_command(lacking)}"
+        remedy = f"choose others with --target, or run: {targets.install_command(lacking)}"
         rest = [arch for arch in wanted if arch not in lacking]
         if not rest or self._request.settings(package).targets or set(built) & set(lacking):
             raise SymtoolError(f"cannot predict: {cause}; {remedy}")

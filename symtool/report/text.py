@@ -133,8 +133,12 @@ class Report:
         arches = sorted({a for c in changes for a in (*c.architectures, *c.absent_on)})
         if changes:
             yield f"    {self.paint(' '.join(arches), 'bold')}"
+        lacking = {change.symbol: change.absent_on for change in changes}
         for change in sorted(changes, key=lambda c: (_is_twin(c), c.demangled)):
-            marks = dict.fromkeys(change.absent_on, ".")
+            is_predicted_twin = change.predicted_on and change.twin
+            elsewhere = (*change.predicted_on, *lacking.get(change.twin, ()))
+            marks = dict.fromkeys(elsewhere if is_predicted_twin else (), "p")
+            marks |= dict.fromkeys(change.absent_on, ".")
             marks |= {a: "p" if a in change.predicted_on else "x" for a in change.architectures}
             cells = " ".join(marks.get(arch, "").center(len(arch)) for arch in arches)
             kind = "twin" if _is_twin(change) else "new" if change.kind == "added" else ""

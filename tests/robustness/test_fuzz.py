@@ -13,6 +13,7 @@ from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
 from symtool.cxx.demangle import Demangler
 from symtool.reconciler.interface import classify
+from symtool.scanner.headers import conditions
 from symtool.scanner.headers import flags as header_flags
 from symtool.scanner.headers import text as header_text
 from symtool.scanner.headers.files import HeaderFiles
@@ -207,7 +208,8 @@ def test_text_of_headers(shop):
         header_text.vocabulary([text], [])
         lines = [one.key.line for one in header_text.instantiations({"demo.h": text})]
         assert all(0 < line <= text.count("\n") + 1 for line in lines)
-        list(header_text.switches_for(text, {"Box"}))
+        assert all(macro in text for macro in conditions.switches_for(text, {"Box"}))
+        assert conditions.configured_lines({"demo.h": text}).keys() <= {"demo.h"}
         found.add(len(lines))
     assert {1, 2} <= found
 

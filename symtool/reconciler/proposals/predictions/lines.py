@@ -65,7 +65,7 @@ class LineProposal:
             self._report("removed", entry.name, self._lost, notes, fails=fails)
         else:
             twin = min(twins_on, default=self._name if self._is_respelled else None)
-            self._report("arch", entry.name, self._present(), notes, fails=fails, twin=twin)
+            self._report("arch", entry.name, self._seen, notes, fails=fails, twin=twin)
         for name, arches in twins_on.items():
             note = f"its twin is {self._context.demangler(entry.name)}"
             kind: Kind = "added" if is_old else "arch"
@@ -166,7 +166,7 @@ class LineProposal:
         self._library.rewrite(entry, entry.spec._replace(name=name, tags=tags), [])
         note = f"spelled differently between architectures; becomes {name}"
         fails = bool(self._lost) and not entry.is_optional
-        self._report("arch", entry.name, frozenset(names), [note], fails=fails, twin=name)
+        self._report("arch", entry.name, self._seen, [note], fails=fails, twin=name)
         return True
 
     def _explain(self, twins_on: dict[str, Arches]) -> str:
