@@ -1,6 +1,7 @@
 """Collects the evidence beside the builds: headers, the previous release, types and users."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -43,11 +44,20 @@ class EvidenceCollector:
         users: Users,
     ) -> None:
         self._request = request
-        self._builds = builds
+        self._libraries = {
+            (build.architecture, library.soname): library
+            for build in reversed(builds)
+            for library in reversed(build.libraries)
+        }
+        self._users_libraries = {library.soname: library for library in reversed(users.libraries)}
         self._baselines = [grouping.with_architecture(build, request) for build in baselines]
         for build in baselines:
             if build.kind == "log":
                 raise SymtoolError("cannot be compared: a log lists no exports", build.origin)
+        self._baselines_by_stem: dict[tuple[str, str], set[int]] = defaultdict(set)
+        for index, old in enumerate(self._baselines):
+            for key in _stems(old):
+                self._baselines_by_stem[key].add(index)
         self._users = users
         self._types = TypeReader(builds, self._baselines)
         self._headers = HeaderReader(request, builds, self._baselines)
@@ -149,25 +159,21 @@ class EvidenceCollector:
         return [*self._headers.warnings, *uncompared]
 
     def _baseline_for(self, build: Build) -> Build | None:
-        stems = {soname_stem(library.soname) for library in build.libraries}
-        related = [
-            old
-            for old in self._baselines
-            if old.architecture == build.architecture
-            and any(soname_stem(library.soname) in stems for library in old.libraries)
-        ]
+        indexes = {index for key in _stems(build) for index in self._baselines_by_stem[key]}
+        related = [self._baselines[index] for index in sorted(indexes)]
         related = [old for old in related if old.package == build.package] or related
         self._was_baseline_used = self._was_baseline_used or bool(related)
         return grouping.one_per_architecture(related)[0] if related else None
 
     def _needed_by(self, library: Library, arch: str) -> Iterator[Library]:
-        same = (build for build in self._builds if build.architecture == arch)
-        given = [lib for build in same for lib in build.libraries]
-        given += self._users.libraries
         for soname in library.needed:
-            candidates = (lib for lib in given if lib.soname == soname)
-            if found := next(candidates, None) or _installed(soname, arch, library.origin):
+            given = self._libraries.get((arch, soname)) or self._users_libraries.get(soname)
+            if found := given or _installed(soname, arch, library.origin):
                 yield found
+
+
+def _stems(build: Build) -> set[tuple[str, str]]:
+    return {(build.architecture, soname_stem(library.soname)) for library in build.libraries}
 
 
 def _exports(build: Build) -> object:

@@ -77,12 +77,7 @@ def former_owners(builds: Mapping[str, Sequence[Build]], request: Request) -> di
 def _former_owner(package: str, builds: Sequence[Build], request: Request) -> str | None:
     source = request.source
     named = source.templates() if source.exists else {}
-    orphans = pairing.orphan_for(builds, request)
-    owners = [
-        owner
-        for path, owner in source.orphans().items()
-        if request.load(path, checked=False) in orphans
-    ]
+    owners = [source.orphans()[path] for path in pairing.orphan_paths(builds, request)]
     if not owners:
         # debian/control may still have the old name.
         built = [library.soname for library in builds[0].libraries if library.public]

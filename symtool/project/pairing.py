@@ -26,12 +26,15 @@ def pair(build: Build, request: Request) -> Pairing | None:
     return None
 
 
-def orphan_for(builds: Sequence[Build], request: Request) -> list[Template]:
+def orphan_paths(builds: Sequence[Build], request: Request) -> list[str]:
     """The files, left under a former package name, that describe these libraries."""
     libraries = (library for build in builds for library in build.libraries if library.public)
     stems = {soname_stem(library.soname) for library in libraries}
-    orphans = map(request.load, request.source.orphans() if stems else ())
-    return [orphan for orphan in orphans if stems.intersection(map(soname_stem, orphan.sections))]
+    return sorted({path for stem in stems for path in request.orphans_by_stem.get(stem, ())})
+
+
+def orphan_for(builds: Sequence[Build], request: Request) -> list[Template]:
+    return list(map(request.load, orphan_paths(builds, request)))
 
 
 def blank(package: str, request: Request) -> Template:

@@ -137,6 +137,15 @@ class Request:
                 self._loaded[key] = loader.load(path)
         return self._loaded[key].checked() if checked else self._loaded[key]
 
+    @cached_property
+    def orphans_by_stem(self) -> dict[str, list[str]]:
+        """The files that are left under a former package name, by their libraries' stems."""
+        found: dict[str, list[str]] = {}
+        for path in self.source.orphans():
+            for stem in set(map(names.soname_stem, self.load(path).sections)):
+                found.setdefault(stem, []).append(path)
+        return found
+
     def default_builds(self) -> list[str]:
         trees = self.source.trees()
         if not trees:

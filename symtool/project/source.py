@@ -233,7 +233,8 @@ class Source:
         return {
             path.removesuffix(".in"): name.package
             for path, name in self.symbols_files().items()
-            if name.package not in ("", *self.packages)
+            if name.package
+            and name.package not in self.packages
             and (name._replace(suffix="") if name.suffix == "in" else name).is_template
             and not self.has_other_use(path)
             and not self.has_other_use(path.removesuffix(".in"))

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Set
+from functools import cache
 from itertools import pairwise
 
 from symtool.reader.document import Document
@@ -18,6 +19,7 @@ class Order:
     def __init__(self, template: Template, soname: str, allowed: Set[Document]) -> None:
         """`allowed` are the files that may take the line; the library is open in each."""
         section = template.sections[soname]
+        self._above = cache(_above)
         documents = [document for document in section.open_after if document in allowed]
         self._entries = [e for e in section.entries if not e.inherited and e.document in allowed]
         own = [entry for entry in self._entries if entry.document is template.root]
@@ -49,7 +51,7 @@ class Order:
         )
         if before >= after:
             return self._entries[position - 1].place
-        return _above(self._entries[position])
+        return self._above(self._entries[position])
 
 
 def _above(entry: Entry) -> Place:

@@ -20,7 +20,10 @@ _Target = tuple[Template, str]
 
 class Placer:
     def __init__(self, served: Sequence[Served]) -> None:
-        self._served = served
+        self._reading: dict[Document, list[Served]] = defaultdict(list)
+        for one in served:
+            for document in one.template.documents:
+                self._reading[document].append(one)
         self._readers = cache(self._find_readers)
         self._documents = cache(self._choose_documents)
         self._names = cache(_names)
@@ -75,7 +78,7 @@ class Placer:
 
     def _end_of(self, template: Template) -> Place:
         root = template.root
-        if any(root in other.template.documents[1:] for other in self._served):
+        if any(root in other.template.documents[1:] for other in self._reading[root]):
             # What follows the #include in those files belongs to this one's last library.
             rows = (row for row, line in enumerate(root.lines) if not isinstance(line, Comment))
             if (first := next(rows, None)) is not None:
@@ -88,8 +91,7 @@ class Placer:
         has_no_header = document in template.sections[soname].included
         return [
             (one, (one.template, name))
-            for one in self._served
-            if document in one.template.documents
+            for one in self._reading[document]
             for name, section in one.template.sections.items()
             if name == soname or (has_no_header and document in section.included)
         ]
@@ -105,7 +107,7 @@ class Placer:
     ) -> frozenset[Document]:
         """Where the line may go: best where all who want it, and no others, would read it."""
         template, soname = target
-        packages = {one.package for one in self._served if one.template is template}
+        packages = {one.package for one in self._reading[template.root] if one.template is template}
         best: dict[int, set[Document]] = defaultdict(set)
         taggable = set()
         for document in template.sections[soname].open_after:

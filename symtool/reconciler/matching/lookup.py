@@ -44,9 +44,13 @@ class Index:
         self._unbuilt: list[tuple[Template, Matcher]] = []
         # All that each (symver) or (regex) line covers, on each architecture that was built.
         self.covered: dict[Place, dict[str, set[str]]] = defaultdict(dict)
+        holders = defaultdict(list)
+        for build in builds:
+            for soname in {library.soname for library in build.libraries}:
+                holders[soname].append(build)
         for template in templates:
-            own = [build for build in builds if reads(build, template)]
-            for section in template.sections.values():
+            for soname, section in template.sections.items():
+                own = [build for build in holders[soname] if reads(build, template)]
                 self._add(template, section, own, arch)
         self.demangler.learn(hit.symbol for hit in self.hits)
 
