@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import click
 import pytest
@@ -13,6 +14,21 @@ from symtool import gensymbols
 from symtool.cli import symtool as command_line
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def as_any_compiler_has_it(output):
+    """The manual shows GCC 12's sizes and template instances."""
+    if run("g++", "-dumpversion").out.strip() == "12":
+        return output
+    return re.sub(
+        r"\d+ (symbols|bytes|lines|differing|predicted|not interface)|symbols:\d+", "", output
+    )
+
+
+def quoted_words(page):
+    """Whole words only, so that --predict does not pass for being a part of --no-predict."""
+    spans = re.findall(r"`([^`]+)`", read(ROOT / "docs" / page))
+    return {word for span in spans for word in span.split()}
 
 
 def blocks(language):
@@ -37,19 +53,24 @@ def test_console_example(shop, session):
         if command.startswith("cd "):
             os.chdir(command[3:])
             continue
-        output = run("bash", "-c", f"exec 2>&1; {command}").out
-        # A build's own output is left out of the manual.
-        assert output == expected or (command.startswith("dpkg-buildpackage") and not expected)
+        result = run("bash", "-c", f"exec 2>&1; {command}")
+        if command.startswith("dpkg-buildpackage"):
+            # The manual leaves its output out. Only the symbols check may stop it.
+            assert not result.status or "dh_makeshlibs: error" in result.out, result.out
+            assert list(Path("debian").glob("lib*/usr/lib/*/*.so.*")), result.out
+        else:
+            assert as_any_compiler_has_it(result.out) == as_any_compiler_has_it(expected)
 
 
 def test_reference_has_every_command_and_option():
-    reference = read(ROOT / "docs/commands.md")
-    for name, command in command_line.commands.items():
-        options = (p for p in command.params if isinstance(p, click.Option))
-        words = [name, *(word for option in options for word in option.opts)]
-        assert command.hidden or [word for word in words if word not in reference] == []
-    drop_in = read(ROOT / "docs/gensymbols.md")
-    assert all(f"`{option[:2]}" in drop_in for option in gensymbols.OPTIONS)
+    reference, words = read(ROOT / "docs/commands.md"), quoted_words("commands.md")
+    public = {name: c for name, c in command_line.commands.items() if not c.hidden}
+    assert set(re.findall(r"(?m)^\| `symtool (\w+)", reference)) == set(public)
+    options = [p for c in public.values() for p in c.params if isinstance(p, click.Option)]
+    offered = {word for option in options for word in (*option.opts, *option.secondary_opts)}
+    assert offered <= words
+    drop_in = {word[:2] for word in quoted_words("gensymbols.md")}
+    assert {option[:2] for option in gensymbols.OPTIONS} <= drop_in
 
 
 def test_links_lead_somewhere():

@@ -14,6 +14,8 @@ from symtool.scanner.headers.clang import Clang
 from symtool.scanner.headers.files import HeaderFiles
 from symtool.scanner.headers.job import Parse, Problem
 from symtool.scanner.headers.units import HANG, HeaderSet, Unit, merged
+from symtool.system import limits
+from symtool.system.errors import SymtoolError
 
 _MOST_PARSES = 24
 _NOT_FOUND = re.compile(r"'(.+)' file not found")
@@ -36,6 +38,8 @@ def read(
     cflags: Sequence[str] = (),
 ) -> tuple[HeaderSet, Interface]:
     """`exports` are the demangled names that the headers will be asked about."""
+    if len(found.names) > limits.HEADERS:
+        raise SymtoolError(f"more than {limits.HEADERS:,} headers; name fewer with --headers")
     wanted = frozenset(text.words(" ".join(exports)))
     headers = HeaderSet(compiler, found, (*flags.initial(found), *cflags), wanted)
     reading = _Reading(headers, libraries)

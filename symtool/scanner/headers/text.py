@@ -22,7 +22,7 @@ _MACRO = re.compile(r"#[ \t]*define[ \t]+(\w+)((?:[^\n\\]|\\.)*+)", re.DOTALL)
 
 def read(path: str) -> str:
     """Without comments, but with every line in its place."""
-    text = decode(streams.read_file(path, limits.TEMPLATE_BYTES)).replace("\r\n", "\n")
+    text = decode(streams.read_file(path, limits.HEADER_BYTES)).replace("\r\n", "\n")
     return _STRING_OR_COMMENT.sub(
         lambda found: found[1] or " " + "\n" * found[0].count("\n"), text.removeprefix("\ufeff")
     )
@@ -47,7 +47,7 @@ def words(text: str) -> list[str]:
 def vocabulary(own: Iterable[str], dependencies: Iterable[str]) -> Vocabulary:
     """`own` are texts. `dependencies` are the paths of other headers, whose macros may paste."""
     text = "\n".join(own)
-    others = (decode(streams.read_file(path, limits.TEMPLATE_BYTES)) for path in dependencies)
+    others = (decode(streams.read_file(path, limits.HEADER_BYTES)) for path in dependencies)
     pasting = (line for t in (text, *others) if "##" in t for line in t.split("\n") if "##" in line)
     fragments = {left or right for line in pasting for left, right in _PASTED.findall(line)}
     heads = (re.split(r"(?<!:):(?!:)", head)[0] for head in _CLASS_HEAD.findall(text))

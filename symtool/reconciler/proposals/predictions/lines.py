@@ -198,7 +198,7 @@ class LineProposal:
             symbol,
             arches - absent if kind == "arch" else arches,
             minver or self._entry.spec.minver,
-            entry=self._entry if is_own else None,
+            entry=self._entry if is_own and not self._library.is_added(self._entry) else None,
             file=self._entry.place.file,
             judgement=self._judgement,
             notes=notes,
