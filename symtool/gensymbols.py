@@ -107,7 +107,7 @@ class _Run:
             from symtool.debhelper.advice import after_gensymbols
 
             build = Build(self._tree, "tree", self._package, self._version, self._arch)
-            process.write(after_gensymbols(template, build, libraries))
+            process.write(after_gensymbols(verdict, build, libraries))
         return status
 
     def _template(self) -> Template | None:

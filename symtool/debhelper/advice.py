@@ -12,6 +12,7 @@ from symtool.model.changes import Change
 from symtool.project import grouping, makeshlibs, pairing
 from symtool.project.request import Request
 from symtool.reader.template import Template
+from symtool.reconciler.matching.verdict import Verdict
 from symtool.report import advice, sections, text
 from symtool.results import Update
 from symtool.scanner.package import one_per_soname, read_package
@@ -19,13 +20,17 @@ from symtool.system.errors import SymtoolError, located
 from symtool.system.text import excerpt, printable
 
 
-def after_gensymbols(template: Template, build: Build, libraries: Sequence[Library]) -> str:
+def after_gensymbols(verdict: Verdict, build: Build, libraries: Sequence[Library]) -> str:
     """The readable report and the command that updates the file, below dpkg's diff."""
+    template = verdict.template
+    assert template
     path = template.path
     try:
         # These are the libraries that dpkg was given, private ones included.
         build = build._replace(libraries=one_per_soname(libraries))
-        request = Request(template.root, build.package, source_dir=os.curdir, predict=False)
+        request = Request(
+            template.root, build.package, source_dir=os.curdir, predict=False, verdict=verdict
+        )
         result = compare.reconcile(request, [build])
         is_usual = request.file_for(build.package, build.architecture) == path
     except SymtoolError as error:

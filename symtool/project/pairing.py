@@ -20,7 +20,8 @@ def pair(build: Build, request: Request) -> Pairing | None:
         template = request.load(path)
     if template:
         is_specific = served.is_architecture_specific(request, build.package, template)
-        return Pairing(logged.pinned(build, template), template, is_specific)
+        observed = request.verdict.observed if request.verdict else {}
+        return Pairing(logged.pinned(build, template), template, is_specific, observed)
     if build.shipped and build.package not in source.packages:
         return Pairing(build, _shipped(build), is_architecture_specific=True)
     return None

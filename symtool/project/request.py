@@ -16,6 +16,7 @@ from symtool.project.settings import read_settings
 from symtool.project.source import Source, TemplateName
 from symtool.reader.document import Document
 from symtool.reader.template import Template
+from symtool.reconciler.matching.verdict import Verdict
 from symtool.reconciler.proposals.context import Release
 from symtool.system.errors import SymtoolError
 from symtool.writer import generated
@@ -52,6 +53,8 @@ class Request:
     needs_headers: bool = False
     jobs: int = 1
     on_progress: Callable[[str, int, int], None] | None = None
+    # The drop-in's, where it has just read `file` and matched the build.
+    verdict: Verdict | None = None
 
     def __post_init__(self) -> None:
         for value, check in (
@@ -111,6 +114,8 @@ class Request:
     @cached_property
     def template(self) -> Template | None:
         """The file that the user named."""
+        if self.verdict and self.verdict.template:
+            return self.source.loader.adopt(self.verdict.template)
         if isinstance(self.file, Document):
             return self.source.loader.resolve(self.file).checked()
         if self.file is None or (self.may_create and not os.path.lexists(self.file)):

@@ -159,6 +159,11 @@ class Loader:
         self._documents.setdefault(os.path.realpath(root.path), root)
         return _Resolver(self, root).template
 
+    def adopt(self, template: Template) -> Template:
+        """Take over the files that another loader has read."""
+        self._documents |= {os.path.realpath(d.path): d for d in template.documents}
+        return template
+
     def document(self, path: str) -> Document:
         key = os.path.realpath(path)
         if key not in self._documents:

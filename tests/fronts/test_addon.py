@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import ROOT, changes, read, run, symtool, write
+from support import HEADER, ROOT, changes, functions, read, run, symtool, write
 
 ADDON = {"PERL5LIB": str(ROOT / "symtool/debhelper/share/perl5")}
 DEMO = "debian/libdemo1.symbols"
@@ -127,3 +127,19 @@ class TestWithoutTheAddon:
         assert (build(dh=None)[0] == 0) == passes
         assert os.path.exists(shop.path / f"libdemo1_{release}-1_amd64.deb") == passes
         assert " demo_open@Base 1.0\n" in shipped_file()
+
+
+def test_advice_repeats_none_of_the_drop_ins_work(shop):
+    """Perl compiles and runs a regex, so its starts count the readings and the matches."""
+    tree = shop.build(functions("one", "two"))
+    path = write(
+        "symbols", f'{HEADER} (regex)"^one@" 1.0\n (regex|optional)"^gone@" 1.0\n two@Base 1.0\n'
+    )
+    command = ("symtool-gensymbols", "-plibdemo1", "-v1.2-1", f"-P{tree.path}", f"-I{path}", "-Oo")
+    counts = []
+    for advice in ("", "1"):
+        trace = ("strace", "-f", "-otrace", "-etrace=execve,openat")
+        said = run(*trace, *command, env={"SYMTOOL_ADVICE": advice}, check=True).out
+        counts.append([read("trace").count(name) for name in ('"/usr/bin/perl"', "libdemo.so.1")])
+    assert "symtool: " in said
+    assert counts[0] == counts[1]

@@ -156,6 +156,14 @@ class Matcher:
         return pairs
 
 
+class Observed(NamedTuple):
+    """A finished match, for whoever would make the same one."""
+
+    exports: Collection[str]
+    matcher: Matcher
+    seen: Observation
+
+
 def _steps(entry: Entry) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The conversions before the regex, and all of them."""
     tags = [tag for tag, _ in entry.tags if tag in ("c++", "symver", "regex")]

@@ -8,7 +8,7 @@ from symtool.model.version import compare
 from symtool.reader.entry import ARCH_TAGS, Entry, applies
 from symtool.reader.lines import Spec, drop_tags, has_tag
 from symtool.reader.template import Template
-from symtool.reconciler.matching.matcher import Matcher, Observation
+from symtool.reconciler.matching.matcher import Matcher, Observation, Observed
 
 
 class Outcome:
@@ -116,6 +116,8 @@ class Verdict:
     def __init__(
         self, template: Template | None, libraries: Iterable[Library], arch: str, version: str
     ) -> None:
+        self.template = template
+        self.observed: dict[str, Observed] = {}
         self.sections = template.sections if template else {}
         self._demangler = Demangler()
         self._arch = arch
@@ -129,7 +131,9 @@ class Verdict:
             outcome = self.outcomes[soname]
             # Meeting one file again, through a symlink, matters only to what changed last time.
             if latest.get(soname) is not library or outcome.changed:
-                outcome.merge(outcome.matcher.observe(library.exports))
+                seen = outcome.matcher.observe(library.exports)
+                self.observed[soname] = Observed(library.exports, outcome.matcher, seen)
+                outcome.merge(seen)
             latest[soname] = library
 
     @property

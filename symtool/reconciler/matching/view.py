@@ -11,7 +11,7 @@ from symtool.model.names import soname_stem
 from symtool.reader.entry import Entry, Place
 from symtool.reader.template import Template
 from symtool.reconciler.matching.logged import LoggedDiff
-from symtool.reconciler.matching.matcher import Matcher, Observation
+from symtool.reconciler.matching.matcher import Matcher, Observation, Observed
 from symtool.system.errors import SymtoolError
 from symtool.system.text import excerpt
 
@@ -22,13 +22,15 @@ class Pairing(NamedTuple):
     build: Build
     template: Template
     is_architecture_specific: bool = False
+    # By SONAME, the matches that have been made already.
+    observed: Mapping[str, Observed] = {}
 
 
 class View:
     def __init__(
         self, pairing: Pairing, matcher: Matcher, seen: Observation, library: Library | None
     ) -> None:
-        self.build, self.template, self.is_architecture_specific = pairing
+        self.build, self.template, self.is_architecture_specific, _ = pairing
         self.arch = matcher.arch
         self.section = matcher.section
         self.matcher = matcher
@@ -84,8 +86,13 @@ def look(pairing: Pairing, demangler: Demangler) -> tuple[dict[str, View], set[s
     libraries = (lib for lib in build.libraries if lib.public or lib.soname in sections)
     views = {}
     for library in (library for library in libraries if not library.misplaced):
-        matcher = matcher_for(library.soname)
-        views[library.soname] = View(pairing, matcher, matcher.observe(library.exports), library)
+        known, section = pairing.observed.get(library.soname), sections.get(library.soname)
+        if known and known.exports is library.exports and known.matcher.section is section:
+            _, matcher, seen = known
+        else:
+            matcher = matcher_for(library.soname)
+            seen = matcher.observe(library.exports)
+        views[library.soname] = View(pairing, matcher, seen, library)
     lost = sections.keys() - views.keys() if build.lists_exports else set()
     if build.kind == "library" and lost != sections.keys():
         # A bare library says nothing of the package's others, unless it has taken one's place.
