@@ -67,6 +67,7 @@ class Trial:
         version = Deb822((tree / "DEBIAN/control").read_bytes())["Version"]
         self.identity = (f"-p{tree.name}", f"-v{version}")
         self.tree = tree
+        self.has_unread_line = False
         self.judge = "pkgkde" if re.search(rb"subst.*\{", self.before) else "dpkg"
 
     def gensymbols(self, whose):
@@ -77,6 +78,7 @@ class Trial:
         done = run(f"{whose}-gensymbols", *options, cwd=self.folder, check=False)
         # Each names its own temporary file.
         diff = [line for line in done.stdout.splitlines() if not line.startswith("+++ ")]
+        self.has_unread_line |= whose == self.judge and "parse line" in done.stderr
         return done.returncode, shipped.read_bytes() if shipped.exists() else None, diff
 
     def symtool(self, *arguments):
@@ -92,8 +94,10 @@ class Trial:
         if status > 4 or shipped is None:
             return {}
         matches = not status and not diff
+        # A line that the judge drops and symtool reads as it was meant shows only in the diff.
+        compared = slice(2 if self.has_unread_line else 3)
         results = {
-            "drop-in": self.gensymbols("symtool") == expected,
+            "drop-in": self.gensymbols("symtool")[compared] == expected[compared],
             "check": self.on_build("check") <= (0 if matches else 1),
             "lint": self.symtool("lint", self.file) <= 1,
         }
