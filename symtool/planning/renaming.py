@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from functools import partial
+from types import MappingProxyType
 from typing import NamedTuple
 
 from symtool.model.build import Build
@@ -24,6 +25,8 @@ class Renaming(NamedTuple):
     # Each package name that is out of date, and each SONAME, with its successor.
     packages: Mapping[str, str]
     sonames: Mapping[str, str]
+    # The same for -dev packages, which only fields name.
+    development: Mapping[str, str] = MappingProxyType({})
 
     def line(self, line: Line, files: Mapping[str, str]) -> Line:
         """`files` are all the packages whose files get new names, since it may include those."""
@@ -32,7 +35,7 @@ class Renaming(NamedTuple):
         if isinstance(line, Alternative):
             return Alternative(self._text(line.dependency))
         if isinstance(line, Field):
-            return Field(line.name, self._text(line.value))
+            return Field(line.name, self.development.get(line.value) or self._text(line.value))
         return line._replace(path=path(line.path, files)) if isinstance(line, Include) else line
 
     def _text(self, text: str) -> str:
@@ -48,15 +51,19 @@ def path(old: str, packages: Mapping[str, str]) -> str:
     return os.path.join(folder, packages[owner] + symbols + rest) if is_renamed else old
 
 
+def owner_of(package: str, owners: Mapping[str, str], request: Request) -> str:
+    """The package name that its files go by; "" for a file that is not in a debian/ folder."""
+    if not request.template:
+        return owners.get(package, package)
+    named = TemplateName.of(request.path or "") if Source.around(request.path or "") else None
+    return (request.source.owner_of(named) if named and named.is_template else None) or ""
+
+
 def files_of(package: str, owner: str, request: Request) -> list[Served]:
-    """The package's files, for every architecture. `owner` is the name that they go by."""
-    source = request.source
-    if request.template:
-        named = TemplateName.of(request.path or "") if Source.around(request.path or "") else None
-        owner = (source.owner_of(named) if named and named.is_template else None) or ""
-        if not owner:
-            return [served.as_served(request, package, request.template)]
-    files = served.files_of(source, owner)
+    """The package's files, for every architecture."""
+    if request.template and not owner:
+        return [served.as_served(request, package, request.template)]
+    files = served.files_of(request.source, owner)
     return [Served(package, request.load(file), arches) for file, arches in files.items()]
 
 
@@ -77,7 +84,10 @@ def former_owners(builds: Mapping[str, Sequence[Build]], request: Request) -> di
 def _former_owner(package: str, builds: Sequence[Build], request: Request) -> str | None:
     source = request.source
     named = source.templates() if source.exists else {}
-    owners = [source.orphans()[path] for path in pairing.orphan_paths(builds, request)]
+    paths = pairing.orphan_paths(builds, request)
+    # What such a symlink leads to may be left behind as well.
+    names = filter(None, map(TemplateName.of, [*paths, *map(os.path.realpath, paths)]))
+    owners = [name.package for name in names if name.package not in ("", *source.packages)]
     if not owners:
         # debian/control may still have the old name.
         built = [library.soname for library in builds[0].libraries if library.public]
@@ -90,11 +100,12 @@ def _former_owner(package: str, builds: Sequence[Build], request: Request) -> st
         ]
         if len(set(owners)) > 1:
             raise SymtoolError(f"several files could be the one that {package} succeeds; use -f")
-    return next(iter(owners), None)
+    return max(owners, key=partial(shared_start, package), default=None)
 
 
 def of(
     package: str,
+    owner: str,
     builds: Sequence[Build],
     templates: Sequence[Template],
     moved: Set[str],
@@ -111,21 +122,28 @@ def of(
     for before, after in sonames.items():
         if is_guess and request.package_of(templates[0]) == conventional_package(before):
             package = conventional_package(after)
-    former = _former_names(package, templates[0], bool(sonames), request)
-    packages = dict.fromkeys(former, package)
-    # A -dev package that carries the library's version goes with it.
-    for name in request.source.packages:
-        if name.startswith(f"{package}-") and name.endswith("-dev"):
-            packages |= {old + name.removeprefix(package): name for old in former}
-    return Renaming(package, packages, sonames)
+    former = _former_names(package, owner, templates[0], bool(sonames), request)
+    development = _development_packages(package, templates, request.source)
+    return Renaming(package, dict.fromkeys(former, package), sonames, development)
+
+
+def _development_packages(
+    package: str, templates: Sequence[Template], source: Source
+) -> dict[str, str]:
+    """One that carried the library's version has a new name too, and the old one is gone."""
+    fields = (section.fields for template in templates for section in template.sections.values())
+    named = {own.get("Build-Depends-Package", "") for own in fields} - {""}
+    known = {
+        name for stanza in source.packages.values() for name in (stanza.name, *stanza.provides)
+    }
+    successor = source.development_package(package)
+    return dict.fromkeys(named - known, successor) if successor else {}
 
 
 def _former_names(
-    package: str, template: Template, has_new_soname: bool, request: Request
+    package: str, owner: str, template: Template, has_new_soname: bool, request: Request
 ) -> list[str]:
     """What the file's name and its header call the package. Either may be edited already."""
-    name = TemplateName.of(template.path)
-    owner = name.package if name and Source.around(template.path) else ""
     former = [owner] if owner and owner != package else []
     header = header_package(template)
     if header is None or header in (package, owner):

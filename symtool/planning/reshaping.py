@@ -16,6 +16,7 @@ from symtool.reader.document import Document
 from symtool.reader.entry import Place
 from symtool.reader.lines import Line
 from symtool.reader.template import Section, Template
+from symtool.reconciler.edits import Edits
 from symtool.reconciler.matching.view import Pairing
 from symtool.system.errors import SymtoolError
 from symtool.writer import edit
@@ -31,7 +32,6 @@ class Reshaping:
 
     def __init__(self, request: Request, builds: Sequence[Build], keep_versions: bool) -> None:
         self._request = request
-        self._keep_versions = keep_versions
         self._links = _symlinks(request)
         self._builds = {
             package: [b for b in grouping.one_per_architecture(own) if b.lists_exports]
@@ -45,12 +45,14 @@ class Reshaping:
             self._consider(package)
         if not self.renamings and not self.moves:
             message = "no symbols file here is for an earlier SONAME or name of these builds"
-            raise SymtoolError(message)
+            raise SymtoolError(
+                message if request.file else f"{message}; if one is, name it with -f"
+            )
         self.releases = {
             package: request.release(package, self._builds.get(package, ()))
             for package in self._files
         }
-        self.draft = self._reshaped()
+        self.draft = self._reshaped() if keep_versions else self._restarted(self._reshaped())
 
     def holder_of(self, move: Move) -> str:
         """The package whose files lose the library."""
@@ -89,11 +91,13 @@ class Reshaping:
         request, builds = self._request, self._builds[package]
         received = [move for move in self.moves if move.package == package]
         given = [move for move in self.moves if self.holder_of(move) == package]
-        files = renaming.files_of(package, self._owners.get(package, package), request)
+        owner = renaming.owner_of(package, self._owners, request)
+        files = renaming.files_of(package, owner, request)
         built = [build for build in builds if build.libraries]
         if files and built:
             moved = {move.new_soname for move in received} | {move.soname for move in given}
-            found = renaming.of(package, built, [file.template for file in files], moved, request)
+            templates = [file.template for file in files]
+            found = renaming.of(package, owner, built, templates, moved, request)
             if found.sonames or found.packages:
                 package = found.package
                 self.renamings[package] = found
@@ -120,12 +124,13 @@ class Reshaping:
         files = [*(file for own in self._files.values() for file in own), *orphans]
         draft = Draft.of(served.with_others(self._request, files, names))
         replaced: _Replaced = {}
+        # Other packages may include a file that gets a new name.
+        for one in draft.served:
+            replaced |= _renamed(one.template, Renaming(one.package, {}, {}), names)
         paths: dict[Document, str] = {}
         for package, found in self.renamings.items():
             for template in (file.template for file in self._files[package]):
-                sections = template.sections.items()
-                restarted = (s for name, s in sections if found.packages or name in found.sonames)
-                replaced |= self._edited(template, found, list(restarted), names)
+                replaced |= _renamed(template, found, names)
                 paths |= {d: renaming.path(d.path, names) for d in template.documents}
         received: dict[Document, list[str]] = defaultdict(list)
         for move in self.moves:
@@ -155,7 +160,7 @@ class Reshaping:
                 raise SymtoolError(f"{message}; move them by hand", taker.template.path)
             for template in (file.template for file in fitting):
                 rows = set(moves.rows_of(template, move.soname))
-                edited = self._edited(template, found, [template.sections[move.soname]], names)
+                edited = _renamed(template, found, names)
                 others = (Place(template.root, row) for row in range(len(template.root.lines)))
                 kept = {place: lines for place, lines in edited.items() if place in rows}
                 kept |= {place: () for place in others if place not in rows}
@@ -164,30 +169,41 @@ class Reshaping:
         for file in giving:
             replaced |= dict.fromkeys(moves.rows_of(file.template, move.soname), ())
 
-    def _edited(
-        self,
-        template: Template,
-        found: Renaming,
-        restarted: Sequence[Section],
-        names: Mapping[str, str],
-    ) -> _Replaced:
-        replaced: _Replaced = {}
-        for document in template.documents:
-            for row, line in enumerate(document.lines):
-                if (renamed := found.line(line, names)) != line:
-                    replaced[Place(document, row)] = (renamed,)
-        minver = self.releases[found.package].minver
-        for section in restarted if not self._keep_versions else ():
-            for entry in section.entries:
-                is_dropped = entry.spec.missing and not section.shadows(entry)
-                replaced[entry.place] = () if is_dropped else (entry.spec._replace(minver=minver),)
-        return replaced
+    def _restarted(self, draft: Draft) -> Draft:
+        """Minimum versions start again for these libraries alone, whoever shares their lines."""
+        edits = Edits()
+        for package, template, *_ in draft.served:
+            found = self.renamings.get(package, Renaming(package, {}, {}))
+            received = (move.new_soname for move in self.moves if move.package == package)
+            sonames = {*found.sonames.values(), *received}
+            for soname, section in template.sections.items():
+                if found.packages or soname in sonames:
+                    restart = _restart(section, self.releases[package].minver)
+                    edits.include(restart, (package, soname))
+        return draft.edited(edits, next(iter(self.releases.values())).version)
 
     def _relinks(self, names: Mapping[str, str]) -> Iterator[Relink]:
         for link, target in self._links.items():
             relink = Relink(link, renaming.path(link, names), renaming.path(target, names))
             if relink != (link, link, target):
                 yield relink
+
+
+def _renamed(template: Template, found: Renaming, names: Mapping[str, str]) -> _Replaced:
+    return {
+        Place(document, row): (renamed,)
+        for document in template.documents
+        for row, line in enumerate(document.lines)
+        if (renamed := found.line(line, names)) != line
+    }
+
+
+def _restart(section: Section, minver: str) -> Edits:
+    edits = Edits()
+    for entry in section.entries:
+        is_dropped = entry.spec.missing and not section.shadows(entry)
+        edits.replace(entry.place, *(() if is_dropped else [entry.spec._replace(minver=minver)]))
+    return edits
 
 
 def _symlinks(request: Request) -> dict[str, str]:

@@ -6,7 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from symtool.model import version
+from symtool.model.names import node_of, without_node
 from symtool.reader.document import Document, split_lines
+from symtool.reader.lines import Bad, Spec
+from symtool.reader.syntax import parse_line
 from symtool.system.errors import SymtoolError
 from symtool.system.text import excerpt
 from symtool.writer.rewrite import Rewrite, unified_diff
@@ -36,7 +39,12 @@ def in_memory(path: str, package_version: str) -> Document:
         if not text.startswith(("|", "# ")) and (found := _PLACEHOLDER.search(text)):
             message = f"only debian/rules knows {excerpt(found[0])}; build the package first"
             raise SymtoolError(message, source.path, number)
-    return Document(path, "".join(texts))
+    copy = Document(path, "".join(texts))
+    for number, line in enumerate(copy.lines, 1):
+        if isinstance(line, Bad):
+            message = f"{line.cause}; if debian/rules changes this line, build the package first"
+            raise SymtoolError(message, source.path, number)
+    return copy
 
 
 def with_sources(rewrites: Sequence[Rewrite]) -> Iterator[Rewrite]:
@@ -59,10 +67,13 @@ def _carried(copy: Document, text: str, source: Document) -> str:
         changes.append((range(start, start + count), new[first : first + added]))
     lines = [[line] for line in source.texts]
     for old, following in changes:
-        is_literal = all(row in rows and source.texts[rows[row]] == copy.texts[row] for row in old)
-        if old and is_literal:
+        own: list[str] | None = following if all(row in rows for row in old) else None
+        for row in old:
+            if own and source.texts[rows[row]] != copy.texts[row]:
+                own = _with_placeholders(own, copy.texts[row], source.texts[rows[row]])
+        if old and own is not None:
             for row in old:
-                lines[rows[row]] = following if row == old.start else []
+                lines[rows[row]] = own if row == old.start else []
         elif not old and old.start - 1 in rows:
             lines[rows[old.start - 1]] += following
         elif not old and old.start in rows:
@@ -70,6 +81,31 @@ def _carried(copy: Document, text: str, source: Document) -> str:
         else:
             raise _refusal(copy, source, changes)
     return "".join(line for own in lines for line in own)
+
+
+def _with_placeholders(new: Sequence[str], filled: str, original: str) -> list[str] | None:
+    """`new`, with the placeholders back in the successor of `filled`. None if that is in doubt."""
+    subject = _subject(filled)
+    successors = [index for index, text in enumerate(new) if _subject(text) == subject]
+    if len(successors) > 1 or len(filled.split()) != len(original.split()):
+        return None
+    restored = list(new)
+    for index in successors:
+        for value, placeholder in zip(filled.split(), original.split(), strict=True):
+            if value != placeholder:
+                parts = re.split(rf"(?<![^\s)]){re.escape(value)}(?!\S)", restored[index])
+                if len(parts) != 2:
+                    return None
+                restored[index] = placeholder.join(parts)
+    return restored
+
+
+def _subject(text: str) -> object:
+    """What an edit leaves of a line: its kind, or its symbol apart from the version node."""
+    line = parse_line(text)[0]
+    if not isinstance(line, Spec):
+        return type(line)
+    return without_node(line.name).replace(node_of(line.name), "")
 
 
 def _span(number: str, count: str | None) -> tuple[int, int]:

@@ -48,26 +48,39 @@ def test_patch_is_for_the_source(tree):
     assert " b@Base 1.2\n" in read(SOURCE)
 
 
-def test_transition_renames_the_source(shop):
+def test_transition_renames_the_source_and_keeps_its_placeholders(shop):
     source_package("libdemo2")
-    write(SOURCE, f"{HEADER} a@Base 1.0\n")
-    shop.tree(
-        shop.library(functions("a"), "libdemo.so.2"), package="libdemo2", path="debian/libdemo2"
+    text = (
+        "libdemo.so.{0} libdemo{0} #MINVER#\n| libdemo{0} (= @DEB_VERSION@)\n"
+        " DEMO_{0}@DEMO_{0} @DEB_VERSION_UPSTREAM@\n# Why.\n (optional)a@DEMO_{0} {1}\n"
     )
-    symtool("transition", check=True)
-    assert read("debian/libdemo2.symbols.in") == "libdemo.so.2 libdemo2 #MINVER#\n a@Base 1.2\n"
+    write(SOURCE, text.format(1, "1.0"))
+    recipe = {"soname": "libdemo.so.2", "versions": "DEMO_2 { global: *; };"}
+    symtool("transition", shop.build(functions("a"), package="libdemo2", **recipe), check=True)
+    assert read("debian/libdemo2.symbols.in") == text.format(2, "1.2")
     assert [name for name in os.listdir("debian") if "symbols" in name] == ["libdemo2.symbols.in"]
 
 
-def test_edit_to_a_line_with_a_placeholder_is_printed_instead(tree):
+def test_edited_line_keeps_its_placeholder(tree):
     generate()
-    before, result = read(COPY), symtool("tag", "optional", "inner")
+    symtool("tag", "optional", "inner", check=True)
+    assert read(SOURCE) == TEXT.replace(" inner", " (optional)inner")
+
+
+def test_edit_to_what_a_placeholder_stands_for_is_printed_instead(tree):
+    generate()
+    before, result = read(COPY), symtool("bump", "inner", "--minver", "1.2-1")
     assert (result.status, read(SOURCE), read(COPY)) == (2, TEXT, before)
     assert f"{SOURCE}: " in result.err
-    assert result.err.endswith("- inner@Base 1.2 1\n+ (optional)inner@Base 1.2 1\n")
+    assert result.err.endswith("- inner@Base 1.2 1\n+ inner@Base 1.2-1 1\n")
 
 
-def test_placeholder_that_only_the_rules_know_needs_a_build(tree):
-    write(SOURCE, f"{HEADER} a@Base @FIRST@\n")
+@pytest.mark.parametrize("placeholder", ["@FIRST@", "#FIRST#"])
+def test_placeholder_that_only_the_rules_know_needs_a_build(tree, placeholder):
+    write(SOURCE, f"{HEADER} a@Base {placeholder}\n")
     result = symtool("update")
-    assert (result.status, f"{SOURCE}:2: only debian/rules knows" in result.err) == (2, True)
+    assert (result.status, f"{SOURCE}:2: " in result.err) == (2, True)
+    assert "build the package first" in result.err
+    write(COPY, f"{HEADER} a@Base 1.0\n")
+    symtool("update", check=True)
+    assert read(SOURCE) == f"{HEADER} a@Base {placeholder}\n b@Base 1.2\n inner@Base 1.2\n"

@@ -3,7 +3,17 @@
 import os
 
 import pytest
-from support import HEADER, assert_passes, functions, read, run, source_package, symtool, write
+from support import (
+    HEADER,
+    assert_passes,
+    functions,
+    read,
+    run,
+    shipped,
+    source_package,
+    symtool,
+    write,
+)
 
 CORE = f"{HEADER} a@Base 0.9\n"
 EXTRA = "# The codec.\nlibextra.so.1 {} #MINVER#\n x@Base 1.0\n# Seeks.\n (optional)y@Base 1.1\n"
@@ -136,3 +146,47 @@ def test_included_file_with_a_package_s_kind_of_name_is_passed_over(shop, core, 
     write("debian/libdemo1.symbols", f'{HEADER}#include "demo-core.symbols"\n')
     write("debian/demo-core.symbols", " a@Base 0.9\n")
     assert "no symbols file here is for an earlier" in symtool("transition").err
+
+
+def test_development_package_that_carries_a_version_follows(shop):
+    source_package("libdemo-2-0", "libdemo-2-dev")
+    built(shop, "libdemo-2-0", shop.library(functions("a"), "libdemo-2.so.0"))
+    text = "libdemo-{0}.so.0 libdemo-{0}-0 #MINVER#\n* Build-Depends-Package: libdemo-{0}-dev\n"
+    write("debian/libdemo-1-0.symbols", text.format(1))
+    symtool("transition", check=True)
+    assert read("debian/libdemo-2-0.symbols").startswith(text.format(2))
+
+
+def test_another_package_follows_an_included_file_to_its_new_name(shop, extra):
+    source_package("libdemo2", "libextra1")
+    new = built(shop, "libdemo2", shop.library(functions("x"), "libdemo.so.2"))
+    other = built(shop, "libextra1", extra)
+    include = '#include "libdemo1.symbols.common"\n'
+    write("debian/libdemo1.symbols.common", " x@Base 1.0\n")
+    write("debian/libdemo1.symbols", HEADER + include)
+    write("debian/libextra1.symbols", f"libextra.so.1 libextra1 #MINVER#\n{include} y@Base 1.0\n")
+    symtool("transition", check=True)
+    assert " x@Base 1.2\n" in shipped(new, "debian/libdemo2.symbols")
+    assert " x@Base 1.0\n" in shipped(other, "debian/libextra1.symbols")
+
+
+class TestPackagesThatShareAFileByASymlink:
+    @pytest.fixture(autouse=True)
+    def files(self, shop):
+        write("debian/libdemo1.symbols", "libdemo.so.1 #PACKAGE# #MINVER#\n a@Base 0.9\n")
+        os.symlink("libdemo1.symbols", "debian/lib32demo1.symbols")
+
+    def test_that_is_no_rename(self, shop, core):
+        source_package("libdemo1", "lib32demo1")
+        built(shop, "libdemo1", core), built(shop, "lib32demo1", core)
+        assert "no symbols file here is for an earlier" in symtool("transition").err
+
+    def test_both_get_their_new_names(self, shop):
+        source_package("libdemo2", "lib32demo2")
+        library = shop.library(functions("a", "b"), "libdemo.so.2")
+        trees = [built(shop, package, library) for package in ("libdemo2", "lib32demo2")]
+        symtool("transition", check=True)
+        assert os.readlink("debian/lib32demo2.symbols") == "libdemo2.symbols"
+        assert len(os.listdir("debian")) == 6
+        for tree in trees:
+            assert_passes(f"debian/{tree.package}.symbols", tree)

@@ -1,4 +1,4 @@
-"""A new version node is written as the one before it is, and takes over a private one's lines."""
+"""A new version node is written as the one before it is, and takes over a renamed one's lines."""
 
 import re
 from collections import defaultdict
@@ -32,7 +32,9 @@ def propose(context: Context, items: Sequence[Item]) -> list[Item]:
     done: set[Item] = set()
     for (view, name), nodes in series.items():
         last = _last_of(view, name, nodes)
-        is_renamed = len(nodes) == 1 and _is_gone_and_private(context, last)
+        # A public node's lines go only where the maintainer has asked for that.
+        is_free = _is_private(last) or context.options.prune
+        is_renamed = len(nodes) == 1 and is_free and _is_gone(context, last)
         if symver := next((entry for entry in last if entry.kind == "symver"), None):
             done.update(_follow_symver(context, symver, nodes, lost, is_renamed))
         elif is_renamed:
@@ -58,13 +60,14 @@ def _last_of(view: View, series: str, nodes: Mapping[str, object]) -> list[Entry
     return listed[max(own, key=_in_order)] if own and nodes.keys().isdisjoint(own) else []
 
 
-def _is_gone_and_private(context: Context, entries: Sequence[Entry]) -> bool:
-    if not entries:
-        return False
-    node, places = _node(entries[0]), {entry.place for entry in entries}
-    found = (e for view in context.views for e in view.matcher.entries if view.has(e))
-    is_private = bool(_PRIVATE.search(node)) or all(entry.spec.dependency for entry in entries)
-    return is_private and not any(entry.place in places for entry in found)
+def _is_gone(context: Context, entries: Sequence[Entry]) -> bool:
+    places = {entry.place for entry in entries}
+    own = ((v, e) for v in context.views for e in v.matcher.entries if e.place in places)
+    return bool(entries) and not any(view.has(entry) for view, entry in own)
+
+
+def _is_private(entries: Sequence[Entry]) -> bool:
+    return all(entry.spec.dependency or _PRIVATE.search(_node(entry)) for entry in entries)
 
 
 def _may_move(context: Context, entry: Entry, view: View) -> bool:
@@ -81,7 +84,7 @@ def _move(context: Context, entry: Entry, line: Spec, lost: Item | None, node: s
         lost.lost if lost else (),
         entry.spec.minver,
         entry=entry,
-        notes=[f"the private version node is now {node}, and its line moves there"],
+        notes=[f"the version node is now {node}, and its line moves there"],
         fails=not entry.is_optional,
     )
 
@@ -92,7 +95,7 @@ def _follow_symver(
     lines = [_symver_line(context, last, node, own) for node, own in nodes.items()]
     for node, own in nodes.items():
         yield from own
-        _report_symver(context, last, node, own, is_renamed)
+        _report_symver(context, last, node, own, is_renamed and _is_private([last]))
     if last not in lost:
         context.rewrite(last, last.spec, *lines)
     elif is_renamed and _may_move(context, last, lost[last].view):
@@ -114,13 +117,13 @@ def _symver_line(context: Context, last: Entry, node: str, items: Sequence[Item]
 
 
 def _report_symver(
-    context: Context, last: Entry, node: str, items: Sequence[Item], is_renamed: bool
+    context: Context, last: Entry, node: str, items: Sequence[Item], is_brief: bool
 ) -> None:
     symbols = {symbol: arches for item in items for symbol, arches in item.symbols.items()}
     own = f"{node}@{node}"
     note = f"one (symver) line covers its {counted(len(symbols), 'symbol')}, as for {last.name}"
     # A private node's thousands of symbols are no news.
-    for symbol in [own] if is_renamed else symbols:
+    for symbol in [own] if is_brief else symbols:
         context.report(
             "added",
             symbol,
