@@ -13,6 +13,7 @@ from symtool.system.text import encode
 
 _LANGUAGE_MODULES = re.compile(r"usr/lib/([^/]+-[^/]+/)?[^/]*(jni|python|perl|ruby)[^/]*/")
 _EXCLUSION = re.compile(r"(?:(?<!\S)-X\s*|--exclude[= ])((?:\$\([^)]*\)|[^\s;])+)")
+_PACKAGE_OPTION = re.compile(r"(?<!\S)(?:-p\s*|--package[= ])(\S+)")
 _VARIABLE = re.compile(r"\$+(?:\([^)]*\)|\{[^}]*\}|\w+)")
 
 
@@ -20,9 +21,10 @@ def as_built(build: Build, source: Source, baselines: Sequence[Build] = ()) -> B
     """The build, with each library outside the loader's directories marked for what it is.
 
     One that dh_makeshlibs passes to dpkg-gensymbols counts as public. One that has merely been
-    installed in the wrong place is misplaced.
+    installed in the wrong place is misplaced. A public one that it leaves out counts as private.
     """
-    if all(library.public for library in build.libraries):
+    excluded = _excluded_public(build, source)
+    if not excluded and all(library.public for library in build.libraries):
         return build
     old = (lib for old in baselines if old.kind != "library" for lib in old.libraries)
     was_public = {library.soname for library in old if library.public}
@@ -32,7 +34,7 @@ def as_built(build: Build, source: Source, baselines: Sequence[Build] = ()) -> B
 
     def marked(library: Library) -> Library:
         if library.public:
-            return library
+            return library._replace(public=library.soname not in excluded)
         if library.soname in was_public or _is_misplaced(library, build, source):
             return library._replace(misplaced=not build.extends_loader_path)
         return library._replace(public=is_checked and _is_passed(library, build, source))
@@ -78,6 +80,28 @@ def _is_passed(library: Library, build: Build, source: Source) -> bool:
     return not is_excluded and not _LANGUAGE_MODULES.match(library.path)
 
 
+def _excluded_public(build: Build, source: Source) -> set[str]:
+    """Only an -X that is spelled out, in a call for this package, may take one from the check."""
+    if build.package not in source.packages or build.kind == "library":
+        return set()
+    items = [
+        item
+        for options in _calls(source.rules)
+        if build.package in (_PACKAGE_OPTION.findall(options) or [build.package])
+        for item in _items(options)
+        if item and "$" not in item
+    ]
+    public = {lib.soname: lib for lib in build.libraries if lib.public}
+    excluded = {
+        soname
+        for soname, library in public.items()
+        if any(item in f"debian/{build.package}/{library.path}" for item in items)
+        and not _is_shipped(library, build)
+    }
+    # Given no library, dpkg-gensymbols searches the tree by itself.
+    return excluded if excluded != public.keys() else set()
+
+
 def _is_shipped(library: Library, build: Build) -> bool:
     """The package's own symbols file records what dpkg-gensymbols was given."""
     header = encode(f"\n{library.soname} ")
@@ -86,6 +110,16 @@ def _is_shipped(library: Library, build: Build) -> bool:
 
 def _exclusions(rules: str) -> Iterator[str]:
     """A regex for each -X of dh_makeshlibs, in which a variable may stand for anything."""
-    for options in re.findall(r"(?i)(?:makeshlibs|\bdh \$@)(.*)", rules):
-        for item in _EXCLUSION.findall(options.partition(" -- ")[0]):
-            yield ".*".join(map(re.escape, _VARIABLE.split(item.strip("\"'"))))
+    for options in _calls(rules):
+        for item in _items(options):
+            yield ".*".join(map(re.escape, _VARIABLE.split(item)))
+
+
+def _calls(rules: str) -> list[str]:
+    """The options that each call gives to dh_makeshlibs itself."""
+    found = re.findall(r"(?i)(?:makeshlibs|\bdh \$@)(.*)", rules)
+    return [options.partition(" -- ")[0] for options in found]
+
+
+def _items(options: str) -> list[str]:
+    return [item.strip("\"'") for item in _EXCLUSION.findall(options)]

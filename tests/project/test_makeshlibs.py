@@ -75,6 +75,26 @@ def test_excluded_library_is_not(shop, options):
     assert found() == set()
 
 
+@pytest.mark.parametrize(
+    ("options", "is_passed"),
+    [("-Xlibmore", False), ("-plibdemo1 -Xlibmore", False), ("-Xlibother", True), ("-X.so", True)],
+)
+def test_public_library_can_be_excluded_too(shop, options, is_passed):
+    install(shop, FOLDER, "libmore.so.1")
+    write(PATH, f"{HEADER} one@Base 1.0\n")
+    write("debian/rules", f"override_dh_makeshlibs:\n\tdh_makeshlibs {options}\n")
+    assert found() == ({("library-added", "libmore.so.1")} if is_passed else set())
+    assert bool(run("dh_makeshlibs", *options.split(), "--", "-c4").status) == is_passed
+
+
+@pytest.mark.parametrize("options", ["-X$(UNKNOWN)", "-plibother1 -Xlibmore"])
+def test_exclusion_in_doubt_takes_no_public_library_from_the_check(shop, options):
+    install(shop, FOLDER, "libmore.so.1")
+    write(PATH, f"{HEADER} one@Base 1.0\n")
+    write("debian/rules", f"override_dh_makeshlibs:\n\tdh_makeshlibs {options}\n")
+    assert found() == {("library-added", "libmore.so.1")}
+
+
 @pytest.mark.parametrize("folder", ["usr/lib/usr/lib", "usr/lib/x86_64-linux-gnu/demo", "opt/d"])
 def test_library_that_left_the_loaders_directories_is_lost(shop, folder):
     shutil.rmtree(FOLDER)
