@@ -19,7 +19,8 @@ class TargetHeaders:
         self.declarations = {portable_key(found): found for found in merged(parses).values()}
         self.errors = {
             *(parse.failure for parse in parses if parse.failure),
-            *(str(problem) for parse in parses for problem in parse.problems),
+            # Each architecture has its own copy of the system's headers.
+            *(str(p._replace(file=basename(p.file))) for parse in parses for p in parse.problems),
         }
         self.has_failed = any(parse.failure for parse in parses)
 
@@ -60,6 +61,6 @@ class TargetHeaders:
 
 
 def portable_key(declaration: Declaration) -> Key:
-    """Each architecture has its own copy of the system's headers."""
+    """The same for a declaration in each architecture's copy of a system header."""
     key = declaration.key
     return key if declaration.is_own else key._replace(header=basename(key.header))
