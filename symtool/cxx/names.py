@@ -76,10 +76,15 @@ class Entity(NamedTuple):
     is_local: bool = False
 
     @property
-    def is_plain_function(self) -> bool:
-        """No instantiation and no allocator: if it is weak, that is because it was inline."""
+    def is_function(self) -> bool:
+        """An allocator does not count: it is weak so that programs can replace it."""
         is_allocator = self.path[0].startswith(("operator new", "operator delete"))
-        return self.parameters is not None and not self.is_template and not is_allocator
+        return self.parameters is not None and not is_allocator
+
+    @property
+    def is_plain_function(self) -> bool:
+        """No instantiation: if it is weak, that is because it was inline."""
+        return self.is_function and not self.is_template
 
 
 def plain(demangled: str) -> str:

@@ -77,7 +77,7 @@ class HeaderReader:
         if self.are_needed(own):
             raise SymtoolError(
                 f"found no public headers for {own[0].package or own[0].origin}; "
-                "give its -dev package of the same version too, or --headers DIR"
+                "give the -dev package of this version that holds them too, or --headers DIR"
             )
         return None
 

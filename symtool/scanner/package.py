@@ -10,7 +10,11 @@ from symtool.scanner import control, elf, files
 from symtool.scanner.members import Member, members
 from symtool.system import limits, streams
 
-_INCLUDE_ROOT = re.compile(r"(usr/(local/)?include|usr/lib/(.+?/)?include)(?=/)")
+_INCLUDE_ROOT = re.compile(
+    r"(usr/(local/)?include|usr/lib/(.+?/)?include)(?=/)"
+    # Where a header that differs between architectures is often put.
+    r"|usr/lib/\w+-\w+-gnu\w*/[^/]+(?=/[^/]+\.h/?$)"
+)
 _DEBUG = "usr/lib/debug/"
 _LONGEST_CHAIN = 40
 

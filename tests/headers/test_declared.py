@@ -335,6 +335,14 @@ class TestReading:
         assert "cannot read" not in self.report.err
         assert f"read {len(headers)} public header" in self.report.out + self.report.err
 
+    def test_a_generated_header_beside_the_library_is_found(self, shop):
+        generated = "../lib/x86_64-linux-gnu/demo/demo-config.h"
+        headers = {
+            "a.h": "#include <demo-config.h>\nT one(), two();\n",
+            generated: "typedef int T;",
+        }
+        assert self.answers(shop, headers) == ["public", "public", "private"]
+
     def test_pkg_config_and_cflags_give_defines(self, shop):
         headers = {"a.h": "#if A + B != 3\n#error no\n#else\nint one(), two();\n#endif\n"}
         pkg_config = "x=1\nCflags: -DA=${x} -fplugin=evil.so\n"
@@ -346,6 +354,11 @@ class TestReading:
         assert self.answers(shop, headers) == ["public", "public", None]
         assert "absent/x.h is not installed" in self.report.err
         assert "read 1 of 2 public headers" in self.report.out + self.report.err
+
+    def test_an_export_macro_from_a_missing_header_hides_no_class(self, shop):
+        write("include/a.h", "#include <absent/x.h>\nclass OTHER_EXPORT S { public: int f(); };\n")
+        tree = shop.build("struct S { int f(); }; int S::f() { return 0; }", cxx=True)
+        assert scanned("--headers", "include", tree)["S::f()"]["declared"] == "public"
 
     def test_another_librarys_headers_make_nothing_private(self, shop):
         assert self.answers(shop, {"a.h": "int unrelated(void);\n"}) == [None, None, None]

@@ -20,7 +20,7 @@ class Absence:
     def grounds(self, entity: Entity, is_weak: bool) -> str:
         """Empty where there is doubt."""
         # A header that nobody has could declare anything, but would not make users import this.
-        if not self._is_complete and not (is_weak and entity.is_plain_function):
+        if not self._is_complete and not (is_weak and entity.is_function):
             return ""
         path = entity.path
         for length, part in enumerate(path, 1):

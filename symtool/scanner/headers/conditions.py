@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from typing import NamedTuple
 
 from symtool.model.names import is_for_one_processor
@@ -11,6 +11,7 @@ from symtool.scanner.headers.text import words
 _CONDITIONAL = re.compile(r"[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b(.*)")
 _TERM = re.compile(r"[ \t(]*+(!?)[ \t(]*+(?:defined\b[ \t(]*+)?([A-Za-z_]\w*+)[ \t)]*")
 _DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(.*)", re.MULTILINE)
+_ANNOTATION = re.compile(r"(EXPORT|IMPORT|_API|_DECLS?|_PUBLIC|_HIDDEN|VISIBLE|_DEPRECATED)_*$")
 _MEASURE = re.compile(r"BITS_PER|(32|64)_?BIT|SIZE_?OF|WORD_?SIZE|POINTER_SIZE|ENDIAN|INT128|LP64")
 # Far above real headers. They keep the work linear.
 _LONGEST_CONDITION = 1000
@@ -32,6 +33,16 @@ def switches_for(text: str, names: Set[str]) -> set[str]:
     # A reserved name is the compiler's to define.
     macros = (macro for branch in branches for macro in branch.switches if macro[0] != "_")
     return {macro for macro in macros if not _describes_machine(macro)}
+
+
+def undefined_annotations(texts: Collection[str]) -> list[str]:
+    """Definitions, as nothing, of the export macros and their like that these headers only use."""
+    text = "\n".join(texts)
+    known = {name for name, _ in _DEFINITION.findall(text)}
+    known.update(word for found in _CONDITIONAL.finditer(text) for word in words(found[2]))
+    used = dict(re.findall(r"\b([A-Z_][A-Z0-9_]*+)\b[ \t]*+(\(?)", text))
+    names = sorted(name for name in used.keys() - known if _ANNOTATION.search(name))
+    return [f"{name}(...)=" if used[name] else f"{name}=" for name in names[:_LONGEST_CONDITION]]
 
 
 def configured_lines(texts: Mapping[str, str]) -> dict[str, frozenset[int]]:

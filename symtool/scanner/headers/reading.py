@@ -84,12 +84,17 @@ class _Reading:
                 self._try(Unit((), standard, _prelude(standard)))
 
     def read_switched_off(self, exported: Set[Path]) -> None:
-        """Read again with the macros that hide the declarations of exports, as of old interface."""
+        """Read again with the macros that may keep the declarations of exports out of sight."""
+        # A missing header may be the one that defines the macro before each class's name.
+        annotations = (
+            conditions.undefined_annotations(self._texts.values()) if self._missing else []
+        )
         for unit, parse in self.headers.units:
             undeclared = exported - {key.path for key in merged(self._parses)}
             mentions = {path[-1] for path in undeclared}
             own = (self._texts[path] for path in parse.files if path in self._texts)
             macros = set().union(*(conditions.switches_for(content, mentions) for content in own))
+            macros.update(annotations if unit is self.headers.units[0][0] else ())
             if macros and self._budget:
                 unit = unit._replace(defines=(*unit.defines, *(f"-D{m}" for m in sorted(macros))))
                 parse = self._parse(unit)
