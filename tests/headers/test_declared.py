@@ -360,6 +360,18 @@ class TestReading:
         tree = shop.build("struct S { int f(); }; int S::f() { return 0; }", cxx=True)
         assert scanned("--headers", "include", tree)["S::f()"]["declared"] == "public"
 
+    def test_templates_of_a_missing_dependency_are_not_interface(self, shop):
+        own = "namespace demo { template <class T> T get(); int f(); }\n"
+        write("include/a.h", f"#include <absent/dep.h>\n{own}void g(dep::Box<int>::get);\n")
+        code = (
+            "namespace dep { template <class T> struct Box { static T get() { return 0; } }; }\n"
+            "template <class T> T demo::get() { return 0; }\ntemplate int demo::get();\n"
+            "int demo::f() { return dep::Box<int>::get(); }\n"
+        )
+        found = scanned("--headers", "include", shop.build(own + code, cxx=True, flags=("-O0",)))
+        assert found["dep::Box<int>::get()"]["category"] == "incidental"
+        assert found["int demo::get<int>()"]["category"] == "interface"
+
     def test_another_librarys_headers_make_nothing_private(self, shop):
         assert self.answers(shop, {"a.h": "int unrelated(void);\n"}) == [None, None, None]
 

@@ -61,6 +61,9 @@ class _Release:
             return _judgement(answer, "private")
         if linkage == "weak" and entity.is_plain_function:
             return Judgement("incidental", "weak, so inline in the library's own code", "inline")
+        is_instance = linkage == "weak" and entity.is_function and self._are_its_headers
+        if is_instance and self._headers.belongs_to_missing_header(entity.path):
+            return Judgement("incidental", f"instantiated from {entity.path[0]}", "templinst")
         return _judgement(answer, "") if answer.declared is None else by_name
 
     def _may_be_private(self, symbol: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from symtool.cxx import names
@@ -103,6 +104,20 @@ class Declarations:
 
     def _definitions(self, path: Path) -> list[Record]:
         return [record for record in self._records.get(path, ()) if record.is_defined]
+
+    def belongs_to_missing_header(self, path: Path) -> bool:
+        """Whether it is in the namespace of a dependency whose headers are not installed."""
+        *scopes, _ = path
+        is_own = not scopes or scopes[0] in self._own_scopes
+        is_own = is_own or not self.interface.vocabulary.classes.isdisjoint(scopes)
+        return bool(self.interface.missing) and not is_own
+
+    @cached_property
+    def _own_scopes(self) -> set[str]:
+        defined = (record for record in self.interface.records if record.is_defined)
+        own = [found.key for found in self.interface.declarations if found.is_own]
+        own += [record.key for record in defined if record.is_own]
+        return {key.path[0] for key in own}
 
     def is_private(self, path: Path) -> bool:
         """Whether all that is in this scope, or has this name, is private."""
