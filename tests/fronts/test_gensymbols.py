@@ -234,9 +234,14 @@ def test_heavy_modules_stay_out(shop):
     write("debian/symbols", f"{HEADER} one@Base 1.0\n")
     script = shutil.which("symtool-gensymbols")
     in_a_build = {"DEB_HOST_ARCH": "amd64", "DEB_BUILD_ARCH": "amd64"}
-    trace = run(sys.executable, "-X", "importtime", script, env=in_a_build, check=True).err
-    imported = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
+
+    def imports(*arguments):
+        trace = run(sys.executable, "-X", "importtime", *arguments, env=in_a_build, check=True).err
+        return {line.rpartition("|")[2].strip() for line in trace.splitlines()}
+
+    imported = imports(script)
     assert {"elftools.elf.structs", "debian.debian_support"} <= imported
     heavy = {"click", "packaging", "elftools.elf.elffile", "elftools.dwarf", "debian.deb822"}
     heavy |= {"debian.changelog", "debian.debfile", "tarfile", "json", "symtool.api", "subprocess"}
-    assert imported.isdisjoint(heavy)
+    # With Python 3.14, pyelftools brings in subprocess by itself.
+    assert imported & heavy <= imports("-c", "import elftools.elf.structs")

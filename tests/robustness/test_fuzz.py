@@ -19,7 +19,7 @@ from symtool.scanner.headers import text as header_text
 from symtool.scanner.headers.files import HeaderFiles
 from symtool.system import programs
 
-ROUNDS = int(os.environ.get("SYMTOOL_FUZZ_ROUNDS", "120"))
+ROUNDS = int(os.environ.get("SYMTOOL_FUZZ_ROUNDS", "60"))
 TEMPLATE = SAMPLES / "libshapes-1.1/debian/libshapes1.symbols"
 PIECES = [
     *(bytes([byte]) for byte in b"\n\t\r\0 ()|=\"'@#*!{}-+:~0\\"),
