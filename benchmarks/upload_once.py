@@ -53,7 +53,7 @@ def judge(package, arch):
 
 def timed(*command):
     started = time.perf_counter()
-    run(*command)
+    run(*command, check=False)
     return time.perf_counter() - started
 
 
@@ -65,6 +65,9 @@ def first_file(package, dev, users, seconds):
     flags = ("--predict", "--mark-optional", "--mark-private")
     seconds["reading", is_on_qt].append(timed("symtool", "scan", *debs))
     seconds["init", is_on_qt].append(timed("symtool", "init", "-f", "symbols", *flags, *debs))
+    if not Path("symbols").exists():
+        print(f"{package}: no file was written", flush=True)
+        return Counter(libraries=1)
     for arch in ARCHES:
         fetch(package, arch)
     with ThreadPoolExecutor(os.cpu_count()) as pool:

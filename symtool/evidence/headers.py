@@ -116,9 +116,8 @@ class HeaderReader:
         )
         if not trees or not all(is_beside):
             return []
-        found = (
-            build for tree in trees if tree.endswith("-dev") for build in inputs.read_builds(tree)
-        )
+        trees = [t for t in trees if t.endswith("-dev") or os.path.isdir(f"{t}/usr/include")]
+        found = (build for tree in trees for build in inputs.read_builds(tree))
         return self._packages(own, list(found))
 
     def _headers(self, origin: _Origin) -> Headers | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from symtool.evidence.collector import EvidenceCollector
-from symtool.model import architecture, distribution
+from symtool.model import architecture
 from symtool.model.prediction import Prediction
 from symtool.project.request import Request
 from symtool.reconciler.interface.classifier import Classifier
@@ -27,7 +27,7 @@ class Predictor:
         self._collector = collector
         self._on_progress = on_progress
         # Packages of one source share their headers.
-        self._parsed: dict[tuple[int, str, bool], TargetHeaders] = {}
+        self._parsed: dict[tuple[int, str, str], TargetHeaders] = {}
 
     def predict(self, comparison: Comparison) -> Prediction:
         from symtool.reconciler.interface.target_names import TargetNames
@@ -45,10 +45,10 @@ class Predictor:
         headers = self._collector.headers_for(matching)
         assert headers, "a prediction needs them, so their absence was an error"
         targets, gaps = self._installed(package, built, wanted)
-        has_time64 = package.endswith("t64") or distribution.has_time64(
-            self._request.source.distribution
-        )
-        parsed = self._parse(headers, [*built, *targets], has_time64)
+        distribution = self._request.source.distribution
+        if distribution == "bookworm" and package.endswith("t64"):
+            distribution = "trixie"
+        parsed = self._parse(headers, [*built, *targets], distribution)
         names = TargetNames(headers.declarations.interface, parsed, targets, matching.demangler)
         predicted = {}
         for soname, views in matching.views.items():
@@ -87,7 +87,7 @@ class Predictor:
         return rest, [f"not all was predicted: {cause}; {remedy}"]
 
     def _parse(
-        self, headers: "Headers", arches: Sequence[str], has_time64: bool
+        self, headers: "Headers", arches: Sequence[str], distribution: str
     ) -> Mapping[str, "TargetHeaders"]:
         from concurrent.futures import ThreadPoolExecutor
 
@@ -95,9 +95,9 @@ class Predictor:
         from symtool.scanner.headers import targets
 
         def parse(arch: str) -> TargetHeaders:
-            key = (id(headers), arch, has_time64)
+            key = (id(headers), arch, distribution)
             if key not in self._parsed:
-                target = targets.target(arch, has_time64)
+                target = targets.target(arch, distribution)
                 parses = headers.header_set.parse_for(target)
                 self._parsed[key] = TargetHeaders(parses, target.has_large_files)
             return self._parsed[key]

@@ -23,11 +23,6 @@ def released_architectures(distribution: str) -> list[str]:
     return sorted((*_EVERYWHERE, *_OTHER_ARCHITECTURES[distribution]))
 
 
-def has_time64(distribution: str) -> bool:
-    """Whether its 32-bit architectures, but for i386, build with a 64-bit time_t and off_t."""
-    return distribution != "bookworm"
-
-
 def of_uploads(uploads: Iterable[tuple[str, str]]) -> str:
     """From each upload's version and suite, newest first; where they do not say, this system's."""
     for version, suite in uploads:

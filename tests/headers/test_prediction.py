@@ -214,6 +214,16 @@ def test_debian_12_has_a_narrow_time_t(package):
     assert_passes(FILE, package.build("armhf", BEFORE_TIME64))
 
 
+@pytest.mark.parametrize(("suite", "mangled"), [("trixie", "g"), ("unstable", "u9__ieee128")])
+def test_long_double_on_ppc64el_follows_the_distribution(package, suite, mangled):
+    package.functions("f(long double)")
+    write("debian/changelog", changelog("1.0-1").replace("unstable", suite))
+    package.predict("init", "--target", "ppc64el")
+    (line,) = (line for line in entries() if line.endswith(f"_Z1f{mangled}@Base 1.0"))
+    assert " ppc64el" in line.replace("=", " ")
+    assert_passes(FILE, *package.builds())
+
+
 def test_switched_off_declarations_and_allocators_are_predicted(package):
     header = "void open();\n#if DEMO_DEPRECATED\nvoid old(size_t);\n#endif\n"
     code = "void open() {}\nvoid old(size_t) {}\nvoid *operator new(size_t) { throw 1; }\n"
@@ -254,6 +264,12 @@ class TestRealBuildsWin:
         settled = read(FILE)
         package.predict("update")
         assert read(FILE) == settled
+
+    def test_what_one_later_build_adds_fails_no_other(self, package):
+        package.release("void a();\n", "void a() {}\n#ifdef __arm__\nvoid b() {}\n#endif\n")
+        package.predict("init")
+        symtool("update", package.build("armhf"), check=True)
+        assert_passes(FILE, *package.builds())
 
     def test_builds_take_the_marks_off(self, wrong):
         symtool("update", *wrong, check=True)

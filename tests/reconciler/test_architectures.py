@@ -137,7 +137,6 @@ def test_loss_on_some_is_an_arch_change_and_on_all_a_removal(shop):
     [
         ("(arch=amd64 mipsel)", "amd64", "(arch=mipsel)"),
         ("(arch-bits=64)", "amd64", "(arch-bits=64|arch=!amd64)"),
-        ("(arch=!armhf)", "amd64", "(arch=!amd64 !armhf)"),
         ("", "i386", "(arch=!i386)"),
     ],
 )

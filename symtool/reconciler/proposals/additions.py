@@ -54,6 +54,9 @@ def _line_for(
         tags = archtags.listing(item.present)
     elif item.spelled_on and item.spelled_on.isdisjoint(absent):
         tags = archtags.predicting(item.spelled_on, item.given)
+    elif absent and len(item.given) == 1:
+        # One architecture is no evidence about its kind.
+        tags = archtags.listing(item.present)
     else:
         tags = archtags.describe(item.present, (item.given | absent) - item.present)
     if item.corrected:
@@ -93,13 +96,16 @@ def _existing_twin(context: Context, item: Item) -> Entry | None:
 def _host_if_checked(context: Context, items: list[Item]) -> Arches:
     """The maintainer's architecture, unless the file seems to be behind this upload there.
 
-    Logs come from the builds that failed. What they add, that architecture then lacks.
+    What other architectures add, that one then lacks. Logs come from the builds that failed, so
+    they suggest as much even when this upload has added no entry.
     """
-    if not context.only_logs or not context.unbuilt_host:
+    if not context.unbuilt_host:
         return NOWHERE
     current = (e for e in context.all_entries() if not context.release.predates(e.spec.minver))
     is_current = any(entry.applies(context.release.host_architecture) for entry in current)
-    is_behind = not is_current and any(_is_expected_on_host(context, item) for item in items)
+    is_behind = not is_current and (
+        not context.only_logs or any(_is_expected_on_host(context, item) for item in items)
+    )
     return NOWHERE if is_behind else context.unbuilt_host
 
 

@@ -15,6 +15,13 @@ _PROCESSORS = {
     "armhf": ("-march=armv7-a", "-mfpu=vfpv3-d16"),
     "i386": ("-march=i686",),
 }
+# Debian changed ppc64el's long double after 13. For Ubuntu, clang's own default decides.
+_LONG_DOUBLE = {
+    ("bookworm", "ppc64el"): ("-mabi=ibmlongdouble",),
+    ("trixie", "ppc64el"): ("-mabi=ibmlongdouble",),
+    ("sid", "ppc64el"): ("-mabi=ieeelongdouble",),
+}
+# What dpkg-buildflags adds after Debian 12, wherever time_t can be widened.
 _TIME64 = ("-D_LARGEFILE_SOURCE", "-D_FILE_OFFSET_BITS=64", "-D_TIME_BITS=64")
 
 
@@ -26,11 +33,11 @@ class Target(NamedTuple):
     is_native: bool
 
 
-def target(arch: str, has_time64: bool) -> Target:
-    """`has_time64`: dpkg-buildflags gives a 64-bit time_t wherever it can, as since Debian 13."""
+def target(arch: str, distribution: str) -> Target:
     is_wide = architecture.bits(arch) == "64"
-    defines = _TIME64 if has_time64 and not is_wide and subst.TYPES["time_t"](arch) == "x" else ()
-    flags = [f"--target={_triple(arch)}", *_PROCESSORS.get(arch, ()), *defines]
+    is_widened = distribution != "bookworm" and not is_wide and subst.TYPES["time_t"](arch) == "x"
+    abi = (*(_TIME64 if is_widened else ()), *_LONG_DOUBLE.get((distribution, arch), ()))
+    flags = [f"--target={_triple(arch)}", *_PROCESSORS.get(arch, ()), *abi]
     native = architecture.build_architecture()
     if arch != native:
         flags.append("-nostdlibinc")
@@ -41,7 +48,7 @@ def target(arch: str, has_time64: bool) -> Target:
         generated = (f"/usr/include/{architecture.multiarch(a)}" for a in (arch, native))
         for folder in (_include_directory(arch), "/usr/local/include", "/usr/include", *generated):
             flags += ["-idirafter", folder]
-    return Target(tuple(flags), is_wide or bool(defines), arch == native and not defines)
+    return Target(tuple(flags), is_wide or is_widened, arch == native and not abi)
 
 
 def has_headers(arch: str) -> bool:

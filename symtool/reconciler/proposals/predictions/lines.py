@@ -192,7 +192,7 @@ class LineProposal:
         is_own = minver is None
         present = self._present() if is_own else arches
         absent = (known - present) | (self._lost if is_own else NOWHERE)
-        predicted = (absent if is_own else arches) - self._given
+        predicted = ((self._lost or absent) if is_own else arches) - self._given
         self._library.report(
             kind,
             symbol,
