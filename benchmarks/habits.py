@@ -20,10 +20,10 @@ from symtool.cxx import subst
 
 HOME = CACHE / "habits"
 SOURCES = """
-    alsa-lib cairo cups dbus elfutils fontconfig glib2.0 gnutls28 harfbuzz kcoreaddons krb5
-    libarchive libbpf libdrm libgcrypt20 libgpg-error libinput libpsl libtheora libvirt libxml2
-    nettle openldap pango1.0 pulseaudio qt6-multimedia qtsvg-opensource-src rdma-core sqlite3
-    systemd taglib util-linux zlib
+    alsa-lib cairo cups dbus elfutils ffmpeg fontconfig glib2.0 gnutls28 harfbuzz kcoreaddons krb5
+    libarchive libbpf libdrm libgcrypt20 libgpg-error libinput libtheora libvirt ncurses nettle
+    openldap pango1.0 qt6-multimedia qtsvg-opensource-src rdma-core sqlite3 systemd taglib
+    util-linux
 """.split()  # noqa: SIM905
 KINDS = ("Same", "By choice", "Architecture", "Optional", "(subst)", "Unlisted", "Other")
 
@@ -101,7 +101,9 @@ def filled(path, version):
     """The file as debian/rules would make it; beside its includes."""
     if path.suffix != ".in":
         return path
-    text = re.sub(r"@DEB_VERSION\w*@", version.rpartition("-")[0], path.read_text())
+    text = re.sub(
+        r"@DEB_VERSION\w*@|\$\{DEB_VERSION\}", version.rpartition("-")[0], path.read_text()
+    )
     copy = path.with_suffix(".filled")
     copy.write_text(text)
     return copy

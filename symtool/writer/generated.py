@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from symtool.model import version
-from symtool.model.names import node_of, without_node
+from symtool.model.names import without_node
 from symtool.reader.document import Document, split_lines
 from symtool.reader.lines import Bad, Spec
 from symtool.reader.syntax import parse_line
@@ -105,7 +105,8 @@ def _subject(text: str) -> object:
     line = parse_line(text)[0]
     if not isinstance(line, Spec):
         return type(line)
-    return without_node(line.name).replace(node_of(line.name), "")
+    name = without_node(line.name)
+    return "@" if line.name == f"{name}@{name}" else name
 
 
 def _span(number: str, count: str | None) -> tuple[int, int]:

@@ -53,6 +53,7 @@ def test_transition_renames_the_source_and_keeps_its_placeholders(shop):
     text = (
         "libdemo.so.{0} libdemo{0} #MINVER#\n| libdemo{0} (= @DEB_VERSION@)\n"
         " DEMO_{0}@DEMO_{0} @DEB_VERSION_UPSTREAM@\n# Why.\n (optional)a@DEMO_{0} {1}\n"
+        " (regex|optional)^inner_ {1}\n"
     )
     write(SOURCE, text.format(1, "1.0"))
     recipe = {"soname": "libdemo.so.2", "versions": "DEMO_2 { global: *; };"}
