@@ -261,6 +261,21 @@ def test_64_bit_time_t_in_c(shop):
     )
 
 
+def test_cause_names_its_architectures_unless_it_holds_on_all(shop):
+    code = "int f({{long|long long}} x) { return 0; } int g({{int|float}} x) { return 1; }"
+    old, new = (
+        [
+            shop.build(spelled(code, n), f"1.{n}-1", arch, flags=("-g",))
+            for arch in ("amd64", "i386")
+        ]
+        for n in (0, 1)
+    )
+    symtool("init", "-f", "symbols", *old, check=True)
+    found = changes("check", "-f", "symbols", "--baseline", old[0], "--baseline", old[1], *new)[1]
+    assert found["changed", "f@Base"]["cause"].endswith("(code.c:1) on i386")
+    assert [c["text"][-10:] for c in found["changed", "g@Base"]["causes"]] == ["(code.c:1)"]
+
+
 def test_symbol_that_gains_a_default_version(shop):
     code, nodes = "int f({{int|double}} x) { return 0; }", "V1 { global: *; };"
     old = shop.build(spelled(code, 0), "1.0-1", flags=("-g",))

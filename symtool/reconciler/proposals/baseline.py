@@ -50,13 +50,13 @@ def propose(context: Context) -> None:
                 grouped[finding.kind, finding.symbol].append(finding)
             if types := context.evidence.types.get((view.arch, context.soname)):
                 for cause in types.unreached:
-                    unreached[decisions.applied_to(cause)].append(view.arch)
+                    unreached[decisions.applied_to(cause, view.arch)].append(view.arch)
     context.demangler.learn(symbol for _, symbol in grouped)
     raised: dict[tuple[Entry, View], dict[str, str]] = defaultdict(dict)
     for (kind, symbol), findings in sorted(grouped.items()):
         _, _, reason, view, entry, _ = findings[0]
         arches = {finding.view.arch for finding in findings}
-        reached = [cause for finding in findings for cause in finding.causes]
+        reached = [decisions.placed(cause) for finding in findings for cause in finding.causes]
         details = causes.details(reached) if reached else {"notes": (reason,)}
         if kind == "removed":
             _propose_removal(context, findings[0], sorted(arches))
@@ -69,7 +69,8 @@ def propose(context: Context) -> None:
     for (entry, view), wanted in raised.items():
         raising.set_versions(context, view, entry, wanted)
     context.proposals.changes += [
-        causes.without_symbol(context, cause, own) for cause, own in unreached.items()
+        causes.without_symbol(context, decisions.placed(cause), own)
+        for cause, own in unreached.items()
     ]
 
 
@@ -117,7 +118,7 @@ def _differences(
             continue
         found = types.by_symbol.get(symbol, ()) if types else ()
         found += _in_symbol_table(context, symbol, old.exports[formers[symbol]], export, found)
-        if reached := tuple(map(decisions.applied_to, found)):
+        if reached := tuple(decisions.applied_to(cause, view.arch) for cause in found):
             difference = _Difference("changed", symbol, "", view, entry, reached)
             # New programs need an accepted change too. To accept an extension is to decline that.
             is_needed = any((c.effect == "extension") != bool(c.accepted) for c in reached)

@@ -1,5 +1,6 @@
 """Turns causes into what a change reports, with the maintainer's acceptances applied."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -19,15 +20,25 @@ class Decisions:
         self._blank = Acceptance(library=context.soname, id="", reason="", release=release)
         own = (found for found in context.release.accepted if found.library == context.soname)
         self._reasons = {found.id: found.reason for found in own}
-        self._applied: dict[Cause, Cause] = {}
+        self._applied: dict[str, Cause] = {}
+        self._arches: dict[str, set[str]] = defaultdict(set)
+        self._compared = {a for a in context.arches if context.evidence.baseline(a, context.soname)}
 
-    def applied_to(self, cause: Cause) -> Cause:
+    def applied_to(self, cause: Cause, arch: str) -> Cause:
         """With the reason for which it is accepted, or else the lines that would accept it."""
-        if cause not in self._applied:
+        self._arches[cause.id].add(arch)
+        if cause.id not in self._applied:
             reason = self._reasons.get(cause.id)
             lines = () if reason else replace(self._blank, id=cause.id, change=cause.text).as_toml()
-            self._applied[cause] = replace(cause, accepted=reason, to_accept=lines)
-        return self._applied[cause]
+            self._applied[cause.id] = replace(cause, accepted=reason, to_accept=lines)
+        return self._applied[cause.id]
+
+    def placed(self, cause: Cause) -> Cause:
+        """With its architectures, unless it holds on all. Ask once each has been applied."""
+        arches = self._arches[cause.id]
+        if arches >= self._compared:
+            return cause
+        return replace(cause, text=f"{cause.text} on {' '.join(sorted(arches))}")
 
 
 def needs_decision(cause: Cause) -> bool:
