@@ -88,7 +88,7 @@ class SymbolsFile:
     ) -> str:
         """What dpkg-gensymbols writes for this build; with `template`, what it does with -t."""
         built, *others = arguments.scanned(build, Request())
-        if others or built.kind == "log":
+        if others or not built.lists_exports:
             raise SymtoolError("only one library, tree or .deb can be rendered", built.origin)
         if not (version := version or built.version):
             raise SymtoolError("the build has no version; pass one", built.origin)

@@ -57,7 +57,11 @@ def test_transition_renames_the_source_and_keeps_its_placeholders(shop):
     )
     write(SOURCE, text.format(1, "1.0"))
     recipe = {"soname": "libdemo.so.2", "versions": "DEMO_2 { global: *; };"}
-    symtool("transition", shop.build(functions("a"), package="libdemo2", **recipe), check=True)
+    symtool(
+        "transition",
+        shop.build(functions("a", "inner_a"), package="libdemo2", **recipe),
+        check=True,
+    )
     assert read("debian/libdemo2.symbols.in") == text.format(2, "1.2")
     assert [name for name in os.listdir("debian") if "symbols" in name] == ["libdemo2.symbols.in"]
 

@@ -67,11 +67,10 @@ class Habits:
     def is_demangled(self, view: View, symbol: str) -> bool | None:
         """Whether its fellows are (c++) lines; None where they do not say."""
         if _is_thunk(symbol):
-            spellings = self._thunks(view.template)
-        elif symbol.startswith("_Z") and (group := self._nearest(view.section, symbol)):
-            spellings = self._fellows(view.section, group).spellings
-        else:
-            return None
+            # Even one such line among mangled ones was put there on purpose.
+            return self._thunks(view.template) == {"c++"} or None
+        group = self._nearest(view.section, symbol) if symbol.startswith("_Z") else None
+        spellings = self._fellows(view.section, group).spellings if group else Counter()
         if len(spellings) != 1 or spellings.total() < _FEWEST:
             return None
         return "c++" in spellings
@@ -117,9 +116,9 @@ def _groups_of(demangled: str) -> Iterator[_Group]:
         yield from ((nodes, start) for start in starts)
 
 
-def _thunk_spellings(template: Template) -> Counter[str]:
-    live = (e for own in template.sections.values() for e in own.entries if not e.spec.missing)
-    return Counter(e.kind for e in live if _is_thunk(e.name))
+def _thunk_spellings(template: Template) -> set[str]:
+    listed = (e for own in template.sections.values() for e in own.entries if not e.spec.missing)
+    return {entry.kind for entry in listed if _is_thunk(entry.name)}
 
 
 def _is_thunk(name: str) -> bool:

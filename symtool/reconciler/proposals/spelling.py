@@ -1,4 +1,4 @@
-"""Mends (c++) lines that dpkg misses only because of how they space `>>`."""
+"""Respells (c++) lines that dpkg misses only because of how they space `>>`."""
 
 import re
 from collections import defaultdict
