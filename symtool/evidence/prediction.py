@@ -31,6 +31,7 @@ class Predictor:
 
     def predict(self, comparison: Comparison) -> Prediction:
         from symtool.reconciler.interface.target_names import TargetNames
+        from symtool.scanner.headers.targets import can_have_headers
 
         package, matching = comparison.release.package, comparison.matching
         builds = [pairing.build for pairing in matching.pairings]
@@ -40,8 +41,13 @@ class Predictor:
                 f"cannot predict {package} from logs, which list no exports; give a build too"
             )
         wanted = self._targets(package, [build.architecture for build in builds]) if built else []
+        too_new = [arch for arch in wanted if not can_have_headers(arch)]
+        if too_new and self._request.settings(package).targets:
+            raise SymtoolError(f"cannot predict {too_new[0]}: this system's toolchain predates it")
+        left_out = [f"{a} was not predicted: this system's toolchain predates it" for a in too_new]
+        wanted = [arch for arch in wanted if arch not in too_new]
         if not wanted or not matching.views:
-            return Prediction()
+            return Prediction(warnings=tuple(left_out))
         headers = self._collector.headers_for(matching)
         assert headers, "a prediction needs them, so their absence was an error"
         targets, gaps = self._installed(package, built, wanted)
@@ -58,7 +64,11 @@ class Predictor:
         failed = [arch for arch in targets if parsed[arch].has_failed]
         gaps += [f"{arch} was not predicted: {min(parsed[arch].errors)}" for arch in failed]
         note = f"predicted {package} for {' '.join(targets)}"
-        warnings = (*gaps, *_new_errors(parsed, built, [a for a in targets if a not in failed]))
+        warnings = (
+            *left_out,
+            *gaps,
+            *_new_errors(parsed, built, [a for a in targets if a not in failed]),
+        )
         return Prediction(tuple(targets), predicted, (note,), warnings, is_complete=not gaps)
 
     def _targets(self, package: str, given: Sequence[str]) -> list[str]:

@@ -15,6 +15,7 @@ _ALIASES = {
     "sid": ("forky", "duke", "testing", "unstable", "experimental"),
     "ubuntu": ("focal", "jammy", "noble", "oracular", "plucky", "questing", "resolute", "devel"),
 }
+_LAST_RELEASE = (2025, 8, 9)
 _BY_SUITE = {suite: name for name, aliases in _ALIASES.items() for suite in (name, *aliases)}
 
 
@@ -23,16 +24,25 @@ def released_architectures(distribution: str) -> list[str]:
     return sorted((*_EVERYWHERE, *_OTHER_ARCHITECTURES[distribution]))
 
 
-def of_uploads(uploads: Iterable[tuple[str, str]]) -> str:
-    """From each upload's version and suite, newest first; where they do not say, this system's."""
-    for version, suite in uploads:
+def of_uploads(uploads: Iterable[tuple[str, str, str]]) -> str:
+    """From each upload's version, suite and date, newest first; or else this system's."""
+    for version, suite, date in uploads:
         if "ubuntu" in version:
             return "ubuntu"
-        if known := _BY_SUITE.get(suite.partition("-")[0]):
+        known = _BY_SUITE.get(suite.partition("-")[0])
+        if known and not (known == "sid" and _is_before_last_release(date)):
             return known
         if suite != "UNRELEASED":
             break
     return _of_this_system()
+
+
+def _is_before_last_release(date: str) -> bool:
+    """The sources of a stable release still name unstable, where they were first uploaded."""
+    from email.utils import parsedate
+
+    parsed = parsedate(date)
+    return parsed is not None and parsed[:3] < _LAST_RELEASE
 
 
 def _of_this_system() -> str:

@@ -161,7 +161,7 @@ class Source:
     @cached_property
     def distribution(self) -> str:
         """What the next upload is for: bookworm, trixie, sid or ubuntu."""
-        return distribution.of_uploads((u.version, u.suite) for u in self.changelog)
+        return distribution.of_uploads((u.version, u.suite, u.date) for u in self.changelog)
 
     @property
     def released_architectures(self) -> list[str]:

@@ -88,7 +88,10 @@ class Report:
     def _fold(self, changes: Sequence[Change]) -> tuple[Sequence[Change], Counter[str]]:
         def noise(change: Change) -> str:
             if change.category != "interface" and change.kind != "changed":
-                return f"{change.category}: {change.category_reason}"
+                # Each private name has a reason of its own.
+                is_private = change.declared == "private"
+                reason = "in no public header" if is_private else change.category_reason
+                return f"{change.category}: {reason}"
             if change.kind == "removed" and change.counterpart and not change.fails:
                 return f"renamed: {'; '.join(change.notes)}"
             return ""
@@ -143,7 +146,8 @@ class Report:
             cells = " ".join(marks.get(arch, "").center(len(arch)) for arch in arches)
             kind = "twin" if _is_twin(change) else "new" if change.kind == "added" else ""
             name = self.paint(change.demangled or "", "red" if change.fails and not kind else "")
-            remark = ", ".join(filter(None, (kind, "predicted" if change.predicted_on else "")))
+            source = "predicted" if change.twin or change.absent_on else "not predictable"
+            remark = ", ".join(filter(None, (kind, source if change.predicted_on else "")))
             aside = self.paint(remark and f"  ({remark})", "dim")
             yield f"    {cells}  {name}{aside}{self._place(change)}"
 

@@ -19,6 +19,7 @@ class Upload(NamedTuple):
     version: str
     suite: str
     changes: str
+    date: str = ""
 
 
 def read_stanzas(data: bytes) -> list[dict[str, str]]:
@@ -49,7 +50,8 @@ def read_changelog(data: bytes) -> list[Upload]:
         with suppress(ValueError):
             if version.is_valid(written := str(block.version)):
                 suite = (block.distributions or "").partition(" ")[0]
-                uploads.append(Upload(written, suite, "\n".join(block.changes())))
+                changes = "\n".join(block.changes())
+                uploads.append(Upload(written, suite, changes, block.date or ""))
     return uploads
 
 

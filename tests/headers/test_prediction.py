@@ -12,6 +12,7 @@ from support import (
     changes,
     gensymbols,
     read,
+    run,
     source_package,
     symtool,
     write,
@@ -354,6 +355,14 @@ class TestSetUp:
         source_package("libdemo1", versions=("1.0-1",), architecture="amd64 i386 m68k")
         result = symtool("init", "--predict", "--headers", "include", package.build(), check=True)
         assert "predicted libdemo1 for i386." in result.out
+
+    def test_a_target_newer_than_the_system_is_named_and_left_out(self, package):
+        package.functions("a(size_t)")
+        source_package("libdemo1", versions=("1.0-1",), architecture="amd64 i386 loong64")
+        result = symtool("init", "--predict", "--headers", "include", package.build(), check=True)
+        is_old = run("g++", "-dumpversion").out.strip() == "12"
+        assert ("loong64 was not predicted" in result.err) == is_old
+        assert ("for i386 loong64." in result.out) != is_old
 
     def test_settings_ask_for_it_and_headers_come_from_the_dev_tree(self, package):
         package.functions("a(size_t)")

@@ -144,3 +144,10 @@ def test_header_that_names_the_former_package():
 def test_released_architectures_follow_the_changelog(version, suites, present, absent):
     write("debian/changelog", "\n".join(changelog(version).replace("unstable", s) for s in suites))
     assert {present, absent} & set(Source().released_architectures) == {present}
+
+
+def test_an_old_upload_to_unstable_leaves_the_distribution_to_the_system():
+    write("debian/changelog", changelog("1.2-1").replace("unstable", "UNRELEASED"))
+    of_system = Source().distribution
+    write("debian/changelog", changelog("1.2-1").replace("2026", "2023"))
+    assert Source().distribution == of_system

@@ -15,6 +15,7 @@ _PROCESSORS = {
     "armhf": ("-march=armv7-a", "-mfpu=vfpv3-d16"),
     "i386": ("-march=i686",),
 }
+_FIRST_GCC = {"loong64": 13}
 # Debian changed ppc64el's long double after 13. For Ubuntu, clang's own default decides.
 _LONG_DOUBLE = {
     ("bookworm", "ppc64el"): ("-mabi=ibmlongdouble",),
@@ -56,6 +57,12 @@ def has_headers(arch: str) -> bool:
     if arch == architecture.build_architecture():
         return True
     return os.path.exists(f"{_include_directory(arch)}/stdio.h") and bool(_cxx_directory(arch))
+
+
+def can_have_headers(arch: str) -> bool:
+    """False for an architecture that is newer than this system's toolchain."""
+    gcc = os.path.basename(_newest("/usr/include") or "")
+    return not gcc.isdigit() or int(gcc) >= _FIRST_GCC.get(arch, 0)
 
 
 def install_command(arches: Iterable[str]) -> str:
