@@ -1,6 +1,7 @@
 """Finds a package's symbols files under their former names, and what they are to be called."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from functools import partial
@@ -8,7 +9,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from symtool.model.build import Build
-from symtool.model.names import conventional_package, replace_package
+from symtool.model.names import PACKAGE, conventional_package, replace_package
 from symtool.project import pairing, served
 from symtool.project.request import Request, header_package
 from symtool.project.source import Source, TemplateName
@@ -25,7 +26,7 @@ class Renaming(NamedTuple):
     # Each package name that is out of date, and each SONAME, with its successor.
     packages: Mapping[str, str]
     sonames: Mapping[str, str]
-    # The same for -dev packages, which only fields name.
+    # The same for -dev packages, which have no symbols file to rename.
     development: Mapping[str, str] = MappingProxyType({})
 
     def line(self, line: Line, files: Mapping[str, str]) -> Line:
@@ -35,11 +36,11 @@ class Renaming(NamedTuple):
         if isinstance(line, Alternative):
             return Alternative(self._text(line.dependency))
         if isinstance(line, Field):
-            return Field(line.name, self.development.get(line.value) or self._text(line.value))
+            return Field(line.name, self._text(line.value))
         return line._replace(path=path(line.path, files)) if isinstance(line, Include) else line
 
     def _text(self, text: str) -> str:
-        for old, new in self.packages.items():
+        for old, new in (*self.packages.items(), *self.development.items()):
             text = replace_package(text, old, new)
         return text
 
@@ -123,21 +124,23 @@ def of(
         if is_guess and request.package_of(templates[0]) == conventional_package(before):
             package = conventional_package(after)
     former = _former_names(package, owner, templates[0], bool(sonames), request)
-    development = _development_packages(package, templates, request.source)
+    development = _development_packages(templates, request.source)
     return Renaming(package, dict.fromkeys(former, package), sonames, development)
 
 
-def _development_packages(
-    package: str, templates: Sequence[Template], source: Source
-) -> dict[str, str]:
-    """One that carried the library's version has a new name too, and the old one is gone."""
+def _development_packages(templates: Sequence[Template], source: Source) -> dict[str, str]:
+    """Those that the fields name, and that debian/control now has with another version in them."""
     fields = (section.fields for template in templates for section in template.sections.values())
-    named = {own.get("Build-Depends-Package", "") for own in fields} - {""}
-    known = {
-        name for stanza in source.packages.values() for name in (stanza.name, *stanza.provides)
-    }
-    successor = source.development_package(package)
-    return dict.fromkeys(named - known, successor) if successor else {}
+    named = {name for own in fields for text in own.values() for name in re.findall(PACKAGE, text)}
+    current = defaultdict(list)
+    for name in source.packages:
+        current[_without_version(name)].append(name)
+    gone = (name for name in named if name.endswith("-dev") and name not in source.packages)
+    return {old: new[0] for old in gone if len(new := current[_without_version(old)]) == 1}
+
+
+def _without_version(package: str) -> str:
+    return re.sub(r"[-.]?[0-9]+", "", package)
 
 
 def _former_names(

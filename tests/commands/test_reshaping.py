@@ -148,10 +148,13 @@ def test_included_file_with_a_package_s_kind_of_name_is_passed_over(shop, core, 
     assert "no symbols file here is for an earlier" in symtool("transition").err
 
 
-def test_development_package_that_carries_a_version_follows(shop):
+@pytest.mark.parametrize(
+    "field", ["Package: libdemo-{0}-dev", "Packages: libdemo-{0}-dev, libx-dev"]
+)
+def test_development_package_that_carries_a_version_follows(shop, field):
     source_package("libdemo-2-0", "libdemo-2-dev")
     built(shop, "libdemo-2-0", shop.library(functions("a"), "libdemo-2.so.0"))
-    text = "libdemo-{0}.so.0 libdemo-{0}-0 #MINVER#\n* Build-Depends-Package: libdemo-{0}-dev\n"
+    text = "libdemo-{0}.so.0 libdemo-{0}-0 #MINVER#\n* Build-Depends-" + f"{field}\n"
     write("debian/libdemo-1-0.symbols", text.format(1))
     symtool("transition", check=True)
     assert read("debian/libdemo-2-0.symbols").startswith(text.format(2))
