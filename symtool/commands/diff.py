@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from symtool.evidence.collector import EvidenceCollector, read_users
+from symtool.evidence.collector import EvidenceCollector
 from symtool.model import version
 from symtool.model.build import Build
 from symtool.model.changes import Change, UpdateOptions
@@ -29,10 +29,9 @@ def compare(
     old: Sequence[Build],
     new: Sequence[Build],
     companions: Sequence[Build],
-    users: Users | Sequence[str],
+    users: Users,
 ) -> Result:
     """`companions` are -dbgsym and -dev packages, of either side."""
-    users = users if isinstance(users, Users) else read_users(users)
     olds, news = _sides(companions, old, new)
     with EvidenceCollector(request, [*new, *news], [*old, *olds], users) as collector:
         changes = _changes(request, old, new, collector)

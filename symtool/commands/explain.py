@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from symtool.commands import compare
-from symtool.evidence.collector import EvidenceCollector, read_users
+from symtool.evidence.collector import EvidenceCollector
 from symtool.model.build import Build
 from symtool.model.changes import Category, Change, Declared
 from symtool.project import grouping, pairing, served
@@ -56,9 +56,8 @@ def explain(
     query: str,
     builds: Sequence[Build],
     baselines: Sequence[Build],
-    given_users: Users | Sequence[str],
+    users: Users,
 ) -> tuple[list[Explanation], Result]:
-    users = given_users if isinstance(given_users, Users) else read_users(given_users)
     own = [build for group in grouping.by_package(builds, request).values() for build in group]
     templates = [paired.template for build in own if (paired := pairing.pair(build, request))]
     if templates:
