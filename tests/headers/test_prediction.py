@@ -234,6 +234,15 @@ def test_switched_off_declarations_and_allocators_are_predicted(package):
     assert "optional" not in read(FILE)
 
 
+def test_a_class_whose_base_is_not_installed_is_still_predicted(package):
+    derived = "struct D : Base { int f(); };\n"
+    package.release("struct Base { virtual int f() = 0; };\n" + derived, "int D::f() { return 0; }")
+    write("include/demo.h", f"#include <absent/base.h>\n{derived}")
+    package.predict("init")
+    assert {"_ZN1D1fEv@Base 1.0", "_ZTV1D@Base 1.0"} <= set(entries())
+    assert_passes(FILE, *package.builds(), level=1)
+
+
 def test_version_nodes_are_kept(package):
     package.functions("a(size_t)")
     script = {"versions": "V1 { global: *; };"}

@@ -14,7 +14,8 @@ _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+)', re.MULTILINE)
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(include|ifndef|pragma|define)\b", re.MULTILINE)
 _PASTED = re.compile(r"\b(\w++)[ \t]*+(?=##)|##[ \t]*(\w+)")
-_CLASS_HEAD = re.compile(r"\b(?:class|struct|union)\b([^;{}]{0,300}+)\{")
+# Not `class T>`, which is a template's parameter.
+_CLASS_HEAD = re.compile(r"\b(?:class|struct|union)\b(?! ?\w{0,80}+ ?[,>=])([^;{}]{0,300}+)\{")
 # `template` with no parameter list, where it does not stand for a dependent name.
 _INSTANTIATION = re.compile(r"(::|\.|->|#)?\s{0,9}\btemplate\s+(?![\s<])([^;{}#]{0,500})")
 _MACRO = re.compile(r"#[ \t]*define[ \t]+(\w+)((?:[^\n\\]|\\.)*+)", re.DOTALL)
