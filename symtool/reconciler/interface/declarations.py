@@ -100,14 +100,9 @@ class Declarations:
             return Answer("public", "its class is declared", keyed.key)
         if records and all(record.is_valid for record in records):
             return Answer("inline", "emitted by each user of its class", records[0].key)
-        # A base that is missing may have made one of these members virtual.
-        if records and not records[0].is_template and entity.path in self._with_outlined_members:
-            return Answer("public", "its class is declared", records[0].key)
+        if records and not records[0].is_template:
+            return Answer(None, "its class could not be read in full", records[0].key)
         return _UNKNOWN
-
-    @cached_property
-    def _with_outlined_members(self) -> set[Path]:
-        return {d.key.path[:-1] for d in self.interface.declarations if not d.is_inline}
 
     def _definitions(self, path: Path) -> list[Record]:
         return [record for record in self._records.get(path, ()) if record.is_defined]

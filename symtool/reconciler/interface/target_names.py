@@ -9,7 +9,7 @@ from symtool.cxx.demangle import Demangler
 from symtool.model import architecture
 from symtool.model.architecture import Arches
 from symtool.model.build import Library
-from symtool.model.interface import Declaration, Interface
+from symtool.model.interface import Declaration, Interface, Path
 from symtool.model.names import is_for_one_processor, node_of, without_node
 from symtool.model.prediction import LibraryPrediction
 from symtool.reconciler.interface import classify
@@ -44,6 +44,7 @@ class TargetNames:
         real = {arch: self._demangled(library) for arch, library in libraries.items()}
         for built, library in libraries.items():
             has_bindings = classify.has_vague_linkage(library)
+            implemented = self._implemented_classes(library)
             for symbol, export in library.exports.items():
                 if symbol in predicted:
                     continue
@@ -51,6 +52,9 @@ class TargetNames:
                 is_weak = has_bindings and export.binding == "WEAK" and symbol.startswith("_Z")
                 if judgement.tag or (is_weak and entity.is_plain_function):
                     inline.add(symbol)
+                if entity.is_of_type and entity.path in implemented and not judgement.declared:
+                    # A base that is not installed hides which of those members is the key function.
+                    judgement = judgement._replace(declared="public")
                 others = [*self._targets, *(arch for arch in libraries if arch != built)]
                 found = dict(self._names(symbol, entity, judgement, built, others))
                 checks = [(found.pop(arch), real[arch]) for arch in libraries if arch in found]
@@ -64,6 +68,14 @@ class TargetNames:
             if not headers.errors and not errors
         }
         return LibraryPrediction(predicted, frozenset(inline), declared, self._unbuilt(libraries))
+
+    def _implemented_classes(self, library: Library) -> set[Path]:
+        """Those of which the library defines a member function other than a constructor."""
+        strong = (
+            s for s, e in library.exports.items() if (e.type, e.binding) == ("FUNC", "GLOBAL")
+        )
+        paths = (names.entity(self._demangler(s)).path for s in strong if s.startswith("_ZN"))
+        return {path[:-1] for path in paths if path[-2:-1] != path[-1:]}
 
     def _demangled(self, library: Library) -> set[str]:
         self._demangler.learn(library.exports)
