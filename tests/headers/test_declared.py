@@ -355,8 +355,9 @@ class TestReading:
         assert "absent/x.h is not installed" in self.report.err
         assert "read 1 of 2 public headers" in self.report.out + self.report.err
 
-    def test_an_export_macro_from_a_missing_header_hides_no_class(self, shop):
-        write("include/a.h", "#include <absent/x.h>\nclass OTHER_EXPORT S { public: int f(); };\n")
+    @pytest.mark.parametrize("head", ["class OTHER_W S { public:", "struct S { OTHER_API"])
+    def test_an_export_macro_from_a_missing_header_hides_nothing(self, shop, head):
+        write("include/a.h", f"#include <absent/x.h>\n{head} int f(); }};\n")
         tree = shop.build("struct S { int f(); }; int S::f() { return 0; }", cxx=True)
         assert scanned("--headers", "include", tree)["S::f()"]["declared"] == "public"
 

@@ -41,7 +41,8 @@ def undefined_annotations(texts: Collection[str]) -> list[str]:
     known = {name for name, _ in _DEFINITION.findall(text)}
     known.update(word for found in _CONDITIONAL.finditer(text) for word in words(found[2]))
     used = dict(re.findall(r"\b([A-Z_][A-Z0-9_]*+)\b[ \t]*+(\(?)", text))
-    names = sorted(name for name in used.keys() - known if _ANNOTATION.search(name))
+    in_heads = set(re.findall(r"\b(?:class|struct) ++(\w++) ++(?!final)\w++\s*+[:{]", text))
+    names = sorted(n for n in used.keys() - known if n in in_heads or _ANNOTATION.search(n))
     return [f"{name}(...)=" if used[name] else f"{name}=" for name in names[:_LONGEST_CONDITION]]
 
 
