@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from symtool.linter import effect, headers, syntax, versions
-from symtool.linter.base import Check, Finding, Flaw, Subject
+from symtool.linter.base import Check, Finding, Flaw, Severity, Subject
 from symtool.linter.settings import STALE_ACCEPTANCE, require_known_checks, stale_acceptances
 from symtool.model.settings import FILE_NAME, Settings
 from symtool.project.settings import read_settings
@@ -175,8 +175,10 @@ class Linter:
                 raise
             if os.path.isfile(copy):
                 return [copy]
+            is_awaited = _PLACEHOLDER.search(Document.read(file).texts[error.line - 1])
             message = f"not checked: {error.message}"
-            self._unfilled.append(Finding(_SYNTAX, "info", message, file, error.line))
+            severity: Severity = "info" if is_awaited else "error"
+            self._unfilled.append(Finding(_SYNTAX, severity, message, file, error.line))
             return []
         self._generated[copy] = file
         return [document]

@@ -163,11 +163,12 @@ def test_source_of_a_generated_file():
     assert lint(path) == lint()
     assert lint("--fix") == (0, [])
     assert read(path) == f"{START}{private} (symver|optional)V1 1:1.0\n"
-    write(path, f"{START}| libdemo1-@ABI@ #MINVER#\n a@Base 0 1\n b@Base #SINCE#\n")
+    write(path, f"{START}| libdemo1-@ABI@ #MINVER#\n a@Base 0 1\n")
     assert lint() == (0, [])
-    write(path, f"{START} a@Base @SINCE@\n")
-    status, (finding,) = lint()
-    assert (status, finding["line"], finding["message"][:11]) == (0, 3, "not checked")
+    for line, expected in ((" a@Base @SINCE@", 0), (" a@Base #SINCE#", 0), ("=======", 1)):
+        write(path, f"{START}{line}\n")
+        status, (finding,) = lint()
+        assert (status, finding["line"], finding["message"][:11]) == (expected, 3, "not checked")
 
 
 def test_settings_switch_checks_off_unless_they_are_selected():

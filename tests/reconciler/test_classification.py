@@ -102,8 +102,8 @@ def test_old_binding_counts_unless_lto_made_it(shop, flags, category):
     )
     special = "template <> void std::swap(Pt &, Pt &) noexcept {}\n"
     old, new = (shop.build(code, cxx=True, flags=flags) for code in (common + special, common))
-    (lost,) = changes("diff", old, new)[1].values()
-    assert lost["category"] == category
+    # GCC 16 exports it under two names, with and without its constraints.
+    assert {lost["category"] for lost in changes("diff", old, new)[1].values()} == {category}
 
 
 def test_dropped_explicit_instantiation_is_interface_to_its_user(shop):
