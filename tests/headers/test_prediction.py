@@ -243,6 +243,24 @@ def test_a_class_whose_base_is_not_installed_is_still_predicted(package):
     assert_passes(FILE, *package.builds(), level=1)
 
 
+def test_a_type_that_only_a_target_cannot_read_gives_no_twin(package):
+    body = "struct S;\ntypedef S T;\nvoid f(T *)"
+    package.release(f"{body};", "void f(T *) {}")
+    write("include/demo.h", "#ifdef __x86_64__\nstruct S;\n#endif\ntypedef S T;\nvoid f(T *);\n")
+    assert "have errors on armhf i386 s390x" in package.predict("init").err
+    assert entries() == ["(arch=amd64)_Z1fP1S@Base 1.0"]
+
+
+def test_a_directory_of_the_packages_hides_no_system_header(package):
+    package.release("#include <errno.h>\n#include <inner.h>\nvoid f(size_t);", "")
+    write("include/sub/inner.h", "")
+    write("include/sub/errno.h", "#ifndef DEMO_ALONE\n#error not the system's\n#endif\n")
+    tree = package.shop.build("void f(unsigned long) {}", "1.0-1", cxx=True)
+    result = symtool("init", *package.asking(), tree, check=True)
+    assert "have errors on" not in result.err
+    assert "(arch-bits=32|predicted)_Z1fj@Base 1.0" in entries()
+
+
 def test_version_nodes_are_kept(package):
     package.functions("a(size_t)")
     script = {"versions": "V1 { global: *; };"}

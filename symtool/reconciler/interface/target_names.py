@@ -33,6 +33,14 @@ class TargetNames:
         self._headers = headers
         self._targets = targets
         self._demangler = demangler
+        self._sound = {
+            built: {arch for arch in headers if headers[arch].errors <= headers[built].errors}
+            for built in headers
+        }
+        # In one batch, the names that `_are_twins` may be asked about.
+        if any(found.errors for found in headers.values()):
+            symbols = [found.symbols for found in headers.values()]
+            demangler.learn(frozenset.union(*symbols) - frozenset.intersection(*symbols))
 
     def of(
         self, libraries: Mapping[str, Library], judge: Callable[[str], Judgement]
@@ -128,6 +136,12 @@ class TargetNames:
             is_inline_there = other in there.inline and own not in here.inline
             if is_inline_there or self._has_uncertain_type(same or declaration, built, target):
                 return
+            if (
+                other != own
+                and not self._is_sound(built, target)
+                and not self._are_twins(own, other)
+            ):
+                return
             if name := _respelled(symbol, own, other):
                 yield target, name
 
@@ -136,9 +150,15 @@ class TargetNames:
         return any(line in self._configured.get(header, ()) for header, line in places)
 
     def _absent(self, built: str, target: str) -> Iterator[tuple[str, None]]:
-        """An error that only this target has may have hidden the declaration."""
-        if self._headers[target].errors <= self._headers[built].errors:
+        if self._is_sound(built, target):
             yield target, None
+
+    def _is_sound(self, built: str, target: str) -> bool:
+        """An error that only the target has may hide a declaration, or turn a type into int."""
+        return target in self._sound[built]
+
+    def _are_twins(self, one: str, other: str) -> bool:
+        return twins.skeleton(self._demangler(one)) == twins.skeleton(self._demangler(other))
 
     def _has_uncertain_type(self, declaration: Declaration, built: str, target: str) -> bool:
         """Whether the target's own build may give a parameter another type than clang saw."""

@@ -96,10 +96,16 @@ class IncludeSearch:
 
     def _installed(self, include: str) -> str | None:
         holders = [d for d in self._system_directories if os.path.isfile(f"{d}/{include}")]
-        ranks = {directory: self._rank(directory) for directory in holders}
-        best = [directory for directory in holders if ranks[directory] == max(ranks.values())]
+        ranks = {d: self._rank(d) for d in holders if "/" in include or self._is_plausible(d)}
+        best = [directory for directory in ranks if ranks[directory] == max(ranks.values())]
         # Many packages have a config.h, and none of those is the one that was meant.
         return best[0] if len(set(map(os.path.realpath, best))) == 1 else None
+
+    def _is_plausible(self, directory: str) -> bool:
+        """Deep inside an unrelated package, a windows.h is not the one that was meant."""
+        related, depth = self._rank(directory)
+        is_top = depth == -1 or directory.endswith("/include")
+        return is_top or bool(related) or bool(re.search(r"/qt\d/", directory))
 
     def _rank(self, directory: str) -> tuple[int, int]:
         parts = directory.lower().split("/")[3:]

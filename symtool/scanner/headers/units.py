@@ -49,11 +49,11 @@ class HeaderSet(NamedTuple):
         units = self._telling_units()
         if target.is_native:
             return [parse for _, parse in units]
-        # This machine's C library must not come before the target's.
+        # Neither this machine's C library nor a directory of ours may come before the target's.
         flags = (
             f for f in self.flags if not re.fullmatch(r"-I/usr/include(/\w+-\w+-gnu\w*)?/?", f)
         )
-        foreign = self._replace(flags=(*flags, *target.flags))
+        foreign = self._replace(flags=(*target.flags, *flags))
         return [foreign.parse(unit, bodies=False) for unit, _ in units]
 
     def _telling_units(self) -> list[tuple[Unit, Parse]]:
