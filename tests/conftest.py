@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -11,6 +12,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A shell's background job starts with Ctrl-C ignored, and some tests send one.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # The commands under test are the ones installed beside this Python.
 os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 os.environ["LC_ALL"] = "C.UTF-8"
