@@ -99,7 +99,7 @@ def _with_libraries(builds: Sequence[Build], request: Request) -> list[Build]:
         if any(library.public for library in build.libraries)
     ]
     if not found:
-        cause = "a log lists no exports" if builds[0].kind == "log" else "no public library in it"
+        cause = "no public library in it" if builds[0].lists_exports else "a log lists no exports"
         raise SymtoolError(f"cannot be compared: {cause}", builds[0].origin)
     return found
 

@@ -52,7 +52,7 @@ class EvidenceCollector:
         self._users_libraries = {library.soname: library for library in reversed(users.libraries)}
         self._baselines = [grouping.with_architecture(build, request) for build in baselines]
         for build in baselines:
-            if build.kind == "log":
+            if not build.lists_exports:
                 raise SymtoolError("cannot be compared: a log lists no exports", build.origin)
         self._baselines_by_stem: dict[tuple[str, str], set[int]] = defaultdict(set)
         for index, old in enumerate(self._baselines):
@@ -104,7 +104,7 @@ class EvidenceCollector:
                     elif library.public:
                         self._gaps.append(f"the baseline has no {library.soname}")
             elif grouping.has_public_library(build):
-                cause = "is a log" if build.kind == "log" else "has no baseline"
+                cause = "has no baseline" if build.lists_exports else "is a log"
                 self._gaps.append(f"{build.package} on {arch} {cause}")
         lost = {
             soname: frozenset(entry.name_on(view.arch) for view in views for entry in view.lost)
