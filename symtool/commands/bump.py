@@ -8,7 +8,7 @@ from symtool.model.build import Build
 from symtool.model.changes import UNKNOWN_VERSION
 from symtool.planning.selection import Selection
 from symtool.project.request import Request
-from symtool.reader.entry import Entry
+from symtool.reader.entry import TemplateEntry
 from symtool.reconciler.proposals import raising
 from symtool.results import Update
 from symtool.system.errors import SymtoolError
@@ -35,7 +35,7 @@ def bump(request: Request, queries: Sequence[str], builds: Sequence[Build]) -> U
     return selection.update()
 
 
-def _is_raise(entry: Entry, name: str, minver: str) -> bool:
+def _is_raise(entry: TemplateEntry, name: str, minver: str) -> bool:
     if minver == UNKNOWN_VERSION:
         raise SymtoolError("no version to bump to; give one with -v or --minver")
     difference = version.compare(minver, entry.spec.minver)

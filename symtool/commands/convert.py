@@ -10,7 +10,7 @@ from symtool.model import architecture
 from symtool.model.build import Build, Library
 from symtool.project import grouping, pairing, served
 from symtool.project.request import Request
-from symtool.reader.entry import Entry, Place
+from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import CPP, Spec, drop_tags, has_tag
 from symtool.reader.template import Section
 from symtool.reconciler.edits import Edits
@@ -27,7 +27,7 @@ from symtool.writer.plan import Plan
 # Constructors, destructors and thunks: several mangled names share one demangled name.
 _HAS_VARIANTS = re.compile(r"[CD][0-3][EIB]|^_ZT[hvcC]")
 # For each line, its new spellings; None where it has to stay as it is.
-Respelling = Iterator[tuple[Entry, tuple[Spec, ...] | None]]
+Respelling = Iterator[tuple[TemplateEntry, tuple[Spec, ...] | None]]
 # By architecture.
 Libraries = Mapping[str, Library]
 
@@ -96,7 +96,7 @@ def _demangled(section: Section, libraries: Libraries, demangler: Demangler) -> 
         yield from _as_one(group, (spec,) if is_safe else None)
 
 
-def _is_contradicted(entry: Entry, libraries: Libraries) -> bool:
+def _is_contradicted(entry: TemplateEntry, libraries: Libraries) -> bool:
     """Here dpkg treats a pattern differently, or a surviving variant would hide a loss."""
     having = {arch for arch, library in libraries.items() if entry.name in library.exports}
     named = set(filter(entry.applies, libraries))
@@ -135,13 +135,13 @@ def _mangled(section: Section, libraries: Libraries, demangler: Demangler) -> Re
                 spec = archtags.retagged(spec, entry.inherited, tags)
             specs.append(spec)
         # Tags that fit the builds may leave out an architecture that nobody has built.
-        lines = [Entry(spec, *entry.place, entry.inherited) for spec in specs]
+        lines = [TemplateEntry(spec, *entry.place, entry.inherited) for spec in specs]
         ports = filter(entry.applies, architecture.PORTS)
         is_whole = all(any(line.applies(arch) for line in lines) for arch in ports)
         yield from _as_one(group[::-1], tuple(specs) if is_whole else None)
 
 
-def _as_one(group: Sequence[Entry], specs: tuple[Spec, ...] | None) -> Respelling:
+def _as_one(group: Sequence[TemplateEntry], specs: tuple[Spec, ...] | None) -> Respelling:
     """`specs` replace the first line and the others go, if all of them say the same."""
     first, *others = group
     alike = {(entry.document, entry.flattened._replace(name="", quote="")) for entry in group}

@@ -9,7 +9,7 @@ from symtool.cxx import names as cxx_names
 from symtool.cxx.demangle import Demangler
 from symtool.evidence.collector import EvidenceCollector, read_users
 from symtool.model.build import Build, Library
-from symtool.model.interface import Path
+from symtool.model.interface import QualifiedName
 from symtool.model.names import node_of, without_node
 from symtool.project import grouping
 from symtool.project.request import Request
@@ -114,7 +114,7 @@ class _Exports:
         demangler = Demangler()
         demangler.learn(exports)
         classifier = Classifier(soname, libraries, evidence, demangler)
-        self._paths: dict[str, Path] = {}
+        self._paths: dict[str, QualifiedName] = {}
         self._tags: dict[str, str] = {}
         self._kept: set[str] = set()
         for symbol in self._symbols:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from symtool.model.interface import CONVERSION, Path
+from symtool.model.interface import CONVERSION, QualifiedName
 from symtool.model.names import without_node
 
 # Names with an offset in them that differs between architectures but is not in the demangled form.
@@ -64,7 +64,7 @@ def owner(demangled: str) -> str:
 class Entity(NamedTuple):
     """The declaration that a symbol belongs to. A thunk, guard or static has its function's."""
 
-    path: Path
+    path: QualifiedName
     # The function or variable in full; for a vtable or typeinfo, the type.
     signature: str
     # None for anything but a function.

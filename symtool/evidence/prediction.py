@@ -13,7 +13,7 @@ from symtool.system.errors import SymtoolError
 
 if TYPE_CHECKING:
     from symtool.evidence.headers import Headers
-    from symtool.reconciler.interface.target_headers import TargetHeaders
+    from symtool.reconciler.prediction.target_headers import TargetHeaders
 
 
 class Predictor:
@@ -30,7 +30,7 @@ class Predictor:
         self._parsed: dict[tuple[int, str, str], TargetHeaders] = {}
 
     def predict(self, comparison: Comparison) -> Prediction:
-        from symtool.reconciler.interface.target_names import TargetNames
+        from symtool.reconciler.prediction.target_names import TargetNames
         from symtool.scanner.headers.targets import can_have_headers
 
         package, matching = comparison.release.package, comparison.matching
@@ -101,7 +101,7 @@ class Predictor:
     ) -> Mapping[str, "TargetHeaders"]:
         from concurrent.futures import ThreadPoolExecutor
 
-        from symtool.reconciler.interface.target_headers import TargetHeaders
+        from symtool.reconciler.prediction.target_headers import TargetHeaders
         from symtool.scanner.headers import targets
 
         def parse(arch: str) -> TargetHeaders:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from symtool.project.source import Package, Source
-from symtool.reader.entry import Entry, Place
+from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import Line
 from symtool.reader.template import Template
 
@@ -34,7 +34,7 @@ class Subject(NamedTuple):
     def stanza(self) -> Package | None:
         return self.source.packages.get(self.package or "") if self.source else None
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[TemplateEntry]:
         for section in self.template.sections.values():
             yield from section.entries
 

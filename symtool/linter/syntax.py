@@ -10,7 +10,14 @@ from symtool.cxx.demangle import spaced
 from symtool.linter.base import Flaw, Severity, Subject, and_others
 from symtool.model import architecture, dpkg
 from symtool.reader.deprecations import ALLOW_TAG, OLD_ALLOW_TAG, Deprecation, deprecations
-from symtool.reader.entry import ARCH_TAG_VALUES, ARCH_TAGS, Entry, Place, applies, arch_tags
+from symtool.reader.entry import (
+    ARCH_TAG_VALUES,
+    ARCH_TAGS,
+    Place,
+    TemplateEntry,
+    applies,
+    arch_tags,
+)
 from symtool.reader.lines import Bad, Comment, Include, Line, Spec
 from symtool.system.text import excerpt
 
@@ -106,7 +113,7 @@ def unmatchable_entries(subject: Subject) -> Iterator[Flaw]:
             yield Flaw(f"{excerpt(entry.name)} can match nothing: {cause}", entry.place)
 
 
-def _why_unmatchable(entry: Entry) -> str:
+def _why_unmatchable(entry: TemplateEntry) -> str:
     name = entry.name
     if entry.kind == "symver":
         return "(symver) takes a version node alone" if "@" in name else ""
@@ -146,7 +153,7 @@ def shadowed_entries(subject: Subject) -> Iterator[Flaw]:
         yield Flaw(message, next(iter(repeated)), repeated, "info")
 
 
-def _leaves_architectures_out(entry: Entry, earlier: Entry) -> bool:
+def _leaves_architectures_out(entry: TemplateEntry, earlier: TemplateEntry) -> bool:
     """Whether the two lines were meant to add up. Overriding an included line is legal."""
     if arch_tags(entry.tags) in ((), arch_tags(earlier.tags)):
         return False

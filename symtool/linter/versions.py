@@ -8,10 +8,10 @@ from packaging.version import InvalidVersion, Version
 
 from symtool.linter.base import Flaw, Subject, and_others
 from symtool.model import version
-from symtool.reader.entry import Entry, Place, above_version
+from symtool.reader.entry import Place, TemplateEntry, above_version
 
 
-def _distinct(entries: Iterable[Entry]) -> Iterator[tuple[str, Place, str]]:
+def _distinct(entries: Iterable[TemplateEntry]) -> Iterator[tuple[str, Place, str]]:
     places = defaultdict(list)
     for entry in entries:
         if not entry.spec.missing:

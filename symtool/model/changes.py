@@ -5,7 +5,7 @@ from typing import Literal
 
 from symtool.model.causes import Cause
 
-Kind = Literal[
+ChangeKind = Literal[
     "added", "removed", "bump", "changed", "arch", "library-added", "library-removed", "tag"
 ]
 Category = Literal["interface", "incidental", "volatile"]
@@ -19,7 +19,7 @@ UNKNOWN_VERSION = "?"
 class Change:
     """One difference between a symbols file and the builds. docs/json.md describes the fields."""
 
-    kind: Kind
+    kind: ChangeKind
     package: str
     soname: str
     symbol: str | None = None

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 # A qualified name without template arguments or parameters: ("std", "vector", "push_back").
-Path = tuple[str, ...]
-# The last part of the Path of every conversion function.
+QualifiedName = tuple[str, ...]
+# The last part of the QualifiedName of every conversion function.
 CONVERSION = "operator cast"
 
 
@@ -14,7 +14,7 @@ class Key(NamedTuple):
 
     header: str
     line: int
-    path: Path
+    path: QualifiedName
     # Among those that agree in all of the above, as the products of one macro can.
     ordinal: int = 0
 

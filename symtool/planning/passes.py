@@ -6,7 +6,7 @@ from typing import NamedTuple
 from symtool.model.changes import UpdateOptions
 from symtool.model.prediction import Prediction
 from symtool.reconciler.matching.package import Matching
-from symtool.reconciler.proposals import predictions
+from symtool.reconciler.prediction import proposals as predictions
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.reconciler.proposals.context import Proposals
 from symtool.writer.draft import Draft

@@ -8,10 +8,10 @@ from symtool.cxx import twins
 from symtool.model import architecture
 from symtool.model.architecture import Arches
 from symtool.model.build import Build
-from symtool.model.changes import Change, Kind
+from symtool.model.changes import Change, ChangeKind
 from symtool.project import pairing, served
 from symtool.project.request import Request
-from symtool.reader.entry import Entry, arch_tags
+from symtool.reader.entry import TemplateEntry, arch_tags
 from symtool.reader.lines import Spec
 from symtool.reader.template import Section, Template
 from symtool.reconciler.edits import Edits
@@ -32,7 +32,7 @@ class Selected(NamedTuple):
     package: str
     template: Template
     section: Section
-    entry: Entry
+    entry: TemplateEntry
     symbols: Sequence[str]
     # All that a pattern covers, on each architecture that was built.
     covered: Mapping[str, set[str]]
@@ -68,7 +68,7 @@ class Selection:
             hits += listed
         # Another architecture's file may have the symbol behind a pattern.
         hits += filter(_is_listed, self._index.assumed({hit.symbol for hit in hits}))
-        by_entry: dict[Entry, dict[str, Hit]] = defaultdict(dict)
+        by_entry: dict[TemplateEntry, dict[str, Hit]] = defaultdict(dict)
         for hit in (*hits, *(self._twins(hits) if with_twins else ())):
             assert hit.entry
             by_entry[hit.entry].setdefault(hit.symbol, hit)
@@ -91,7 +91,7 @@ class Selection:
         edits.inserted += [(found.template, soname, self._fitted(found, s)) for s in own_lines]
         self._edits.include(edits, (found.package, soname))
 
-    def report(self, found: Selected, kind: Kind, minver: str, reason: str) -> None:
+    def report(self, found: Selected, kind: ChangeKind, minver: str, reason: str) -> None:
         place = found.entry.place
         for symbol in found.symbols:
             self._changes[found.package, found.section.soname, place, symbol] = Change(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from symtool.model import dpkg
 from symtool.reader.document import Document
-from symtool.reader.entry import Entry, Place
+from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import Field, Include, Spec, has_tag
 
 ALLOW_TAG, OLD_ALLOW_TAG = "allow-internal", "ignore-blacklist"
@@ -29,7 +29,7 @@ def deprecations(document: Document) -> Iterator[Deprecation]:
             tags = tuple((ALLOW_TAG if n == OLD_ALLOW_TAG else n, v) for n, v in line.tags)
             yield _renamed(OLD_ALLOW_TAG, ALLOW_TAG, place, line._replace(tags=tags))
         elif isinstance(line, Spec) and line.name.startswith("*@"):
-            plain = Entry(line, document, row)
+            plain = TemplateEntry(line, document, row)
             spec = line._replace(name=plain.name, tags=plain.tags)
             yield Deprecation("*@VERSION is now (symver|optional)VERSION", place, spec)
         elif isinstance(line, Spec) and line.missing and "#DEPRECATED:" in document.texts[row]:

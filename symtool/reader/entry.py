@@ -11,7 +11,7 @@ from symtool.reader.lines import Spec, Tags, has_tag, merge_tags
 
 ARCH_TAGS = ("arch", "arch-bits", "arch-endian")
 ARCH_TAG_VALUES = {"arch-bits": ("32", "64"), "arch-endian": ("little", "big")}
-Kind = Literal["exact", "c++", "symver", "generic"]
+MatchKind = Literal["exact", "c++", "symver", "generic"]
 
 
 class Place(NamedTuple):
@@ -27,7 +27,7 @@ class Place(NamedTuple):
         return self.row + 1
 
 
-class Entry:
+class TemplateEntry:
     """`spec` is the line as written; `name` and `tags` are what it means."""
 
     __slots__ = ("document", "inherited", "kind", "name", "row", "spec", "tags")
@@ -43,7 +43,7 @@ class Entry:
             self.name = spec.name[2:]
             implied = ((tag, None) for tag in ("symver", "optional") if not self.has(tag))
             self.tags = (*self.tags, *implied)
-        self.kind: Kind = _kind(self.tags) if self.tags else "exact"
+        self.kind: MatchKind = _kind(self.tags) if self.tags else "exact"
 
     @property
     def place(self) -> Place:
@@ -79,7 +79,7 @@ class Entry:
 
 
 @lru_cache(maxsize=1024)
-def _kind(tags: Tags) -> Kind:
+def _kind(tags: Tags) -> MatchKind:
     is_cpp, is_symver = has_tag(tags, "c++"), has_tag(tags, "symver")
     if has_tag(tags, "regex") or (is_cpp and is_symver):
         return "generic"
@@ -100,7 +100,7 @@ def arch_tags(tags: Tags) -> Tags:
     return tuple(tag for tag in tags if tag[0] in ARCH_TAGS)
 
 
-def above_version(entries: Iterable[Entry], current: str) -> list[Entry]:
+def above_version(entries: Iterable[TemplateEntry], current: str) -> list[TemplateEntry]:
     """Those whose minimum version dpkg lowers, in silence, in a package of this version."""
     live = [entry for entry in entries if not entry.spec.missing]
     future = {v for v in {entry.spec.minver for entry in live} if version.compare(v, current) > 0}

@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Iterator, Sequence
 
-from symtool.reader.entry import Entry
+from symtool.reader.entry import TemplateEntry
 from symtool.system import limits, programs
 from symtool.system.errors import SymtoolError
 from symtool.system.text import decode, encode, excerpt
@@ -31,7 +31,7 @@ while (my ($list, $source, $among) = splice @input, 0, 3) {
 _MANY = 100
 
 # An entry, its regex, and which list of subjects it is tried on.
-Query = tuple[Entry, str, int]
+Query = tuple[TemplateEntry, str, int]
 
 
 def search(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[list[int]]:
@@ -44,7 +44,7 @@ def search(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[lis
     return hits
 
 
-def invalid(entries: Sequence[Entry]) -> Iterator[tuple[Entry, str]]:
+def invalid(entries: Sequence[TemplateEntry]) -> Iterator[tuple[TemplateEntry, str]]:
     """The entries whose regex does not compile, each with the cause."""
     answers = _answers([(entry, entry.name, 0) for entry in entries], [[]])
     for entry, answer in zip(entries, answers, strict=True):
@@ -85,6 +85,6 @@ def _narrowed(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[
     return [next(found[position]) for _, _, position in queries]
 
 
-def _explain(entry: Entry, answer: str) -> str:
+def _explain(entry: TemplateEntry, answer: str) -> str:
     cause = answer[1:].partition(" in regex")[0].partition(" at -e line")[0]
     return f"invalid regex {excerpt(entry.name)}: {cause}"

@@ -10,7 +10,7 @@ from symtool.model import architecture, dpkg
 from symtool.reader import regex
 from symtool.reader.deprecations import deprecations
 from symtool.reader.document import Document
-from symtool.reader.entry import Entry, Kind, Place
+from symtool.reader.entry import MatchKind, Place, TemplateEntry
 from symtool.reader.lines import Alternative, Bad, Field, Header, Include, Spec, Tags, merge_tags
 from symtool.system import limits
 from symtool.system.errors import SymtoolError, located
@@ -28,14 +28,14 @@ class Problem(NamedTuple):
 class InForce(NamedTuple):
     """A section's entries as dpkg indexes them for one architecture."""
 
-    named: dict[Kind, dict[str, Entry]]
+    named: dict[MatchKind, dict[str, TemplateEntry]]
     # Regexes and combined patterns, in the order in which they are tried.
-    generic: list[Entry]
+    generic: list[TemplateEntry]
     # For each entry that shadows others, the nearest of them.
-    overrides: dict[Entry, Entry]
+    overrides: dict[TemplateEntry, TemplateEntry]
 
 
-def in_force(entries: Iterable[Entry], arch: str) -> InForce:
+def in_force(entries: Iterable[TemplateEntry], arch: str) -> InForce:
     """The later of two lines with one name wins, whatever their tags."""
     found = InForce({"exact": {}, "c++": {}, "symver": {}}, [], {})
     for entry in entries:
@@ -59,7 +59,7 @@ class Section:
         self.dependencies: list[str] = []
         self.fields: dict[str, str] = {}
         # In reading order, with the ones that a later line shadows.
-        self.entries: list[Entry] = []
+        self.entries: list[TemplateEntry] = []
         # Its header, alternative and field lines.
         self.preamble: list[Place] = []
         # The include lines that feed it, and the files that they bring in.
@@ -68,29 +68,29 @@ class Section:
         # For each file read without tags, the last row after which this section is still open.
         self.open_after: dict[Document, int] = {}
 
-    def places_of(self, entry: Entry) -> list[Place]:
+    def places_of(self, entry: TemplateEntry) -> list[Place]:
         """Its line and the exact repeats of it, which a file made by c++filt is full of."""
         repeats = (other for other in self._shadowed_by(entry) if _is_repeat(other, entry))
         return [entry.place, *(other.place for other in repeats)]
 
-    def shadows(self, entry: Entry) -> bool:
+    def shadows(self, entry: TemplateEntry) -> bool:
         """Whether a different line of the same name would come into force without it."""
         return not all(_is_repeat(other, entry) for other in self._shadowed_by(entry))
 
     @cached_property
-    def overrides(self) -> dict[Entry, Entry]:
+    def overrides(self) -> dict[TemplateEntry, TemplateEntry]:
         """For each entry that shadows others on some architecture, the nearest of them."""
         varies = any(entry.has("subst") for entry in self.entries if "{" in entry.name)
         arches = architecture.PORTS if varies else architecture.PORTS[:1]
         return {k: v for arch in arches for k, v in in_force(self.entries, arch).overrides.items()}
 
-    def _shadowed_by(self, entry: Entry) -> Iterator[Entry]:
+    def _shadowed_by(self, entry: TemplateEntry) -> Iterator[TemplateEntry]:
         while entry in self.overrides:
             entry = self.overrides[entry]
             yield entry
 
 
-def _is_repeat(one: Entry, other: Entry) -> bool:
+def _is_repeat(one: TemplateEntry, other: TemplateEntry) -> bool:
     return (one.document, one.spec, one.tags) == (other.document, other.spec, other.tags)
 
 
@@ -179,7 +179,7 @@ class _Resolver:
         self._section: Section | None = None
         self._visited: list[Document] = []
         self._lines = 0
-        self._regexes: list[Entry] = []
+        self._regexes: list[TemplateEntry] = []
         self._read(root, (), (root,))
         for entry, cause in regex.invalid(self._regexes):
             self._refuse(cause, entry.place)
@@ -191,7 +191,7 @@ class _Resolver:
             raise SymtoolError(message, self.template.path)
         for row, line in enumerate(document.lines):
             if isinstance(line, Spec) and self._section:
-                entry = Entry(line, document, row, tags)
+                entry = TemplateEntry(line, document, row, tags)
                 self._section.entries.append(entry)
                 if entry.kind in ("symver", "generic"):
                     self._check_pattern(entry)
@@ -222,7 +222,7 @@ class _Resolver:
             self._section.fields[line.name] = line.value
         self._section.preamble.append(place)
 
-    def _check_pattern(self, entry: Entry) -> None:
+    def _check_pattern(self, entry: TemplateEntry) -> None:
         if entry.has("symver") and entry.name == "Base":
             self._refuse("(symver) cannot match unversioned symbols ('Base')", entry.place)
         if entry.has("regex"):

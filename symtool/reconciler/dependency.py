@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from symtool.model import version
-from symtool.reader.entry import Entry
+from symtool.reader.entry import TemplateEntry
 from symtool.reader.template import Section
 from symtool.system.errors import SymtoolError
 
 
-def implied(section: Section, used: Iterable[Entry], package: str, arch: str) -> str:
+def implied(section: Section, used: Iterable[TemplateEntry], package: str, arch: str) -> str:
     minvers: dict[int, list[str]] = defaultdict(list)
     # Linking at all needs the oldest version that the main dependency knows.
     listed = (e for e in section.entries if not e.spec.missing and e.applies(arch))

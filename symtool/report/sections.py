@@ -32,7 +32,7 @@ HEADINGS = {
 _BY_EFFECT = {"break": "changed", "undecided": "undecided", "extension": "bump"}
 
 
-class Section(NamedTuple):
+class ReportSection(NamedTuple):
     """What stands under one heading for one library. Each cause and each change is one item."""
 
     key: str
@@ -44,7 +44,7 @@ def by_library(changes: Sequence[Change]) -> list[list[Change]]:
     return [list(own) for _, own in groupby(changes, key=lambda c: (c.package, c.soname))]
 
 
-def of(changes: Sequence[Change]) -> Iterator[Section]:
+def of(changes: Sequence[Change]) -> Iterator[ReportSection]:
     """`changes` are of one library."""
     lost = {change.symbol for change in changes if change.kind == "removed" and change.counterpart}
     causes: dict[str, dict[Cause, list[Change]]] = defaultdict(lambda: defaultdict(list))
@@ -59,7 +59,7 @@ def of(changes: Sequence[Change]) -> Iterator[Section]:
             plain["arch" if is_partial else change.kind].append(change)
     for key in HEADINGS:
         if causes[key] or plain[key]:
-            yield Section(key, causes[key], one_per_name(plain[key]))
+            yield ReportSection(key, causes[key], one_per_name(plain[key]))
 
 
 def count(changes: Sequence[Change]) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from operator import itemgetter
 
 from symtool.model import dpkg
-from symtool.reader.entry import Entry, applies
+from symtool.reader.entry import TemplateEntry, applies
 from symtool.reader.lines import Alternative, Field, Header, Spec
 from symtool.reconciler.matching.verdict import Outcome
 from symtool.system.text import encode
@@ -73,7 +73,7 @@ def _shipped_rows(outcome: Outcome) -> Iterator[tuple[bytes, str]]:
 def _template_rows(outcome: Outcome, with_matches: bool) -> Iterator[tuple[bytes, str]]:
     for spec in outcome.new_symbols:
         yield encode(spec.name), str(spec)
-    matches: dict[Entry | None, list[str]] = defaultdict(list)
+    matches: dict[TemplateEntry | None, list[str]] = defaultdict(list)
     for symbol in sorted(outcome.unlisted, key=encode) if with_matches else ():
         pattern, spec = outcome.unlisted[symbol]
         matches[pattern].append(f"\n#MATCH:{_untagged(symbol, spec)}")

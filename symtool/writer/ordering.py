@@ -6,7 +6,7 @@ from functools import cache
 from itertools import pairwise
 
 from symtool.reader.document import Document
-from symtool.reader.entry import Entry, Place
+from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import Comment
 from symtool.reader.template import Template
 from symtool.system.text import encode, shared_start
@@ -54,7 +54,7 @@ class Order:
         return self._above(self._entries[position])
 
 
-def _above(entry: Entry) -> Place:
+def _above(entry: TemplateEntry) -> Place:
     """The line before an entry and the comments that belong to it."""
     row, lines = entry.row - 1, entry.document.lines
     while row >= 0 and isinstance(lines[row], Comment):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from symtool.reader.document import Document
-from symtool.reader.entry import Entry, Place
+from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import Line, Spec
 from symtool.reader.template import Template
 from symtool.reconciler.edits import Editor, Edits, conflict_at
@@ -38,8 +38,8 @@ def divide(edits: Edits, served: Sequence[Served], version: str) -> Replacements
 
 def _shared_entries(
     served: Sequence[Served], documents: set[Document]
-) -> Mapping[Place, Mapping[Editor, list[tuple[Template, Entry]]]]:
-    found: dict[Place, dict[Editor, list[tuple[Template, Entry]]]] = defaultdict(dict)
+) -> Mapping[Place, Mapping[Editor, list[tuple[Template, TemplateEntry]]]]:
+    found: dict[Place, dict[Editor, list[tuple[Template, TemplateEntry]]]] = defaultdict(dict)
     for package, template, _, _ in served if len(served) > 1 or _has_includes(served) else ():
         for soname, section in template.sections.items():
             for entry in section.entries:
@@ -53,7 +53,10 @@ def _has_includes(served: Sequence[Served]) -> bool:
 
 
 def _overrides(
-    readers: Sequence[tuple[Template, Entry]], soname: str, lines: Sequence[Line], version: str
+    readers: Sequence[tuple[Template, TemplateEntry]],
+    soname: str,
+    lines: Sequence[Line],
+    version: str,
 ) -> Iterator[tuple[Template, str, Spec]]:
     roots = {template.root for template, _ in readers}
     for template, entry in readers:
@@ -63,7 +66,9 @@ def _overrides(
         # It gets the override through the other file that it includes.
         if not roots.isdisjoint(template.documents[1:]):
             continue
-        new = [Entry(s, *entry.place, entry.inherited) for s in lines if isinstance(s, Spec)]
+        new = [
+            TemplateEntry(s, *entry.place, entry.inherited) for s in lines if isinstance(s, Spec)
+        ]
         if all((other.kind, other.name) != (entry.kind, entry.name) for other in new):
             yield template, soname, entry.flattened._replace(missing=version)
         yield from ((template, soname, other.flattened) for other in new)

@@ -4,7 +4,7 @@ import random
 
 from symtool.reader import literals, regex
 from symtool.reader.document import Document
-from symtool.reader.entry import Entry
+from symtool.reader.entry import TemplateEntry
 from symtool.reader.lines import Spec
 
 PARTS = [
@@ -20,7 +20,7 @@ def test_perl_finds_no_match_outside_the_candidates():
     subjects = ["".join(chance.choices("aaabbbA@.(\\|]{é", k=n % 9)) for n in range(600)]
     document = Document("symbols", "")
     sources = {"".join(chance.choices(PARTS, k=chance.randint(1, 6))) for _ in range(4000)}
-    entries = [Entry(Spec(source, "1"), document, 0) for source in sorted(sources)]
+    entries = [TemplateEntry(Spec(source, "1"), document, 0) for source in sorted(sources)]
     invalid = {entry for entry, _ in regex.invalid(entries)}
     queries = [(entry, entry.name, 0) for entry in entries if entry not in invalid]
     # A small batch is not narrowed.

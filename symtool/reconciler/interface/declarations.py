@@ -10,7 +10,14 @@ from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
 from symtool.cxx.names import Entity
 from symtool.model.changes import Declared
-from symtool.model.interface import Declaration, Instantiation, Interface, Key, Path, Record
+from symtool.model.interface import (
+    Declaration,
+    Instantiation,
+    Interface,
+    Key,
+    QualifiedName,
+    Record,
+)
 from symtool.reconciler.interface.absence import Absence
 
 # "strong" is defined on purpose, "weak" emitted on demand. After LTO the binding says neither.
@@ -29,7 +36,7 @@ _UNKNOWN = Answer(None)
 class Declarations:
     def __init__(self, interface: Interface) -> None:
         self.interface = interface
-        self._by_path: dict[Path, list[Declaration]] = defaultdict(list)
+        self._by_path: dict[QualifiedName, list[Declaration]] = defaultdict(list)
         self._by_signature: dict[str, Declaration] = {}
         demangler = Demangler()
         demangler.learn(found.symbols[0] for found in interface.declarations if found.symbols)
@@ -38,7 +45,7 @@ class Declarations:
             self._by_path[found.key.path].append(found)
             if found.symbols:
                 self._by_signature[names.plain(demangler(found.symbols[0]))] = found
-        self._records: dict[Path, list[Record]] = defaultdict(list)
+        self._records: dict[QualifiedName, list[Record]] = defaultdict(list)
         for record in interface.records:
             self._records[record.key.path].append(record)
         self._instantiations: dict[str, list[Instantiation]] = defaultdict(list)
@@ -104,10 +111,10 @@ class Declarations:
             return Answer(None, "its class could not be read in full", records[0].key)
         return _UNKNOWN
 
-    def _definitions(self, path: Path) -> list[Record]:
+    def _definitions(self, path: QualifiedName) -> list[Record]:
         return [record for record in self._records.get(path, ()) if record.is_defined]
 
-    def belongs_to_missing_header(self, path: Path) -> bool:
+    def belongs_to_missing_header(self, path: QualifiedName) -> bool:
         """Whether it is in the namespace of a dependency whose headers are not installed."""
         *scopes, _ = path
         is_own = not scopes or scopes[0] in self._own_scopes
@@ -121,7 +128,7 @@ class Declarations:
         own += [record.key for record in defined if record.is_own]
         return {key.path[0] for key in own}
 
-    def is_private(self, path: Path) -> bool:
+    def is_private(self, path: QualifiedName) -> bool:
         """Whether all that is in this scope, or has this name, is private."""
         return bool(self._absence.grounds(Entity(path, ""), is_weak=False))
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from symtool.cxx.names import Entity
 from symtool.model.build import Export
-from symtool.model.interface import Path
+from symtool.model.interface import QualifiedName
 from symtool.reconciler.interface.classify import Judgement
 
 _SPECIAL = re.compile(
@@ -26,7 +26,7 @@ _SMALLEST_FAMILY = 3
 class Pattern(NamedTuple):
     text: str
     # The C++ scope or function that it stands for.
-    path: Path = ()
+    path: QualifiedName = ()
     is_glob: bool = True
 
 
@@ -63,7 +63,7 @@ def can_go(symbol: str, export: Export, entity: Entity, judgement: Judgement) ->
 
 
 def cover(
-    paths: dict[str, Path],
+    paths: dict[str, QualifiedName],
     others: Names,
     is_allowed: Callable[[str, Pattern], bool] = lambda name, pattern: True,
 ) -> list[Pattern]:
@@ -96,7 +96,7 @@ def _c_globs(name: str, own: Names) -> Iterator[Pattern]:
                 yield pattern
 
 
-def _cxx_globs(name: str, path: Path) -> Iterator[Pattern]:
+def _cxx_globs(name: str, path: QualifiedName) -> Iterator[Pattern]:
     start = _SPECIAL.match(name)
     assert start, "every part of the pattern after _Z is optional"
     special, is_local, is_nested = start.groups("")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from symtool.cxx.demangle import Demangler, spaced
 from symtool.model.build import Hunk
 from symtool.reader.document import Document
-from symtool.reader.entry import Entry
+from symtool.reader.entry import TemplateEntry
 from symtool.reader.lines import Bad, Comment, Header, Spec
 from symtool.reconciler.matching.matcher import Matcher
 from symtool.system.errors import SymtoolError
@@ -20,7 +20,7 @@ from symtool.system.text import encode, excerpt
 class DiffLine(NamedTuple):
     sign: str
     # None for a field or an alternative dependency.
-    content: Header | Entry | None
+    content: Header | TemplateEntry | None
 
 
 def parse(hunk: Hunk, log: str) -> Iterator[DiffLine]:
@@ -31,7 +31,7 @@ def parse(hunk: Hunk, log: str) -> Iterator[DiffLine]:
             cause = line.cause if isinstance(line, Bad) else "dpkg prints no such line"
             raise SymtoolError(f"cannot read {excerpt(text)} in its diff: {cause}", log)
         if isinstance(line, Spec):
-            yield DiffLine(text[0], Entry(line, document, row))
+            yield DiffLine(text[0], TemplateEntry(line, document, row))
         else:
             yield DiffLine(text[0], line if isinstance(line, Header) else None)
 
@@ -45,15 +45,17 @@ class Locator:
         self._lost = lost
         self._sonames = sorted(matchers, key=encode)
         self._remaining = [soname for soname in self._sonames if soname not in lost]
-        self._sorted: dict[str, list[Entry]] = {}
+        self._sorted: dict[str, list[TemplateEntry]] = {}
 
-    def library_of(self, hunk: Hunk, lines: Sequence[DiffLine], added: Sequence[Entry]) -> str:
+    def library_of(
+        self, hunk: Hunk, lines: Sequence[DiffLine], added: Sequence[TemplateEntry]
+    ) -> str:
         """The library of the lines that come before any header; "" if that is in doubt."""
         if len(self._remaining) < 2:
             return "".join(self._remaining)
         leading = takewhile(lambda line: not isinstance(line.content, Header), lines)
         old = [line.content for line in leading if line.sign != "+"]
-        known = [entry for entry in old if isinstance(entry, Entry)]
+        known = [entry for entry in old if isinstance(entry, TemplateEntry)]
         fields = len(old) - len(known)
         if soname := self._unmoved(hunk.start + fields if known else hunk.start, known):
             return soname
@@ -71,7 +73,7 @@ class Locator:
         lost = (line for line in added if line.spec.missing and not line.is_optional)
         return "" if any(self._excuses(best[0], line, rivals) for line in lost) else best[0]
 
-    def _unmoved(self, number: int, known: Sequence[Entry]) -> str:
+    def _unmoved(self, number: int, known: Sequence[TemplateEntry]) -> str:
         """The library that has exactly these lines from this line number on."""
         index = bisect_left(self._last_lines, number)
         if index == len(self._sonames) or self._sonames[index] in self._lost:
@@ -82,7 +84,7 @@ class Locator:
         is_same = list(map(_identity, here)) == list(map(_identity, known))
         return self._sonames[index] if is_same else ""
 
-    def _excuses(self, soname: str, lost: Entry, rivals: Set[str]) -> bool:
+    def _excuses(self, soname: str, lost: TemplateEntry, rivals: Set[str]) -> bool:
         """Whether this library would pass a loss that fails one of the others."""
         holders = self._holders.get(self._key(lost), {})
         own = holders.get(soname)
@@ -90,13 +92,13 @@ class Locator:
             return False
         return any(_is_required(entry) for other, entry in holders.items() if other in rivals)
 
-    def _line_of(self, line: Entry, soname: str) -> int:
+    def _line_of(self, line: TemplateEntry, soname: str) -> int:
         entries = self._entries(soname)
         before = bisect_left(entries, _order(line), key=_order)
         index = bisect_left(self._sonames, encode(soname), key=encode)
         return self._last_lines[index] - len(entries) + 1 + before
 
-    def _entries(self, soname: str) -> list[Entry]:
+    def _entries(self, soname: str) -> list[TemplateEntry]:
         if soname not in self._sorted:
             self._sorted[soname] = sorted(self._matchers[soname].entries, key=_order)
         return self._sorted[soname]
@@ -111,27 +113,27 @@ class Locator:
         return list(accumulate(lengths))
 
     @cached_property
-    def _holders(self) -> Mapping[str, Mapping[str, Entry]]:
+    def _holders(self) -> Mapping[str, Mapping[str, TemplateEntry]]:
         """For each name, the libraries that list it."""
         listed = [(s, entry) for s in self._remaining for entry in self._matchers[s].entries]
         self._demangler.learn(entry.name for _, entry in listed)
-        holders: dict[str, dict[str, Entry]] = defaultdict(dict)
+        holders: dict[str, dict[str, TemplateEntry]] = defaultdict(dict)
         for soname, entry in listed:
             holders[self._key(entry)][soname] = entry
         return holders
 
-    def _key(self, entry: Entry) -> str:
+    def _key(self, entry: TemplateEntry) -> str:
         """The same for a mangled line and for the (c++) line that it was converted to."""
         return spaced(self._demangler(entry.name))
 
 
-def _order(entry: Entry) -> bytes:
+def _order(entry: TemplateEntry) -> bytes:
     return encode(entry.flattened.name)
 
 
-def _identity(entry: Entry) -> object:
+def _identity(entry: TemplateEntry) -> object:
     return entry.name, entry.tags, entry.spec.missing
 
 
-def _is_required(entry: Entry) -> bool:
+def _is_required(entry: TemplateEntry) -> bool:
     return not entry.spec.missing and not entry.is_optional

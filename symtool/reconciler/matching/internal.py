@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from symtool.model import dpkg
 from symtool.model.names import without_node
 from symtool.reader.deprecations import ALLOW_TAG, GROUP_FIELD, OLD_ALLOW_TAG, OLD_GROUP_FIELD
-from symtool.reader.entry import Entry
+from symtool.reader.entry import TemplateEntry
 from symtool.reader.template import Section
 
 _SECTION_BOUNDS = """
@@ -29,7 +29,7 @@ _NAMES = frozenset([*(_SECTION_BOUNDS + _START_UP + _TABLES).split(), *_POWERPC_
 GROUPS = {"aeabi": "__aeabi_", "gomp": ".gomp_critical_user_"}
 
 
-def is_allowed(entry: Entry) -> bool:
+def is_allowed(entry: TemplateEntry) -> bool:
     """Whether the line asks for its symbol although the name is internal."""
     return entry.has(ALLOW_TAG) or (entry.has(OLD_ALLOW_TAG) and _knows_old_names())
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from symtool.cxx.demangle import Demangler, spaced
 from symtool.model.build import Build, Hunk
-from symtool.reader.entry import Entry
+from symtool.reader.entry import TemplateEntry
 from symtool.reader.lines import Header
 from symtool.reader.template import Section, Template
 from symtool.reconciler.matching import hunks
@@ -32,7 +32,7 @@ class LoggedDiff:
     def __init__(self, build: Build, matchers: Mapping[str, Matcher], demangler: Demangler) -> None:
         self._origin = build.origin
         self._demangler = demangler
-        self._added: dict[str, list[Entry]] = defaultdict(list)
+        self._added: dict[str, list[TemplateEntry]] = defaultdict(list)
         parsed = [(hunk, list(hunks.parse(hunk, build.origin))) for hunk in build.hunks]
         headers: dict[str, set[str]] = {"+": set(), "-": set(), " ": set()}
         for sign, content in (line for _, lines in parsed for line in lines):
@@ -68,13 +68,13 @@ class LoggedDiff:
         return Observation(covered, new, list(dict.fromkeys(absent)))
 
     def _read(self, hunk: Hunk, lines: Sequence[hunks.DiffLine], locator: hunks.Locator) -> Hunk:
-        leading: list[Entry] = []
+        leading: list[TemplateEntry] = []
         added = leading
         for sign, content in lines:
             # What is added beside a lost library's lines belongs to the library before it.
             if isinstance(content, Header) and sign != "-":
                 added = self._added[content.soname]
-            elif isinstance(content, Entry) and sign == "+":
+            elif isinstance(content, TemplateEntry) and sign == "+":
                 added.append(content)
         if not leading:
             return hunk
@@ -85,7 +85,9 @@ class LoggedDiff:
         self._added[soname] += leading
         return hunk._replace(soname=soname)
 
-    def _converted(self, lost: Sequence[Entry], matcher: Matcher) -> Iterator[Entry]:
+    def _converted(
+        self, lost: Sequence[TemplateEntry], matcher: Matcher
+    ) -> Iterator[TemplateEntry]:
         """The entries that now stand for lost lines which the file no longer has as they were."""
         if not lost or not matcher.section:
             return
@@ -109,7 +111,9 @@ class LoggedDiff:
                 )
                 raise SymtoolError(message, self._origin)
 
-    def _respelled(self, lost: Sequence[Entry], matcher: Matcher) -> Iterator[tuple[Entry, Entry]]:
+    def _respelled(
+        self, lost: Sequence[TemplateEntry], matcher: Matcher
+    ) -> Iterator[tuple[TemplateEntry, TemplateEntry]]:
         """Lost (c++) lines that the file now has mangled, or with other spacing."""
         arch = matcher.arch
         lines = {spaced(line.name_on(arch)): line for line in lost if line.kind == "c++"}

@@ -11,7 +11,7 @@ from symtool.cxx import names as cxx_names
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build
 from symtool.model.names import node_of, without_node
-from symtool.reader.entry import Entry, Place
+from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.template import Section, Template
 from symtool.reconciler.matching.matcher import Matcher
 from symtool.system.errors import SymtoolError
@@ -24,7 +24,7 @@ class Hit(NamedTuple):
     # An export, or the name on a line.
     symbol: str
     # None for an export that no line covers.
-    entry: Entry | None
+    entry: TemplateEntry | None
     # Nothing shows that the symbol exists; a pattern would cover it if it did.
     is_assumed: bool = False
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from symtool.cxx.demangle import Demangler, as_dpkg_spells, spaced
 from symtool.model.names import node_of
 from symtool.reader import regex
-from symtool.reader.entry import Entry
+from symtool.reader.entry import TemplateEntry
 from symtool.reader.template import Section, in_force
 from symtool.reconciler.matching.internal import internal_symbols, is_allowed
 
@@ -16,11 +16,11 @@ class Observation(NamedTuple):
     """How one library's exports relate to one section, on one architecture."""
 
     # Each export that an entry covers. An exact entry covers even where its tags exclude it.
-    covered: dict[str, Entry]
+    covered: dict[str, TemplateEntry]
     # The exports that nothing covers.
     new: list[str]
     # The entries that apply here and cover nothing, #MISSING: ones included.
-    absent: list[Entry]
+    absent: list[TemplateEntry]
 
 
 class Matcher:
@@ -33,7 +33,7 @@ class Matcher:
         self._named, self._generic, _ = in_force(section.entries if section else (), arch)
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[TemplateEntry]:
         """The entries in force: none that a later line shadows."""
         return [entry for named in self._named.values() for entry in named.values()] + self._generic
 
@@ -44,7 +44,7 @@ class Matcher:
         absent = [entry for entry in self.entries if entry not in used and entry.applies(self.arch)]
         return Observation(covered, new, absent)
 
-    def cover(self, symbols: Iterable[str]) -> tuple[dict[str, Entry], list[str]]:
+    def cover(self, symbols: Iterable[str]) -> tuple[dict[str, TemplateEntry], list[str]]:
         """The entry for each symbol, in dpkg's order of precedence, and the symbols left over."""
         exact = self._named["exact"]
         covered = {}
@@ -62,11 +62,11 @@ class Matcher:
         covered.update(self._by_generic_pattern(left))
         return covered, [symbol for symbol in left if symbol not in covered]
 
-    def foreign_patterns(self, new: list[str]) -> dict[str, Entry]:
+    def foreign_patterns(self, new: list[str]) -> dict[str, TemplateEntry]:
         """The patterns that would cover these symbols, but for their architecture tags."""
         return dict([*self._by_node(new), *self._by_demangled_name(new)])
 
-    def misspelled(self, seen: Observation) -> dict[str, Entry]:
+    def misspelled(self, seen: Observation) -> dict[str, TemplateEntry]:
         """The absent (c++) lines that would cover these symbols, but for their spacing of `>>`."""
         lines = {
             spaced(entry.name_on(self.arch)): entry
@@ -80,14 +80,14 @@ class Matcher:
         names = ((symbol, spaced(demangled.get(symbol, ""))) for symbol in symbols)
         return {symbol: lines[name] for symbol, name in names if name in lines}
 
-    def counterpart(self, other: Entry) -> Entry | None:
+    def counterpart(self, other: TemplateEntry) -> TemplateEntry | None:
         """The entry in force that names what `other`, a line from elsewhere, names."""
         if other.kind == "generic":
             return self._generic_by_name.get(other.name)
         return self._named[other.kind].get(other.name_on(self.arch))
 
     @cached_property
-    def _generic_by_name(self) -> Mapping[str, Entry]:
+    def _generic_by_name(self) -> Mapping[str, TemplateEntry]:
         return {e.name: e for e in reversed(self._generic) if e.applies(self.arch)}
 
     def _allows(self, symbol: str) -> bool:
@@ -96,7 +96,7 @@ class Matcher:
             return False
         return entry.document.is_shipped or is_allowed(entry)
 
-    def _by_demangled_name(self, symbols: list[str]) -> Iterable[tuple[str, Entry]]:
+    def _by_demangled_name(self, symbols: list[str]) -> Iterable[tuple[str, TemplateEntry]]:
         if patterns := self._named["c++"]:
             demangled = self._demangler.learn(symbols)
             for symbol in symbols:
@@ -104,13 +104,13 @@ class Matcher:
                 if name != symbol and (entry := patterns.get(as_dpkg_spells(name))):
                     yield symbol, entry
 
-    def _by_node(self, symbols: list[str]) -> Iterable[tuple[str, Entry]]:
+    def _by_node(self, symbols: list[str]) -> Iterable[tuple[str, TemplateEntry]]:
         if patterns := self._named["symver"]:
             for symbol in symbols:
                 if entry := patterns.get(node_of(symbol)):
                     yield symbol, entry
 
-    def _by_generic_pattern(self, symbols: list[str]) -> dict[str, Entry]:
+    def _by_generic_pattern(self, symbols: list[str]) -> dict[str, TemplateEntry]:
         patterns = [entry for entry in self._generic if entry.applies(self.arch)]
         if not patterns or not symbols:
             return {}
@@ -132,7 +132,7 @@ class Matcher:
         lists = [[text for _, text in subjects[chain]] for chain in chains]
         hits = dict(zip((query[0] for query in queries), regex.search(queries, lists), strict=True))
         survivors = {chain: {symbol for symbol, _ in pairs} for chain, pairs in subjects.items()}
-        covered: dict[str, Entry] = {}
+        covered: dict[str, TemplateEntry] = {}
         for entry, (before_regex, whole) in steps.items():
             if entry in hits:
                 matched = [subjects[before_regex][position][0] for position in hits[entry]]
@@ -164,7 +164,7 @@ class Observed(NamedTuple):
     seen: Observation
 
 
-def _steps(entry: Entry) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _steps(entry: TemplateEntry) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The conversions before the regex, and all of them."""
     tags = [tag for tag, _ in entry.tags if tag in ("c++", "symver", "regex")]
     whole = tuple(tag for tag in tags if tag != "regex")

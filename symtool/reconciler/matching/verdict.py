@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Library
 from symtool.model.version import compare
-from symtool.reader.entry import ARCH_TAGS, Entry, applies
+from symtool.reader.entry import ARCH_TAGS, TemplateEntry, applies
 from symtool.reader.lines import Spec, drop_tags, has_tag
 from symtool.reader.template import Template
 from symtool.reconciler.matching.matcher import Matcher, Observation, Observed
@@ -17,13 +17,13 @@ class Outcome:
     def __init__(self, matcher: Matcher, version: str) -> None:
         self.matcher = matcher
         self._version = version
-        self.changed: dict[Entry, Spec] = {}
+        self.changed: dict[TemplateEntry, Spec] = {}
         # Whether some line covers nothing, which dpkg may pass in silence.
         self.has_absent = False
         # Exports with no line of their own: the pattern that covers each, or None if it is new.
-        self.unlisted: dict[str, tuple[Entry | None, Spec]] = {}
+        self.unlisted: dict[str, tuple[TemplateEntry | None, Spec]] = {}
 
-    def state(self, entry: Entry) -> Spec:
+    def state(self, entry: TemplateEntry) -> Spec:
         return self.changed.get(entry) or entry.flattened
 
     @property
@@ -89,7 +89,7 @@ class Outcome:
             noted = compare(self._version, spec.minver) > 0
         return spec._replace(missing=self._version) if noted else spec
 
-    def _set(self, entry: Entry, spec: Spec) -> Spec:
+    def _set(self, entry: TemplateEntry, spec: Spec) -> Spec:
         if spec is not entry.spec and (entry in self.changed or spec != entry.flattened):
             self.changed[entry] = spec
         return spec
@@ -100,7 +100,7 @@ class Outcome:
         entries = [*self.changed, *(e for e in self.matcher.entries if e.kind == "generic")]
         entries = [entry for entry in entries if not entry.is_optional]
 
-        def live(states: Iterable[tuple[Entry, Spec]]) -> set[Hashable]:
+        def live(states: Iterable[tuple[TemplateEntry, Spec]]) -> set[Hashable]:
             return {
                 (entry.name, entry.tags) if entry.kind == "generic" else entry
                 for entry, spec in states

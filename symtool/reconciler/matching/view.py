@@ -8,7 +8,7 @@ from typing import NamedTuple
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build, Library
 from symtool.model.names import soname_stem
-from symtool.reader.entry import Entry, Place
+from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.template import Template
 from symtool.reconciler.matching.logged import LoggedDiff
 from symtool.reconciler.matching.matcher import Matcher, Observation, Observed
@@ -55,21 +55,21 @@ class View:
         }
 
     @cached_property
-    def matches(self) -> dict[Entry, list[str]]:
+    def matches(self) -> dict[TemplateEntry, list[str]]:
         return by_entry(self.covered)
 
     @cached_property
-    def by_place(self) -> dict[Place, Entry]:
+    def by_place(self) -> dict[Place, TemplateEntry]:
         return {entry.place: entry for entry in self.matcher.entries}
 
-    def has(self, entry: Entry) -> bool:
+    def has(self, entry: TemplateEntry) -> bool:
         """Whether the build has what one of this view's entries names."""
         if entry in self.unexpected:
             return True
         return not entry.spec.missing and entry not in self.lost and entry.applies(self.arch)
 
 
-def by_entry(covered: Mapping[str, Entry]) -> dict[Entry, list[str]]:
+def by_entry(covered: Mapping[str, TemplateEntry]) -> dict[TemplateEntry, list[str]]:
     symbols = defaultdict(list)
     for symbol, entry in covered.items():
         symbols[entry].append(symbol)

@@ -3,8 +3,8 @@
 from symtool.cxx import twins
 from symtool.model import architecture, version
 from symtool.model.architecture import Arches
-from symtool.model.changes import Kind
-from symtool.reader.entry import Entry, applies
+from symtool.model.changes import ChangeKind
+from symtool.reader.entry import TemplateEntry, applies
 from symtool.reader.lines import Spec, Tags
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.proposals import archtags, marks
@@ -45,7 +45,11 @@ def propose(context: Context, items: list[Item]) -> None:
 
 
 def _line_for(
-    context: Context, item: Item, judgement: Judgement, sibling: Entry | None, absent: Arches
+    context: Context,
+    item: Item,
+    judgement: Judgement,
+    sibling: TemplateEntry | None,
+    absent: Arches,
 ) -> Spec:
     if item.view.is_architecture_specific:
         tags: Tags = ()
@@ -80,7 +84,7 @@ def _spelled_otherwise(item: Item) -> Arches:
     return frozenset(a for names in lists for a in names if a in architecture.PORTS) - item.given
 
 
-def _existing_twin(context: Context, item: Item) -> Entry | None:
+def _existing_twin(context: Context, item: Item) -> TemplateEntry | None:
     """The line whose minimum version this one shares."""
     entries = [twin.entry for twin in item.twins if twin.entry and not twin.entry.spec.missing]
     entries += item.corrected
@@ -120,7 +124,12 @@ def _is_expected_on_host(context: Context, item: Item) -> bool:
 
 
 def _report(
-    context: Context, kind: Kind, item: Item, spec: Spec, judged: dict[str, Judgement], note: str
+    context: Context,
+    kind: ChangeKind,
+    item: Item,
+    spec: Spec,
+    judged: dict[str, Judgement],
+    note: str,
 ) -> None:
     for symbol, arches in item.symbols.items():
         context.report(

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from symtool.model import version
 from symtool.model.build import Export, Library
 from symtool.model.causes import Cause, Effect, identify
-from symtool.model.changes import Kind
+from symtool.model.changes import ChangeKind
 from symtool.model.names import without_node
-from symtool.reader.entry import Entry
+from symtool.reader.entry import TemplateEntry
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.matching.internal import internal_symbols
 from symtool.reconciler.matching.view import View
@@ -29,16 +29,16 @@ _NATURE = {
 
 
 class _Difference(NamedTuple):
-    kind: Kind
+    kind: ChangeKind
     symbol: str
     reason: str
     view: View
-    entry: Entry | None
+    entry: TemplateEntry | None
     causes: tuple[Cause, ...] = ()
 
 
 def propose(context: Context) -> None:
-    grouped: dict[tuple[Kind, str], list[_Difference]] = defaultdict(list)
+    grouped: dict[tuple[ChangeKind, str], list[_Difference]] = defaultdict(list)
     unreached: dict[Cause, list[str]] = defaultdict(list)
     decisions = Decisions(context)
     for view in context.views:
@@ -52,7 +52,7 @@ def propose(context: Context) -> None:
                 for cause in types.unreached:
                     unreached[decisions.applied_to(cause, view.arch)].append(view.arch)
     context.demangler.learn(symbol for _, symbol in grouped)
-    raised: dict[tuple[Entry, View], dict[str, str]] = defaultdict(dict)
+    raised: dict[tuple[TemplateEntry, View], dict[str, str]] = defaultdict(dict)
     for (kind, symbol), findings in sorted(grouped.items()):
         _, _, reason, view, entry, _ = findings[0]
         arches = {finding.view.arch for finding in findings}
@@ -112,7 +112,7 @@ def _differences(
         can_rise = entry and not entry.spec.missing and context.release.predates(entry.spec.minver)
         if symbol not in old.exports and entry and can_rise and _is_backdated(context, view, entry):
             reason = f"the previous release lacks it, yet its line says {entry.spec.minver}"
-            kind: Kind = "bump" if entry.kind == "exact" else "added"
+            kind: ChangeKind = "bump" if entry.kind == "exact" else "added"
             yield _Difference(kind, symbol, reason, view, entry)
         if symbol not in formers:
             continue
@@ -153,7 +153,7 @@ def _in_symbol_table(
     return (Cause(effect, text, identify(symbol, old.size, new.size)),)
 
 
-def _is_backdated(context: Context, view: View, entry: Entry) -> bool:
+def _is_backdated(context: Context, view: View, entry: TemplateEntry) -> bool:
     """Whether the line lets the previous release satisfy a symbol that it lacks."""
     if entry.is_optional and entry.kind != "symver":
         return False

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from symtool.cxx.demangle import Demangler
 from symtool.model import version
 from symtool.model.build import Origin
-from symtool.model.changes import UNKNOWN_VERSION, Change, Kind, UpdateOptions
+from symtool.model.changes import UNKNOWN_VERSION, Change, ChangeKind, UpdateOptions
 from symtool.model.names import without_node
 from symtool.model.settings import Acceptance
-from symtool.reader.entry import Entry, Place
+from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import Spec
 from symtool.reader.template import Section
 from symtool.reconciler.edits import Edits
@@ -74,8 +74,8 @@ class Context:
     options: UpdateOptions
     demangler: Demangler
     proposals: Proposals
-    _old: dict[View, dict[Entry, list[str]]] = field(default_factory=dict)
-    _imported: dict[View, dict[Entry, list[str]]] = field(default_factory=dict)
+    _old: dict[View, dict[TemplateEntry, list[str]]] = field(default_factory=dict)
+    _imported: dict[View, dict[TemplateEntry, list[str]]] = field(default_factory=dict)
 
     @cached_property
     def arches(self) -> frozenset[str]:
@@ -115,13 +115,13 @@ class Context:
                     found[name] = found.get(name, frozenset()) | {view.arch}
         return found
 
-    def all_entries(self) -> Iterator[Entry]:
+    def all_entries(self) -> Iterator[TemplateEntry]:
         """Of the whole templates: the other libraries' too."""
         for template in dict.fromkeys(view.template for view in self.views):
             for section in template.sections.values():
                 yield from section.entries
 
-    def sightings(self, entry: Entry, origin: View) -> list[tuple[View, Entry]]:
+    def sightings(self, entry: TemplateEntry, origin: View) -> list[tuple[View, TemplateEntry]]:
         """The views whose templates hold the entry's line, each with its own entry for it."""
         found = (
             (view, entry if view.section is origin.section else view.by_place.get(entry.place))
@@ -129,14 +129,14 @@ class Context:
         )
         return [(view, own) for view, own in found if own]
 
-    def old_matches(self, view: View) -> dict[Entry, list[str]]:
+    def old_matches(self, view: View) -> dict[TemplateEntry, list[str]]:
         """What each entry covers in the previous release."""
         if view not in self._old:
             old = self.evidence.baseline(view.arch, self.soname)
             self._old[view] = by_entry(view.matcher.observe(old.exports).covered) if old else {}
         return self._old[view]
 
-    def imported_matches(self, view: View) -> dict[Entry, list[str]]:
+    def imported_matches(self, view: View) -> dict[TemplateEntry, list[str]]:
         """What each entry covers among the users' versioned imports."""
         if view not in self._imported:
             imports = self.evidence.users.versioned_imports(self.soname)
@@ -180,12 +180,12 @@ class Context:
 
     def report(
         self,
-        kind: Kind,
+        kind: ChangeKind,
         symbol: str,
         arches: Iterable[str],
         minver: str | None,
         *,
-        entry: Entry | None = None,
+        entry: TemplateEntry | None = None,
         judgement: Judgement | None = None,
         notes: Iterable[str] = (),
         **details: Any,
@@ -214,15 +214,15 @@ class Context:
         )
         self.proposals.changes.append(change)
 
-    def warn(self, message: str, entry: Entry | None = None) -> None:
+    def warn(self, message: str, entry: TemplateEntry | None = None) -> None:
         place = (entry.place.file, entry.place.line) if entry else (self.views[0].template.path,)
         self.proposals.warnings.append(located(message, *place))
 
-    def rewrite(self, entry: Entry, *specs: Spec) -> None:
+    def rewrite(self, entry: TemplateEntry, *specs: Spec) -> None:
         for place in self.places_of(entry) if specs != (entry.spec,) else ():
             self.proposals.edits.replace(place, *specs)
 
-    def places_of(self, entry: Entry) -> set[Place]:
+    def places_of(self, entry: TemplateEntry) -> set[Place]:
         return {place for section in self.sections for place in section.places_of(entry)}
 
     def insert(self, view: View, spec: Spec) -> None:

@@ -1,8 +1,8 @@
 """Proposals for lines that the builds contradict: lost, returned or on other architectures."""
 
 from symtool.model import architecture
-from symtool.model.changes import Kind
-from symtool.reader.entry import Entry, arch_tags
+from symtool.model.changes import ChangeKind
+from symtool.reader.entry import TemplateEntry, arch_tags
 from symtool.reader.lines import Spec, Tags
 from symtool.reconciler.interface import classify
 from symtool.reconciler.interface.classify import Judgement
@@ -14,7 +14,7 @@ from symtool.system.text import excerpt
 
 
 class EntryProposal:
-    def __init__(self, context: Context, item: Item, entry: Entry) -> None:
+    def __init__(self, context: Context, item: Item, entry: TemplateEntry) -> None:
         self._context = context
         self._item = item
         self._entry = entry
@@ -230,7 +230,7 @@ class EntryProposal:
         return self._context.judge(old[0] if old else self._item.name)
 
     def _report(
-        self, kind: Kind, arches: frozenset[str], minver: str, notes: list[str], **flags: bool
+        self, kind: ChangeKind, arches: frozenset[str], minver: str, notes: list[str], **flags: bool
     ) -> None:
         entry = self._entry
         self._context.report(

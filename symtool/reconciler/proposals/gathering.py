@@ -7,14 +7,14 @@ from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
 from symtool.model import architecture, version
 from symtool.model.architecture import Arches
-from symtool.reader.entry import Entry, Place, arch_tags
+from symtool.reader.entry import Place, TemplateEntry, arch_tags
 from symtool.reader.lines import CPP
 from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals import marks, merging, replacements
 from symtool.reconciler.proposals.context import Context
 from symtool.reconciler.proposals.items import Item, can_be_demangled
 
-_Losses = Mapping[View, Set[Entry]]
+_Losses = Mapping[View, Set[TemplateEntry]]
 
 
 def gather(context: Context) -> list[Item]:
@@ -37,12 +37,12 @@ def gather(context: Context) -> list[Item]:
     return items + _uncontradicted(context, items, _tests_prediction)
 
 
-def _is_loss_logged(view: View, entry: Entry) -> bool:
+def _is_loss_logged(view: View, entry: TemplateEntry) -> bool:
     """dpkg logs no loss of a line as new as the package."""
     return version.compare(entry.spec.minver, view.build.version) < 0
 
 
-def _unlogged_losses(context: Context, view: View) -> set[Entry]:
+def _unlogged_losses(context: Context, view: View) -> set[TemplateEntry]:
     """The entries that a log is silent about, although it adds another spelling of them."""
     host = frozenset([context.release.host_architecture]) - {view.arch, ""}
     added = [*view.new, *(entry.name for entry in view.unexpected)]
@@ -78,7 +78,7 @@ def _unlogged_losses(context: Context, view: View) -> set[Entry]:
     }
 
 
-def _entry_item(context: Context, entry: Entry, origin: View, unlogged: _Losses) -> Item:
+def _entry_item(context: Context, entry: TemplateEntry, origin: View, unlogged: _Losses) -> Item:
     sightings = context.sightings(entry, origin)
     given = frozenset(view.arch for view, _ in sightings)
     present = frozenset(
@@ -102,19 +102,19 @@ def _contradicted_entries(context: Context, unlogged: _Losses) -> Iterator[Item]
                 yield _entry_item(context, entry, view, unlogged)
 
 
-def _could_be_twin(view: View, entry: Entry) -> bool:
+def _could_be_twin(view: View, entry: TemplateEntry) -> bool:
     is_partial = view.is_architecture_specific or bool(entry.tags and arch_tags(entry.tags))
     return is_partial and not entry.is_symver_or_regex
 
 
-def _tests_prediction(view: View, entry: Entry) -> bool:
+def _tests_prediction(view: View, entry: TemplateEntry) -> bool:
     if not entry.tags or entry.spec.missing or not marks.is_predicted(entry):
         return False
     return view.library is not None or _is_loss_logged(view, entry)
 
 
 def _uncontradicted(
-    context: Context, items: list[Item], is_wanted: Callable[[View, Entry], bool]
+    context: Context, items: list[Item], is_wanted: Callable[[View, TemplateEntry], bool]
 ) -> list[Item]:
     """Wanted lines that are right as they stand, and so are not among `items`."""
     seen = {item.entry.place for item in items if item.entry}
@@ -182,7 +182,7 @@ def is_demangled_style(context: Context, view: View) -> bool:
     return False
 
 
-def _demangled_thunk_lines(context: Context, view: View) -> dict[str, list[Entry]]:
+def _demangled_thunk_lines(context: Context, view: View) -> dict[str, list[TemplateEntry]]:
     entries = view.matcher.entries
     thunks = [
         e for e in entries if e.kind == "exact" and e.name.startswith(cxx_names.THUNK_PREFIXES)

@@ -10,7 +10,7 @@ from symtool.cxx import names as cxx_names
 from symtool.cxx.demangle import Demangler
 from symtool.model.architecture import Arches
 from symtool.model.names import node_of, node_series, without_node
-from symtool.reader.entry import ARCH_TAGS, Entry, applies, arch_tags
+from symtool.reader.entry import ARCH_TAGS, TemplateEntry, applies, arch_tags
 from symtool.reader.lines import Spec, Tags, format_tags, has_tag
 from symtool.reader.template import Section, Template
 from symtool.reconciler.matching.view import View
@@ -89,7 +89,7 @@ class Habits:
         candidates = _groups_of(self._demangler(name)) if groups else ()
         return next((g for g in candidates if len(groups.get(g, ())) >= _FEWEST), None)
 
-    def _grouped(self, section: Section | None) -> Mapping[_Group, list[Entry]]:
+    def _grouped(self, section: Section | None) -> Mapping[_Group, list[TemplateEntry]]:
         listed = section.entries if section else ()
         entries = [e for e in listed if not e.spec.missing and not e.is_symver_or_regex]
         spellings = {e.kind for e in entries if e.kind == "c++" or e.name.startswith("_Z")}
@@ -130,7 +130,7 @@ def _described(group: _Group) -> str:
     return f"{start}*" if start else node
 
 
-def _summed(entries: Collection[Entry]) -> _Fellows:
+def _summed(entries: Collection[TemplateEntry]) -> _Fellows:
     tags = (tag for entry in entries for tag in entry.tags if tag[0] not in _NOT_HABITS)
     # A thunk is often a (c++) line among mangled ones.
     spelled = (e for e in entries if not _is_thunk(e.name))

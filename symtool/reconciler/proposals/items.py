@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from symtool.cxx.demangle import spaced
 from symtool.model import architecture
 from symtool.model.architecture import Arches
-from symtool.reader.entry import Entry
+from symtool.reader.entry import TemplateEntry
 from symtool.reader.lines import CPP, Spec, Tags, merge_tags
 from symtool.reconciler.matching.view import View
 
@@ -21,7 +21,7 @@ class Item:
     # The architectures that the line serves among the builds, and those of them that have it.
     given: Arches
     present: Arches
-    entry: Entry | None = None
+    entry: TemplateEntry | None = None
     # Tags that the line needs for its spelling: (c++) or (subst).
     spelling: Tags = ()
     # The exports that no line covers yet, each with its architectures.
@@ -32,7 +32,7 @@ class Item:
     # Every port that spells it this way, where its types show that.
     spelled_on: Arches | None = None
     # Lines that this one makes redundant.
-    absorbed: tuple[Entry, ...] = ()
+    absorbed: tuple[TemplateEntry, ...] = ()
     is_contradicted: bool = True
     # It was only predicted, and a build of that release lacks it.
     is_mispredicted: bool = False
@@ -40,9 +40,9 @@ class Item:
     is_retyped: bool = False
     is_time64_change: bool = False
     # The wrongly predicted lines whose place it takes.
-    corrected: tuple[Entry, ...] = ()
+    corrected: tuple[TemplateEntry, ...] = ()
     # The released lines whose place it takes.
-    succeeded: tuple[Entry, ...] = ()
+    succeeded: tuple[TemplateEntry, ...] = ()
 
     @property
     def known_on(self) -> Arches:

@@ -2,11 +2,11 @@
 
 from collections.abc import Set
 
-from symtool.reader.entry import Entry
+from symtool.reader.entry import TemplateEntry
 from symtool.reconciler.proposals.context import Context
 
 
-def propose(context: Context, decided: Set[Entry | None]) -> None:
+def propose(context: Context, decided: Set[TemplateEntry | None]) -> None:
     """`decided` are the entries that other proposals deal with."""
     done = {entry.place for entry in decided if entry} | context.proposals.edits.replaced.keys()
     for view in context.views:

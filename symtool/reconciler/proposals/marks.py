@@ -2,7 +2,7 @@
 
 from symtool.model import version
 from symtool.model.changes import UNKNOWN_VERSION
-from symtool.reader.entry import Entry
+from symtool.reader.entry import TemplateEntry
 from symtool.reader.lines import Spec, merge_tags
 from symtool.reconciler.proposals.context import Release
 from symtool.reconciler.proposals.items import Item
@@ -22,25 +22,25 @@ def unbuilt(minver: str, release: Release) -> Tag:
     return "predicted", release.minver if release.predates(minver) else None
 
 
-def is_predicted(entry: Entry) -> bool:
+def is_predicted(entry: TemplateEntry) -> bool:
     return any(map(_is_mark, entry.spec.tags))
 
 
-def is_unbuilt(entry: Entry) -> bool:
+def is_unbuilt(entry: TemplateEntry) -> bool:
     return is_predicted(entry) and ABSENCE not in entry.spec.tags
 
 
-def is_confirmed(entry: Entry) -> bool:
+def is_confirmed(entry: TemplateEntry) -> bool:
     return entry.has(CONFIRMED[0])
 
 
-def predicted_in(entry: Entry) -> str:
+def predicted_in(entry: TemplateEntry) -> str:
     """The release for which an unbuilt name was predicted."""
     named = dict(entry.spec.tags).get("predicted")
     return named if named and version.is_valid(named) else entry.spec.minver
 
 
-def never_existed(entry: Entry, release: Release, is_replaced: bool) -> bool:
+def never_existed(entry: TemplateEntry, release: Release, is_replaced: bool) -> bool:
     """Whether a build that lacks the line's name shows a wrong prediction, and not a loss.
 
     A wrong prediction fails the upload that it was made for. One that outlived it was right.

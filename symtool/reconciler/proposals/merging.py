@@ -5,13 +5,13 @@ from collections import defaultdict
 from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
 from symtool.model import version
-from symtool.reader.entry import Entry, arch_tags
+from symtool.reader.entry import TemplateEntry, arch_tags
 from symtool.reader.lines import CPP, Tags
 from symtool.reconciler.proposals.context import Context
 from symtool.reconciler.proposals.items import Item
 
 
-def is_foldable(entry: Entry) -> bool:
+def is_foldable(entry: TemplateEntry) -> bool:
     return not (entry.spec.missing or arch_tags(entry.tags) or entry.has("subst"))
 
 
@@ -32,7 +32,7 @@ def fold_thunks(context: Context, items: list[Item]) -> list[Item]:
     return [item for item in items if item not in gone]
 
 
-def _entry_of(item: Item) -> Entry:
+def _entry_of(item: Item) -> TemplateEntry:
     assert item.entry
     return item.entry
 

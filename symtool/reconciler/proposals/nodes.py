@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from symtool.model.names import node_of, node_series, without_node
-from symtool.reader.entry import Entry, arch_tags
+from symtool.reader.entry import TemplateEntry, arch_tags
 from symtool.reader.lines import Spec
 from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals import archtags
@@ -14,7 +14,7 @@ from symtool.reconciler.proposals.items import Item
 from symtool.system.text import counted
 
 _PRIVATE = re.compile("private|internal", re.IGNORECASE)
-_Lost = Mapping[Entry, Item]
+_Lost = Mapping[TemplateEntry, Item]
 
 
 def propose(context: Context, items: Sequence[Item]) -> list[Item]:
@@ -46,11 +46,11 @@ def _in_order(node: str) -> list[int]:
     return [int(number) for number in re.findall(r"[0-9]{1,9}", node)]
 
 
-def _node(entry: Entry) -> str:
+def _node(entry: TemplateEntry) -> str:
     return entry.name if entry.kind == "symver" else node_of(entry.name)
 
 
-def _last_of(view: View, series: str, nodes: Mapping[str, object]) -> list[Entry]:
+def _last_of(view: View, series: str, nodes: Mapping[str, object]) -> list[TemplateEntry]:
     """The lines of the series' newest node; none, if some line is for one of `nodes`."""
     listed = defaultdict(list)
     for entry in view.matcher.entries:
@@ -60,23 +60,23 @@ def _last_of(view: View, series: str, nodes: Mapping[str, object]) -> list[Entry
     return listed[max(own, key=_in_order)] if own and nodes.keys().isdisjoint(own) else []
 
 
-def _is_gone(context: Context, entries: Sequence[Entry]) -> bool:
+def _is_gone(context: Context, entries: Sequence[TemplateEntry]) -> bool:
     places = {entry.place for entry in entries}
     own = ((v, e) for v in context.views for e in v.matcher.entries if e.place in places)
     return bool(entries) and not any(view.has(entry) for view, entry in own)
 
 
-def _is_private(entries: Sequence[Entry]) -> bool:
+def _is_private(entries: Sequence[TemplateEntry]) -> bool:
     return all(entry.spec.dependency or _PRIVATE.search(_node(entry)) for entry in entries)
 
 
-def _may_move(context: Context, entry: Entry, view: View) -> bool:
+def _may_move(context: Context, entry: TemplateEntry, view: View) -> bool:
     """Its old name goes, which is a removal like any other."""
     is_used = context.users(entry.name) or context.imported_matches(view).get(entry)
     return (entry.is_optional or context.options.accept_removals) and not is_used
 
 
-def _move(context: Context, entry: Entry, line: Spec, lost: Item | None, node: str) -> None:
+def _move(context: Context, entry: TemplateEntry, line: Spec, lost: Item | None, node: str) -> None:
     context.rewrite(entry, line)
     context.report(
         "removed",
@@ -90,7 +90,11 @@ def _move(context: Context, entry: Entry, line: Spec, lost: Item | None, node: s
 
 
 def _follow_symver(
-    context: Context, last: Entry, nodes: Mapping[str, list[Item]], lost: _Lost, is_renamed: bool
+    context: Context,
+    last: TemplateEntry,
+    nodes: Mapping[str, list[Item]],
+    lost: _Lost,
+    is_renamed: bool,
 ) -> Iterator[Item]:
     lines = [_symver_line(context, last, node, own) for node, own in nodes.items()]
     for node, own in nodes.items():
@@ -103,10 +107,12 @@ def _follow_symver(
         _move(context, last, lines[0], lost[last], next(iter(nodes)))
     else:
         for line in lines:
-            context.insert(lost[last].view, Entry(line, *last.place, last.inherited).flattened)
+            context.insert(
+                lost[last].view, TemplateEntry(line, *last.place, last.inherited).flattened
+            )
 
 
-def _symver_line(context: Context, last: Entry, node: str, items: Sequence[Item]) -> Spec:
+def _symver_line(context: Context, last: TemplateEntry, node: str, items: Sequence[Item]) -> Spec:
     name = f"*@{node}" if last.spec.name.startswith("*@") else node
     spec = last.spec._replace(name=name, minver=context.release.minver)
     present = frozenset().union(*(item.present for item in items))
@@ -117,7 +123,7 @@ def _symver_line(context: Context, last: Entry, node: str, items: Sequence[Item]
 
 
 def _report_symver(
-    context: Context, last: Entry, node: str, items: Sequence[Item], is_brief: bool
+    context: Context, last: TemplateEntry, node: str, items: Sequence[Item], is_brief: bool
 ) -> None:
     symbols = {symbol: arches for item in items for symbol, arches in item.symbols.items()}
     own = f"{node}@{node}"
@@ -135,7 +141,11 @@ def _report_symver(
 
 
 def _move_listed(
-    context: Context, entries: Sequence[Entry], node: str, items: Sequence[Item], lost: _Lost
+    context: Context,
+    entries: Sequence[TemplateEntry],
+    node: str,
+    items: Sequence[Item],
+    lost: _Lost,
 ) -> Iterator[Item]:
     """Each line keeps its tags. Those that no build can show move too, as their node has gone."""
     view, given, minver = items[0].view, items[0].given, context.release.minver
@@ -155,7 +165,7 @@ def _move_listed(
             _move(context, entry, line, lost.get(entry), node)
             yield from [lost[entry]] if entry in lost else ()
         else:
-            context.insert(view, Entry(line, *entry.place, entry.inherited).flattened)
+            context.insert(view, TemplateEntry(line, *entry.place, entry.inherited).flattened)
         yield from [item] if item else ()
         for symbol, arches in item.symbols.items() if item else [(line.name, present)]:
             context.report("added", symbol, arches, minver, file=view.template.path)

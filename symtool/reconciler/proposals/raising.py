@@ -3,14 +3,16 @@
 from collections.abc import Collection, Mapping
 
 from symtool.model import version
-from symtool.reader.entry import Entry, arch_tags
+from symtool.reader.entry import TemplateEntry, arch_tags
 from symtool.reader.lines import Spec, Tags, merge_tags
 from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals import archtags
 from symtool.reconciler.proposals.context import Context
 
 
-def set_versions(context: Context, view: View, entry: Entry, wanted: Mapping[str, str]) -> None:
+def set_versions(
+    context: Context, view: View, entry: TemplateEntry, wanted: Mapping[str, str]
+) -> None:
     sightings = context.sightings(entry, view) if entry.is_symver_or_regex else []
     covered = {v.arch: v.matches.get(own, ()) for v, own in sightings if v.library}
     line, own_lines = lines_for(entry, wanted, covered)
@@ -30,7 +32,7 @@ def _raised(edited: Spec, before: Spec, after: Spec) -> Spec:
 
 
 def lines_for(
-    entry: Entry, wanted: Mapping[str, str], covered: Mapping[str, Collection[str]]
+    entry: TemplateEntry, wanted: Mapping[str, str], covered: Mapping[str, Collection[str]]
 ) -> tuple[Spec, list[Spec]]:
     """The entry's line and any new lines, so that each symbol in `wanted` gets its version.
 
@@ -48,7 +50,7 @@ def lines_for(
 
 
 def split_off(
-    pattern: Entry, minvers: Mapping[str, str], covered: Mapping[str, Collection[str]]
+    pattern: TemplateEntry, minvers: Mapping[str, str], covered: Mapping[str, Collection[str]]
 ) -> list[Spec]:
     """A line for each of these symbols of a pattern, where the builds have it."""
     sets = {arch: set(symbols) for arch, symbols in covered.items() if pattern.applies(arch)}
@@ -63,7 +65,10 @@ def split_off(
 
 
 def left_of(
-    pattern: Entry, spec: Spec, taken: Collection[str], covered: Mapping[str, Collection[str]]
+    pattern: TemplateEntry,
+    spec: Spec,
+    taken: Collection[str],
+    covered: Mapping[str, Collection[str]],
 ) -> Spec:
     """A regex that may have nothing left becomes optional; the new lines require more than it."""
     emptied = (bool(symbols) and all(s in taken for s in symbols) for symbols in covered.values())
@@ -73,7 +78,7 @@ def left_of(
     return spec
 
 
-def own_line(pattern: Entry, symbol: str, minver: str) -> Spec:
+def own_line(pattern: TemplateEntry, symbol: str, minver: str) -> Spec:
     """A line for one symbol of a pattern. It keeps the pattern's dependency and reach."""
     tags: Tags = arch_tags(pattern.tags)
     # On (symver), optional excuses a whole version node, not a symbol lost from it.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
 from symtool.model import version
-from symtool.reader.entry import Entry, arch_tags
+from symtool.reader.entry import TemplateEntry, arch_tags
 from symtool.reconciler.proposals import marks
 from symtool.reconciler.proposals.context import Context
 from symtool.reconciler.proposals.items import Item
@@ -20,7 +20,7 @@ from symtool.reconciler.proposals.items import Item
 class _Replacement(NamedTuple):
     arch: str
     lost: Item
-    entry: Entry
+    entry: TemplateEntry
     # Both demangled.
     old: str
     new: str

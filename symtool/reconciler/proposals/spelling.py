@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from symtool.cxx import names, subst
 from symtool.model import dpkg
-from symtool.reader.entry import Entry, Place
+from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import Spec, drop_tags, has_tag
 from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals.context import Context
@@ -16,7 +16,7 @@ _CAUSE = f"dpkg misses its (c++) line: '>>' became '> >' in {dpkg.SPACED_BRACKET
 
 
 def propose(context: Context) -> None:
-    sightings: dict[Place, list[tuple[View, Entry]]] = defaultdict(list)
+    sightings: dict[Place, list[tuple[View, TemplateEntry]]] = defaultdict(list)
     for view in context.views:
         for entry in view.misspelled:
             sightings[entry.place].append((view, entry))
@@ -45,7 +45,7 @@ def propose(context: Context) -> None:
             )
 
 
-def _either_spacing(entry: Entry) -> Spec:
+def _either_spacing(entry: TemplateEntry) -> Spec:
     placeholder = f"{subst.PLACEHOLDER.pattern}|" if entry.has("subst") else ""
     literal = re.sub(
         placeholder + r"[][\\^$.|?*+(){}]",

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Set
 from typing import Literal, NamedTuple
 
-from symtool.model.interface import Interface, Path, Record
+from symtool.model.interface import Interface, QualifiedName, Record
 from symtool.scanner.corpus import Corpus, Type
 
 Exposure = Literal["public", "doubtful", "opaque", "foreign"]
@@ -38,7 +38,7 @@ class HeaderIndex:
         if not interface and self._names.isdisjoint(map(os.path.basename, files)):
             # They may be another library's.
             self._names = set()
-        self._records: dict[Path, list[Record]] = defaultdict(list)
+        self._records: dict[QualifiedName, list[Record]] = defaultdict(list)
         for record in interface.records if interface else ():
             self._records[record.key.path].append(record)
 

@@ -21,7 +21,7 @@ class Job(NamedTuple):
     bodies: bool = True
 
 
-class Problem(NamedTuple):
+class ClangError(NamedTuple):
     """An error of clang's."""
 
     message: str
@@ -38,7 +38,7 @@ class Parse(NamedTuple):
     declarations: tuple[Declaration, ...] = ()
     records: tuple[Record, ...] = ()
     instantiations: tuple[Instantiation, ...] = ()
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[ClangError, ...] = ()
     # The real path of every file that was read.
     files: frozenset[str] = frozenset()
     # Why there is no result at all.

@@ -14,7 +14,7 @@ from typing import Any
 from symtool.system.text import decode, encode
 
 
-class Kind(IntEnum):
+class CursorKind(IntEnum):
     UNEXPOSED = 1
     STRUCT = 2
     UNION = 3
@@ -54,7 +54,7 @@ class Cursor(ctypes.Structure):
     _fields_ = (("kind", c_int), ("xdata", c_int), ("data", c_void_p * 3))
 
 
-class Type(ctypes.Structure):
+class CXType(ctypes.Structure):
     _fields_ = (("kind", c_int), ("data", c_void_p * 2))
 
 
@@ -91,7 +91,7 @@ _RESULTS: dict[Any, str] = {
     POINTER(_Strings): "Cursor_getCXXManglings",
     Cursor: "getTranslationUnitCursor getCursorDefinition getCursorSemanticParent "
     "getCursorReferenced getSpecializedCursorTemplate getTypeDeclaration Cursor_getArgument",
-    Type: "getCursorType getCanonicalType Type_getTemplateArgumentAsType",
+    CXType: "getCursorType getCanonicalType Type_getTemplateArgumentAsType",
     Location: "getCursorLocation getDiagnosticLocation getRangeEnd",
     _Range: "getCursorExtent",
 }
@@ -135,7 +135,7 @@ class LibClang:
     def spelling(self, cursor: Cursor) -> str:
         return self.text(self.getCursorSpelling(cursor))
 
-    def canonical_spelling(self, type_: Type) -> str:
+    def canonical_spelling(self, type_: CXType) -> str:
         return self.text(self.getTypeSpelling(self.getCanonicalType(type_)))
 
     def manglings(self, cursor: Cursor) -> list[str]:

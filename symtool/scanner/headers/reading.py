@@ -8,11 +8,11 @@ from functools import cached_property
 
 from symtool.cxx import names
 from symtool.model.build import Library
-from symtool.model.interface import Instantiation, Interface, Key, Path, Record
+from symtool.model.interface import Instantiation, Interface, Key, QualifiedName, Record
 from symtool.scanner.headers import conditions, flags, text
 from symtool.scanner.headers.clang import Clang
 from symtool.scanner.headers.files import HeaderFiles
-from symtool.scanner.headers.job import Parse, Problem
+from symtool.scanner.headers.job import ClangError, Parse
 from symtool.scanner.headers.units import HANG, HeaderSet, Unit, merged
 from symtool.system import limits
 from symtool.system.errors import SymtoolError
@@ -83,7 +83,7 @@ class _Reading:
             if any(re.search(hint, self._causes.get(path, "")) for path in self._pending()):
                 self._try(Unit((), standard, _prelude(standard)))
 
-    def read_switched_off(self, exported: Set[Path]) -> None:
+    def read_switched_off(self, exported: Set[QualifiedName]) -> None:
         """Read again with the macros that may keep the declarations of exports out of sight."""
         # A missing header may be the one that defines the macro before each class's name.
         annotations = (
@@ -159,7 +159,7 @@ class _Reading:
             self._causes |= dict.fromkeys(chosen, parse.failure)
             self._hopeless.update(chosen)
             return frozenset()
-        faulty: dict[str, Problem] = {}
+        faulty: dict[str, ClangError] = {}
         for problem in parse.problems:
             # An error outside every header, such as a brace left open, may be anyone's.
             for path in problem.through or chosen:
@@ -237,7 +237,7 @@ def _prelude(standard: str) -> tuple[str, ...]:
     return (*_C_PRELUDE.split(), *(_CXX_PRELUDE.split() if "++" in standard else ()))
 
 
-def _explained(problem: Problem) -> str:
+def _explained(problem: ClangError) -> str:
     if missing := _NOT_FOUND.match(problem.message):
         return f"{missing[1]} is not installed; install the package that has it, or use --cflags=-I"
     return f"{problem}; --cflags can pass what it needs"

@@ -11,33 +11,39 @@ from symtool.model.interface import (
     Instantiation,
     Key,
     Layout,
-    Path,
+    QualifiedName,
     Record,
     Typedef,
 )
 from symtool.scanner.headers import libclang
-from symtool.scanner.headers.job import MAIN_FILE, Job, Problem
-from symtool.scanner.headers.libclang import Cursor, Kind, LibClang, Type
+from symtool.scanner.headers.job import MAIN_FILE, ClangError, Job
+from symtool.scanner.headers.libclang import Cursor, CursorKind, CXType, LibClang
 
-_CLASS_TEMPLATES = {Kind.CLASS_TEMPLATE, Kind.PARTIAL_SPECIALISATION}
-_RECORDS = {Kind.STRUCT, Kind.UNION, Kind.CLASS, Kind.ENUM, *_CLASS_TEMPLATES}
-_METHODS = {Kind.METHOD, Kind.CONSTRUCTOR, Kind.DESTRUCTOR, Kind.CONVERSION}
-_SYMBOLS = {Kind.FUNCTION, Kind.FUNCTION_TEMPLATE, Kind.VARIABLE, *_METHODS}
+_CLASS_TEMPLATES = {CursorKind.CLASS_TEMPLATE, CursorKind.PARTIAL_SPECIALISATION}
+_RECORDS = {
+    CursorKind.STRUCT,
+    CursorKind.UNION,
+    CursorKind.CLASS,
+    CursorKind.ENUM,
+    *_CLASS_TEMPLATES,
+}
+_METHODS = {CursorKind.METHOD, CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR, CursorKind.CONVERSION}
+_SYMBOLS = {CursorKind.FUNCTION, CursorKind.FUNCTION_TEMPLATE, CursorKind.VARIABLE, *_METHODS}
 # Before clang 17, extern "C" is not exposed.
-_TRANSPARENT = {Kind.UNEXPOSED, Kind.LINKAGE_SPECIFICATION}
-_NAMED = {Kind.NAMESPACE, *_RECORDS, *_SYMBOLS}
+_TRANSPARENT = {CursorKind.UNEXPOSED, CursorKind.LINKAGE_SPECIFICATION}
+_NAMED = {CursorKind.NAMESPACE, *_RECORDS, *_SYMBOLS}
 # Their names tell what they are, and walking them would take most of the time.
 _STANDARD_NAMESPACES = ("std", "__gnu_cxx")
 
 
 class _Scope(NamedTuple):
-    path: Path = ()
+    path: QualifiedName = ()
     is_template: bool = False
     is_valid: bool = True
 
 
 class Walk:
-    def __init__(self, clang: LibClang, job: Job, problems: Sequence[Problem]) -> None:
+    def __init__(self, clang: LibClang, job: Job, problems: Sequence[ClangError]) -> None:
         self._clang = clang
         self._job = job
         self._own = {**job.own, MAIN_FILE: MAIN_FILE}
@@ -65,7 +71,7 @@ class Walk:
         is_own, name = file in self._own, self._name(cursor)
         if not is_own and not self._is_wanted(name):
             return
-        if kind == Kind.NAMESPACE:
+        if kind == CursorKind.NAMESPACE:
             if name:
                 self.visit_members(cursor)
             return
@@ -76,7 +82,9 @@ class Walk:
         if kind in _RECORDS:
             self._add_record(cursor, key, is_own)
         else:
-            is_template = is_in_template or scope.is_template or kind == Kind.FUNCTION_TEMPLATE
+            is_template = (
+                is_in_template or scope.is_template or kind == CursorKind.FUNCTION_TEMPLATE
+            )
             self._add_declaration(cursor, key, is_own, scope._replace(is_template=is_template))
 
     def _is_wanted(self, name: str) -> bool:
@@ -85,9 +93,9 @@ class Walk:
 
     def _name(self, cursor: Cursor) -> str:
         clang, kind = self._clang, cursor.kind
-        if kind == Kind.FUNCTION_TEMPLATE:
+        if kind == CursorKind.FUNCTION_TEMPLATE:
             kind = clang.getTemplateCursorKind(cursor)
-        if kind == Kind.CONVERSION:
+        if kind == CursorKind.CONVERSION:
             return CONVERSION
         name = clang.spelling(cursor)
         if not name and kind in _RECORDS:
@@ -95,7 +103,11 @@ class Walk:
             name = clang.canonical_spelling(clang.getCursorType(cursor)).rpartition("::")[2]
         if kind in _RECORDS and not name.isidentifier():
             return ""
-        return name.partition("<")[0] if kind in (Kind.CONSTRUCTOR, Kind.DESTRUCTOR) else name
+        return (
+            name.partition("<")[0]
+            if kind in (CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR)
+            else name
+        )
 
     def _scope(self, cursor: Cursor) -> _Scope:
         kind, identity = cursor.kind, cursor.data[0]
@@ -115,7 +127,9 @@ class Walk:
         is_defined = bool(clang.isCursorDefinition(cursor))
         members = clang.children(cursor) if is_defined else []
         is_specialised = not clang.Cursor_isNull(clang.getSpecializedCursorTemplate(cursor))
-        if is_specialised and not any(m.kind in _NAMED or m.kind == Kind.BASE for m in members):
+        if is_specialised and not any(
+            m.kind in _NAMED or m.kind == CursorKind.BASE for m in members
+        ):
             if is_own and is_defined and not scope.is_template:
                 arguments = frozenset(self._argument_names(clang.getCursorType(cursor)))
                 self.instantiations.append(Instantiation(key, arguments))
@@ -125,20 +139,24 @@ class Walk:
         bases = tuple(
             (clang.canonical_spelling(clang.getCursorType(m)), bool(clang.isVirtualBase(m)))
             for m in members
-            if m.kind == Kind.BASE
+            if m.kind == CursorKind.BASE
         )
         has_key_function = any(map(self._is_key_function, members))
         is_valid = scope.is_valid and not has_error
         is_laid_out = is_own and is_defined and is_valid and not scope.is_template
-        layout = self._layout(cursor, members) if is_laid_out and cursor.kind != Kind.ENUM else None
+        layout = (
+            self._layout(cursor, members)
+            if is_laid_out and cursor.kind != CursorKind.ENUM
+            else None
+        )
         flags = is_defined, is_own, scope.is_template, has_key_function, is_valid
         self.records.append(Record(key, *flags, bases, layout))
         for member in members:
-            if member.kind != Kind.FRIEND:
+            if member.kind != CursorKind.FRIEND:
                 self._visit(member)
                 continue
             for friend in clang.children(member):
-                is_function = friend.kind in (Kind.FUNCTION, Kind.FUNCTION_TEMPLATE)
+                is_function = friend.kind in (CursorKind.FUNCTION, CursorKind.FUNCTION_TEMPLATE)
                 # In a template, clang does not link a friend to its definition elsewhere.
                 if is_function and (not scope.is_template or clang.isCursorDefinition(friend)):
                     self._visit(friend, scope.is_template)
@@ -148,10 +166,10 @@ class Walk:
         bit_fields = tuple(
             (clang.spelling(member), clang.getFieldDeclBitWidth(member))
             for member in members
-            if member.kind == Kind.FIELD and clang.Cursor_isBitField(member)
+            if member.kind == CursorKind.FIELD and clang.Cursor_isBitField(member)
         )
         is_trivial = not any(
-            member.kind == Kind.DESTRUCTOR
+            member.kind == CursorKind.DESTRUCTOR
             or clang.CXXConstructor_isCopyConstructor(member)
             or clang.CXXConstructor_isMoveConstructor(member)
             for member in members
@@ -161,7 +179,7 @@ class Walk:
         )
         return Layout(clang.Type_getAlignOf(clang.getCursorType(record)), bit_fields, is_trivial)
 
-    def _argument_names(self, type_: Type) -> Iterator[str]:
+    def _argument_names(self, type_: CXType) -> Iterator[str]:
         """Values are left out: a demangled name spells them differently."""
         clang, type_ = self._clang, self._clang.getCanonicalType(type_)
         for index in range(clang.Type_getNumTemplateArguments(type_)):
@@ -190,7 +208,7 @@ class Walk:
         definition = clang.getCursorDefinition(cursor)
         if clang.Cursor_isNull(definition):
             return not self._job.bodies and bool(clang.Cursor_isFunctionInlined(cursor))
-        is_variable = cursor.kind == Kind.VARIABLE
+        is_variable = cursor.kind == CursorKind.VARIABLE
         return is_template or is_variable or bool(clang.Cursor_isFunctionInlined(definition))
 
     def _add_declaration(self, cursor: Cursor, key: Key, is_own: bool, scope: _Scope) -> None:
@@ -241,8 +259,12 @@ class Walk:
         clang = self._clang
         found: list[Typedef] = []
         for child in (child for cursor in cursors for child in clang.children(cursor)):
-            named = clang.getCursorReferenced(child) if child.kind == Kind.TYPE_REFERENCE else child
-            if named.kind in (Kind.TYPEDEF, Kind.TYPE_ALIAS):
+            named = (
+                clang.getCursorReferenced(child)
+                if child.kind == CursorKind.TYPE_REFERENCE
+                else child
+            )
+            if named.kind in (CursorKind.TYPEDEF, CursorKind.TYPE_ALIAS):
                 identity = named.data[0]
                 if identity not in self._typedefs:
                     file, line = clang.place(clang.getCursorLocation(named))

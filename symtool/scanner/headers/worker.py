@@ -5,7 +5,7 @@ import resource
 import sys
 from contextlib import suppress
 
-from symtool.scanner.headers.job import MAIN_FILE, Job, Parse, Problem
+from symtool.scanner.headers.job import MAIN_FILE, ClangError, Job, Parse
 from symtool.scanner.headers.libclang import LibClang
 from symtool.scanner.headers.walk import Walk
 
@@ -27,7 +27,7 @@ def _parse(job: Job) -> Parse:
         return Parse(failure="clang crashed, or refused its options")
     inclusions = clang.inclusions(unit)
     problems = tuple(
-        Problem(
+        ClangError(
             message,
             job.own.get(file, file),
             line,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from symtool.cxx.demangle import Demangler
 from symtool.model import version
-from symtool.reader.entry import Entry
+from symtool.reader.entry import TemplateEntry
 from symtool.reader.template import Template
 from symtool.reconciler.matching.matcher import Matcher, Observation
 from symtool.reconciler.matching.view import Pairing, View
@@ -62,7 +62,7 @@ def _matched(before: View, template: Template, soname: str, demangler: Demangler
 def _faults(view: View, demangler: Demangler) -> set[tuple[str, str]]:
     """What dpkg-gensymbols -c2 would object to, by demangled name."""
 
-    def names(entries: set[Entry]) -> list[str]:
+    def names(entries: set[TemplateEntry]) -> list[str]:
         return [entry.name_on(view.arch) for entry in entries if not entry.is_optional]
 
     found = {_LOST: names(view.lost), _NEW: view.new, _UNEXPECTED: names(view.unexpected)}

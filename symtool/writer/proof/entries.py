@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from symtool.cxx.demangle import Demangler
 from symtool.model import architecture, version
-from symtool.model.changes import Kind
-from symtool.reader.entry import Entry, applies
+from symtool.model.changes import ChangeKind
+from symtool.reader.entry import TemplateEntry, applies
 from symtool.reader.lines import Spec
 from symtool.reader.template import Section, in_force
 from symtool.reconciler.matching.matcher import Matcher
@@ -17,8 +17,8 @@ from symtool.writer.plan import Plan
 from symtool.writer.proof.permissions import Allowed, Permissions, refusal
 from symtool.writer.served import Served
 
-_MAY_WEAKEN: frozenset[Kind] = frozenset(["removed", "arch", "tag"])
-_MAY_RAISE: frozenset[Kind] = frozenset(["bump", "arch", "added"])
+_MAY_WEAKEN: frozenset[ChangeKind] = frozenset(["removed", "arch", "tag"])
+_MAY_RAISE: frozenset[ChangeKind] = frozenset(["bump", "arch", "added"])
 
 
 class _Claim(NamedTuple):
@@ -120,7 +120,9 @@ class _SectionProof:
                 if cause := _cause(excerpt(name), before, after, kinds, may_lower):
                     yield cause
 
-    def _live(self, entries: Sequence[Entry], arch: str) -> Mapping[str, list[Entry]]:
+    def _live(
+        self, entries: Sequence[TemplateEntry], arch: str
+    ) -> Mapping[str, list[TemplateEntry]]:
         """By demangled name, so that a line may change its spelling."""
         named, generic, _ = in_force(entries, arch)
         found = defaultdict(list)
@@ -129,7 +131,7 @@ class _SectionProof:
                 found[self._demangler(entry.name_on(arch))].append(entry)
         return found
 
-    def _kinds(self, name: str, entries: Iterable[Entry]) -> set[Kind]:
+    def _kinds(self, name: str, entries: Iterable[TemplateEntry]) -> set[ChangeKind]:
         names = {name}
         # A (subst) line is reported under one architecture's name for it.
         for entry in entries if self._varying else ():
@@ -137,9 +139,9 @@ class _SectionProof:
         readable = [self._demangler(own) for own in names]
         return {kind for own in self._allowed for n in readable for kind in own.kinds.get(n, ())}
 
-    def _patterns_of_reported(self, arch: str) -> Mapping[str, set[Kind]]:
+    def _patterns_of_reported(self, arch: str) -> Mapping[str, set[ChangeKind]]:
         """A pattern may change for a reported symbol, and its others may then get own lines."""
-        found: dict[str, set[Kind]] = defaultdict(set)
+        found: dict[str, set[ChangeKind]] = defaultdict(set)
         if not any(entry.is_symver_or_regex for entry in self._differing):
             return found
         symbols = [symbol for own in self._allowed for symbol in own.symbols]
@@ -155,20 +157,24 @@ class _SectionProof:
         return found
 
 
-def _claims(entries: Iterable[Entry], is_restarted: bool) -> set[_Claim]:
+def _claims(entries: Iterable[TemplateEntry], is_restarted: bool) -> set[_Claim]:
     return {
         _Claim("0" if is_restarted else e.spec.minver, e.spec.dependency, not e.is_optional)
         for e in entries
     }
 
 
-def _is_confirmation(entries: Iterable[Entry], before: set[_Claim], after: set[_Claim]) -> bool:
+def _is_confirmation(
+    entries: Iterable[TemplateEntry], before: set[_Claim], after: set[_Claim]
+) -> bool:
     """A predicted line that a build has borne out becomes required, and nothing is reported."""
     was_predicted = any(("optional", "predicted") in entry.tags for entry in entries)
     return was_predicted and after == {claim._replace(is_required=True) for claim in before}
 
 
-def _revived(old: Sequence[Entry], new: Sequence[Entry], arch: str) -> Iterator[str]:
+def _revived(
+    old: Sequence[TemplateEntry], new: Sequence[TemplateEntry], arch: str
+) -> Iterator[str]:
     """A shadowed line comes into force when the lines above it stay and the last one goes."""
     before, after = _stacks(old, arch), _stacks(new, arch)
     for key, stack in after.items():
@@ -181,7 +187,7 @@ def _revived(old: Sequence[Entry], new: Sequence[Entry], arch: str) -> Iterator[
             yield f"would bring the shadowed line for {excerpt(key[1])} into force"
 
 
-def _stacks(entries: Sequence[Entry], arch: str) -> Mapping[tuple[str, str], list[Spec]]:
+def _stacks(entries: Sequence[TemplateEntry], arch: str) -> Mapping[tuple[str, str], list[Spec]]:
     stacks: dict[tuple[str, str], list[Spec]] = defaultdict(list)
     for entry in entries:
         if entry.kind != "generic":
@@ -190,7 +196,7 @@ def _stacks(entries: Sequence[Entry], arch: str) -> Mapping[tuple[str, str], lis
 
 
 def _cause(
-    name: str, before: set[_Claim], after: set[_Claim], kinds: set[Kind], may_lower: bool
+    name: str, before: set[_Claim], after: set[_Claim], kinds: set[ChangeKind], may_lower: bool
 ) -> str:
     if not kinds:
         return f"would change {name}, which was not asked,"

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from symtool.cxx.demangle import Demangler
-from symtool.model.changes import Change, Kind
+from symtool.model.changes import Change, ChangeKind
 from symtool.system.errors import SymtoolError
 from symtool.writer.plan import Plan
 
@@ -13,8 +13,8 @@ class Allowed:
     """The changes that are reported for one library, by demangled name."""
 
     def __init__(self, changes: Iterable[Change], demangler: Demangler) -> None:
-        self.library: set[Kind] = set()
-        self.kinds: dict[str, set[Kind]] = defaultdict(set)
+        self.library: set[ChangeKind] = set()
+        self.kinds: dict[str, set[ChangeKind]] = defaultdict(set)
         # As they are reported: mangled, where they are exports.
         self.symbols: list[str] = []
         self.unapplied: set[str | None] = set()

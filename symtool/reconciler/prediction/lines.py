@@ -6,19 +6,19 @@ from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
 from symtool.model import architecture
 from symtool.model.architecture import Arches
-from symtool.model.changes import Kind
-from symtool.reader.entry import ARCH_TAGS, Entry, applies, arch_tags
+from symtool.model.changes import ChangeKind
+from symtool.reader.entry import ARCH_TAGS, TemplateEntry, applies, arch_tags
 from symtool.reader.lines import CPP, Spec, Tags, drop_tags, merge_tags
+from symtool.reconciler.prediction import spellings
+from symtool.reconciler.prediction.library import PredictedLibrary
 from symtool.reconciler.proposals import archtags, marks
 from symtool.reconciler.proposals.items import NOWHERE, can_be_demangled, quote_for
-from symtool.reconciler.proposals.predictions import spellings
-from symtool.reconciler.proposals.predictions.library import PredictedLibrary
 from symtool.system.text import encode
 
 
 class LineProposal:
     def __init__(
-        self, library: PredictedLibrary, entry: Entry, exports: Sequence[str], lost: Arches
+        self, library: PredictedLibrary, entry: TemplateEntry, exports: Sequence[str], lost: Arches
     ) -> None:
         """`exports` are those that it is about, and `lost` the targets on which it would fail."""
         self._library, self._context = library, library.context
@@ -68,7 +68,7 @@ class LineProposal:
             self._report("arch", entry.name, self._seen, notes, fails=fails, twin=twin)
         for name, arches in twins_on.items():
             note = f"its twin is {self._context.demangler(entry.name)}"
-            kind: Kind = "added" if is_old else "arch"
+            kind: ChangeKind = "added" if is_old else "arch"
             self._report(kind, name, arches, [note], minver=minver, twin=entry.name)
 
     def _is_offset_only(self) -> bool:
@@ -180,7 +180,7 @@ class LineProposal:
 
     def _report(
         self,
-        kind: Kind,
+        kind: ChangeKind,
         symbol: str,
         arches: Arches,
         notes: list[str],

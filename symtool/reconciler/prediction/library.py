@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import Any
 
 from symtool.model.architecture import Arches
-from symtool.model.changes import Change, Kind
+from symtool.model.changes import Change, ChangeKind
 from symtool.model.prediction import LibraryPrediction
-from symtool.reader.entry import Entry, Place
+from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import Spec
+from symtool.reconciler.prediction.expectation import Expectation
 from symtool.reconciler.proposals import marks, merging
 from symtool.reconciler.proposals.context import Context
-from symtool.reconciler.proposals.predictions.expectation import Expectation
 from symtool.system.text import encode
 
 
@@ -33,10 +33,10 @@ class PredictedLibrary:
         self.edited: set[Place] = set()
 
     @cached_property
-    def exports_of(self) -> dict[Entry, list[str]]:
+    def exports_of(self) -> dict[TemplateEntry, list[str]]:
         """The lines that name built exports one by one, each with those exports."""
-        first: dict[Place, Entry] = {}
-        found: dict[Entry, set[str]] = {}
+        first: dict[Place, TemplateEntry] = {}
+        found: dict[TemplateEntry, set[str]] = {}
         for view in self.context.views:
             for entry, exports in view.matches.items() if view.library else ():
                 if not entry.is_symver_or_regex and not entry.spec.missing:
@@ -44,7 +44,7 @@ class PredictedLibrary:
         return {entry: sorted(exports) for entry, exports in found.items()}
 
     @cached_property
-    def added(self) -> dict[Place, Entry]:
+    def added(self) -> dict[Place, TemplateEntry]:
         """The lines that the first pass wrote, or brought back."""
         is_new_library = any(change.kind == "library-added" for change in self.earlier)
         new = {
@@ -65,24 +65,24 @@ class PredictedLibrary:
     def prefers_subst(self) -> bool:
         return self.context.options.subst or merging.uses_subst(self.context)
 
-    def is_added(self, entry: Entry) -> bool:
+    def is_added(self, entry: TemplateEntry) -> bool:
         return entry.place in self.added
 
-    def is_old(self, entry: Entry) -> bool:
+    def is_old(self, entry: TemplateEntry) -> bool:
         """Whether an earlier release may have shipped it."""
         since = marks.predicted_in(entry) if marks.is_unbuilt(entry) else entry.spec.minver
         return self.context.release.predates(since) and not self.is_added(entry)
 
-    def readers_of(self, entry: Entry) -> list[Expectation]:
+    def readers_of(self, entry: TemplateEntry) -> list[Expectation]:
         return [target for target in self.targets if entry.place in target.by_place]
 
-    def builds_of(self, entry: Entry) -> tuple[Arches, Arches]:
+    def builds_of(self, entry: TemplateEntry) -> tuple[Arches, Arches]:
         """The built architectures that have what the line names, and all that read it."""
         own = [(view, view.by_place.get(entry.place)) for view in self.context.views]
         seen = frozenset(view.arch for view, found in own if found and view.has(found))
         return seen, frozenset(view.arch for view, found in own if found)
 
-    def is_architecture_specific(self, entry: Entry) -> bool:
+    def is_architecture_specific(self, entry: TemplateEntry) -> bool:
         readers = self.readers_of(entry)
         is_alone = len(readers) == 1 and not self.builds_of(entry)[1]
         return is_alone and readers[0].is_architecture_specific
@@ -93,7 +93,7 @@ class PredictedLibrary:
             return True
         return any((line := target.line_for(name)) and not line.spec.missing for target in targets)
 
-    def rewrite(self, entry: Entry, own: Spec | None, twins: Sequence[Spec]) -> bool:
+    def rewrite(self, entry: TemplateEntry, own: Spec | None, twins: Sequence[Spec]) -> bool:
         """Put `own` and its twins in the entry's place. False if that changes nothing."""
         if own == entry.spec and not twins:
             return False
@@ -115,7 +115,7 @@ class PredictedLibrary:
         self.edited.add(entry.place)
         return True
 
-    def retired(self, entry: Entry) -> Spec | None:
+    def retired(self, entry: TemplateEntry) -> Spec | None:
         is_shadowing = any(
             t.section.shadows(t.by_place[entry.place]) for t in self.readers_of(entry)
         )
@@ -130,7 +130,7 @@ class PredictedLibrary:
 
     def report(
         self,
-        kind: Kind,
+        kind: ChangeKind,
         symbol: str,
         arches: Arches,
         minver: str,

@@ -8,9 +8,9 @@ from symtool.cxx import twins
 from symtool.cxx.demangle import Demangler
 from symtool.model.architecture import Arches
 from symtool.reader.lines import Tags
+from symtool.reconciler.prediction.expectation import Expectation
 from symtool.reconciler.proposals import archtags
 from symtool.reconciler.proposals.items import can_be_demangled
-from symtool.reconciler.proposals.predictions.expectation import Expectation
 
 
 def spelled_on(

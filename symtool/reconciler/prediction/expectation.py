@@ -11,7 +11,7 @@ from symtool.cxx.demangle import spaced
 from symtool.model import architecture
 from symtool.model.names import without_node
 from symtool.model.prediction import LibraryPrediction
-from symtool.reader.entry import Entry, Place
+from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.template import Template
 from symtool.reconciler.matching.matcher import Matcher
 from symtool.reconciler.proposals import marks
@@ -42,7 +42,7 @@ class Expectation:
         context.demangler.learn([*self.names, *self.sources])
 
     @cached_property
-    def by_place(self) -> Mapping[Place, Entry]:
+    def by_place(self) -> Mapping[Place, TemplateEntry]:
         return {entry.place: entry for entry in self.matcher.entries}
 
     def expects(self, name: str) -> bool:
@@ -52,12 +52,12 @@ class Expectation:
     def declares(self, name: str) -> bool:
         return spaced(without_node(name)) in self._declared
 
-    def line_for(self, name: str) -> Entry | None:
+    def line_for(self, name: str) -> TemplateEntry | None:
         """The line for a mangled or demangled name, whatever its architecture tags."""
         lines = self._by_name
         return lines.get(spaced(name)) or lines.get(spaced(self._context.demangler(name)))
 
-    def contradicted(self) -> Iterator[tuple[Entry, list[str]]]:
+    def contradicted(self) -> Iterator[tuple[TemplateEntry, list[str]]]:
         """The lines that apply here and would match nothing, each with the exports it is about."""
         for entry in self.matcher.entries:
             name = entry.name_on(self.arch)
@@ -87,7 +87,7 @@ class Expectation:
         built = (view.arch for view in self._context.views if export in view.covered)
         return architecture.bits(self.arch) not in map(architecture.bits, built)
 
-    def _retyped(self, entry: Entry, name: str) -> list[str]:
+    def _retyped(self, entry: TemplateEntry, name: str) -> list[str]:
         """The exports that are expected here with other integer types than the line's."""
         exports = self._unlisted.get(twins.skeleton(spaced(self._context.demangler(name))), [])
         if marks.is_unbuilt(entry) or name != entry.name:
@@ -97,7 +97,7 @@ class Expectation:
         return [export for export in exports if self.names[export] != export]
 
     @cached_property
-    def _by_name(self) -> Mapping[str, Entry]:
+    def _by_name(self) -> Mapping[str, TemplateEntry]:
         entries = (entry for entry in self.matcher.entries if not entry.is_symver_or_regex)
         return {spaced(entry.name_on(self.arch)): entry for entry in entries}
 

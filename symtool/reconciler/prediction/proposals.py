@@ -11,15 +11,15 @@ from symtool.cxx import twins
 from symtool.model import architecture
 from symtool.model.changes import Change, UpdateOptions
 from symtool.model.prediction import Prediction
-from symtool.reader.entry import Entry, Place, arch_tags
+from symtool.reader.entry import Place, TemplateEntry, arch_tags
 from symtool.reader.template import Template
+from symtool.reconciler.prediction import additions, removals
+from symtool.reconciler.prediction.expectation import Expectation, Reader
+from symtool.reconciler.prediction.library import PredictedLibrary
+from symtool.reconciler.prediction.lines import LineProposal
 from symtool.reconciler.proposals import marks
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.reconciler.proposals.context import Context, Proposals
-from symtool.reconciler.proposals.predictions import additions, removals
-from symtool.reconciler.proposals.predictions.expectation import Expectation, Reader
-from symtool.reconciler.proposals.predictions.library import PredictedLibrary
-from symtool.reconciler.proposals.predictions.lines import LineProposal
 from symtool.system.text import counted
 
 
@@ -90,7 +90,9 @@ def _propose(library: PredictedLibrary) -> None:
         )
 
 
-def _contradicted(library: PredictedLibrary) -> dict[Place, tuple[Entry, list[str], set[str]]]:
+def _contradicted(
+    library: PredictedLibrary,
+) -> dict[Place, tuple[TemplateEntry, list[str], set[str]]]:
     """The required lines that would fail, each with its exports and those targets."""
     found = {}
     lost: dict[Place, set[str]] = defaultdict(set)
@@ -102,7 +104,7 @@ def _contradicted(library: PredictedLibrary) -> dict[Place, tuple[Entry, list[st
     return found
 
 
-def _was_seen_there(library: PredictedLibrary, entry: Entry, arch: str) -> bool:
+def _was_seen_there(library: PredictedLibrary, entry: TemplateEntry, arch: str) -> bool:
     """Whether a line of this very release lists the architecture, as a real build's would."""
     if (
         library.is_old(entry)
@@ -113,14 +115,14 @@ def _was_seen_there(library: PredictedLibrary, entry: Entry, arch: str) -> bool:
     return arch in architecture.split_list(dict(entry.tags).get("arch") or "")
 
 
-def _is_required_everywhere(library: PredictedLibrary, entry: Entry) -> bool:
+def _is_required_everywhere(library: PredictedLibrary, entry: TemplateEntry) -> bool:
     if entry.is_optional or arch_tags(entry.tags) or marks.is_confirmed(entry):
         return False
     return not library.is_old(entry)
 
 
 def _shows_file_unchecked(
-    library: PredictedLibrary, entry: Entry, exports: list[str], lost: set[str]
+    library: PredictedLibrary, entry: TemplateEntry, exports: list[str], lost: set[str]
 ) -> bool:
     """Whether this release's lines cannot have met those targets. time_t changes under any file."""
     if library.is_added(entry) or not _is_required_everywhere(library, entry):

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from symtool.cxx import twins
 from symtool.model.changes import Change
 from symtool.model.names import without_node
-from symtool.reader.entry import Entry, arch_tags
+from symtool.reader.entry import TemplateEntry, arch_tags
+from symtool.reconciler.prediction.library import PredictedLibrary
 from symtool.reconciler.proposals import archtags, marks
 from symtool.reconciler.proposals.items import NOWHERE
-from symtool.reconciler.proposals.predictions.library import PredictedLibrary
 
 
 def propose(library: PredictedLibrary) -> None:
@@ -26,7 +26,7 @@ def propose(library: PredictedLibrary) -> None:
             _remove(library, entry, cause)
 
 
-def _unbuilt_entries(library: PredictedLibrary) -> Iterator[Entry]:
+def _unbuilt_entries(library: PredictedLibrary) -> Iterator[TemplateEntry]:
     """The live lines that apply to no real build, and that nothing has edited yet."""
     seen = set(library.edited)
     for target in library.targets:
@@ -38,7 +38,7 @@ def _unbuilt_entries(library: PredictedLibrary) -> Iterator[Entry]:
                     yield entry
 
 
-def _is_gone(library: PredictedLibrary, entry: Entry, cause: Change | None) -> bool:
+def _is_gone(library: PredictedLibrary, entry: TemplateEntry, cause: Change | None) -> bool:
     readers = [target for target in library.readers_of(entry) if entry.applies(target.arch)]
     names = [(target, entry.name_on(target.arch)) for target in readers]
     if any(target.expects(name) for target, name in names):
@@ -52,7 +52,7 @@ def _is_gone(library: PredictedLibrary, entry: Entry, cause: Change | None) -> b
     return is_still_declared or not any(target.declares(name) for target, name in names)
 
 
-def _remove(library: PredictedLibrary, entry: Entry, cause: Change | None) -> None:
+def _remove(library: PredictedLibrary, entry: TemplateEntry, cause: Change | None) -> None:
     context, options = library.context, library.context.options
     judgement = context.judge(cause.symbol if cause and cause.symbol else entry.name)
     fails, blocked = not entry.is_optional, False

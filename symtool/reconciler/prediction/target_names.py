@@ -9,12 +9,12 @@ from symtool.cxx.demangle import Demangler
 from symtool.model import architecture
 from symtool.model.architecture import Arches
 from symtool.model.build import Library
-from symtool.model.interface import Declaration, Interface, Path
+from symtool.model.interface import Declaration, Interface, QualifiedName
 from symtool.model.names import is_for_one_processor, node_of, without_node
 from symtool.model.prediction import LibraryPrediction
 from symtool.reconciler.interface import classify
 from symtool.reconciler.interface.classify import Judgement
-from symtool.reconciler.interface.target_headers import TargetHeaders, portable_key
+from symtool.reconciler.prediction.target_headers import TargetHeaders, portable_key
 
 # On 32-bit these follow _FILE_OFFSET_BITS, which upstream's build may or may not define.
 _LARGE_FILE_TYPES = {"off_t", "ino_t", "blkcnt_t", "fsblkcnt_t", "fsfilcnt_t", "rlim_t", "fpos_t"}
@@ -77,7 +77,7 @@ class TargetNames:
         }
         return LibraryPrediction(predicted, frozenset(inline), declared, self._unbuilt(libraries))
 
-    def _implemented_classes(self, library: Library) -> set[Path]:
+    def _implemented_classes(self, library: Library) -> set[QualifiedName]:
         """Those of which the library defines a member function other than a constructor."""
         strong = (
             s for s, e in library.exports.items() if (e.type, e.binding) == ("FUNC", "GLOBAL")

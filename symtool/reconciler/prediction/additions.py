@@ -5,17 +5,17 @@ from collections.abc import Iterable, Sequence
 
 from symtool.cxx import names as cxx_names
 from symtool.model.architecture import Arches
-from symtool.reader.entry import ARCH_TAGS, Entry
+from symtool.reader.entry import ARCH_TAGS, TemplateEntry
 from symtool.reader.lines import CPP, Spec, drop_tags
+from symtool.reconciler.prediction import spellings
+from symtool.reconciler.prediction.expectation import Expectation
+from symtool.reconciler.prediction.library import PredictedLibrary
 from symtool.reconciler.proposals import marks
 from symtool.reconciler.proposals.gathering import is_demangled_style
 from symtool.reconciler.proposals.items import can_be_demangled, quote_for
-from symtool.reconciler.proposals.predictions import spellings
-from symtool.reconciler.proposals.predictions.expectation import Expectation
-from symtool.reconciler.proposals.predictions.library import PredictedLibrary
 
 
-def propose_for_other_files(library: PredictedLibrary, entry: Entry) -> None:
+def propose_for_other_files(library: PredictedLibrary, entry: TemplateEntry) -> None:
     """A new line's counterparts, for the targets that have a file of their own."""
     context, exports = library.context, library.exports_of[entry]
     if not entry.is_optional and not library.prediction.inline.isdisjoint(exports):
