@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 
 _CONTROL = "\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff"
 # CI runners obey a line that starts with "::", and "##[" or "##NAME[" anywhere in one.
@@ -51,3 +52,9 @@ def shared_start(one: str, other: str) -> int:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def some(names: Sequence[str], most: int, separator: str = ", ") -> str:
+    """The first few names, and how many more there are."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return separator.join(names[:most]) + more

@@ -1,4 +1,4 @@
-"""Proposals from the previous release and the library's users: what names alone cannot show."""
+"""Proposals from the previous release: what names alone cannot show."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,12 +11,10 @@ from symtool.model.changes import ChangeKind
 from symtool.model.names import without_node
 from symtool.reader.entry import TemplateEntry
 from symtool.reconciler.interface.classify import Judgement
-from symtool.reconciler.matching.internal import internal_symbols
 from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals import causes, raising
 from symtool.reconciler.proposals.causes import Decisions
 from symtool.reconciler.proposals.context import Context
-from symtool.system.text import excerpt
 
 # Types that a user cannot tell apart share a word. NOTYPE says nothing either way.
 _NATURE = {
@@ -44,9 +42,7 @@ def propose(context: Context) -> None:
     for view in context.views:
         if view.library and view.section:
             old = context.evidence.baseline(view.arch, context.soname)
-            found = [*_hidden_removals(context, view, view.library, old)]
-            found += _differences(context, decisions, view, view.library, old) if old else ()
-            for finding in found:
+            for finding in _differences(context, decisions, view, view.library, old) if old else ():
                 grouped[finding.kind, finding.symbol].append(finding)
             if types := context.evidence.types.get((view.arch, context.soname)):
                 for cause in types.unreached:
@@ -58,9 +54,7 @@ def propose(context: Context) -> None:
         arches = {finding.view.arch for finding in findings}
         reached = [decisions.placed(cause) for finding in findings for cause in finding.causes]
         details = causes.details(reached) if reached else {"notes": (reason,)}
-        if kind == "removed":
-            _propose_removal(context, findings[0], sorted(arches))
-        elif kind == "changed":
+        if kind == "changed":
             minver = entry.spec.minver if entry else None
             context.report(kind, symbol, arches, minver, entry=entry, **details)
         elif entry and not any(map(_fails, grouped.get(("changed", symbol), ()))):
@@ -83,23 +77,6 @@ def successors(old: Library, new: Library) -> dict[str, str]:
     """For each old export that still serves old programs, what the loader binds them to."""
     found = {symbol: symbol for symbol in old.exports if symbol in new.exports}
     return found | new.versions_for(old.exports.keys() - found.keys())
-
-
-def _hidden_removals(
-    context: Context, view: View, new: Library, old: Library | None
-) -> Iterator[_Difference]:
-    """Lost symbols whose line, if they have one, is still satisfied."""
-    expected = context.evidence.users.versioned_imports(context.soname)
-    gone = expected.union(old.exports if old else ()) - new.exports.keys()
-    gone.difference_update(internal_symbols(gone, view.section), new.versions_for(gone))
-    covered, unlisted = view.matcher.cover(sorted(gone))
-    for symbol, entry in covered.items():
-        if entry not in view.lost and not entry.spec.missing:
-            is_pattern = entry.kind != "exact"
-            hidden_by = f"the pattern {excerpt(entry.name)}" if is_pattern else "its tags"
-            yield _Difference("removed", symbol, f"its loss is hidden by {hidden_by}", view, entry)
-    for symbol in unlisted:
-        yield _Difference("removed", symbol, "the file does not list it", view, None)
 
 
 def _differences(
@@ -162,30 +139,3 @@ def _is_backdated(context: Context, view: View, entry: TemplateEntry) -> bool:
         return version.compare(entry.spec.minver, previous) <= 0
     # With no version to go by, only a pattern that the release already used shows its age.
     return entry.is_symver_or_regex and entry in context.old_matches(view)
-
-
-def _propose_removal(context: Context, finding: _Difference, arches: list[str]) -> None:
-    _, symbol, reason, view, entry, _ = finding
-    judgement, options = context.judge(symbol), context.options
-    if entry:
-        is_excused = entry.is_optional and entry.kind != "symver"
-    else:
-        is_excused = judgement.category != "interface"
-    if is_excused and judgement.category == "volatile":
-        return
-    fails = not is_excused or bool(context.users(symbol))
-    notes = [reason, *context.circumstances(symbol)]
-    may_be_optional = options.marks(judgement.tag)
-    blocked = fails and not options.accept_removals and not may_be_optional
-    minver = entry.spec.minver if entry else None
-    context.report(
-        "removed", symbol, arches, minver, entry=entry, notes=notes, fails=fails, blocked=blocked
-    )
-    # A line of its own records the decision; one that lives on elsewhere must keep its pattern.
-    is_gone = all(symbol not in other.covered for other in context.views)
-    if fails and not blocked and is_gone and entry and entry.kind != "exact":
-        line = raising.own_line(entry, symbol, entry.spec.minver)
-        if may_be_optional:
-            context.insert(view, line._replace(tags=(*line.tags, ("optional", judgement.tag))))
-        elif not options.prune:
-            context.insert(view, line._replace(missing=context.release.version))

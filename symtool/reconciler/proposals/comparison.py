@@ -14,6 +14,7 @@ from symtool.reconciler.proposals import (
     marking,
     nodes,
     spelling,
+    unlisted,
 )
 from symtool.reconciler.proposals.context import Context, Proposals, Release
 from symtool.reconciler.proposals.entries import EntryProposal
@@ -57,12 +58,12 @@ class Comparison:
             self._include(proposals, own, section.soname)
         predecessors = {new: old for old, new in successors.items()}
         for soname, views in sorted(self.matching.views.items()):
-            if unlisted := [view for view in views if view.section is None]:
+            if new := [view for view in views if view.section is None]:
                 replaces = predecessors.get(soname)
-                proposals.changes.append(libraries.added(self.release, soname, unlisted, replaces))
+                proposals.changes.append(libraries.added(self.release, soname, new, replaces))
                 if replaces or soname in self.release.moves:
                     continue
-                for template in dict.fromkeys(view.template for view in unlisted):
+                for template in dict.fromkeys(view.template for view in new):
                     lines = libraries.preamble(soname, self.release)
                     proposals.edits.sections.append((template, lines))
                     proposals.warnings += self._not_everywhere(soname, template.root)
@@ -105,6 +106,7 @@ def _propose(context: Context) -> None:
     if context.options.mark_existing:
         marking.propose(context, {item.entry for item in gathered})
     if context.evidence.baselines or context.evidence.users.importers:
+        unlisted.propose(context)
         baseline.propose(context)
     if context.release.runs:
         history.propose(context)
