@@ -41,48 +41,51 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from symtool.api import (
-        Build,
-        Change,
-        Classified,
-        Entry,
-        Explained,
-        Export,
-        Finding,
-        Fixes,
-        Hiding,
-        Library,
-        Reconciliation,
-        Result,
-        SymbolsFile,
-        SymtoolError,
-        Update,
-        bump,
-        classify,
-        convert,
-        diff,
-        explain,
-        fix,
-        hide,
-        history,
-        init,
-        lint,
-        load,
-        loads,
-        reconcile,
-        scan,
-        tag,
-        transition,
-    )
+    from symtool.commands.bump import bump
+    from symtool.commands.check import Reconciliation, reconcile
+    from symtool.commands.convert import convert
+    from symtool.commands.diff import diff
+    from symtool.commands.explain import Explained, explain
+    from symtool.commands.hide import Hiding, hide
+    from symtool.commands.history import history
+    from symtool.commands.init import init
+    from symtool.commands.lint import Fixes, fix, lint
+    from symtool.commands.scan import Classified, classify, scan
+    from symtool.commands.tag import tag
+    from symtool.commands.transition import transition
+    from symtool.linter.base import Finding
+    from symtool.model.build import Build, Export, Library
+    from symtool.model.changes import Change
+    from symtool.project.symbols_file import Entry, SymbolsFile, load, loads
+    from symtool.results import Result, Update
+    from symtool.system.errors import SymtoolError
 else:
+    # The rest are commands, each in a module of its name.
+    _HOMES = {
+        name: module
+        for module, names in {
+            "commands.check": "Reconciliation reconcile",
+            "commands.explain": "Explained explain",
+            "commands.hide": "Hiding hide",
+            "commands.lint": "Fixes fix lint",
+            "commands.scan": "Classified classify scan",
+            "linter.base": "Finding",
+            "model.build": "Build Export Library",
+            "model.changes": "Change",
+            "project.symbols_file": "Entry SymbolsFile load loads",
+            "results": "Result Update",
+            "system.errors": "SymtoolError",
+        }.items()
+        for name in names.split()
+    }
 
     def __getattr__(name: str) -> object:
         # On first use, so that symtool-gensymbols starts without it.
         if name not in __all__:
             raise AttributeError(f"module 'symtool' has no attribute {name!r}")
-        from symtool import api
+        from importlib import import_module
 
-        return getattr(api, name)
+        return getattr(import_module(f"symtool.{_HOMES.get(name, f'commands.{name}')}"), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -65,14 +65,6 @@ class Update(Result):
         self._plan.save()
 
 
-def joined(*results: Result) -> Result:
-    return Result(
-        (change for result in results for change in result.changes),
-        (warning for result in results for warning in result.warnings),
-        (note for result in results for note in result.notes),
-    )
-
-
 def _importance(change: Change) -> tuple[object, ...]:
     return (
         change.package,

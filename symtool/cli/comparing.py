@@ -82,6 +82,7 @@ def check(strict: bool, expand: bool, style: str, **asked: Any) -> int:
 def update(as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
     """Bring the symbols file up to the builds, changing only the lines it must."""
     flags = {name: asked.pop(name) for name in _UPDATE_FLAGS}
+    # It spares `apply` a second comparison.
     is_needed = bool(flags["mark_private"] or flags["mark_existing"])
     result = running.call(symtool.reconcile, require_headers=is_needed, **asked)
 

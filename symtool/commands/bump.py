@@ -1,13 +1,12 @@
 """bump: raises the minimum version of symbols whose behaviour changed."""
 
-from collections.abc import Sequence
 from functools import cache
 
 from symtool.model import version
-from symtool.model.build import Build
 from symtool.model.changes import UNKNOWN_VERSION
 from symtool.planning.selection import Selection
-from symtool.project.request import Request
+from symtool.project.options import Builds, File, Options, Path, Progress, Words, flattened
+from symtool.project.project import Project
 from symtool.reader.entry import TemplateEntry
 from symtool.reconciler.proposals import raising
 from symtool.results import Update
@@ -15,23 +14,39 @@ from symtool.system.errors import SymtoolError
 from symtool.system.text import excerpt
 
 
-def bump(request: Request, queries: Sequence[str], builds: Sequence[Build]) -> Update:
-    selection = Selection(request, builds)
+def bump(
+    file: File | None,
+    symbols: Words,
+    builds: Builds | None = None,
+    *,
+    package: str | None = None,
+    version: str | None = None,
+    architecture: str | None = None,
+    minver: str | None = None,
+    source_dir: Path | None = None,
+    jobs: int = 1,
+    on_progress: Progress | None = None,
+) -> Update:
+    """Raise the minimum version of symbols, on every architecture."""
+    project, scanned = Project(Options.of(locals())).with_builds(are_needed=False)
+    selection = Selection(project, scanned)
     # A tree in debian/ may be left from an earlier build, so the changelog comes first.
-    dated = () if request.source.has_changelog else builds
-    minver_for = cache(lambda package: request.release(package, dated).minver)
-    for found in selection.find(queries):
-        entry, minver = found.entry, minver_for(found.package)
-        name = selection.demangler(found.symbols[0])
+    dated = () if project.source.has_changelog else scanned
+    minver_for = cache(lambda package: project.release(package, dated).minver)
+    for selected in selection.find(flattened(symbols)):
+        entry, minver = selected.entry, minver_for(selected.package)
+        name = selection.demangler(selected.symbols[0])
         if not _is_raise(entry, name, minver):
             selection.notes.append(f"{name} is already at {minver}")
             continue
-        line, own = raising.lines_for(entry, dict.fromkeys(found.symbols, minver), found.covered)
-        selection.edit(found, line, own)
-        reason = f"was {entry.spec.minver}" + ("; it gets a line of its own" if own else "")
+        line, own_lines = raising.lines_for(
+            entry, dict.fromkeys(selected.symbols, minver), selected.covered
+        )
+        selection.edit(selected, line, own_lines)
+        reason = f"was {entry.spec.minver}" + ("; it gets a line of its own" if own_lines else "")
         if line.tags != entry.spec.tags:
             reason += "; the pattern becomes optional, as it may have nothing left to match"
-        selection.report(found, "bump", minver, reason)
+        selection.report(selected, "bump", minver, reason)
     return selection.update()
 
 

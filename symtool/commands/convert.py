@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
 
 from symtool.cxx import names as cxx_names
 from symtool.cxx.demangle import Demangler
 from symtool.model import architecture
-from symtool.model.build import Build, Library
+from symtool.model.build import Build, Library, by_architecture
 from symtool.project import grouping, pairing, served
-from symtool.project.request import Request
+from symtool.project.options import Builds, File, Options, Path, Progress
+from symtool.project.project import Project
 from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import CPP, Spec, drop_tags, has_tag
 from symtool.reader.template import Section
@@ -32,17 +34,35 @@ Respelling = Iterator[tuple[TemplateEntry, tuple[Spec, ...] | None]]
 Libraries = Mapping[str, Library]
 
 
-def convert(request: Request, builds: Sequence[Build], to_demangled: bool) -> Update:
+def convert(
+    file: File | None,
+    builds: Builds | None = None,
+    *,
+    to: Literal["c++", "mangled"],
+    package: str | None = None,
+    version: str | None = None,
+    architecture: str | None = None,
+    minver: str | None = None,
+    source_dir: Path | None = None,
+    jobs: int = 1,
+    on_progress: Progress | None = None,
+) -> Update:
+    """Respell C++ entries without changing what the package ships."""
+    if to not in ("c++", "mangled"):
+        raise SymtoolError("the spelling must be 'c++' or 'mangled'")
+    return _convert(*Project(Options.of(locals())).with_builds(are_needed=False), to == "c++")
+
+
+def _convert(project: Project, builds: Sequence[Build], to_demangled: bool) -> Update:
     for build in builds:
-        if not build.lists_exports:
-            raise SymtoolError("a log lists no exports, so it cannot guide this", build.origin)
-    matchings = pairing.matched(builds, request)
+        build.require_exports()
+    matchings = pairing.matched(builds, project)
     if not matchings and not to_demangled:
         raise SymtoolError("mangled names can only come from a build; name a library or .deb")
     demangler = Demangler()
     wanted: dict[Place, set[tuple[Spec, ...] | None]] = defaultdict(set)
-    given = served.draft_of(request, matchings).served if matchings else served.requested(request)
-    draft = Draft.of(served.with_others(request, given))
+    given = served.draft_of(project, matchings).served if matchings else served.requested(project)
+    draft = Draft.of(served.with_others(project, given))
     own_files = (one for one in draft.served if one.package in {g.package for g in given})
     editable = {document for one in own_files for document in one.template.documents}
     pairings = [paired for matching in matchings.values() for paired in matching.pairings]
@@ -53,8 +73,7 @@ def convert(request: Request, builds: Sequence[Build], to_demangled: bool) -> Up
             continue
         for section in template.sections.values():
             respell = _demangled if to_demangled else _mangled
-            built = ((b.architecture, b.library(section.soname)) for b in own)
-            libraries = {arch: library for arch, library in built if library}
+            libraries = by_architecture(own, section.soname)
             for entry, specs in respell(section, libraries, demangler):
                 if entry.document in editable:
                     wanted[entry.place].add(specs)

@@ -3,17 +3,17 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from symtool.evidence.collector import EvidenceCollector
 from symtool.model import version
 from symtool.model.build import Build
 from symtool.model.changes import Change, UpdateOptions
-from symtool.model.names import conventional_package, soname_stem
+from symtool.model.names import conventional_package
+from symtool.planning.run import Run
 from symtool.project import grouping
-from symtool.project.request import Request
+from symtool.project.options import Builds, Options, Path, Paths, Progress, flattened
+from symtool.project.project import Project
 from symtool.reader.document import Document
 from symtool.reader.lines import Header, Line, Spec
 from symtool.reader.template import Loader, Template
-from symtool.reconciler.evidence import Users
 from symtool.reconciler.matching.internal import internal_symbols
 from symtool.reconciler.matching.package import Matching
 from symtool.reconciler.matching.view import Pairing
@@ -24,18 +24,33 @@ from symtool.system.errors import SymtoolError
 from symtool.writer.edit import format_line
 
 
-def compare(
-    request: Request,
-    old: Sequence[Build],
-    new: Sequence[Build],
-    companions: Sequence[Build],
-    users: Users,
+def diff(
+    old: Path | Build,
+    new: Path | Build,
+    companions: Builds = (),
+    *,
+    package: str | None = None,
+    version: str | None = None,
+    architecture: str | None = None,
+    minver: str | None = None,
+    used_by: Paths = (),
+    users_from_apt: bool = False,
+    headers: Paths = (),
+    cflags: str = "",
+    source_dir: Path | None = None,
+    jobs: int = 1,
+    on_progress: Progress | None = None,
 ) -> Result:
-    """`companions` are -dbgsym and -dev packages, of either side."""
-    olds, news = _sides(companions, old, new)
-    with EvidenceCollector(request, [*new, *news], [*old, *olds], users) as collector:
-        changes = _changes(request, old, new, collector)
-        return Result(changes, collector.gaps(), collector.notes)
+    """Compare two builds. `companions` are the -dbgsym and -dev packages of either side."""
+    project = Project(Options.of(locals()))
+    before, after, others = (project.scan(flattened(side)) for side in (old, new, companions))
+    olds, news = _sides(others, before, after)
+    pairs = list(_pairs(_with_libraries(before, project), _with_libraries(after, project)))
+    sides = {"baseline": [*before, *olds], "builds": [*after, *news]}
+    with Run.of(project.options.updated(sides)) as run:
+        for pair in pairs:
+            run.changes += _changes(run, *pair)
+    return run.result()
 
 
 def _sides(
@@ -66,42 +81,36 @@ def _likeness(one: Build, other: Build) -> tuple[bool, bool]:
     return len(upstream) == 1, one.version == other.version
 
 
-def _changes(
-    request: Request, old: Sequence[Build], new: Sequence[Build], collector: EvidenceCollector
-) -> list[Change]:
-    changes: list[Change] = []
-    for before, after in _pairs(_with_libraries(old, request), _with_libraries(new, request)):
-        replaced = _replaced_sonames(before, after)
-        changes += _soname_changes(after, replaced)
-        # Under its new SONAME, the old library shows what the change was needed for.
-        renamed = (
-            lib._replace(soname=replaced.get(lib.soname, lib.soname)) for lib in before.libraries
-        )
-        before = before._replace(libraries=tuple(renamed))
-        is_comparable = before.architecture == after.architecture
-        matching = Matching([Pairing(after, _listing(before), True)])
-        pairs = [(before if is_comparable else None, after)]
-        evidence = collector.evidence_between(matching, pairs)
-        release = request.release(after.package, [after], list(filter(None, [before.version])))
-        comparison = Comparison(release, matching, evidence)
-        changes += map(_without_file, comparison.propose(UpdateOptions()).changes)
-    return changes
+def _changes(run: Run, before: Build, after: Build) -> Iterator[Change]:
+    replaced = _replaced_sonames(before, after)
+    yield from _soname_changes(after, replaced)
+    # Under its new SONAME, the old library shows what the change was needed for.
+    renamed = (
+        lib._replace(soname=replaced.get(lib.soname, lib.soname)) for lib in before.libraries
+    )
+    before = before._replace(libraries=tuple(renamed))
+    matching = Matching([Pairing(after, _listing(before), True)])
+    evidence = run.evidence(matching, [before] if before.architecture == after.architecture else [])
+    release = run.project.release(after.package, [after], list(filter(None, [before.version])))
+    proposals = Comparison(release, matching, evidence).propose(UpdateOptions())
+    yield from map(_without_file, proposals.changes)
 
 
-def _with_libraries(builds: Sequence[Build], request: Request) -> list[Build]:
-    found = [
-        grouping.with_architecture(build, request)._replace(
-            package=request.package
+def _with_libraries(builds: Sequence[Build], project: Project) -> list[Build]:
+    for build in builds:
+        build.require_exports()
+    named = [
+        grouping.with_architecture(build, project)._replace(
+            package=project.options.package
             or build.package
             or conventional_package(build.libraries[0].soname)
         )
         for build in builds
         if any(library.public for library in build.libraries)
     ]
-    if not found:
-        cause = "no public library in it" if builds[0].lists_exports else "a log lists no exports"
-        raise SymtoolError(f"cannot be compared: {cause}", builds[0].origin)
-    return found
+    if not named:
+        raise SymtoolError("cannot be compared: no public library in it", builds[0].origin)
+    return named
 
 
 def _pairs(old: list[Build], new: list[Build]) -> Iterator[tuple[Build, Build]]:
@@ -109,12 +118,9 @@ def _pairs(old: list[Build], new: list[Build]) -> Iterator[tuple[Build, Build]]:
         yield old[0], new[0]
         return
 
-    def stems(build: Build) -> set[tuple[str, str]]:
-        return {(build.architecture, soname_stem(library.soname)) for library in build.libraries}
-
     unmatched = list(new)
     for before in old:
-        related = [after for after in unmatched if stems(after) & stems(before)]
+        related = [after for after in unmatched if grouping.stems(after) & grouping.stems(before)]
         if after := max(related, key=lambda build: build.package == before.package, default=None):
             unmatched.remove(after)
         yield before, after or before._replace(libraries=())

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
-from symtool.commands import compare
-from symtool.evidence.collector import EvidenceCollector
-from symtool.model.build import Build
+from symtool.model.build import Build, by_architecture
 from symtool.model.changes import Category, Change, Declared
-from symtool.project import grouping, pairing, served
-from symtool.project.request import Request
+from symtool.planning import packages
+from symtool.planning.run import Run
+from symtool.project import pairing, served
+from symtool.project.options import Builds, File, Options, Path, Paths, Progress
+from symtool.project.project import Project
 from symtool.reader.lines import format_tags
 from symtool.reconciler import dependency
-from symtool.reconciler.evidence import Evidence, Users
+from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.matching.lookup import Hit, Index
@@ -51,44 +53,71 @@ class Explanation:
     header_line: int | None = None
 
 
-def explain(
-    request: Request,
-    query: str,
-    builds: Sequence[Build],
-    baselines: Sequence[Build],
-    users: Users,
-) -> tuple[list[Explanation], Result]:
-    own = [build for group in grouping.by_package(builds, request).values() for build in group]
-    templates = [paired.template for build in own if (paired := pairing.pair(build, request))]
-    if templates:
-        result = compare.reconcile(request, builds, baselines, users)
-        found = Result(result.changes, result.warnings)
-    else:
-        templates = [one.template for one in served.requested(request)]
-        found = Result((), [warning for template in templates for warning in template.warnings()])
-    old = [grouping.with_architecture(build, request) for build in baselines]
-    arch = request.architecture or (own[0].architecture if own else request.host)
-    index = Index(list(dict.fromkeys(templates)), [*own, *old], arch)
+class Explained(Result):
+    """The symbols that `explain` found."""
 
-    def judge(hit: Hit) -> Judgement:
-        """For a symbol that the comparison had nothing to say about."""
-        soname = hit.section.soname
-        if soname not in classifiers:
-            having = [build for build in own if build.library(soname)]
-            libraries = {build.architecture: build.library(soname) for build in having}
-            evidence = collector.evidence_of(having) if having else Evidence(users=users)
-            classifiers[soname] = Classifier(soname, libraries, evidence, index.demangler)
-        return classifiers[soname].judge(hit.symbol)
+    def __init__(self, symbols: Sequence[Explanation], result: Result) -> None:
+        super().__init__((c for s in symbols for c in s.changes), result.warnings, result.notes)
+        self._symbols = tuple(symbols)
+
+    @property
+    def symbols(self) -> Sequence[Explanation]:
+        return list(self._symbols)
+
+
+def explain(
+    file: File | None,
+    symbol: str,
+    builds: Builds | None = None,
+    *,
+    package: str | None = None,
+    version: str | None = None,
+    architecture: str | None = None,
+    minver: str | None = None,
+    baseline: Builds = (),
+    used_by: Paths = (),
+    baseline_from_apt: bool = False,
+    users_from_apt: bool = False,
+    headers: Paths = (),
+    cflags: str = "",
+    source_dir: Path | None = None,
+    jobs: int = 1,
+    on_progress: Progress | None = None,
+) -> Explained:
+    """The line that covers a symbol, its dependency, and what the evidence says."""
+    with Run(Project(Options.of(locals())), needs_builds=False) as run:
+        return _explain(run, symbol)
+
+
+def _explain(run: Run, query: str) -> Explained:
+    project, users, old = run.project, run.users, run.baselines
+    built = [build for group in run.packages.values() for build in group]
+    templates = [paired.template for build in built if (paired := pairing.pair(build, project))]
+    if templates:
+        packages.compare(run)
+    else:
+        templates = [file.template for file in served.requested(project)]
+        run.diagnostics.warn(*(text for template in templates for text in template.warnings()))
+    reported = run.result().changes
+    arch = project.options.architecture or (built[0].architecture if built else project.host)
+    index = Index(list(dict.fromkeys(templates)), [*built, *old], arch)
+
+    @cache
+    def classifier(soname: str) -> Classifier:
+        """For the symbols that the comparison had nothing to say about."""
+        having = [build for build in built if build.library(soname)]
+        evidence = run.collector.evidence_of(having) if having else Evidence(users=users)
+        return Classifier(soname, by_architecture(having, soname), evidence, index.demangler)
 
     def explained(hit: Hit) -> Explanation:
         symbol, entry, soname = hit.symbol, hit.entry, hit.section.soname
         demangled = index.demangler(symbol)
         changes = tuple(
-            c for c in found.changes if c.soname == soname and symbol in (c.symbol, c.demangled)
+            c for c in reported if c.soname == soname and symbol in (c.symbol, c.demangled)
         )
-        judged = _as_judged(changes[0]) if changes else judge(hit)
+        judged = _as_judged(changes[0]) if changes else classifier(soname).judge(symbol)
         importers = users.of(symbol, soname)
-        package = request.package or request.package_of(hit.template) or "#PACKAGE#"
+        package = project.options.package or project.package_of(hit.template) or "#PACKAGE#"
         is_live = entry is not None and not entry.spec.missing
         return Explanation(
             symbol=symbol,
@@ -106,18 +135,14 @@ def explain(
             # The other rows say as much.
             reason="" if changes or importers else judged.reason,
             users=importers,
-            builds=(*_sightings(hit, index, own, False), *_sightings(hit, index, old, True)),
+            builds=(*_sightings(hit, index, built, False), *_sightings(hit, index, old, True)),
             changes=changes,
             declared=judged.declared,
             header=judged.header,
             header_line=judged.header_line,
         )
 
-    classifiers: dict[str, Classifier] = {}
-    with EvidenceCollector(request, builds, baselines, users) as collector:
-        explanations = list(map(explained, index.find(query)))
-        warnings = dict.fromkeys([*found.warnings, *collector.gaps()])
-        return explanations, Result(found.changes, list(warnings), collector.notes)
+    return Explained(list(map(explained, index.find(query))), run.result())
 
 
 def _as_judged(change: Change) -> Judgement:

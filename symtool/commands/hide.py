@@ -2,17 +2,18 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from symtool.cxx import names as cxx_names
 from symtool.cxx.demangle import Demangler
-from symtool.evidence.collector import EvidenceCollector, read_users
-from symtool.model.build import Build, Library
+from symtool.model.build import Library, by_architecture
 from symtool.model.interface import QualifiedName
 from symtool.model.names import node_of, without_node
+from symtool.planning.run import Run
 from symtool.project import grouping
-from symtool.project.request import Request
+from symtool.project.options import Builds, Options, Path, Paths, Progress
+from symtool.project.project import Project
 from symtool.reconciler.evidence import Evidence, Users
 from symtool.reconciler.interface import hiding
 from symtool.reconciler.interface.classifier import Classifier
@@ -66,44 +67,46 @@ class Hiding:
 
 
 def hide(
-    request: Request,
-    builds: Sequence[Build],
-    used_by: Sequence[str] = (),
+    builds: Builds | None = None,
+    *,
+    package: str | None = None,
     soname: str | None = None,
+    used_by: Paths = (),
+    headers: Paths = (),
+    cflags: str = "",
+    source_dir: Path | None = None,
+    jobs: int = 1,
+    on_progress: Progress | None = None,
 ) -> Hiding:
-    for build in builds:
-        if not build.lists_exports:
-            raise SymtoolError("a log lists no exports; give a library or package", build.origin)
-    request = dataclasses.replace(request, needs_headers=True)
-    scripts, warnings = [], []
-    with EvidenceCollector(request, builds, (), _users(request, builds, used_by)) as collector:
-        for package, own in grouping.by_package(builds, request).items():
-            own = grouping.one_per_architecture(own)
-            public = {lib.soname for build in own for lib in build.libraries if lib.public}
-            for name in sorted(public & {soname} if soname else public):
-                found = ((build.architecture, build.library(name)) for build in own)
-                libraries = {arch: library for arch, library in found if library}
-                exports = _Exports(name, libraries, collector.evidence_of(own))
-                scripts.append(exports.script(package))
-                warnings += exports.warnings
-        if not scripts:
-            raise SymtoolError(f"no public library {soname or 'found'} in the builds")
-        return Hiding(tuple(scripts), (*collector.gaps(), *warnings), tuple(collector.notes))
-
-
-def _users(request: Request, builds: Sequence[Build], used_by: Sequence[str]) -> Users:
-    """The given ones, and the package's own programs and libraries."""
-    given = read_users(used_by)
-    paths = dict.fromkeys([*(build.origin for build in builds), *request.source.trees()])
-    own = [importer for path in paths for importer, _ in inputs.read_importers(path)]
-    return Users([*given.importers, *own], given.libraries)
+    """For each library, a linker version script that exports only its interface."""
+    project, scanned = Project(Options.of(locals(), require_headers=True)).with_builds(True)
+    for build in scanned:
+        build.require_exports()
+    # The package's own programs and libraries are users too.
+    paths = dict.fromkeys([*(build.origin for build in scanned), *project.source.trees()])
+    importers = [importer for path in paths for importer, _ in inputs.read_importers(path)]
+    scripts = []
+    with Run.of(dataclasses.replace(project.options, builds=scanned)) as run:
+        users = Users([*run.users.importers, *importers], run.users.libraries)
+        for name, built in run.packages.items():
+            built = grouping.one_per_architecture(built)
+            public = {lib.soname for build in built for lib in build.libraries if lib.public}
+            for chosen in sorted(public & {soname} if soname else public):
+                evidence = dataclasses.replace(run.collector.evidence_of(built), users=users)
+                exports = _Exports(chosen, by_architecture(built, chosen), evidence)
+                scripts.append(exports.script(name))
+                run.diagnostics.warn(*exports.warnings)
+    if not scripts:
+        raise SymtoolError(f"no public library {soname or 'found'} in the builds")
+    result = run.result()
+    return Hiding(tuple(scripts), tuple(result.warnings), tuple(result.notes))
 
 
 class _Exports:
     """One library's exports on the architectures that were given."""
 
     def __init__(self, soname: str, libraries: Mapping[str, Library], evidence: Evidence) -> None:
-        assert evidence.headers, "the request needs them"
+        assert evidence.headers, "they were required"
         self._soname = soname
         self._headers = evidence.headers
         self._nodes = {n: p for lib in libraries.values() for n, p in lib.nodes}

@@ -5,49 +5,71 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 
-from symtool.evidence.collector import EvidenceCollector
 from symtool.model.build import Build
-from symtool.planning.comparisons import NO_LIBRARY, Comparisons
-from symtool.planning.reconciliation import Reconciliation
+from symtool.planning.run import NO_LIBRARY, Run
 from symtool.project import grouping, pairing
-from symtool.project.request import Request
-from symtool.reconciler.evidence import Evidence, Users
+from symtool.project.options import (
+    Builds,
+    File,
+    Options,
+    Path,
+    Progress,
+)
+from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.matching.package import Matching
 from symtool.reconciler.matching.view import Pairing
 from symtool.reconciler.proposals import history as releases
+from symtool.results import Update
 from symtool.system.errors import SymtoolError
 
 
-def history(request: Request, builds: Sequence[Build]) -> Reconciliation:
-    for build in builds:
-        if build.kind not in ("deb", "tree") or not build.version:
-            raise SymtoolError("history needs a .deb, or a tree with DEBIAN/control", build.origin)
-    with EvidenceCollector(request, (), (), Users()) as collector:
-        comparisons = Comparisons(request, collector)
-        for package, own in grouping.by_package(builds, request).items():
-            if any(map(grouping.has_public_library, own)):
-                _compare(comparisons, package, _one_per_release(own))
-    if not comparisons.compared:
+def history(
+    file: File | None,
+    builds: Builds,
+    *,
+    package: str | None = None,
+    version: str | None = None,
+    architecture: str | None = None,
+    minver: str | None = None,
+    accept_removals: bool = False,
+    prune: bool = False,
+    mark_optional: bool | None = None,
+    source_dir: Path | None = None,
+    jobs: int = 1,
+    on_progress: Progress | None = None,
+) -> Update:
+    """Set each minimum version from a series of past releases. It may lower them."""
+    options = Options.of(locals(), may_create=True)
+    with Run.of(options) as run:
+        for build in run.builds:
+            if build.kind not in ("deb", "tree") or not build.version:
+                raise SymtoolError(
+                    "history needs a .deb, or a tree with DEBIAN/control", build.origin
+                )
+        for package, built in run.packages.items():
+            if any(map(grouping.has_public_library, built)):
+                _compare(run, package, _one_per_release(built))
+    if not run.comparisons:
         raise SymtoolError(NO_LIBRARY)
-    return comparisons.reconciliation()
+    return run.update(options)
 
 
 def _one_per_release(builds: Sequence[Build]) -> list[Build]:
     by_version = defaultdict(list)
     for build in builds:
         by_version[build.version].append(build)
-    return [build for own in by_version.values() for build in grouping.one_per_architecture(own)]
+    return [build for same in by_version.values() for build in grouping.one_per_architecture(same)]
 
 
-def _compare(comparisons: Comparisons, package: str, builds: Sequence[Build]) -> None:
-    request, latest = comparisons.request, releases.newest(builds)
-    release = request.release(package, latest, [build.version for build in builds])
+def _compare(run: Run, package: str, builds: Sequence[Build]) -> None:
+    project, latest = run.project, releases.newest(builds)
+    release = project.release(package, latest, [build.version for build in builds])
     release = dataclasses.replace(release, runs=releases.runs(builds))
-    found = (pairing.pair(build._replace(shipped=None), request) for build in latest)
-    pairings = [paired for paired in found if paired]
-    if not pairings and os.path.exists(path := pairing.blank(package, request).path):
-        pairings = [Pairing(build, request.load(path)) for build in latest]
+    pairs = (pairing.pair(build._replace(shipped=None), project) for build in latest)
+    pairings = [paired for paired in pairs if paired]
+    if not pairings and os.path.exists(path := pairing.blank(package, project).path):
+        pairings = [Pairing(build, project.load(path)) for build in latest]
     if pairings:
-        comparisons.add(release, Matching(pairings), Evidence())
+        run.compare(release, Matching(pairings), Evidence())
     else:
-        comparisons.start_file(release, latest)
+        run.start_file(release, latest)

@@ -1,12 +1,13 @@
-"""lint --fix: applies the safe fixes."""
+"""lint: checks symbols files without a build, and applies the safe fixes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from symtool.linter.base import Finding
 from symtool.linter.run import WHITESPACE, Linter
 from symtool.project import served
-from symtool.project.request import Request
+from symtool.project.options import File, Options, Path, Words, document_of, flattened
+from symtool.project.project import Project
 from symtool.project.source import TemplateName
 from symtool.reader.syntax import BOM
 from symtool.reader.template import Template
@@ -37,10 +38,30 @@ class Fixes(Update):
         return all(finding.severity != "error" for finding in self._findings)
 
 
-def fix(linter: Linter) -> Fixes:
+def lint(
+    files: File | Iterable[File] = (),
+    *,
+    select: Words = (),
+    ignore: Words = (),
+    source_dir: Path | None = None,
+) -> list[Finding]:
+    """Check files without a build; given none, those in debian/. Bad lines are findings."""
+    linter = _linter(files, select, ignore, source_dir)
+    return linter.findings(linter.templates)
+
+
+def fix(
+    files: File | Iterable[File] = (),
+    *,
+    select: Words = (),
+    ignore: Words = (),
+    source_dir: Path | None = None,
+) -> Fixes:
+    """Apply the safe fixes for what `lint` finds."""
+    linter = _linter(files, select, ignore, source_dir)
     # No fix changes what an entry means, so all who read a line can have it.
-    requests = {os.path.dirname(t.path): Request(t.path) for t in linter.templates}
-    draft = Draft.of([_served(t, requests[os.path.dirname(t.path)]) for t in linter.templates])
+    projects = {os.path.dirname(t.path): Project(Options(t.path)) for t in linter.templates}
+    draft = Draft.of([_served(t, projects[os.path.dirname(t.path)]) for t in linter.templates])
     for _ in range(_ROUNDS):
         edits, respaced = Edits(), set()
         for check, _, flaw in linter.flaws([one.template for one in draft.served]):
@@ -58,10 +79,18 @@ def fix(linter: Linter) -> Fixes:
     return Fixes(Plan(draft, may_change_fields=True), findings)
 
 
-def _served(template: Template, request: Request) -> Served:
+def _linter(
+    files: File | Iterable[File], select: Words, ignore: Words, source_dir: Path | None
+) -> Linter:
+    source = Project(Options.of(locals())).source
+    documents = list(map(document_of, flattened(files)))
+    return Linter(documents, flattened(select), flattened(ignore), source)
+
+
+def _served(template: Template, project: Project) -> Served:
     name = TemplateName.of(template.path)
-    package = request.source.owner_of(name) if name else None
-    return served.as_served(request, package or "", template)
+    package = project.source.owner_of(name) if name else None
+    return served.as_served(project, package or "", template)
 
 
 def _as_unix(text: str) -> str:

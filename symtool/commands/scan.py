@@ -1,18 +1,18 @@
 """scan: each library's exports, with their categories."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from symtool.cxx.demangle import Demangler
-from symtool.evidence.collector import EvidenceCollector
-from symtool.model.build import Build, Export, Library
-from symtool.project.request import Request
-from symtool.reconciler.evidence import Evidence, Users
+from symtool.model.build import Build, Export, Library, by_architecture
+from symtool.planning.run import Run
+from symtool.project.options import Builds, Options, Path, Paths, Progress, flattened
+from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.interface.classify import Judgement
 from symtool.results import Result
-from symtool.system.errors import SymtoolError
+from symtool.scanner.scanning import ErrorHandler, reraise, scan_all
 from symtool.system.text import encode
 
 
@@ -29,32 +29,59 @@ class Listing(NamedTuple):
     libraries: list[tuple[Library, list[JudgedExport]]]
 
 
+class Classified(Result):
+    """The exports of builds, each with its category."""
+
+    def __init__(self, listings: Sequence[Listing], result: Result) -> None:
+        super().__init__((), result.warnings, result.notes)
+        self._listings = tuple(listings)
+
+    @property
+    def listings(self) -> Sequence[Listing]:
+        return list(self._listings)
+
+
 def scan(
-    request: Request, builds: Sequence[Build], users: Users | None = None
-) -> tuple[list[Listing], Result]:
-    for build in builds:
-        if not build.lists_exports:
-            raise SymtoolError("a log lists no exports; 'symtool check' reads it", build.origin)
-    releases = defaultdict(list)
-    for build in builds:
-        releases[build.package, build.version].append(build)
-    listings = []
-    with EvidenceCollector(request, builds, (), users or Users()) as collector:
-        for build in builds:
-            fellows = releases[build.package, build.version]
-            evidence = collector.evidence_of(fellows) if build.libraries else Evidence()
-            judged = (list(_judged(lib, build, fellows, evidence)) for lib in build.libraries)
+    paths: Paths,
+    *,
+    jobs: int = 1,
+    on_error: ErrorHandler = reraise,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> list[Build]:
+    """Read libraries, package trees, .debs, .changes files and build logs."""
+    return scan_all(flattened(paths), jobs, on_error, on_progress)
+
+
+def classify(
+    builds: Builds,
+    *,
+    headers: Paths = (),
+    cflags: str = "",
+    source_dir: Path | None = None,
+    jobs: int = 1,
+    on_progress: Progress | None = None,
+) -> Classified:
+    """What `symtool scan` shows: every export, and whether it is interface."""
+    with Run.of(Options.of(locals())) as run:
+        releases = defaultdict(list)
+        for build in run.builds:
+            build.require_exports()
+            releases[build.package, build.version].append(build)
+        listings = []
+        for build in run.builds:
+            same_release = releases[build.package, build.version]
+            evidence = run.collector.evidence_of(same_release) if build.libraries else Evidence()
+            judged = (list(_judged(lib, build, same_release, evidence)) for lib in build.libraries)
             listings.append(Listing(build, list(zip(build.libraries, judged, strict=True))))
-        return listings, Result((), collector.gaps(), collector.notes)
+    return Classified(listings, run.result())
 
 
 def _judged(
-    library: Library, build: Build, fellows: Sequence[Build], evidence: Evidence
+    library: Library, build: Build, same_release: Sequence[Build], evidence: Evidence
 ) -> Iterator[JudgedExport]:
     demangler = Demangler()
     demangler.learn(library.exports)
-    found = ((fellow.architecture, fellow.library(library.soname)) for fellow in fellows)
-    libraries = {arch: same for arch, same in found if same} | {build.architecture: library}
+    libraries = by_architecture(same_release, library.soname) | {build.architecture: library}
     classifier = Classifier(library.soname, libraries, evidence, demangler)
     for symbol in sorted(library.exports, key=encode):
         judgement = classifier.judge(symbol)

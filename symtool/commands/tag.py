@@ -1,12 +1,11 @@
 """tag: adds a tag to entries, or takes it off."""
 
 import re
-from collections.abc import Sequence
 
 from symtool.model import architecture
-from symtool.model.build import Build
 from symtool.planning.selection import Selected, Selection
-from symtool.project.request import Request
+from symtool.project.options import Builds, File, Options, Path, Progress, Words, flattened
+from symtool.project.project import Project
 from symtool.reader.entry import ARCH_TAG_VALUES, ARCH_TAGS
 from symtool.reader.lines import Spec, Tags, format_tags, merge_tags
 from symtool.reconciler.proposals import raising
@@ -21,12 +20,23 @@ _SPELLINGS = ("c++", "regex", "symver", "subst")
 
 
 def tag(
-    request: Request, text: str, queries: Sequence[str], builds: Sequence[Build], remove: bool
+    file: File | None,
+    tag: str,
+    symbols: Words,
+    builds: Builds | None = None,
+    *,
+    remove: bool = False,
+    package: str | None = None,
+    architecture: str | None = None,
+    source_dir: Path | None = None,
+    jobs: int = 1,
+    on_progress: Progress | None = None,
 ) -> Update:
-    wanted = _parsed(text, remove)
-    selection = Selection(request, builds)
+    """Add a tag to the entries of symbols or, with `remove`, take it off."""
+    selection = Selection(*Project(Options.of(locals())).with_builds(are_needed=False))
+    wanted = _parsed(tag, remove)
     # Twins differ in just their architectures.
-    for found in selection.find(queries, with_twins=wanted[0] not in ARCH_TAGS):
+    for found in selection.find(flattened(symbols), with_twins=wanted[0] not in ARCH_TAGS):
         entry, shown = found.entry, format_tags((wanted,))
         if _changed(entry.tags, wanted, remove) == entry.tags:
             state = "has no" if remove else "already has"

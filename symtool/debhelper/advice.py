@@ -4,13 +4,16 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from symtool.commands import compare
+from symtool.commands.check import Reconciliation
 from symtool.commands.transition import transition
 from symtool.model import version
 from symtool.model.build import Build, Library
 from symtool.model.changes import Change
+from symtool.planning import packages
+from symtool.planning.run import Run
 from symtool.project import grouping, makeshlibs, pairing
-from symtool.project.request import Request
+from symtool.project.options import Options
+from symtool.project.project import Project
 from symtool.reader.template import Template
 from symtool.reconciler.matching.verdict import Verdict
 from symtool.report import advice, sections, text
@@ -28,15 +31,14 @@ def after_gensymbols(verdict: Verdict, build: Build, libraries: Sequence[Library
     try:
         # These are the libraries that dpkg was given, private ones included.
         build = build._replace(libraries=one_per_soname(libraries))
-        request = Request(
-            template.root, build.package, source_dir=os.curdir, predict=False, verdict=verdict
-        )
-        result = compare.reconcile(request, [build])
-        is_usual = request.file_for(build.package, build.architecture) == path
+        options = Options(template.root, [build], build.package, source_dir=os.curdir)
+        project = Project(options, verdict)
+        result = Reconciliation(packages.compared(Run(project)), options)
+        is_usual = project.file_for(build.package, build.architecture) == path
     except SymtoolError as error:
         return _prefixed([printable(f"warning: no report: {error}")])
     hidden = [_hidden_loss(c, build) for c in result.changes if _is_hidden_loss(c, build)]
-    said = {*template.warnings(), *_foreign_headers(template, build.package, request)}
+    said = {*template.warnings(), *_foreign_headers(template, build.package, project)}
     warnings = [warning for warning in result.warnings if warning not in said]
     lines = [printable(f"warning: {warning}") for warning in (*warnings, *hidden)]
     if result.changes:
@@ -45,7 +47,9 @@ def after_gensymbols(verdict: Verdict, build: Build, libraries: Sequence[Library
 
         def attempt(command: str, flags: advice.Flags) -> Update:
             if command == "transition":
-                return transition(request, [build])
+                return transition(
+                    path, build, package=build.package, source_dir=os.curdir, predict=False
+                )
             return result.apply(**flags)
 
         def words(command: str, flags: advice.Flags) -> list[str]:
@@ -58,28 +62,28 @@ def after_gensymbols(verdict: Verdict, build: Build, libraries: Sequence[Library
 
 def before_makeshlibs(trees: Iterable[tuple[str, str]]) -> str:
     """Warnings for what dpkg-gensymbols never sees. `trees` are packages with their trees."""
-    request = Request()
+    project = Project(Options())
     warnings = [
         f"{path} is named after no package in debian/control, so it is not used; "
         "after a SONAME change, run 'symtool transition'"
-        for path in request.source.orphans()
+        for path in project.source.orphans()
     ]
     for package, tree in trees:
-        if path := request.file_for(package, request.host):
+        if path := project.file_for(package, project.host):
             # The drop-in reports a file that cannot be read.
             with suppress(SymtoolError):
-                warnings += _foreign_headers(request.load(path), package, request)
+                warnings += _foreign_headers(project.load(path), package, project)
         else:
             build = read_package(tree, is_tree=True)
-            if grouping.has_public_library(build) and not pairing.orphan_for([build], request):
+            if grouping.has_public_library(build) and not pairing.orphan_for([build], project):
                 sonames = " ".join(lib.soname for lib in build.libraries if lib.public)
                 warnings.append(f"{package} has {sonames} but no symbols file; run 'symtool init'")
     return _prefixed(printable(f"warning: {warning}") for warning in warnings)
 
 
-def _foreign_headers(template: Template, package: str, request: Request) -> list[str]:
-    found = makeshlibs.foreign_headers(template, package, request.source)
-    return [located(message, s.header.file, s.header.line) for s, message in found]
+def _foreign_headers(template: Template, package: str, project: Project) -> list[str]:
+    foreign = makeshlibs.foreign_headers(template, package, project.source)
+    return [located(message, s.header.file, s.header.line) for s, message in foreign]
 
 
 def _is_hidden_loss(change: Change, build: Build) -> bool:

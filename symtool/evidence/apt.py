@@ -2,86 +2,75 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from functools import cache
 
-from symtool.evidence.archive import Archive, Offer, Progress
+from symtool.evidence.archive import Archive, Offer
 from symtool.model import version
 from symtool.model.build import Build
+from symtool.model.diagnostics import Diagnostics
 from symtool.model.names import PACKAGE, conventional_development_package
 from symtool.project import grouping
-from symtool.project.request import Request
+from symtool.project.project import Project
 from symtool.system import limits
 from symtool.system.errors import SymtoolError
-from symtool.system.text import counted
+from symtool.system.text import counted, some
 
 _NAMED_USERS = 5
 
 
-class Fetched(NamedTuple):
-    paths: Sequence[str]
-    notes: Sequence[str]
-    warnings: Sequence[str]
-
-
 class Apt:
-    def __init__(self, on_progress: Progress | None = None) -> None:
-        self._on_progress: Progress = on_progress or (lambda label, done, total: None)
-        self._archives: dict[str, Archive] = {}
+    def __init__(self, project: Project, diagnostics: Diagnostics) -> None:
+        self._project = project
+        self._diagnostics = diagnostics
+        self.archive = cache(lambda arch: Archive(arch, project.options, diagnostics))
 
-    def baselines(self, builds: Sequence[Build], request: Request) -> Fetched:
+    def baselines(self, builds: Sequence[Build]) -> list[str]:
         """Each library package's release, with its -dbgsym and -dev packages."""
-        paths, notes = [], []
-        warnings: list[str] = []
-        for archive, build, release in self._releases(builds, request, warnings):
+        paths = []
+        for archive, build, release in self._releases(builds):
             debug = _debug_packages(archive, release)
             companions = [*debug, *_siblings(archive, release, "-dev")]
             paths += archive.download([release, *companions])
             names = " and ".join(offer.package for offer in companions)
             chosen = f"the baseline on {archive.arch} is {release} from apt"
-            notes.append(f"{chosen}, with {names}" if names else chosen)
+            self._diagnostics.note(f"{chosen}, with {names}" if names else chosen)
             if not debug:
-                warnings.append(_no_debug_package(archive, release))
+                self._diagnostics.warn(_no_debug_package(archive, release))
             if build.version and version.compare(release.version, build.version) > 0:
-                warnings.append(f"apt offers only {release}, which is newer than {build.version}")
-        return Fetched(list(dict.fromkeys(paths)), notes, list(dict.fromkeys(warnings)))
+                self._diagnostics.warn(
+                    f"apt offers only {release}, which is newer than {build.version}"
+                )
+        return list(dict.fromkeys(paths))
 
-    def users(self, builds: Sequence[Build], request: Request) -> Fetched:
-        """The packages that depend on a library package. `paths` is empty if none does."""
-        notes: list[str] = []
-        warnings: list[str] = []
+    def users(self, builds: Sequence[Build]) -> list[str]:
+        """The packages that depend on a library package."""
         wanted: dict[Archive, dict[Offer, None]] = {}
-        for archive, _, release in self._releases(builds, request, warnings):
+        for archive, _, release in self._releases(builds):
             users = _users(archive, release)
             wanted.setdefault(archive, {}).update(dict.fromkeys(users))
-            names = " ".join(user.package for user in users[:_NAMED_USERS])
-            names += f" and {len(users) - _NAMED_USERS:,} more" if users[_NAMED_USERS:] else ""
-            found = f"{counted(len(users), 'user')} of {release.package} on {archive.arch}"
-            notes.append(f"apt offers {found}: {names}".removesuffix(": "))
+            names = some([user.package for user in users], _NAMED_USERS, " ")
+            count = f"{counted(len(users), 'user')} of {release.package} on {archive.arch}"
+            self._diagnostics.note(f"apt offers {count}: {names}".removesuffix(": "))
         for archive, offers in wanted.items():
             _refuse_too_many(archive, offers)
-        paths = [path for archive, own in wanted.items() for path in archive.download(list(own))]
-        return Fetched(paths, notes, list(dict.fromkeys(warnings)))
+        return [path for archive, offers in wanted.items() for path in archive.download([*offers])]
 
-    def _releases(
-        self, builds: Sequence[Build], request: Request, warnings: list[str]
-    ) -> list[tuple[Archive, Build, Offer]]:
-        found, unknown = [], []
-        for package, own in grouping.by_package(builds, request).items():
+    def _releases(self, builds: Sequence[Build]) -> list[tuple[Archive, Build, Offer]]:
+        releases, unknown = [], []
+        for package, own in grouping.by_package(builds, self._project).items():
             by_arch = {b.architecture: b for b in own if grouping.has_public_library(b)}
             for arch, build in sorted(by_arch.items()):
-                archive = self._archives.setdefault(arch, Archive(arch, self._on_progress))
-                current = request.release(package, [build]).version
+                current = self._project.release(package, [build]).version
                 build = build._replace(version=current if version.is_valid(current) else "")
-                if release := _release(archive, build):
-                    found.append((archive, build, release))
+                if release := _release(self.archive(arch), build):
+                    releases.append((self.archive(arch), build, release))
                 else:
                     unknown.append(f"apt offers no {package} for {arch}")
-                warnings += archive.warnings
-        if not found:
+        if not releases:
             cause = unknown[0] if unknown else "no public shared library found in the builds"
-            raise SymtoolError("; ".join([cause, *dict.fromkeys(warnings)]))
-        warnings += unknown
-        return found
+            raise SymtoolError("; ".join([cause, *dict.fromkeys(self._diagnostics.warnings)]))
+        self._diagnostics.warn(*unknown)
+        return releases
 
 
 def _release(archive: Archive, build: Build) -> Offer | None:

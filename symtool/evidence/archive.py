@@ -4,18 +4,17 @@ import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from symtool.model.diagnostics import Diagnostics
 from symtool.model.names import PACKAGE
+from symtool.project.options import Options
 from symtool.scanner.control import read_stanzas
 from symtool.system import limits, programs
 from symtool.system.errors import SymtoolError, os_errors
 from symtool.system.text import decode, encode
-
-# What is being done, how much of it is done, and how much there is.
-Progress = Callable[[str, int, int], None]
 
 # The machine's hooks expect root, and its other indexes are of no use here.
 _CONFIGURATION = """\
@@ -47,10 +46,10 @@ class Offer(NamedTuple):
 
 
 class Archive:
-    def __init__(self, arch: str, on_progress: Progress) -> None:
+    def __init__(self, arch: str, options: Options, diagnostics: Diagnostics) -> None:
         self.arch = arch
-        self.warnings: list[str] = []
-        self._on_progress = on_progress
+        self._diagnostics = diagnostics
+        self._on_progress = options.on_progress or (lambda task, done, total: None)
         home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         self._cache = os.path.abspath(os.path.join(home, "symtool", "apt"))
 
@@ -140,7 +139,9 @@ class Archive:
             # One dead source need not stop what the machine's own apt can do.
             if not _run(["apt-get", *common, "indextargets", f"Architecture: {self.arch}"]):
                 raise
-            self.warnings.append(f"{failure}; the lists of this machine's last 'apt update' serve")
+            self._diagnostics.warn(
+                f"{failure}; the lists of this machine's last 'apt update' serve"
+            )
             return common
         finally:
             self._on_progress(f"Reading apt's sources for {self.arch}", 1, 1)

@@ -1,19 +1,18 @@
-"""Collects the evidence beside the builds: headers, the previous release, types and users."""
+"""Collects the evidence beside the builds: headers, the previous release and users."""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Self
 
-from symtool.evidence.headers import HeaderReader, Headers
-from symtool.evidence.types import TypeReader
+from symtool.evidence.headers import HeaderReader
 from symtool.model import architecture
 from symtool.model.build import Build, Library, Origin
-from symtool.model.names import soname_stem
+from symtool.model.diagnostics import Diagnostics
 from symtool.project import grouping
-from symtool.project.request import Request
+from symtool.project.grouping import stems
+from symtool.project.project import Project
 from symtool.reconciler.evidence import Evidence, Users
 from symtool.reconciler.matching.package import Matching
 from symtool.scanner import files, inputs
@@ -23,111 +22,74 @@ from symtool.system.errors import SymtoolError
 def read_users(paths: Sequence[str], fetched: Sequence[str] = ()) -> Users:
     """`fetched` are packages in apt's cache, of which some may hold no program."""
     expanded = (file for path in paths for file in inputs.expand(path))
-    found = [pair for file in expanded for pair in inputs.read_importers(file)]
-    if paths and not found:
+    read = [pair for file in expanded for pair in inputs.read_importers(file)]
+    if paths and not read:
         raise SymtoolError("no program or library found in it", paths[0])
     for path in fetched:
         cache = os.path.join(os.path.dirname(path), "")
         for user, library in inputs.read_importers(path):
-            found.append((user._replace(label=user.label.removeprefix(cache)), library))
-    return Users([user for user, _ in found], [library for _, library in found if library])
+            read.append((user._replace(label=user.label.removeprefix(cache)), library))
+    return Users([user for user, _ in read], [library for _, library in read if library])
 
 
 class EvidenceCollector:
-    """Use it in a `with` statement: headers from a .deb are unpacked for as long."""
-
     def __init__(
         self,
-        request: Request,
+        project: Project,
         builds: Sequence[Build],
         baselines: Sequence[Build],
         users: Users,
+        diagnostics: Diagnostics,
     ) -> None:
-        self._request = request
+        self.headers = HeaderReader(project, builds, baselines, diagnostics)
+        self.was_baseline_used = False
+        self._users = users
         self._libraries = {
             (build.architecture, library.soname): library
             for build in reversed(builds)
             for library in reversed(build.libraries)
         }
         self._users_libraries = {library.soname: library for library in reversed(users.libraries)}
-        self._baselines = [grouping.with_architecture(build, request) for build in baselines]
-        for build in baselines:
-            if not build.lists_exports:
-                raise SymtoolError("cannot be compared: a log lists no exports", build.origin)
-        self._baselines_by_stem: dict[tuple[str, str], set[int]] = defaultdict(set)
-        for index, old in enumerate(self._baselines):
-            for key in _stems(old):
-                self._baselines_by_stem[key].add(index)
-        self._users = users
-        self._types = TypeReader(builds, self._baselines)
-        self._headers = HeaderReader(request, builds, self._baselines)
-        self._gaps = self._types.gaps
-        self._was_baseline_used = False
+        self._baselines_by_stem = defaultdict(list)
+        for old in baselines:
+            old.require_exports()
+            for key in stems(old):
+                self._baselines_by_stem[key].append(old)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._headers.close()
-
-    @property
-    def notes(self) -> list[str]:
-        return [*self._headers.notes, *self._types.notes]
-
-    def headers_for(self, matching: Matching) -> Headers | None:
-        return self._headers.of_builds([pairing.build for pairing in matching.pairings])
+    def previous(self, builds: Sequence[Build]) -> list[Build]:
+        """The previous release of those of one package's builds that have one."""
+        previous = []
+        for build in builds:
+            related = [old for key in stems(build) for old in self._baselines_by_stem[key]]
+            related = [old for old in related if old.package == build.package] or related
+            previous += grouping.one_per_architecture(related)
+        self.was_baseline_used |= bool(previous)
+        return previous
 
     def evidence_of(self, builds: Sequence[Build]) -> Evidence:
         """Enough to judge the exports of one package's builds, with no symbols file."""
-        found = ((build.architecture, self._baseline_for(build)) for build in builds)
-        baselines = {arch: old for arch, old in found if old}
+        baselines = {old.architecture: old for old in self.previous(builds)}
         return self._with_headers(Evidence(baselines, users=self._users), builds)
 
-    def evidence_for(self, matching: Matching) -> Evidence:
-        builds = [pairing.build for pairing in matching.pairings] if self._baselines else []
-        return self.evidence_between(matching, [(self._baseline_for(b), b) for b in builds])
-
-    def evidence_between(
-        self, matching: Matching, pairs: Sequence[tuple[Build | None, Build]]
+    def evidence_for(
+        self, matching: Matching, previous: Sequence[Build], has_types: bool
     ) -> Evidence:
-        """`pairs` are each build with its previous release."""
-        baselines = {}
-        comparable = []
-        for old, build in pairs:
-            arch = build.architecture
-            if old:
-                baselines[arch] = old
-                for library in build.libraries:
-                    if before := old.library(library.soname):
-                        if self._types.can_compare(before, library):
-                            comparable.append((before, library, arch))
-                    elif library.public:
-                        self._gaps.append(f"the baseline has no {library.soname}")
-            elif grouping.has_public_library(build):
-                cause = "has no baseline" if build.lists_exports else "is a log"
-                self._gaps.append(f"{build.package} on {arch} {cause}")
+        """Headers are read only where they can have a say."""
+        builds = [pairing.build for pairing in matching.pairings]
         lost = {
             soname: frozenset(entry.name_on(view.arch) for view in views for entry in view.lost)
             for soname, views in matching.views.items()
         }
+        baselines = {old.architecture: old for old in previous}
         evidence = Evidence(baselines, users=self._users, lost=lost)
-        builds = [pairing.build for pairing in matching.pairings]
-        is_changed = bool(comparable) or any(
-            old and _exports(old) != _exports(build) for old, build in pairs
-        )
-        if matching.has_differences or is_changed or self._headers.are_needed(builds):
-            evidence = self._with_headers(evidence, builds)
-        elif self._users.importers:
-            evidence = self._with_needed(evidence, builds)
-        types = {
-            (arch, new.soname): self._types.compare(old, new, arch, evidence)
-            for old, new, arch in comparable
-        }
-        return replace(evidence, types=types)
+        is_changed = any(_exports(baselines.get(b.architecture, b)) != _exports(b) for b in builds)
+        if matching.has_differences or is_changed or has_types or self.headers.are_needed(builds):
+            return self._with_headers(evidence, builds)
+        return self._with_needed(evidence, builds) if self._users.importers else evidence
 
     def _with_headers(self, evidence: Evidence, builds: Sequence[Build]) -> Evidence:
-        new = self._headers.of_builds(builds)
-        old = self._headers.of_baselines(list(evidence.baselines.values()))
+        new = self.headers.of_builds(builds)
+        old = self.headers.of_baselines(list(evidence.baselines.values()))
         evidence = replace(
             evidence,
             headers=new.declarations if new else None,
@@ -146,34 +108,11 @@ class EvidenceCollector:
         }
         return replace(evidence, needed=needed)
 
-    def require_baseline_used(self) -> None:
-        if self._baselines and not self._was_baseline_used:
-            message = "it shares no library and architecture with the builds"
-            raise SymtoolError(f"cannot be the baseline: {message}", self._baselines[0].origin)
-
-    def gaps(self) -> list[str]:
-        """Warnings: about unread headers, and one however many libraries went uncompared."""
-        gaps = list(dict.fromkeys(self._gaps))
-        more = f" (and {len(gaps) - 1} more)" if len(gaps) > 1 else ""
-        uncompared = [f"types were not compared: {gaps[0]}{more}"] if gaps else []
-        return [*self._headers.warnings, *uncompared]
-
-    def _baseline_for(self, build: Build) -> Build | None:
-        indexes = {index for key in _stems(build) for index in self._baselines_by_stem[key]}
-        related = [self._baselines[index] for index in sorted(indexes)]
-        related = [old for old in related if old.package == build.package] or related
-        self._was_baseline_used = self._was_baseline_used or bool(related)
-        return grouping.one_per_architecture(related)[0] if related else None
-
     def _needed_by(self, library: Library, arch: str) -> Iterator[Library]:
         for soname in library.needed:
             given = self._libraries.get((arch, soname)) or self._users_libraries.get(soname)
-            if found := given or _installed(soname, arch, library.origin):
-                yield found
-
-
-def _stems(build: Build) -> set[tuple[str, str]]:
-    return {(build.architecture, soname_stem(library.soname)) for library in build.libraries}
+            if needed := given or _installed(soname, arch, library.origin):
+                yield needed
 
 
 def _exports(build: Build) -> object:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from symtool.cxx.demangle import Demangler
 from symtool.model import version
 from symtool.model.build import Build
-from symtool.project.request import Request
+from symtool.model.diagnostics import Diagnostics
+from symtool.project.project import Project
 from symtool.scanner import files, inputs
 from symtool.system.errors import SymtoolError
 from symtool.system.text import counted
@@ -44,15 +45,18 @@ class HeaderReader:
     """What it unpacks stays on disk until `close`."""
 
     def __init__(
-        self, request: Request, builds: Sequence[Build], baselines: Sequence[Build]
+        self,
+        project: Project,
+        builds: Sequence[Build],
+        baselines: Sequence[Build],
+        diagnostics: Diagnostics,
     ) -> None:
-        self._request = request
+        self._project = project
         self._builds = builds
         self._baselines = baselines
         self._scratch = ExitStack()
         self._read: dict[object, Headers | None] = {}
-        self.notes: list[str] = []
-        self.warnings: list[str] = []
+        self._diagnostics = diagnostics
 
     def close(self) -> None:
         self._scratch.close()
@@ -60,18 +64,20 @@ class HeaderReader:
     def are_needed(self, own: Sequence[Build]) -> bool:
         """Whether a flag or setting was given that cannot do without them."""
         built = [build for build in own if build.libraries]
-        is_predicting = any(self._request.settings(build.package).predict for build in built)
-        return self._request.needs_headers or is_predicting
+        is_predicting = any(self._project.settings(build.package).predict for build in built)
+        return self._project.options.require_headers or is_predicting
 
     def of_builds(self, own: Sequence[Build]) -> Headers | None:
         """`own` are the builds of one package."""
-        request, settings = self._request, self._request.settings(own[0].package)
+        project, settings = self._project, self._project.settings(own[0].package)
         packages = [] if settings.headers else self._packages(own, self._builds)
         if not packages and not settings.headers:
             packages = self._built_trees(own)
         if packages or settings.headers:
             found = self._headers(_Origin(tuple(packages), settings.headers, settings.cflags))
-            if not found and (self.are_needed(own) or request.headers or request.cflags):
+            if not found and (
+                self.are_needed(own) or project.options.headers or project.options.cflags
+            ):
                 raise SymtoolError("cannot read the public headers; install the package clang")
             return found
         if self.are_needed(own):
@@ -85,7 +91,7 @@ class HeaderReader:
         packages = tuple(self._packages(own, self._baselines) if own else ())
         if not packages:
             return None
-        cflags = self._request.settings(own[0].package).cflags
+        cflags = self._project.settings(own[0].package).cflags
         return self._headers(_Origin(packages, (), cflags, is_baseline=True))
 
     def _packages(self, own: Sequence[Build], given: Sequence[Build]) -> list[Build]:
@@ -103,13 +109,13 @@ class HeaderReader:
         packages = [build for build in packages if build.source in sources] or packages
         if candidates and not packages:
             warning = f"{candidates[0].origin} is of another release, so its headers were not read"
-            self.warnings += [] if warning in self.warnings else [warning]
-        packages.sort(key=lambda build: build.architecture == self._request.host)
+            self._diagnostics.warn(warning)
+        packages.sort(key=lambda build: build.architecture == self._project.host)
         return list({build.package or build.origin: build for build in packages}.values())
 
     def _built_trees(self, own: Sequence[Build]) -> list[Build]:
         """The source package's -dev trees speak only for what was built beside them."""
-        trees = self._request.source.trees()
+        trees = self._project.source.trees()
         top = os.path.dirname(os.path.dirname(os.path.abspath(trees[0]))) if trees else ""
         is_beside = (
             b.kind in ("tree", "library") and files.stays_inside(b.origin, top) for b in own
@@ -132,7 +138,7 @@ class HeaderReader:
 
         compiler = clang.find()
         if compiler is None:
-            self.notes += [] if _WITHOUT_CLANG in self.notes else [_WITHOUT_CLANG]
+            self._diagnostics.note(_WITHOUT_CLANG)
             return None
         side = self._baselines if origin.is_baseline else self._builds
         libraries = [library for build in side for library in build.libraries]
@@ -148,7 +154,7 @@ class HeaderReader:
         total = len(interface.read) + len(interface.unread)
         count = f"{len(interface.read):,} of {total:,}" if interface.unread else f"{total:,}"
         whose = " of the previous release" if origin.is_baseline else ""
-        self.notes.append(f"read {count} public header{'' if total == 1 else 's'}{whose}")
+        self._diagnostics.note(f"read {count} public header{'' if total == 1 else 's'}{whose}")
         self._warn_about(interface.unread)
         return Headers(header_set, Declarations(interface))
 
@@ -169,9 +175,9 @@ class HeaderReader:
         groups = sorted(by_cause.items(), key=lambda group: -len(group[1]))
         for cause, (first, *others) in groups[:_CAUSES_SHOWN]:
             more = f" and {counted(len(others), 'other')}" if others else ""
-            self.warnings.append(f"cannot read {first}{more}: {cause}")
+            self._diagnostics.warn(f"cannot read {first}{more}: {cause}")
         if rest := sum(len(headers) for _, headers in groups[_CAUSES_SHOWN:]):
-            self.warnings.append(f"cannot read {counted(rest, 'more header')}, for other causes")
+            self._diagnostics.warn(f"cannot read {counted(rest, 'more header')}, for other causes")
 
 
 def _split(cflags: str) -> list[str]:

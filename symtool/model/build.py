@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
+from symtool.system.errors import SymtoolError
+
 
 class Export(NamedTuple):
     """What ELF records about an exported symbol."""
@@ -108,6 +110,15 @@ class Build(NamedTuple):
         """False for a log, which shows only what differs from the template."""
         return self.kind != "log"
 
+    def require_exports(self) -> None:
+        if not self.lists_exports:
+            raise SymtoolError("a log lists no exports; give a library or package", self.origin)
+
     def library(self, soname: str) -> Library | None:
         found = [library for library in self.libraries if library.soname == soname]
         return max(found, key=lambda library: library.public, default=None)
+
+
+def by_architecture(builds: Iterable[Build], soname: str) -> dict[str, Library]:
+    """The library, from each of the builds that has it."""
+    return {build.architecture: lib for build in builds if (lib := build.library(soname))}

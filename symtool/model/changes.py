@@ -53,8 +53,8 @@ class UpdateOptions:
 
     accept_removals: bool = False
     prune: bool = False
-    mark_optional: bool = False
     subst: bool = False
+    mark_optional: bool = False
     mark_private: bool = False
     mark_existing: bool = False
     # The SONAMEs from which no removal is accepted, whatever `accept_removals` says.

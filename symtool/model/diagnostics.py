@@ -1,9 +1,10 @@
 """What a run has to say beside its changes. The verdict rests on what it could not check."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from symtool.system.errors import SymtoolError
+from symtool.system.text import some
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,17 @@ class Diagnostics:
 
     def skip(self, what: str, reason: str, remedy: str) -> None:
         self.unchecked.append(Unchecked(what, reason, remedy))
+
+    def not_given(self, names: Collection[str]) -> None:
+        """Packages or libraries that no build speaks for."""
+        if names:
+            self.note(f"{' '.join(sorted(names))}: not given, so not checked")
+
+    @property
+    def all_warnings(self) -> list[str]:
+        gaps = [f"{gap.what} were not compared: {gap.reason}" for gap in self.unchecked]
+        gaps = [gap for gap in dict.fromkeys(gaps) if gap.startswith("types")]
+        return [*self.warnings, *filter(None, [some(gaps, 1)])]
 
     def fail(self, error: SymtoolError) -> None:
         if self.on_error is None:

@@ -26,7 +26,3 @@ class Prediction:
     targets: tuple[str, ...] = ()
     # By SONAME.
     libraries: Mapping[str, LibraryPrediction] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
-    # False if a target that was asked for could not be predicted.
-    is_complete: bool = True

@@ -10,7 +10,7 @@ from symtool.model.architecture import Arches
 from symtool.model.build import Build
 from symtool.model.changes import Change, ChangeKind
 from symtool.project import pairing, served
-from symtool.project.request import Request
+from symtool.project.project import Project
 from symtool.reader.entry import TemplateEntry, arch_tags
 from symtool.reader.lines import Spec
 from symtool.reader.template import Section, Template
@@ -41,16 +41,16 @@ class Selected(NamedTuple):
 class Selection:
     """Finds the lines, and collects a command's edits to them."""
 
-    def __init__(self, request: Request, builds: Sequence[Build]) -> None:
-        self._request = request
-        self._served = served.requested(request)
-        self._builds = pairing.matched([build for build in builds if build.libraries], request)
+    def __init__(self, project: Project, builds: Sequence[Build]) -> None:
+        self._project = project
+        self._served = served.requested(project)
+        self._builds = pairing.matched([build for build in builds if build.libraries], project)
         pairings = [p for matching in self._builds.values() for p in matching.pairings]
         reading = {(id(p.build), p.template.root) for p in pairings}
         self._index = Index(
             list(dict.fromkeys(one.template for one in self._served)),
             [paired.build for paired in pairings],
-            request.architecture or request.host,
+            project.options.architecture or project.host,
             lambda build, template: (id(build), template.root) in reading,
         )
         self.demangler = self._index.demangler
@@ -107,8 +107,8 @@ class Selection:
             )
 
     def update(self) -> Update:
-        built = served.draft_of(self._request, self._builds).served
-        draft = Draft.of(served.with_others(self._request, [*self._served, *built]))
+        built = served.draft_of(self._project, self._builds).served
+        draft = Draft.of(served.with_others(self._project, [*self._served, *built]))
         plan = Plan(draft.edited(self._edits), list(self._changes.values()), self._builds)
         return Update(plan, self._warnings, self.notes)
 
@@ -161,7 +161,7 @@ class Selection:
             return [_NARROW, _WIDE]
         # Their lists are seldom right for the ports.
         return (
-            [arches.intersection(self._request.source.released_architectures) or arches]
+            [arches.intersection(self._project.source.released_architectures) or arches]
             if arches
             else []
         )

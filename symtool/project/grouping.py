@@ -9,7 +9,7 @@ from symtool.model import version
 from symtool.model.build import Build
 from symtool.model.names import checked_package, conventional_package, soname_stem
 from symtool.project import makeshlibs
-from symtool.project.request import Request
+from symtool.project.project import Project
 from symtool.scanner.package import one_per_soname
 from symtool.system.errors import SymtoolError
 
@@ -17,28 +17,28 @@ _NOT_RUNTIME = ("-dev", "-doc", "-bin", "-common", "-data", "-tools", "-utils", 
 
 
 def by_package(
-    builds: Sequence[Build], request: Request, baselines: Sequence[Build] = ()
+    builds: Sequence[Build], project: Project, baselines: Sequence[Build] = ()
 ) -> dict[str, list[Build]]:
     """Every build, with its package and architecture filled in."""
-    builds = [with_architecture(build, request) for build in builds if not _is_debug(build)]
+    builds = [with_architecture(build, project) for build in builds if not _is_debug(build)]
     silent = list(filter(_is_silent_log, builds))
     spoken = [build for build in builds if not _is_silent_log(build)]
     grouped = defaultdict(list)
-    for build in _chosen(spoken, request):
-        grouped[build.package].append(makeshlibs.as_built(build, request.source, baselines))
+    for build in _chosen(spoken, project):
+        grouped[build.package].append(makeshlibs.as_built(build, project.source, baselines))
     for build in silent:
-        for package in _checked_in(build, grouped, request):
+        for package in _checked_in(build, grouped, project):
             logs = (other for other in grouped[package] if not other.lists_exports)
             if all(other.architecture != build.architecture for other in logs):
                 grouped[package].append(build._replace(package=package))
     return dict(sorted(grouped.items()))
 
 
-def with_architecture(build: Build, request: Request) -> Build:
-    arch = request.architecture or build.architecture or request.host
+def with_architecture(build: Build, project: Project) -> Build:
+    arch = project.options.architecture or build.architecture or project.host
     # An ELF header names the processor alone, and i386 may well be hurd-i386.
-    if not build.package and not request.architecture and request.host.endswith(f"-{arch}"):
-        arch = request.host
+    if not build.package and not project.options.architecture and project.host.endswith(f"-{arch}"):
+        arch = project.host
     return build._replace(architecture=arch)
 
 
@@ -51,6 +51,11 @@ def one_per_architecture(builds: Iterable[Build]) -> list[Build]:
 
 def has_public_library(build: Build) -> bool:
     return any(library.public for library in build.libraries) or bool(build.hunks)
+
+
+def stems(build: Build) -> set[tuple[str, str]]:
+    """What it has in common with another release of itself."""
+    return {(build.architecture, soname_stem(library.soname)) for library in build.libraries}
 
 
 def _is_debug(build: Build) -> bool:
@@ -103,59 +108,61 @@ def _content(build: Build) -> object:
     return build.hunks, [(library.soname, library.exports) for library in build.libraries]
 
 
-def _chosen(builds: list[Build], request: Request) -> list[Build]:
+def _chosen(builds: list[Build], project: Project) -> list[Build]:
     named = {b.package for b in builds if b.package and (b.libraries or not b.lists_exports)}
-    if package := request.package:
-        owners = [build.package or _tree_name(build, request) for build in builds]
+    if package := project.options.package:
+        owners = [build.package or _tree_name(build, project) for build in builds]
         if package not in owners and len(named) > 1:
             raise SymtoolError(f"none of the builds is of the package {package}")
         # -p picks among packages; where none has that name, it names the one with the libraries.
         wanted = {None, package} if package in owners else {None, *named}
         chosen = [build for build, owner in zip(builds, owners, strict=True) if owner in wanted]
         return [build._replace(package=package) for build in chosen or builds]
-    builds = [b if b.package else b._replace(package=_guess(b, named, request)) for b in builds]
-    if request.path and len({build.package for build in builds}) > 1:
-        return _served_by_file(builds, request)
+    builds = [b if b.package else b._replace(package=_guess(b, named, project)) for b in builds]
+    if project.options.path and len({build.package for build in builds}) > 1:
+        return _served_by_file(builds, project)
     return builds
 
 
-def _served_by_file(builds: list[Build], request: Request) -> list[Build]:
+def _served_by_file(builds: list[Build], project: Project) -> list[Build]:
     """Of several packages, the ones that the named file is about."""
     packages = {build.package for build in builds if has_public_library(build)}
-    if template := request.template:
-        stems = set(map(soname_stem, template.sections))
-        owner = request.package_of(template)
+    if template := project.template:
+        listed = set(map(soname_stem, template.sections))
+        owner = project.package_of(template)
         related = {
-            b.package for b in builds for lib in b.libraries if soname_stem(lib.soname) in stems
+            b.package for b in builds for lib in b.libraries if soname_stem(lib.soname) in listed
         }
         packages = {owner} if owner and any(b.package == owner for b in builds) else related
     if len(packages) != 1:
-        raise SymtoolError("the builds are of several packages; choose one with -p", request.path)
+        raise SymtoolError(
+            "the builds are of several packages; choose one with -p", project.options.path
+        )
     return [build for build in builds if build.package in packages]
 
 
-def _tree_name(build: Build, request: Request) -> str | None:
+def _tree_name(build: Build, project: Project) -> str | None:
     name = os.path.basename(os.path.abspath(build.origin))
-    return name if build.kind == "tree" and name in request.source.packages else None
+    return name if build.kind == "tree" and name in project.source.packages else None
 
 
-def _guess(build: Build, named: set[str], request: Request) -> str:
+def _guess(build: Build, named: set[str], project: Project) -> str:
     """The package of a bare library, or of a tree with no control file."""
-    if name := _tree_name(build, request):
+    if name := _tree_name(build, project):
         return name
-    source, sonames = request.source, [library.soname for library in build.libraries]
-    owner = request.package_of(request.template) if request.template else None
+    source, sonames = project.source, [library.soname for library in build.libraries]
+    owner = project.package_of(project.template) if project.template else None
     if owner and (owner in source.packages or not source.packages):
         return owner
     conventional = [conventional_package(soname) for soname in sonames]
     for package in source.packages:
-        if package in conventional or _listed(request, package, build.architecture) & set(sonames):
+        if package in conventional or _listed(project, package, build.architecture) & set(sonames):
             return package
     runtime = [p for p in source.packages if p.startswith("lib") and not p.endswith(_NOT_RUNTIME)]
     for candidates in (named, runtime, source.packages):
         if len(candidates) == 1:
             return next(iter(candidates))
-    if source.packages and not request.path:
+    if source.packages and not project.options.path:
         raise SymtoolError(
             "cannot tell which package this belongs to; name it with -p", build.origin
         )
@@ -164,20 +171,20 @@ def _guess(build: Build, named: set[str], request: Request) -> str:
     return checked_package(conventional[0], build.origin)
 
 
-def _listed(request: Request, package: str, arch: str) -> set[str]:
+def _listed(project: Project, package: str, arch: str) -> set[str]:
     """A file that cannot be read is its own package's problem, and is reported there."""
     with suppress(SymtoolError):
-        if path := request.file_for(package, arch):
-            return set(request.load(path, checked=False).sections)
+        if path := project.file_for(package, arch):
+            return set(project.load(path, checked=False).sections)
     return set()
 
 
-def _checked_in(log: Build, grouped: dict[str, list[Build]], request: Request) -> set[str]:
+def _checked_in(log: Build, grouped: dict[str, list[Build]], project: Project) -> set[str]:
     """The packages that a log vouches for by printing no diff."""
-    if request.package:
-        return {request.package}
-    if request.template:
-        return set(grouped) or set(filter(None, [request.package_of(request.template)]))
-    source, arch = request.source, log.architecture
+    if project.options.package:
+        return {project.options.package}
+    if project.template:
+        return set(grouped) or set(filter(None, [project.package_of(project.template)]))
+    source, arch = project.source, log.architecture
     packages = {name for name, stanza in source.packages.items() if stanza.builds_on(arch)}
-    return {name for name in packages or grouped if request.file_for(name, arch)}
+    return {name for name in packages or grouped if project.file_for(name, arch)}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from symtool.model.build import Build
 from symtool.model.names import soname_stem
 from symtool.project import grouping, served
-from symtool.project.request import Request
+from symtool.project.project import Project
 from symtool.reader.document import Document
 from symtool.reader.template import Loader, Template
 from symtool.reconciler.matching import logged
@@ -13,44 +13,44 @@ from symtool.reconciler.matching.package import Matching
 from symtool.reconciler.matching.view import Pairing
 
 
-def pair(build: Build, request: Request) -> Pairing | None:
-    source = request.source
-    template = request.template
-    if not template and (path := request.file_for(build.package, build.architecture)):
-        template = request.load(path)
+def pair(build: Build, project: Project) -> Pairing | None:
+    source = project.source
+    template = project.template
+    if not template and (path := project.file_for(build.package, build.architecture)):
+        template = project.load(path)
     if template:
-        is_specific = served.is_architecture_specific(request, build.package, template)
-        observed = request.verdict.observed if request.verdict else {}
+        is_specific = served.is_architecture_specific(project, build.package, template)
+        observed = project.verdict.observed if project.verdict else {}
         return Pairing(logged.pinned(build, template), template, is_specific, observed)
     if build.shipped and build.package not in source.packages:
         return Pairing(build, _shipped(build), is_architecture_specific=True)
     return None
 
 
-def orphan_paths(builds: Sequence[Build], request: Request) -> list[str]:
+def orphan_paths(builds: Sequence[Build], project: Project) -> list[str]:
     """The files, left under a former package name, that describe these libraries."""
     libraries = (library for build in builds for library in build.libraries if library.public)
     stems = {soname_stem(library.soname) for library in libraries}
-    return sorted({path for stem in stems for path in request.orphans_by_stem.get(stem, ())})
+    return sorted({path for stem in stems for path in project.orphans_by_stem.get(stem, ())})
 
 
-def orphan_for(builds: Sequence[Build], request: Request) -> list[Template]:
-    return list(map(request.load, orphan_paths(builds, request)))
+def orphan_for(builds: Sequence[Build], project: Project) -> list[Template]:
+    return list(map(project.load, orphan_paths(builds, project)))
 
 
-def blank(package: str, request: Request) -> Template:
+def blank(package: str, project: Project) -> Template:
     """The file that a package without one would get."""
     name = f"{package}.symbols"
-    source = request.source
-    path = request.path or source.path(name if source.exists else f"../{name}")
+    source = project.source
+    path = project.options.path or source.path(name if source.exists else f"../{name}")
     return Template(Document(path, ""))
 
 
-def matched(builds: Sequence[Build], request: Request) -> dict[str, Matching]:
+def matched(builds: Sequence[Build], project: Project) -> dict[str, Matching]:
     """By package, those of the builds that have a symbols file."""
     found = {
-        package: [paired for build in own if (paired := pair(build, request))]
-        for package, own in grouping.by_package(builds, request).items()
+        package: [paired for build in own if (paired := pair(build, project))]
+        for package, own in grouping.by_package(builds, project).items()
     }
     return {package: Matching(pairings) for package, pairings in found.items() if pairings}
 

@@ -72,6 +72,11 @@ class Source:
         is_packaging = os.path.basename(os.path.abspath(folder)) == "debian"
         return cls(folder or ".") if is_packaging else None
 
+    @classmethod
+    def of_file(cls, path: str) -> "Source":
+        # No debian/ can be below the null device.
+        return cls.around(path) or cls(os.devnull)
+
     def path(self, name: str) -> str:
         return os.path.normpath(os.path.join(self.debian, name))
 

@@ -5,7 +5,8 @@ from support import HEADER, functions, read, source_package, write
 
 import symtool
 from symtool.project import pairing, served
-from symtool.project.request import Request
+from symtool.project.options import Options
+from symtool.project.project import Project
 from symtool.writer.plan import Plan
 
 MAIN, COMMON = "debian/libdemo1.symbols", "debian/common"
@@ -22,10 +23,10 @@ def attempt(shop):
     builds = symtool.scan(shop.build(functions("a", "b", "p_one", "p_two", "shared")))
 
     def prove(path, old, new, *reported, **options):
-        request = Request()
-        matchings = pairing.matched(builds, request)
-        draft = served.draft_of(request, matchings)
-        document = request.source.loader.document(path)
+        project = Project(Options())
+        matchings = pairing.matched(builds, project)
+        draft = served.draft_of(project, matchings)
+        document = project.source.loader.document(path)
         assert old in document.text
         where = {"package": "libdemo1", "soname": "libdemo.so.1"}
         changes = [symtool.Change(kind=k, symbol=f"{s}@Base", **where) for k, s in reported]

@@ -1,6 +1,7 @@
 """The maintainer's reading of the observations: what changed, and how the file should follow."""
 
 from symtool.model.changes import UNKNOWN_VERSION, UpdateOptions
+from symtool.model.prediction import Prediction
 from symtool.reader.document import Document
 from symtool.reader.entry import above_version
 from symtool.reconciler.evidence import Evidence
@@ -30,6 +31,7 @@ class Comparison:
         self.release = release
         self.matching = matching
         self.evidence = evidence
+        self.prediction: Prediction | None = None
 
     @property
     def successors(self) -> dict[str, str]:

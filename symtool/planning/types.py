@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build, Library, Origin
 from symtool.model.causes import TypeChanges
+from symtool.model.diagnostics import Diagnostics
 from symtool.model.names import without_node
+from symtool.project.grouping import has_public_library
 from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.proposals.baseline import is_relied_on, successors
 from symtool.scanner import inputs
-from symtool.system.text import counted
+from symtool.system.text import counted, some
 
 if TYPE_CHECKING:
     from symtool.reconciler.interface.declarations import Declarations
@@ -21,29 +23,55 @@ if TYPE_CHECKING:
 
 _OF_CLASS = ("_ZTV", "_ZTI", "_ZTT")
 _NAMES_SHOWN = 5
+# The old and the new library, and their architecture.
+_Releases = tuple[Library, Library, str]
 _WITHOUT_HEADERS = "the previous release's -dev package would tell which types are opaque"
 
 
 class TypeReader:
-    def __init__(self, builds: Sequence[Build], baselines: Sequence[Build]) -> None:
+    def __init__(
+        self, builds: Sequence[Build], baselines: Sequence[Build], diagnostics: Diagnostics
+    ) -> None:
         self._builds = builds
         self._baselines = baselines
-        self.notes: list[str] = []
-        # Why some library's types could not be compared.
-        self.gaps: list[str] = []
+        self._diagnostics = diagnostics
 
-    def can_compare(self, old: Library, new: Library) -> bool:
+    def comparable(self, builds: Sequence[Build], previous: Sequence[Build]) -> list[_Releases]:
+        """Of one package. Whatever is left out is recorded as unchecked."""
+        by_arch, pairs = {old.architecture: old for old in previous}, []
+        for build in filter(has_public_library, builds) if self._baselines else ():
+            if not (old := by_arch.get(build.architecture)):
+                cause = "has no baseline" if build.lists_exports else "is a log"
+                self._skip(f"{build.package} on {build.architecture} {cause}")
+                continue
+            for library in build.libraries:
+                if before := old.library(library.soname):
+                    if self._can_compare(before, library):
+                        pairs.append((before, library, build.architecture))
+                elif library.public:
+                    self._skip(f"the baseline has no {library.soname}")
+        return pairs
+
+    def compare_all(
+        self, pairs: Sequence[_Releases], evidence: Evidence
+    ) -> dict[tuple[str, str], TypeChanges]:
+        return {(a, new.soname): self._compare(old, new, a, evidence) for old, new, a in pairs}
+
+    def _skip(self, reason: str) -> None:
+        self._diagnostics.skip("types", reason, "give both releases' -dbgsym packages")
+
+    def _can_compare(self, old: Library, new: Library) -> bool:
         from symtool.scanner.abidw import NoTypes, require_debug_information
 
         try:
             for library in (old, new):
                 require_debug_information(library, self._debug_files)
         except NoTypes as missing:
-            self.gaps.append(str(missing))
+            self._skip(str(missing))
             return False
         return True
 
-    def compare(self, old: Library, new: Library, arch: str, evidence: Evidence) -> TypeChanges:
+    def _compare(self, old: Library, new: Library, arch: str, evidence: Evidence) -> TypeChanges:
         """`evidence` has all but the types."""
         from symtool.reconciler.types.comparison import TypeComparison
         from symtool.scanner.abidw import read_types
@@ -57,7 +85,7 @@ class TypeReader:
         has_headers = any(any(side) for side in headers)
         before, after = (read_types(lib, self._debug_files, has_headers) for lib in (old, new))
         if not before.has_types and not after.has_types:
-            self.gaps.append(f"the debug information of {new.origin} describes no types")
+            self._skip(f"the debug information of {new.origin} describes no types")
         shared = successors(old, new)
         classifier = Classifier(new.soname, {arch: new}, evidence, demangler)
         symbols = {
@@ -73,15 +101,19 @@ class TypeReader:
         comparison = TypeComparison((before, after), headers, symbols, classes)
         count = sum(a in before.declarations and b in after.declarations for a, b in shared.items())
         total = counted(len(shared), "symbol")
-        self.notes.append(f"{new.soname} on {arch}: debug information covers {count:,} of {total}")
+        self._diagnostics.note(
+            f"{new.soname} on {arch}: debug information covers {count:,} of {total}"
+        )
         if names := _some(comparison.opaque):
-            self.notes.append(f"{new.soname}: {names} changed, but is taken to be opaque to users")
+            self._diagnostics.note(
+                f"{new.soname}: {names} changed, but is taken to be opaque to users"
+            )
         if names := _some(comparison.undescribed):
-            self.notes.append(f"{new.soname}: debug information has no layout for {names}")
+            self._diagnostics.note(f"{new.soname}: debug information has no layout for {names}")
         changes = comparison.changes()
         causes = (cause for own in changes.by_symbol.values() for cause in own)
         if not any(headers[0]) and any(cause.effect != "extension" for cause in causes):
-            self.notes.append(_WITHOUT_HEADERS)
+            self._diagnostics.note(_WITHOUT_HEADERS)
         return changes
 
     @cached_property
@@ -117,5 +149,4 @@ def _public_headers(
 
 
 def _some(names: set[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(sorted(names, key=lambda name: (len(name), name))[:_NAMES_SHOWN]) + more
+    return some(sorted(names, key=lambda name: (len(name), name)), _NAMES_SHOWN)

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from symtool.model.build import Build
 from symtool.model.names import is_time64_rename
-from symtool.planning import moves, renaming
-from symtool.planning.moves import Move
-from symtool.planning.renaming import Renaming
+from symtool.planning.transition import moves, renaming
+from symtool.planning.transition.moves import Move
+from symtool.planning.transition.renaming import Renaming
 from symtool.project import grouping, served
-from symtool.project.request import Request
+from symtool.project.project import Project
 from symtool.project.source import TemplateName
 from symtool.reader.document import Document
 from symtool.reader.entry import Place
@@ -30,15 +30,15 @@ _Replaced = dict[Place, tuple[Line, ...]]
 class Reshaping:
     """`draft` holds the files under their new names, before they follow the builds' symbols."""
 
-    def __init__(self, request: Request, builds: Sequence[Build], keep_versions: bool) -> None:
-        self._request = request
-        self._links = _symlinks(request)
+    def __init__(self, project: Project, builds: Sequence[Build], keep_versions: bool) -> None:
+        self._project = project
+        self._links = _symlinks(project)
         self._builds = {
             package: [b for b in grouping.one_per_architecture(own) if b.lists_exports]
-            for package, own in grouping.by_package(builds, request).items()
+            for package, own in grouping.by_package(builds, project).items()
         }
-        self._owners = renaming.former_owners(self._builds, request)
-        self.moves = moves.find(request, self._builds, self._owners)
+        self._owners = renaming.former_owners(self._builds, project)
+        self.moves = moves.find(project, self._builds, self._owners)
         self.renamings: dict[str, Renaming] = {}
         self._files: dict[str, list[Served]] = {}
         for package in list(self._builds):
@@ -46,10 +46,10 @@ class Reshaping:
         if not self.renamings and not self.moves:
             message = "no symbols file here is for an earlier SONAME or name of these builds"
             raise SymtoolError(
-                message if request.file else f"{message}; if one is, name it with -f"
+                message if project.options.file else f"{message}; if one is, name it with -f"
             )
         self.releases = {
-            package: request.release(package, self._builds.get(package, ()))
+            package: project.release(package, self._builds.get(package, ()))
             for package in self._files
         }
         self.draft = self._reshaped() if keep_versions else self._restarted(self._reshaped())
@@ -70,7 +70,7 @@ class Reshaping:
 
     def _stands_in_for(self, package: str, former: Collection[str]) -> bool:
         """After the 64-bit time_t rename, most architectures still provide the old name."""
-        stanza = self._request.source.packages.get(package)
+        stanza = self._project.source.packages.get(package)
         provided = stanza.provides if stanza else ()
         return any(old in provided or is_time64_rename(old, package) for old in former)
 
@@ -88,16 +88,16 @@ class Reshaping:
         return found
 
     def _consider(self, package: str) -> None:
-        request, builds = self._request, self._builds[package]
+        project, builds = self._project, self._builds[package]
         received = [move for move in self.moves if move.package == package]
         given = [move for move in self.moves if self.holder_of(move) == package]
-        owner = renaming.owner_of(package, self._owners, request)
-        files = renaming.files_of(package, owner, request)
+        owner = renaming.owner_of(package, self._owners, project)
+        files = renaming.files_of(package, owner, project)
         built = [build for build in builds if build.libraries]
         if files and built:
             moved = {move.new_soname for move in received} | {move.soname for move in given}
             templates = [file.template for file in files]
-            found = renaming.of(package, owner, built, templates, moved, request)
+            found = renaming.of(package, owner, built, templates, moved, project)
             if found.sonames or found.packages:
                 package = found.package
                 self.renamings[package] = found
@@ -115,14 +115,14 @@ class Reshaping:
         for file in received[0].files if received else ():
             name = TemplateName.of(file.template.path)
             suffix = f".{name.suffix}" if name and name.suffix else ""
-            path = self._request.source.path(f"{package}.symbols{suffix}")
+            path = self._project.source.path(f"{package}.symbols{suffix}")
             yield file._replace(template=Template(Document(path, "")))
 
     def _reshaped(self) -> Draft:
         names = {old: new for own in self.renamings.values() for old, new in own.packages.items()}
         orphans = (f for m in self.moves if self.holder_of(m) not in self._files for f in m.files)
         files = [*(file for own in self._files.values() for file in own), *orphans]
-        draft = Draft.of(served.with_others(self._request, files, names))
+        draft = Draft.of(served.with_others(self._project, files, names))
         replaced: _Replaced = {}
         # Other packages may include a file that gets a new name.
         for one in draft.served:
@@ -206,9 +206,9 @@ def _restart(section: Section, minver: str) -> Edits:
     return edits
 
 
-def _symlinks(request: Request) -> dict[str, str]:
+def _symlinks(project: Project) -> dict[str, str]:
     """Those among the symbols files. Their targets are read first, and so under their own names."""
-    source = request.source
+    source = project.source
     links = list(filter(os.path.islink, source.symbols_files())) if source.exists else []
     for link in links:
         inside = os.path.relpath(os.path.realpath(link), os.path.realpath(source.debian))

@@ -1,12 +1,13 @@
 """Works out, from the public headers, what a package exports on other architectures."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from symtool.evidence.collector import EvidenceCollector
+from symtool.evidence.headers import HeaderReader
 from symtool.model import architecture
+from symtool.model.diagnostics import Diagnostics
 from symtool.model.prediction import Prediction
-from symtool.project.request import Request
+from symtool.project.project import Project
 from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.system.errors import SymtoolError
@@ -17,15 +18,11 @@ if TYPE_CHECKING:
 
 
 class Predictor:
-    def __init__(
-        self,
-        request: Request,
-        collector: EvidenceCollector,
-        on_progress: Callable[[int, int], None] | None = None,
-    ) -> None:
-        self._request = request
-        self._collector = collector
-        self._on_progress = on_progress
+    def __init__(self, project: Project, headers: HeaderReader, diagnostics: Diagnostics) -> None:
+        self._project = project
+        self._headers = headers
+        self._diagnostics = diagnostics
+        self._on_progress = project.options.progress("Predicting")
         # Packages of one source share their headers.
         self._parsed: dict[tuple[int, str, str], TargetHeaders] = {}
 
@@ -36,22 +33,23 @@ class Predictor:
         package, matching = comparison.release.package, comparison.matching
         builds = [pairing.build for pairing in matching.pairings]
         built = [build.architecture for build in builds if build.lists_exports]
-        if not built and self._request.predict:
+        if not built and self._project.options.predict:
             raise SymtoolError(
                 f"cannot predict {package} from logs, which list no exports; give a build too"
             )
         wanted = self._targets(package, [build.architecture for build in builds]) if built else []
         too_new = [arch for arch in wanted if not can_have_headers(arch)]
-        if too_new and self._request.settings(package).targets:
+        if too_new and self._project.settings(package).targets:
             raise SymtoolError(f"cannot predict {too_new[0]}: this system's toolchain predates it")
-        left_out = [f"{a} was not predicted: this system's toolchain predates it" for a in too_new]
+        for arch in too_new:
+            self._diagnostics.warn(f"{arch} was not predicted: this system's toolchain predates it")
         wanted = [arch for arch in wanted if arch not in too_new]
         if not wanted or not matching.views:
-            return Prediction(warnings=tuple(left_out))
-        headers = self._collector.headers_for(matching)
+            return Prediction()
+        headers = self._headers.of_builds(builds)
         assert headers, "a prediction needs them, so their absence was an error"
         targets, gaps = self._installed(package, built, wanted)
-        distribution = self._request.source.distribution
+        distribution = self._project.source.distribution
         if distribution == "bookworm" and package.endswith("t64"):
             distribution = "trixie"
         parsed = self._parse(headers, [*built, *targets], distribution)
@@ -63,21 +61,19 @@ class Predictor:
                 predicted[soname] = names.of(libraries, classifier.judge)
         failed = [arch for arch in targets if parsed[arch].has_failed]
         gaps += [f"{arch} was not predicted: {min(parsed[arch].errors)}" for arch in failed]
-        note = f"predicted {package} for {' '.join(targets)}"
-        warnings = (
-            *left_out,
-            *gaps,
-            *_new_errors(parsed, built, [a for a in targets if a not in failed]),
-        )
-        return Prediction(tuple(targets), predicted, (note,), warnings, is_complete=not gaps)
+        self._diagnostics.note(f"predicted {package} for {' '.join(targets)}")
+        new_errors = _new_errors(parsed, built, [a for a in targets if a not in failed])
+        self._diagnostics.warn(*gaps, *new_errors)
+        self._diagnostics.is_complete &= not gaps
+        return Prediction(tuple(targets), predicted)
 
     def _targets(self, package: str, given: Sequence[str]) -> list[str]:
-        request = self._request
-        named = request.settings(package).targets
+        project = self._project
+        named = project.settings(package).targets
         for arch in named:
             if not architecture.traits(architecture.checked(arch)):
                 raise SymtoolError(f"cannot predict '{arch}': dpkg knows no such architecture")
-        released = {*request.source.released_architectures} & {*request.architectures_of(package)}
+        released = {*project.source.released_architectures} & {*project.architectures_of(package)}
         return sorted(set(named or released) - set(given))
 
     def _installed(
@@ -92,7 +88,7 @@ class Predictor:
         cause = f"the C and C++ libraries' headers for {' '.join(lacking)} are not installed"
         remedy = f"choose others with --target, or run: {targets.install_command(lacking)}"
         rest = [arch for arch in wanted if arch not in lacking]
-        if not rest or self._request.settings(package).targets or set(built) & set(lacking):
+        if not rest or self._project.settings(package).targets or set(built) & set(lacking):
             raise SymtoolError(f"cannot predict: {cause}; {remedy}")
         return rest, [f"not all was predicted: {cause}; {remedy}"]
 
@@ -113,7 +109,7 @@ class Predictor:
             return self._parsed[key]
 
         parsed = {}
-        with ThreadPoolExecutor(self._request.jobs) as pool:
+        with ThreadPoolExecutor(self._project.options.jobs) as pool:
             for arch, found in zip(arches, pool.map(parse, arches), strict=True):
                 parsed[arch] = found
                 if self._on_progress:

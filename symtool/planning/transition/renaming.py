@@ -11,8 +11,9 @@ from typing import NamedTuple
 from symtool.model.build import Build
 from symtool.model.names import PACKAGE, conventional_package, replace_package
 from symtool.project import pairing, served
-from symtool.project.request import Request, header_package
+from symtool.project.project import Project
 from symtool.project.source import Source, TemplateName
+from symtool.project.symbols_file import header_package
 from symtool.reader.lines import Alternative, Field, Header, Include, Line
 from symtool.reader.template import Template
 from symtool.reconciler.proposals import libraries
@@ -52,29 +53,33 @@ def path(old: str, packages: Mapping[str, str]) -> str:
     return os.path.join(folder, packages[owner] + symbols + rest) if is_renamed else old
 
 
-def owner_of(package: str, owners: Mapping[str, str], request: Request) -> str:
+def owner_of(package: str, owners: Mapping[str, str], project: Project) -> str:
     """The package name that its files go by; "" for a file that is not in a debian/ folder."""
-    if not request.template:
+    if not project.template:
         return owners.get(package, package)
-    named = TemplateName.of(request.path or "") if Source.around(request.path or "") else None
-    return (request.source.owner_of(named) if named and named.is_template else None) or ""
+    named = (
+        TemplateName.of(project.options.path or "")
+        if Source.around(project.options.path or "")
+        else None
+    )
+    return (project.source.owner_of(named) if named and named.is_template else None) or ""
 
 
-def files_of(package: str, owner: str, request: Request) -> list[Served]:
+def files_of(package: str, owner: str, project: Project) -> list[Served]:
     """The package's files, for every architecture."""
-    if request.template and not owner:
-        return [served.as_served(request, package, request.template)]
-    files = served.files_of(request.source, owner)
-    return [Served(package, request.load(file), arches) for file, arches in files.items()]
+    if project.template and not owner:
+        return [served.as_served(project, package, project.template)]
+    files = served.files_of(project.source, owner)
+    return [Served(package, project.load(file), arches) for file, arches in files.items()]
 
 
-def former_owners(builds: Mapping[str, Sequence[Build]], request: Request) -> dict[str, str]:
+def former_owners(builds: Mapping[str, Sequence[Build]], project: Project) -> dict[str, str]:
     """For each package that has no file, the name of those that describe its libraries."""
     heirs = defaultdict(list)
-    for package, own in builds.items() if not request.template else ():
+    for package, own in builds.items() if not project.template else ():
         built = [build for build in own if build.libraries]
-        if built and not served.files_of(request.source, package):
-            owner = _former_owner(package, built, request)
+        if built and not served.files_of(project.source, package):
+            owner = _former_owner(package, built, project)
             # A package that is built keeps its files.
             if owner and owner not in builds:
                 heirs[owner].append(package)
@@ -82,10 +87,10 @@ def former_owners(builds: Mapping[str, Sequence[Build]], request: Request) -> di
     return {max(own, key=partial(shared_start, owner)): owner for owner, own in heirs.items()}
 
 
-def _former_owner(package: str, builds: Sequence[Build], request: Request) -> str | None:
-    source = request.source
+def _former_owner(package: str, builds: Sequence[Build], project: Project) -> str | None:
+    source = project.source
     named = source.templates() if source.exists else {}
-    paths = pairing.orphan_paths(builds, request)
+    paths = pairing.orphan_paths(builds, project)
     # What such a symlink leads to may be left behind as well.
     names = filter(None, map(TemplateName.of, [*paths, *map(os.path.realpath, paths)]))
     owners = [name.package for name in names if name.package not in ("", *source.packages)]
@@ -96,7 +101,7 @@ def _former_owner(package: str, builds: Sequence[Build], request: Request) -> st
             source.owner_of(name) or ""
             for path, name in named.items()
             if libraries.successors(
-                [*request.load(path, checked=False).sections.keys() - built], built
+                [*project.load(path, checked=False).sections.keys() - built], built
             )
         ]
         if len(set(owners)) > 1:
@@ -110,7 +115,7 @@ def of(
     builds: Sequence[Build],
     templates: Sequence[Template],
     moved: Set[str],
-    request: Request,
+    project: Project,
 ) -> Renaming:
     """`moved` are the SONAMEs that come from, or go to, another package."""
     built = {library.soname for build in builds for library in build.libraries}
@@ -119,12 +124,14 @@ def of(
     sonames = libraries.successors(lost, added)
     if len(lost) == len(added) == 1 and builds[0].kind != "library":
         sonames = {lost[0]: added[0]}
-    is_guess = not request.package and builds[0].kind == "library" and not request.source.packages
+    is_guess = (
+        not project.options.package and builds[0].kind == "library" and not project.source.packages
+    )
     for before, after in sonames.items():
-        if is_guess and request.package_of(templates[0]) == conventional_package(before):
+        if is_guess and project.package_of(templates[0]) == conventional_package(before):
             package = conventional_package(after)
-    former = _former_names(package, owner, templates[0], bool(sonames), request)
-    development = _development_packages(templates, request.source)
+    former = _former_names(package, owner, templates[0], bool(sonames), project)
+    development = _development_packages(templates, project.source)
     return Renaming(package, dict.fromkeys(former, package), sonames, development)
 
 
@@ -144,7 +151,7 @@ def _without_version(package: str) -> str:
 
 
 def _former_names(
-    package: str, owner: str, template: Template, has_new_soname: bool, request: Request
+    package: str, owner: str, template: Template, has_new_soname: bool, project: Project
 ) -> list[str]:
     """What the file's name and its header call the package. Either may be edited already."""
     former = [owner] if owner and owner != package else []
@@ -152,7 +159,7 @@ def _former_names(
     if header is None or header in (package, owner):
         return former
     # A header may point at another package on purpose.
-    is_foreign = header in request.source.packages or not (
+    is_foreign = header in project.source.packages or not (
         former or has_new_soname or package.startswith(header)
     )
     return former if owner and is_foreign else [*former, header]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from symtool.model.build import Build
 from symtool.project import served
-from symtool.project.request import Request
+from symtool.project.project import Project
 from symtool.reader.entry import Place
 from symtool.reader.lines import Comment, Header
 from symtool.reader.template import Template
@@ -24,21 +24,21 @@ class Move(NamedTuple):
 
 
 def find(
-    request: Request, builds: Mapping[str, Sequence[Build]], owners: Mapping[str, str]
+    project: Project, builds: Mapping[str, Sequence[Build]], owners: Mapping[str, str]
 ) -> list[Move]:
     """`owners` gives the name on a package's files, where that is not the package's own."""
-    source = request.source
+    source = project.source
     built = {
         package: {library.soname for build in own for library in build.libraries if library.public}
         for package, own in builds.items()
         if all(build.lists_exports for build in own)
     }
-    if request.file or not source.packages or not any(built.values()):
+    if project.options.file or not source.packages or not any(built.values()):
         return []
 
     def files(owner: str) -> list[Served]:
         found = served.files_of(source, owner).items()
-        return [Served(owner, request.load(path, checked=False), own) for path, own in found]
+        return [Served(owner, project.load(path, checked=False), own) for path, own in found]
 
     def differences(owner: str, sonames: set[str]) -> tuple[list[str], list[str]]:
         """What its files list in vain, and what they lack, apart from changes of SONAME."""

@@ -1,24 +1,24 @@
 """A symbols file, as the API shows it."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
 
-from symtool.api import arguments
-from symtool.api.arguments import Path
 from symtool.cxx.demangle import Demangler
 from symtool.model import architecture as architectures
 from symtool.model import names
 from symtool.model import version as versions
 from symtool.model.build import Build
-from symtool.project.request import Request
+from symtool.project.source import Source, TemplateName
 from symtool.reader.document import Document
-from symtool.reader.template import Loader
+from symtool.reader.template import Loader, Template
 from symtool.reconciler import dependency
 from symtool.reconciler.matching.matcher import Matcher
 from symtool.reconciler.matching.verdict import Verdict
+from symtool.scanner.scanning import scan_all
 from symtool.system.errors import SymtoolError
 from symtool.system.text import excerpt
 from symtool.writer import canonical
@@ -80,14 +80,14 @@ class SymbolsFile:
 
     def render(
         self,
-        build: Path | Build,
+        build: str | os.PathLike[str] | Build,
         *,
         package: str | None = None,
         version: str | None = None,
         template: bool = False,
     ) -> str:
         """What dpkg-gensymbols writes for this build; with `template`, what it does with -t."""
-        built, *others = arguments.scanned(build, Request())
+        built, *others = [build] if isinstance(build, Build) else scan_all([os.fspath(build)])
         if others or not built.lists_exports:
             raise SymtoolError("only one library, tree or .deb can be rendered", built.origin)
         if not (version := version or built.version):
@@ -134,23 +134,29 @@ class SymbolsFile:
     def _package(self, given: str | None) -> str:
         if given:
             return names.checked_package(given)
-        return Request(self._template.root).package_of(self._template) or "#PACKAGE#"
+        return package_of(self._template, Source.of_file(self.path)) or "#PACKAGE#"
 
 
-def load(path: Path) -> SymbolsFile:
+def load(path: str | os.PathLike[str]) -> SymbolsFile:
     """Read a symbols file. A line that cannot be understood is an error."""
     return SymbolsFile(Document.read(os.fspath(path)))
 
 
-def loads(text: str, path: Path = "symbols") -> SymbolsFile:
+def loads(text: str, path: str | os.PathLike[str] = "symbols") -> SymbolsFile:
     """Parse text. `path` names it in messages, and anchors its includes."""
     return SymbolsFile(Document(os.fspath(path), text))
 
 
-File = SymbolsFile | Path
+def header_package(template: Template) -> str | None:
+    """The first package that a header names."""
+    words = (re.match(names.PACKAGE, s.dependencies[0]) for s in template.sections.values())
+    return next((word[0] for word in words if word), None)
 
 
-def document_of(file: File | None) -> Document | str | None:
-    if isinstance(file, SymbolsFile):
-        return file._template.root
-    return None if file is None else os.fspath(file)
+def package_of(template: Template, source: Source) -> str | None:
+    """The package that a file belongs to, by its name or else its first header."""
+    name = TemplateName.of(template.path)
+    if name and name.package in source.packages:
+        return name.package
+    is_valid = name and re.fullmatch(names.PACKAGE, name.package)
+    return header_package(template) or (name.package if name and is_valid else None)

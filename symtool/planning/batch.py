@@ -1,0 +1,139 @@
+"""check on many .debs outside a source package, where each is set against its own symbols file.
+
+A worker does a package's whole job and hands back only the result. The few packages about which
+others may hold evidence are then compared together with those.
+"""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from symtool.model.build import Build
+from symtool.planning import packages
+from symtool.planning.run import Run
+from symtool.project.options import Options
+from symtool.project.project import Project
+from symtool.results import Result
+from symtool.scanner import scanning
+from symtool.system import workers
+from symtool.system.errors import SymtoolError
+
+_Group = tuple[str, ...]
+# Any other option may tie the packages together.
+_HARMLESS = (
+    "builds",
+    "version",
+    "architecture",
+    "minver",
+    "source_dir",
+    "jobs",
+    "on_progress",
+    "on_error",
+)
+
+
+class _Finished(NamedTuple):
+    packages: set[str]
+    # What other builds know it by, and what it knows them by: sources and SONAMEs.
+    names: set[str]
+    needs: set[str]
+    result: Result
+    has_compared: bool
+
+
+class _Unfinished(NamedTuple):
+    builds: list[Build]
+    errors: list[SymtoolError]
+
+
+def separate_debs(options: Options) -> list[str]:
+    """All that was given, if nothing ties it together and each core gets a package; or nothing."""
+    bare = Options().updated({name: getattr(options, name) for name in _HARMLESS})
+    if replace(options, predict=bool(options.predict)) != bare or Project(options).source.exists:
+        return []
+    paths = (item for item in options.builds or () if isinstance(item, str))
+    debs = [path for path in paths if path.endswith((".deb", ".ddeb")) and os.path.isfile(path)]
+    is_worthwhile = len(_by_file_name(debs)) >= max(options.jobs, 2)
+    return debs if len(debs) == len(options.builds or ()) and is_worthwhile else []
+
+
+def compare(options: Options, paths: Sequence[str]) -> Run:
+    outcomes = sorted(_outcomes(options, paths).items())
+    finished = {group: outcome for group, outcome in outcomes if isinstance(outcome, _Finished)}
+    unfinished = [outcome for _, outcome in outcomes if isinstance(outcome, _Unfinished)]
+    builds = [build for outcome in unfinished for build in outcome.builds]
+    again = _related(builds, finished)
+    run = Run.of(replace(options, builds=[*builds, *(path for group in again for path in group)]))
+    for error in (error for outcome in unfinished for error in outcome.errors):
+        run.diagnostics.fail(error)
+    done = [outcome for group, outcome in finished.items() if group not in again]
+    for outcome in done:
+        run.changes += outcome.result.changes
+        run.diagnostics.warn(*outcome.result.warnings)
+        run.diagnostics.note(*outcome.result.notes)
+    return packages.compared(run, may_be_empty=any(outcome.has_compared for outcome in done))
+
+
+def _by_file_name(paths: Sequence[str]) -> list[_Group]:
+    """A package's architectures go together. A misleading name costs only a second reading."""
+    groups = defaultdict(list)
+    for path in dict.fromkeys(paths):
+        groups[os.path.basename(path).partition("_")[0]].append(path)
+    return list(map(tuple, groups.values()))
+
+
+def _outcomes(options: Options, paths: Sequence[str]) -> dict[_Group, _Finished | _Unfinished]:
+    # The largest go first, so that no core is left alone with one at the end.
+    groups = sorted(_by_file_name(paths), key=lambda group: -sum(map(os.path.getsize, group)))
+    job = partial(_check, replace(options, on_progress=None, on_error=None, jobs=1))
+    progress = options.progress("Checking")
+    outcomes = {}
+    with workers.results(job, groups, options.jobs) as results:
+        for group, outcome in zip(groups, results, strict=True):
+            outcomes[group] = outcome
+            if progress:
+                progress(len(outcomes), len(groups))
+    return outcomes
+
+
+def _check(options: Options, paths: Sequence[str]) -> _Finished | _Unfinished:
+    errors: list[SymtoolError] = []
+    builds = scanning.scan_all(paths, on_error=errors.append)
+    is_evidence = any(b.headers or b.debug_files or not b.libraries for b in builds)
+    # An error is reported when the comparison is made again.
+    with suppress(SymtoolError):
+        if not errors and not is_evidence:
+            run = packages.compared(Run.of(replace(options, builds=builds)), may_be_empty=True)
+            result = run.result()
+            if all(change.kind in ("added", "library-added") for change in result.changes):
+                names = {library.soname for build in builds for library in build.libraries}
+                return _Finished(
+                    {build.package for build in builds},
+                    names | {build.source for build in builds},
+                    _needs(builds) if result.changes else set(),
+                    result,
+                    bool(run.comparisons),
+                )
+    return _Unfinished(builds, errors)
+
+
+def _needs(builds: Sequence[Build]) -> set[str]:
+    """Headers are read for a whole source, and a lost symbol may have moved to a dependency."""
+    return {name for b in builds for lib in b.libraries for name in (b.source, *lib.needed)}
+
+
+def _related(builds: Sequence[Build], finished: dict[_Group, _Finished]) -> dict[_Group, _Finished]:
+    """Those that have to be compared together with `builds`, or with each other."""
+    wanted = _needs(builds)
+    # Only headers have a say about a new symbol.
+    if any(build.headers for build in builds):
+        wanted.update(*(outcome.needs for outcome in finished.values()))
+    counts = Counter(package for outcome in finished.values() for package in outcome.packages)
+    related = {package for package, count in counts.items() if count > 1}
+    related.update(build.package for build in builds)
+    related.update(*(outcome.packages for outcome in finished.values() if wanted & outcome.names))
+    return {group: outcome for group, outcome in finished.items() if related & outcome.packages}

@@ -1,0 +1,166 @@
+"""The source package as a command sees it: its settings, its symbols files and its builds."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from symtool.model import architecture, names, version
+from symtool.model.build import Build
+from symtool.model.changes import UNKNOWN_VERSION
+from symtool.model.settings import PackageSettings, Settings
+from symtool.project.options import Options
+from symtool.project.settings import read_settings
+from symtool.project.source import Source
+from symtool.project.symbols_file import package_of
+from symtool.reader.document import Document
+from symtool.reader.template import Template
+from symtool.reconciler.matching.verdict import Verdict
+from symtool.reconciler.proposals.context import Release
+from symtool.scanner.scanning import ErrorHandler, reraise, scan_all
+from symtool.system.errors import SymtoolError
+from symtool.writer import generated
+
+
+class Project:
+    def __init__(self, options: Options, verdict: Verdict | None = None) -> None:
+        self.options = options
+        # The drop-in's, where it has just read the file and matched the build.
+        self.verdict = verdict
+        self._loaded: dict[str, Template] = {}
+
+    @cached_property
+    def source(self) -> Source:
+        """The one that was named, or holds the file, or else, with no file, is here."""
+        folder, path = self.options.source_dir, self.options.path
+        if folder is None:
+            return Source.of_file(path) if path else Source()
+        if not os.path.isdir(folder):
+            raise SymtoolError("not a directory", folder)
+        return Source(os.path.normpath(os.path.join(folder, "debian")))
+
+    @cached_property
+    def stored(self) -> Settings:
+        return read_settings(self.source)
+
+    def settings(self, package: str | None) -> PackageSettings:
+        return self.options.over(self.stored.of(package))
+
+    @cached_property
+    def host(self) -> str:
+        return architecture.host_architecture()
+
+    @cached_property
+    def template(self) -> Template | None:
+        """The file that the user named."""
+        if self.verdict and self.verdict.template:
+            return self.source.loader.adopt(self.verdict.template)
+        file = self.options.file
+        if isinstance(file, Document):
+            return self.source.loader.resolve(file).checked()
+        if file is None or (self.options.may_create and not os.path.lexists(file)):
+            return None
+        is_source = file.endswith(f".symbols{generated.SUFFIX}") and self.source.exists
+        return self.load(file.removesuffix(generated.SUFFIX) if is_source else file)
+
+    def file_for(self, package: str, arch: str) -> str | None:
+        return self.source.template(package, arch)
+
+    def load(self, path: str, checked: bool = True) -> Template:
+        """One template for each file, whatever symlinks lead to it."""
+        key = os.path.realpath(path)
+        if key not in self._loaded:
+            loader = self.source.loader
+            if generated.exists(path) and not os.path.exists(path):
+                copy = generated.in_memory(path, self.options.version or self.source.version)
+                self._loaded[key] = loader.resolve(copy)
+            else:
+                self._loaded[key] = loader.load(path)
+        return self._loaded[key].checked() if checked else self._loaded[key]
+
+    @cached_property
+    def orphans_by_stem(self) -> dict[str, list[str]]:
+        """The files that are left under a former package name, by their libraries' stems."""
+        found: dict[str, list[str]] = {}
+        for path in self.source.orphans():
+            for stem in set(map(names.soname_stem, self.load(path).sections)):
+                found.setdefault(stem, []).append(path)
+        return found
+
+    def scan(self, given: Sequence[str | Build], on_error: ErrorHandler = reraise) -> list[Build]:
+        paths = [item for item in given if isinstance(item, str)]
+        scanned = scan_all(paths, self.options.jobs, on_error, self.options.progress("Scanning"))
+        return [*(item for item in given if isinstance(item, Build)), *scanned]
+
+    def with_builds(
+        self, are_needed: bool, on_error: ErrorHandler = reraise
+    ) -> tuple["Project", list[Build]]:
+        """The builds, by default the source package's trees, and the project in their light."""
+        project, given = self, self.options.builds
+        is_adrift = self.options.source_dir is None and not self.source.exists
+        if given is None:
+            project = self._in(os.curdir) if is_adrift and are_needed else self
+            given = project.source.trees()
+            if not given and are_needed:
+                absent = "debian/PACKAGE tree" if project.source.exists else "debian/"
+                remedy = "build the package, or name a library, .deb or build log"
+                raise SymtoolError(f"no {absent} is here; {remedy}")
+        builds = self.scan(given, on_error)
+        if self.options.file and is_adrift and project is self:
+            # A tree in a debian/ folder has its name and version from there.
+            trees = (os.path.normpath(build.origin) for build in builds if build.kind == "tree")
+            if source := next(filter(None, map(Source.around, trees)), None):
+                project = self._in(source.path(os.pardir))
+        return project, builds
+
+    def _in(self, source_dir: str) -> "Project":
+        return Project(replace(self.options, source_dir=source_dir), self.verdict)
+
+    def package_of(self, template: Template) -> str | None:
+        return package_of(template, self.source)
+
+    def is_ours(self, package: str) -> bool:
+        """Whether debian/ speaks for this package."""
+        packages = self.source.packages
+        return self.source.exists and (package in packages or not packages)
+
+    def release(
+        self, package: str, builds: Sequence[Build], earlier: Sequence[str] = ()
+    ) -> Release:
+        """`earlier` are versions known to have been released, beside the changelog's."""
+        source = self.source
+        built = [build.version for build in builds if build.version]
+        current = self.options.version or (version.highest(built) if built else None)
+        if current is None and source.has_changelog:
+            current = source.version
+        uploads = [*earlier, *(source.uploads if self.is_ours(package) else ())]
+        minver = self.options.minver or (
+            version.minimum_version(current, uploads) if current else None
+        )
+        arches = self.architectures_of(package)
+        stanza = source.packages.get(package)
+        settings = self.settings(package)
+        return Release(
+            package,
+            current or minver or UNKNOWN_VERSION,
+            minver or UNKNOWN_VERSION,
+            host_architecture=self.host if stanza is None or stanza.builds_on(self.host) else "",
+            has_32_bit="32" in map(architecture.bits, arches) and not settings.predict,
+            development_package=source.development_package(package) if stanza else None,
+            uploads=uploads,
+            is_renamed_for_time64=package.endswith("t64") and not self._had_time64_rename,
+            accepted=settings.accept,
+        )
+
+    @property
+    def _had_time64_rename(self) -> bool:
+        earlier = self.source.changelog[1:] if self.source.has_changelog else ()
+        return any(re.search(r"t64\b|64-bit time_t", upload.changes) for upload in earlier)
+
+    def architectures_of(self, package: str) -> list[str]:
+        stanza = self.source.packages.get(package)
+        if stanza is None:
+            return list(self.source.released_architectures)
+        named = filter(architecture.traits, architecture.split_list(stanza.architectures))
+        return sorted({*filter(stanza.builds_on, self.source.released_architectures), *named})
