@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 
-from symtool.model import architecture
+from symtool.model import architecture, time64
+from symtool.model.distribution import DISTRIBUTIONS, of_this_system
 
 SPELLINGS = {
     "i": "int",
@@ -16,6 +17,7 @@ SPELLINGS = {
     "d": "double",
     "e": "long double",
     "g": "__float128",
+    "u9__ieee128": "__ieee128",
 }
 PLACEHOLDER = re.compile(r"\{(c\+\+:)?(\w+)(?:=[^{}]*)?\}")
 
@@ -29,8 +31,8 @@ def _listed(code: str, otherwise: str, names: str) -> Callable[[str], str]:
 
 
 def _time_t(arch: str) -> str:
-    """As in Debian 13: 64 bits wide everywhere but on i386."""
-    return "l" if architecture.bits(arch) == "64" or architecture.matches(arch, "any-i386") else "x"
+    """As pkg-kde-tools has it since the transition."""
+    return "x" if time64.is_widened_by_default(arch) else "l"
 
 
 # Placeholder -> its mangling on an architecture. Where several fit, the first is written.
@@ -48,11 +50,19 @@ TYPES: dict[str, Callable[[str], str]] = {
 }
 
 
-def expand(name: str, arch: str) -> str:
-    def replacement(found: re.Match[str]) -> str:
-        if found[2] not in TYPES:
-            return found[0]
-        code = TYPES[found[2]](arch)
-        return SPELLINGS[code] if found[1] else code
+def mangled(placeholder: str, arch: str, distribution: Callable[[], str]) -> str:
+    """The distribution is asked for only where it matters, since that reads the changelog."""
+    is_open = (placeholder, arch) == ("long_double", "ppc64el")
+    if is_open and DISTRIBUTIONS[distribution()].has_ieee_long_double:
+        return "u9__ieee128"
+    return TYPES[placeholder](arch)
+
+
+def expand(name: str, arch: str, distribution: Callable[[], str] = of_this_system) -> str:
+    def replacement(match: re.Match[str]) -> str:
+        if match[2] not in TYPES:
+            return match[0]
+        code = mangled(match[2], arch, distribution)
+        return SPELLINGS[code] if match[1] else code
 
     return PLACEHOLDER.sub(replacement, name)

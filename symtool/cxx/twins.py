@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from symtool.cxx import names as cxx_names
 from symtool.cxx import subst
-from symtool.model import architecture
+from symtool.model import architecture, time64
 from symtool.model.architecture import Arches
+from symtool.model.distribution import DISTRIBUTIONS
 
 Family = Callable[[str], str]
 # More overloads than this, alike but for their integer types, are not searched for pairs.
@@ -44,12 +45,18 @@ def _ino_t(arch: str) -> str:
     return "unsigned " + subst.SPELLINGS[subst.TYPES["time_t"](arch)]
 
 
+def _ieee_long_double(arch: str) -> str:
+    return subst.SPELLINGS[subst.mangled("long_double", arch, lambda: "sid")]
+
+
 # How each typedef is spelled on an architecture; off_t goes as time_t or int64_t does.
 _FAMILIES: tuple[Family, ...] = (
     *(_spelled(code) for name, code in subst.TYPES.items() if name != "qreal"),
     _ino_t,
     _va_list,
+    _ieee_long_double,
 )
+_IEEE_FAMILIES = frozenset([_FAMILIES.index(_ieee_long_double)])
 _TIME64_FAMILIES = frozenset([list(subst.TYPES).index("time_t"), _FAMILIES.index(_ino_t)])
 
 
@@ -64,24 +71,29 @@ class TwinMatch(NamedTuple):
     predicted: Arches | None
 
 
-def find(spellings: Iterable[Spelling], prefers_time_t: bool = False) -> dict[Spelling, TwinMatch]:
+def find(
+    spellings: Iterable[Spelling], prefers_time_t: bool = False, distribution: str | None = None
+) -> dict[Spelling, TwinMatch]:
     """The spellings that have a twin, or whose types alone show that they will.
 
     Without i386, int64_t and time_t explain the same names; `prefers_time_t` decides.
+    Without ppc64el, the distribution decides its long double.
     """
     preferred = _TIME64_FAMILIES if prefers_time_t else frozenset()
+    if distribution and DISTRIBUTIONS[distribution].has_ieee_long_double:
+        preferred |= _IEEE_FAMILIES
     groups: dict[str, dict[Spelling, tuple[str, ...]]] = defaultdict(dict)
     for spelling in sorted(set(spellings), key=lambda s: (s.demangled, sorted(s.arches))):
         skeleton, slots = _dissect(spelling.demangled)
         groups[skeleton][spelling] = slots
-    found = {}
+    matches = {}
     for group in groups.values():
         for spelling in group:
             twins = _twins(spelling, group) if len(group) <= _LARGEST_GROUP else []
             predicted = _predict(spelling, twins, group, preferred)
             if twins or predicted:
-                found[spelling] = TwinMatch(tuple(twins), predicted)
-    return found
+                matches[spelling] = TwinMatch(tuple(twins), predicted)
+    return matches
 
 
 def skeleton(demangled: str) -> str:
@@ -92,7 +104,7 @@ def skeleton(demangled: str) -> str:
 def is_time64_change(old: str, new: str, arch: str) -> bool:
     """Whether the move to a 64-bit time_t and off_t explains both demangled names there."""
     (old_skeleton, before), (new_skeleton, after) = _dissect(old), _dissect(new)
-    if old_skeleton != new_skeleton or subst.TYPES["time_t"](arch) != "x":
+    if old_skeleton != new_skeleton or not time64.is_widened_by_default(arch):
         return False
     changed = [(was, now) for was, now in zip(before, after, strict=True) if was != now]
     return bool(changed) and all(
@@ -117,17 +129,21 @@ def _varying(built: str, target: str) -> frozenset[str]:
     return frozenset(family(built) for family in _FAMILIES if family(built) != family(target))
 
 
-def with_placeholders(names: Mapping[str, str]) -> str | None:
+def with_placeholders(names: Mapping[str, str], distribution: str) -> str | None:
     """One (subst) name that expands to each architecture's mangled name, if there is one."""
-    if len(set(map(len, names.values()))) > 1:
+    codes = [re.findall("u9__ieee128|.", name) for name in names.values()]
+    if len(set(map(len, codes))) > 1:
         return None
     parts = []
-    for column in zip(*names.values(), strict=True):
-        pairs = list(zip(names, column, strict=True))
+    for column in zip(*codes, strict=True):
         if len(set(column)) == 1:
             parts.append(column[0])
             continue
-        fitting = (n for n, code in subst.TYPES.items() if all(code(a) == c for a, c in pairs))
+        fitting = (
+            placeholder
+            for placeholder in subst.TYPES
+            if column == tuple(subst.mangled(placeholder, a, lambda: distribution) for a in names)
+        )
         if (placeholder := next(fitting, None)) is None:
             return None
         parts.append(f"{{{placeholder}}}")
@@ -138,12 +154,12 @@ def _dissect(demangled: str) -> tuple[str, tuple[str, ...]]:
     """The name with its variable types blanked, and those types."""
     slots = []
 
-    def blank(found: re.Match[str]) -> str:
-        if found.lastgroup == "literal":
-            slots.append(subst.SPELLINGS[_LITERALS[found["literal"]]])
-            return found[0].rstrip("ul") + "\0"
-        slots.append(found[0].replace("__ieee128", "__float128"))
-        return f"\0{found.lastgroup}"
+    def blank(match: re.Match[str]) -> str:
+        if match.lastgroup == "literal":
+            slots.append(subst.SPELLINGS[_LITERALS[match["literal"]]])
+            return match[0].rstrip("ul") + "\0"
+        slots.append(match[0])
+        return f"\0{match.lastgroup}"
 
     # Where va_list is an array, a reference or pointer to it is spelled inside out.
     plain = re.sub(r"__va_list_tag \(([&*])\) \[1\]", r"__va_list_tag*\1", demangled)

@@ -24,7 +24,7 @@ class Predictor:
         self._diagnostics = diagnostics
         self._on_progress = project.options.progress("Predicting")
         # Packages of one source share their headers.
-        self._parsed: dict[tuple[int, str, str], TargetHeaders] = {}
+        self._parsed: dict[tuple[int, object], TargetHeaders] = {}
 
     def predict(self, comparison: Comparison) -> Prediction:
         from symtool.reconciler.prediction.target_names import TargetNames
@@ -49,10 +49,7 @@ class Predictor:
         headers = self._headers.of_builds(builds)
         assert headers, "a prediction needs them, so their absence was an error"
         targets, gaps = self._installed(package, built, wanted)
-        distribution = self._project.source.distribution
-        if distribution == "bookworm" and package.endswith("t64"):
-            distribution = "trixie"
-        parsed = self._parse(headers, [*built, *targets], distribution)
+        parsed = self._parse(headers, [*built, *targets], package)
         names = TargetNames(headers.declarations.interface, parsed, targets, matching.demangler)
         predicted = {}
         for soname, views in matching.views.items():
@@ -93,7 +90,7 @@ class Predictor:
         return rest, [f"not all was predicted: {cause}; {remedy}"]
 
     def _parse(
-        self, headers: "Headers", arches: Sequence[str], distribution: str
+        self, headers: "Headers", arches: Sequence[str], package: str
     ) -> Mapping[str, "TargetHeaders"]:
         from concurrent.futures import ThreadPoolExecutor
 
@@ -101,11 +98,12 @@ class Predictor:
         from symtool.scanner.headers import targets
 
         def parse(arch: str) -> TargetHeaders:
-            key = (id(headers), arch, distribution)
+            source = self._project.source
+            target = targets.target(arch, source.distribution, package, source.rules)
+            key = (id(headers), target)
             if key not in self._parsed:
-                target = targets.target(arch, distribution)
                 parses = headers.header_set.parse_for(target)
-                self._parsed[key] = TargetHeaders(parses, target.has_large_files)
+                self._parsed[key] = TargetHeaders(parses, bool(target.widths.off_t))
             return self._parsed[key]
 
         parsed = {}

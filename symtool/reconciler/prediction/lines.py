@@ -160,7 +160,7 @@ class LineProposal:
         names = dict.fromkeys(self._seen, entry.name)
         names |= {arch: name for name, arches in self._spellings().items() for arch in arches}
         is_everywhere = all(target.arch in names for target in self._targets)
-        if not is_everywhere or not (name := twins.with_placeholders(names)):
+        if not is_everywhere or not (name := twins.with_placeholders(names, "trixie")):
             return False
         tags = merge_tags((("subst", None),), entry.spec.tags)
         self._library.rewrite(entry, entry.spec._replace(name=name, tags=tags), [])

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
-from symtool.model import version
+from symtool.model import time64, version
 from symtool.reader.entry import TemplateEntry, arch_tags
 from symtool.reader.lines import CPP, Tags
 from symtool.reconciler.proposals.context import Context
@@ -51,7 +51,7 @@ def pair_twins(context: Context, items: list[Item]) -> None:
         demangled = context.demangler(item.name)
         if item.known_on and (item.is_demangled or demangled != item.name):
             by_spelling[twins.Spelling(demangled, item.known_on)].append(item)
-    is_time64 = context.release.package.endswith("t64") or any(item.is_retyped for item in items)
+    is_time64 = time64.is_renamed(context.release.package) or any(i.is_retyped for i in items)
     for spelling, match in twins.find(by_spelling, is_time64).items():
         for item in by_spelling[spelling]:
             item.twins = tuple(twin for other in match.twins for twin in by_spelling[other])
@@ -83,9 +83,13 @@ def fold_into_subst(items: list[Item]) -> list[Item]:
             extended = {**names, **dict.fromkeys(twin.known_on, twin.name)}
             is_free = twin not in gone and not twin.spelling and is_plain(twin)
             is_free = is_free and twin.view.template is item.view.template
-            if is_free and twin.known_on.isdisjoint(names) and twins.with_placeholders(extended):
+            if (
+                is_free
+                and twin.known_on.isdisjoint(names)
+                and twins.with_placeholders(extended, "trixie")
+            ):
                 group, names = [*group, twin], extended
-        if len(group) > 1 and (name := twins.with_placeholders(names)):
+        if len(group) > 1 and (name := twins.with_placeholders(names, "trixie")):
             _absorb(item, group[1:], name, (("subst", None),))
             item.spelled_on = None
             gone.update(group[1:])

@@ -1,44 +1,41 @@
-"""What clang needs to read headers as another architecture's compiler would."""
+"""Which architectures headers are read for, and what clang needs to read them as GCC would."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from glob import glob
 from typing import NamedTuple
 
-from symtool.cxx import subst
-from symtool.model import architecture
+from symtool.model import architecture, time64
+from symtool.model.diagnostics import Diagnostics
+from symtool.model.distribution import DISTRIBUTIONS
+from symtool.scanner.headers import gcc
 from symtool.system.errors import SymtoolError
 
-# Where Debian's GCC assumes another processor than clang does, and macros show it.
-_PROCESSORS = {
-    "armel": ("-march=armv5te", "-mfloat-abi=soft"),
-    "armhf": ("-march=armv7-a", "-mfpu=vfpv3-d16"),
-    "i386": ("-march=i686",),
-}
 _FIRST_GCC = {"loong64": 13}
-# Debian changed ppc64el's long double after 13. For Ubuntu, clang's own default decides.
-_LONG_DOUBLE = {
-    ("bookworm", "ppc64el"): ("-mabi=ibmlongdouble",),
-    ("trixie", "ppc64el"): ("-mabi=ibmlongdouble",),
-    ("sid", "ppc64el"): ("-mabi=ieeelongdouble",),
-}
-# What dpkg-buildflags adds after Debian 12, wherever time_t can be widened.
-_TIME64 = ("-D_LARGEFILE_SOURCE", "-D_FILE_OFFSET_BITS=64", "-D_TIME_BITS=64")
 
 
 class Target(NamedTuple):
+    """One architecture's compiler, with the options that the package's build gives it."""
+
+    arch: str
+    # They come before all others.
     flags: tuple[str, ...]
-    # Whether every build there has a 64-bit off_t, whatever upstream asks for.
-    has_large_files: bool
-    # Whether this machine's compiler reads headers that way anyhow.
+    # The compiler's defaults, as -std takes them.
+    c_standard: str
+    cxx_standard: str
+    widths: time64.Widths
+    # Whether this machine's own include directories are the architecture's.
     is_native: bool
 
 
-def target(arch: str, distribution: str) -> Target:
-    is_wide = architecture.bits(arch) == "64"
-    is_widened = distribution != "bookworm" and not is_wide and subst.TYPES["time_t"](arch) == "x"
-    abi = (*(_TIME64 if is_widened else ()), *_LONG_DOUBLE.get((distribution, arch), ()))
-    flags = [f"--target={_triple(arch)}", *_PROCESSORS.get(arch, ()), *abi]
+def target(arch: str, distribution: str, package: str = "", rules: str = "") -> Target:
+    """`rules` is the text of debian/rules."""
+    toolchain = DISTRIBUTIONS[distribution]
+    widths = time64.widths(arch, distribution, package, rules)
+    flags = [f"--target={_triple(arch)}", *gcc.flags(arch, toolchain)]
+    if architecture.bits(arch) == "32":
+        flags += ["-D_LARGEFILE_SOURCE", "-D_FILE_OFFSET_BITS=64"] if widths.off_t else []
+        flags += ["-D_TIME_BITS=64"] if widths.time_t else []
     native = architecture.build_architecture()
     if arch != native:
         flags.append("-nostdlibinc")
@@ -49,7 +46,43 @@ def target(arch: str, distribution: str) -> Target:
         generated = (f"/usr/include/{architecture.multiarch(a)}" for a in (arch, native))
         for folder in (_include_directory(arch), "/usr/local/include", "/usr/include", *generated):
             flags += ["-idirafter", folder]
-    return Target(tuple(flags), is_wide or is_widened, arch == native and not abi)
+    standards = gcc.c_standard(toolchain), gcc.cxx_standard(toolchain)
+    return Target(arch, tuple(flags), *standards, widths, arch == native)
+
+
+def choose(
+    named: Collection[str],
+    released: Iterable[str],
+    built: Iterable[str],
+    diagnostics: Diagnostics,
+) -> list[str]:
+    """The unbuilt architectures to read headers for: those that were `named`, or else `released`.
+
+    One that this machine cannot read for is a gap if it was named, and is left out if not.
+    """
+    for arch in named:
+        if not architecture.traits(architecture.checked(arch)):
+            raise SymtoolError(f"cannot predict '{arch}': dpkg knows no such architecture")
+    wanted = sorted(set(named or released).difference(built))
+    too_new = [arch for arch in wanted if not has_headers(arch) and not can_have_headers(arch)]
+    lacking = [arch for arch in wanted if not has_headers(arch) and arch not in too_new]
+    for arches, reason, remedy in (
+        (too_new, "this system's toolchain predates it", "run symtool on a newer system"),
+        (
+            lacking,
+            "the C and C++ libraries' headers for it are not installed",
+            f"run: {install_command(lacking)}",
+        ),
+    ):
+        warning = f"{' '.join(arches)} was not predicted: {reason}; {remedy}"
+        if arches and warning not in diagnostics.warnings:
+            diagnostics.warn(warning)
+            if named:
+                diagnostics.skip(" ".join(arches), reason, remedy)
+                diagnostics.is_complete = False
+            else:
+                diagnostics.left_out.update(arches)
+    return [arch for arch in wanted if has_headers(arch)]
 
 
 def has_headers(arch: str) -> bool:
@@ -61,15 +94,15 @@ def has_headers(arch: str) -> bool:
 
 def can_have_headers(arch: str) -> bool:
     """False for an architecture that is newer than this system's toolchain."""
-    gcc = os.path.basename(_newest("/usr/include") or "")
-    return not gcc.isdigit() or int(gcc) >= _FIRST_GCC.get(arch, 0)
+    version = os.path.basename(_newest("/usr/include") or "")
+    return not version.isdigit() or int(version) >= _FIRST_GCC.get(arch, 0)
 
 
 def install_command(arches: Iterable[str]) -> str:
     """Each of these packages brings the C library's headers too."""
-    gcc = os.path.basename(_newest("/usr/include") or "")
+    version = os.path.basename(_newest("/usr/include") or "")
     packages = (
-        f"libstdc++-{gcc}-dev-{arch}-cross" if gcc else f"crossbuild-essential-{arch}"
+        f"libstdc++-{version}-dev-{arch}-cross" if version else f"crossbuild-essential-{arch}"
         for arch in arches
     )
     return f"apt-get install {' '.join(packages)}"
@@ -93,5 +126,5 @@ def _cxx_directory(arch: str) -> str | None:
 
 def _newest(include: str) -> str | None:
     """The newest libstdc++ under an include directory."""
-    found = [os.path.dirname(path) for path in glob(f"{include}/c++/[0-9]*/cstddef")]
-    return max(found, key=lambda path: (len(path), path), default=None)
+    folders = [os.path.dirname(path) for path in glob(f"{include}/c++/[0-9]*/cstddef")]
+    return max(folders, key=lambda path: (len(path), path), default=None)

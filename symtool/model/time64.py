@@ -1,0 +1,64 @@
+"""The move to a 64-bit time_t on 32-bit architectures: where it applies, and the t64 rename."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from symtool.model import architecture
+from symtool.model.distribution import DISTRIBUTIONS
+
+SUFFIX = "t64"
+# Make's conditionals, and the lines that set dpkg-buildflags' features.
+_RULE = re.compile(r"(?m)^[ \t]*(?:(ifn?eq|ifn?def)\b|(endif)\b|.*\bDEB_BUILD_MAINT_OPTIONS\b(.*))")
+
+
+class Widths(NamedTuple):
+    """Whether dpkg-buildflags makes each type 64 bits wide. None where only a build can tell."""
+
+    time_t: bool | None
+    off_t: bool | None
+
+
+def is_renamed(package: str) -> bool:
+    return package.endswith(SUFFIX)
+
+
+def is_rename(old: str, new: str) -> bool:
+    return is_renamed(new) and not is_renamed(old)
+
+
+def is_renamed_now(package: str, earlier_changes: Iterable[str]) -> bool:
+    """Whether this upload does the rename, going by the changelog's earlier entries."""
+    mentions = (re.search(rf"{SUFFIX}\b|64-bit time_t", changes) for changes in earlier_changes)
+    return is_renamed(package) and not any(mentions)
+
+
+def is_widened_by_default(arch: str) -> bool:
+    """After the transition. i386 keeps its 32 bits, for the sake of old programs."""
+    return architecture.bits(arch) == "32" and not architecture.matches(arch, "any-i386")
+
+
+def widths(arch: str, distribution: str, package: str = "", rules: str = "") -> Widths:
+    """`rules` is the text of debian/rules. Where dpkg leaves off_t alone, upstream decides it."""
+    if architecture.bits(arch) == "64" or arch == "x32":
+        return Widths(True, True)
+    # A t64 package is built after the transition, whatever its changelog says.
+    is_after = DISTRIBUTIONS[distribution].has_time64 or is_renamed(package)
+    time_t: bool | None = False
+    if is_after and arch != "hurd-i386":
+        time_t = _feature(rules, "abi", "time64", is_widened_by_default(arch))
+    has_lfs = _feature(rules, "future|abi" if is_after else "future", "lfs", False)
+    return Widths(time_t, time_t or has_lfs or None)
+
+
+def _feature(rules: str, area: str, name: str, default: bool) -> bool | None:
+    """The last setting wins. One under a condition of make's may or may not apply."""
+    is_on: bool | None = default
+    depth = 0
+    for opening, closing, options in _RULE.findall(rules):
+        depth += bool(opening) - bool(closing)
+        for features in re.findall(rf"\b(?:{area})=(\S+)", options):
+            for sign in re.findall(rf"([+-])(?:{name}|all)\b", features):
+                is_conditional = depth > 0 or "$(if" in options
+                is_on = None if is_conditional and is_on != (sign == "+") else sign == "+"
+    return is_on
