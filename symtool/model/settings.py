@@ -1,9 +1,10 @@
 """What a maintainer has decided once, in debian/symtool.toml. docs/settings.md is the format."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "symtool.toml"
 
 
@@ -20,11 +21,15 @@ class Acceptance:
     release: str = ""
     line: int | None = field(default=None, compare=False)
 
+    @property
+    def table(self) -> dict[str, str]:
+        keys = ("library", "change", "id", "release")
+        given = {key: getattr(self, key) for key in keys if getattr(self, key)}
+        return {key: _as_unicode(text) for key, text in {**given, "reason": self.reason}.items()}
+
     def as_toml(self) -> tuple[str, ...]:
         """The lines that record it."""
-        keys = ("library", "change", "id", "release")
-        given = (f"{key} = {_quoted(getattr(self, key))}" for key in keys if getattr(self, key))
-        return ("[[accept]]", *given, f"reason = {_quoted(self.reason)}")
+        return ("[[accept]]", *as_toml(self.table))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,6 +51,9 @@ class PackageSettings:
 class Settings:
     # "" where there is no file.
     path: str = ""
+    for_upload: bool = False
+    # The keys that stand at its top.
+    keys: frozenset[str] = frozenset()
     source: PackageSettings = field(default_factory=PackageSettings)
     # Each already holds what it takes over from `source`.
     packages: Mapping[str, PackageSettings] = field(default_factory=dict)
@@ -54,12 +62,19 @@ class Settings:
         return self.packages.get(package or "", self.source)
 
 
-def _quoted(text: str) -> str:
-    def spelled(character: str) -> str:
-        if character in '"\\':
-            return f"\\{character}"
-        # TOML has no way to write a stray byte.
-        code = 0xFFFD if "\ud800" <= character <= "\udfff" else ord(character)
-        return character if character.isprintable() else f"\\U{code:08X}"
+def as_toml(table: Mapping[str, str | int | Sequence[str]]) -> list[str]:
+    return [f"{key} = {_spelled(value)}" for key, value in table.items()]
 
-    return f'"{"".join(map(spelled, text))}"'
+
+def _spelled(value: str | int | Sequence[str]) -> str:
+    if isinstance(value, int):
+        return str(value).lower()
+    if not isinstance(value, str):
+        return f"[{', '.join(map(_spelled, value))}]"
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
+    return '"' + "".join(c if c.isprintable() else f"\\U{ord(c):08X}" for c in escaped) + '"'
+
+
+def _as_unicode(text: str) -> str:
+    """TOML has no way to write a stray byte."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)

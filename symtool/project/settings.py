@@ -60,9 +60,9 @@ class _Reader:
             raise SymtoolError("not UTF-8, which TOML requires", path, line) from None
         # tomllib keeps no positions.
         self._id_lines = {
-            found: number
+            identity: number
             for number, line in enumerate(self._text.split("\n"), 1)
-            for found in re.findall(f"id *= *[\"']({_ID})", line.partition("#")[0])
+            for identity in re.findall(f"id *= *[\"']({_ID})", line.partition("#")[0])
         }
 
     def settings(self) -> Settings:
@@ -73,15 +73,18 @@ class _Reader:
             self._fail("version", f"this symtool reads {FORMAT_VERSION} at most; upgrade symtool")
         if stated < 1:
             self._fail("version", "the first version is 1")
-        self._refuse_unknown(table, ("version", "package", *_SETTINGS), "")
+        self._refuse_unknown(table, ("version", "package", "for-upload", *_SETTINGS), "")
+        if "for-upload" in table and stated < 2:
+            self._fail("for-upload", "it needs version = 2")
+        for_upload = self._typed(table.get("for-upload", False), bool, "for-upload")
         common = self._package(table, PackageSettings(), "")
         packages = {}
-        for name, own in self._typed(table.get("package", {}), dict, "package").items():
+        for name, values in self._typed(table.get("package", {}), dict, "package").items():
             key = f"package.{name}"
-            self._check_package(name, self._typed(own, dict, key), key)
-            self._refuse_unknown(own, _SETTINGS, f"{key}.")
-            packages[name] = self._package(own, common, f"{key}.")
-        return Settings(self._path, common, packages)
+            self._check_package(name, self._typed(values, dict, key), key)
+            self._refuse_unknown(values, _SETTINGS, f"{key}.")
+            packages[name] = self._package(values, common, f"{key}.")
+        return Settings(self._path, for_upload, frozenset(table), common, packages)
 
     def _parse(self) -> dict[str, Any]:
         import tomllib
@@ -174,7 +177,7 @@ class _Reader:
             from difflib import get_close_matches
 
             hint = f"the keys here are {', '.join(known)}"
-            if name in ("version", *_SETTINGS):
+            if name in ("version", "for-upload", *_SETTINGS):
                 hint = "it belongs above the first line in [ ]"
             elif similar := get_close_matches(name[:50], known, 1):
                 hint = f"did you mean '{similar[0]}'?"

@@ -79,7 +79,8 @@ def test_headers_are_found_from_the_top_of_the_source_package(shop):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("version = 2\nnew-key = 1", "'version': this symtool reads 1 at most"),
+        ("version = 3\nnew-key = 1", "'version': this symtool reads 2 at most"),
+        ("version = 1\nfor-upload = true", "'for-upload': it needs version = 2"),
         ("version = true", "'version': expected a whole number"),
         ("mark_optional = true", "'mark_optional': unknown key; did you mean 'mark-optional'?"),
         ('predict = "yes"', "'predict': expected true or false"),
