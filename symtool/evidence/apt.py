@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
 from symtool.evidence.archive import Archive, Offer
+from symtool.evidence.lists import PackageIndex
 from symtool.model import version
 from symtool.model.build import Build
 from symtool.model.diagnostics import Diagnostics
@@ -22,14 +23,16 @@ class Apt:
     def __init__(self, project: Project, diagnostics: Diagnostics) -> None:
         self._project = project
         self._diagnostics = diagnostics
-        self.archive = cache(lambda arch: Archive(arch, project.options, diagnostics))
+        self.archive = cache(
+            lambda arch: Archive(arch, project.suite, project.options.on_progress, diagnostics)
+        )
 
     def baselines(self, builds: Sequence[Build]) -> list[str]:
         """Each library package's release, with its -dbgsym and -dev packages."""
         paths = []
         for archive, build, release in self._releases(builds):
             debug = _debug_packages(archive, release)
-            companions = [*debug, *_siblings(archive, release, "-dev")]
+            companions = [*debug, *siblings(archive, release, "-dev")]
             paths += archive.download([release, *companions])
             names = " and ".join(offer.package for offer in companions)
             chosen = f"the baseline on {archive.arch} is {release} from apt"
@@ -96,10 +99,10 @@ def _debug_packages(archive: Archive, release: Offer) -> list[Offer]:
     """Its -dbgsym package, or else the -dbg package that some sources still make themselves."""
     offered = archive.versions(f"{release.package}-dbgsym")
     automatic = [offer for offer in offered if offer.version == release.version]
-    return automatic[:1] or _siblings(archive, release, "-dbg")
+    return automatic[:1] or siblings(archive, release, "-dbg")
 
 
-def _siblings(archive: Archive, release: Offer, suffix: str) -> list[Offer]:
+def siblings(archive: Archive, release: Offer, suffix: str) -> list[Offer]:
     """The source's packages of this kind that depend on the library, and on which those do."""
     candidates = archive.candidates(release.source)
     names = (o.package for o in candidates if o.source == release.source)
@@ -150,15 +153,14 @@ def _refuse_too_many(archive: Archive, users: Collection[Offer]) -> None:
 
 def _no_debug_package(archive: Archive, release: Offer) -> str:
     message = f"apt offers no {release.package}-dbgsym {release.version}"
-    line = _debug_source(*archive.origin(release))
+    line = _debug_source(archive.index_of(release))
     return f"{message}, which types need; add to apt's sources: {line}"
 
 
-def _debug_source(address: str, place: str) -> str:
+def _debug_source(index: PackageIndex) -> str:
     """Where Debian, Ubuntu and Launchpad keep the -dbgsym packages of an archive."""
-    address = address.rstrip("/")
-    suite, _, component = place.rpartition("/")
-    if not component:
+    address, suite, component = index.repo_uri.rstrip("/"), index.release, index.component
+    if index.is_flat:
         # A flat repository tells nothing of its neighbours.
         address, suite, component = "MIRROR/debian", "SUITE", "main"
     if "://ppa." in address:

@@ -1,31 +1,26 @@
-"""What the user's apt sources offer for one architecture, fetched without root into a cache."""
+"""What the user's apt sources offer for one architecture, fetched into a cache."""
 
 import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from symtool.evidence.lists import PackageIndex, PackageLists, digest
+from symtool.model import version
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.names import PACKAGE
-from symtool.project.options import Options
-from symtool.scanner.control import read_stanzas
-from symtool.system import limits, programs
+from symtool.project.options import Progress
+from symtool.scanner.control import read_stanzas, related_packages
 from symtool.system.errors import SymtoolError, os_errors
 from symtool.system.text import decode, encode
 
-# The machine's hooks expect root, and its other indexes are of no use here.
-_CONFIGURATION = """\
-#clear APT::Update;
-#clear APT::Architectures;
-Acquire::Languages "none";
-Acquire::IndexTargets::deb-src::Sources::DefaultEnabled "false";
-Acquire::IndexTargets::deb::Contents-deb::DefaultEnabled "false";
-Acquire::IndexTargets::deb::DEP-11::DefaultEnabled "false";
-"""
-_BATCH = 10
+_BATCH = 20
+_NAME = re.compile(rb"(?mi)^Package: *(\S+)")
+_PROVIDES = re.compile(rb"\nProvides: *(.*)")
 
 
 class Offer(NamedTuple):
@@ -36,50 +31,105 @@ class Offer(NamedTuple):
     architecture: str
     source: str
     size: int
-    # Its Pre-Depends, Depends, Recommends and Suggests, as written.
+    section: str
+    # Its Pre-Depends and Depends, as written; `relations` adds Recommends and Suggests.
+    depends: str
     relations: str
     provides: frozenset[str]
-    digest: str
+    sha256: str
 
     def __str__(self) -> str:
         return f"{self.package} {self.version}"
 
 
+class _Records:
+    """Parsing a whole Packages file takes seconds, so only the records that matter are parsed."""
+
+    def __init__(self, texts: Iterable[bytes], arch: str) -> None:
+        self._arch = arch
+        self._by_name = defaultdict(list)
+        self._all = [record for text in texts for record in text.split(b"\n\n")]
+        for record in self._all:
+            if name := _NAME.search(record):
+                self._by_name[name[1]].append(record)
+
+    def named(self, package: str) -> list[Offer]:
+        """The newest first."""
+        offers = _offers(b"\n\n".join(self._by_name.get(encode(package), ())))
+        fitting = (offer for offer in offers if offer.architecture in (self._arch, "all"))
+        return sorted(set(fitting), key=lambda o: (version.order(o.version), o), reverse=True)
+
+    def mentioning(self, text: str) -> list[str]:
+        wanted = encode(text)
+        names = (_NAME.search(record) for record in self._all if wanted in record)
+        return sorted({decode(name[1]) for name in names if name})
+
+    @cached_property
+    def providers(self) -> dict[str, list[str]]:
+        providers = defaultdict(list)
+        for name, records in sorted(self._by_name.items()):
+            if provides := _PROVIDES.search(records[0]):
+                for virtual in re.findall(rf"(?:^|,)\s*({PACKAGE})", decode(provides[1])):
+                    providers[virtual].append(decode(name))
+        return providers
+
+
 class Archive:
-    def __init__(self, arch: str, options: Options, diagnostics: Diagnostics) -> None:
+    def __init__(
+        self, arch: str, suite: str, on_progress: Progress | None, diagnostics: Diagnostics
+    ) -> None:
+        """With no `suite`, or one that the sources lack, it offers what apt would install."""
         self.arch = arch
-        self._diagnostics = diagnostics
-        self._on_progress = options.on_progress or (lambda task, done, total: None)
+        self._on_progress = on_progress or (lambda task, done, total: None)
         home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         self._cache = os.path.abspath(os.path.join(home, "symtool", "apt"))
+        task = f"Reading apt's sources for {arch}"
+        self._lists = PackageLists(
+            f"{self._cache}/lists", arch, suite, lambda done: self._on_progress(task, done, 1)
+        )
+        self.indexes = self._lists.indexes
+        self.has_suite = bool(suite) and any(index.belongs_to(suite) for index in self.indexes)
+        # A flat repository names no suite, and so serves each.
+        self._in_suite = [i for i in self.indexes if i.is_flat or i.belongs_to(suite)]
+        if self._lists.may_be_stale:
+            reason = f"{self._lists.failure}; the lists of this machine's last 'apt update' serve"
+            diagnostics.skip("newer uploads to the archive", reason, "mend or drop that source")
+        elif self._lists.failure:
+            diagnostics.warn(self._lists.failure)
+
+    def candidate(self, name: str) -> Offer | None:
+        """The suite's package of that name, or else one that provides it."""
+        offers = self._suite.named(name)
+        for provider in () if offers else self._suite.providers.get(name, ()):
+            offers = offers or self._suite.named(provider)
+        return next(iter(offers), None)
 
     def candidates(self, mentioning: str) -> list[Offer]:
-        """The version that apt would install, of each package whose record holds that text."""
-        wanted = encode(mentioning)
-        return _offers(b"\n\n".join(record for record in self._records if wanted in record))
+        """Each of the suite's packages whose record holds that text."""
+        names = self._suite.mentioning(mentioning)
+        return [offer for name in names for offer in self._suite.named(name)[:1]]
 
     def versions(self, package: str) -> list[Offer]:
-        """Every version of a package, the newest first."""
-        # apt takes a name that it does not know for a pattern.
-        listed = self._apt("apt-cache", "show", package, may_fail=True)
-        return [offer for offer in _offers(listed) if offer.package == package]
+        """Every version of a package, in any suite, the newest first."""
+        return self._everything.named(package)
 
-    def origin(self, offer: Offer) -> tuple[str, str]:
-        """The address that it comes from, and SUITE/COMPONENT there."""
-        for line in decode(self._apt("apt-cache", "madison", offer.package)).splitlines():
-            _, version, place = (part.strip() for part in line.split("|", 2))
-            if version == offer.version and len(words := place.split()) > 1:
-                return words[0], words[1]
-        return "", ""
+    def index_of(self, offer: Offer) -> PackageIndex:
+        wanted = encode(offer.sha256)
+        return next((i for i in self.indexes if wanted in self._lists.read(i)), self.indexes[0])
 
     def download(self, offers: Sequence[Offer]) -> list[str]:
         """The path of each one's .deb."""
-        missing = [offer for offer in offers if not self._is_cached(offer)]
-        for start in range(0, len(missing), _BATCH):
-            self._on_progress(f"Downloading for {self.arch}", start, len(missing))
-            self._download(missing[start : start + _BATCH])
-        if missing:
-            self._on_progress(f"Downloading for {self.arch}", len(missing), len(missing))
+        missing = [offer for offer in dict.fromkeys(offers) if not self._is_cached(offer)]
+        while missing:
+            self._on_progress(
+                f"Downloading for {self.arch}", len(offers) - len(missing), len(offers)
+            )
+            # apt fetches one version of a package at a time.
+            batch = {offer.package: offer for offer in missing[:_BATCH]}.values()
+            self._download([*batch])
+            missing = [offer for offer in missing if offer not in batch]
+            if not missing:
+                self._on_progress(f"Downloading for {self.arch}", len(offers), len(offers))
         return list(map(self._path, offers))
 
     def _download(self, offers: Sequence[Offer]) -> None:
@@ -87,9 +137,8 @@ class Archive:
             os_errors("write", self._cache),
             tempfile.TemporaryDirectory(dir=self._cache) as scratch,
         ):
-            self._apt(
-                "apt-get", "download", *(f"{o.package}={o.version}" for o in offers), cwd=scratch
-            )
+            wanted = (f"{offer.package}:{self.arch}={offer.version}" for offer in offers)
+            self._lists.apt("apt-get", "download", *wanted, cwd=scratch)
             arrived = {name.partition("_")[0]: name for name in os.listdir(scratch)}
             for offer in offers:
                 if offer.package not in arrived:
@@ -100,72 +149,29 @@ class Archive:
     def _path(self, offer: Offer) -> str:
         # Two repositories can hold different files under one name and version.
         name = f"{offer.package}_{offer.version.rpartition(':')[2]}_{offer.architecture}.deb"
-        return os.path.join(self._cache, "packages", offer.digest, name.replace("/", "_"))
+        key = digest(offer.sha256 or f"{offer} {offer.size}")
+        return os.path.join(self._cache, "packages", key, name.replace("/", "_"))
 
     def _is_cached(self, offer: Offer) -> bool:
         path = self._path(offer)
-        return os.path.isfile(path) and os.path.getsize(path) == offer.size
+        if not os.path.isfile(path) or os.path.getsize(path) != offer.size:
+            return False
+        with os_errors("read", path), open(path, "rb") as stream:
+            # The cache drops what was used least recently.
+            os.utime(os.path.dirname(path))
+            return offer.sha256 in ("", hashlib.file_digest(stream, "sha256").hexdigest())
 
     @cached_property
-    def _records(self) -> list[bytes]:
-        return self._apt("apt-cache", "dumpavail").split(b"\n\n")
+    def _suite(self) -> _Records:
+        if not self.has_suite:
+            return _Records([self._lists.apt("apt-cache", "dumpavail")], self.arch)
+        return _Records(map(self._lists.read, self._in_suite), self.arch)
 
     @cached_property
-    def _options(self) -> list[str]:
-        """For package lists of our own, which need no root and can be of any architecture."""
-        key = f"{self.arch}-{_digest(os.environ.get('APT_CONFIG', ''))}"
-        state = os.path.join(self._cache, "lists", key)
-        configuration = os.path.join(state, "apt.conf")
-        with os_errors("write", state):
-            os.makedirs(os.path.join(state, "lists", "partial"), exist_ok=True)
-            with tempfile.NamedTemporaryFile("w", dir=state, delete=False) as stream:
-                stream.write(_CONFIGURATION)
-            os.replace(stream.name, configuration)
-        settings = {
-            "APT::Architecture": self.arch,
-            "APT::Architectures::": self.arch,
-            # A version that is only installed, such as a local build, is no release.
-            "Dir::State::status": os.devnull,
-            "Dir::Cache": state,
-            "Dir::Cache::pkgcache": "pkgcache.bin",
-            "Dir::Cache::srcpkgcache": "",
-        }
-        common = ["-q", "-c", configuration, *(f"-o{k}={v}" for k, v in settings.items())]
-        own = [*common, f"-oDir::State::Lists={state}/lists"]
-        self._on_progress(f"Reading apt's sources for {self.arch}", 0, 1)
-        try:
-            _run(["apt-get", *own, "update", "--error-on=any"])
-        except SymtoolError as failure:
-            # One dead source need not stop what the machine's own apt can do.
-            if not _run(["apt-get", *common, "indextargets", f"Architecture: {self.arch}"]):
-                raise
-            self._diagnostics.warn(
-                f"{failure}; the lists of this machine's last 'apt update' serve"
-            )
-            return common
-        finally:
-            self._on_progress(f"Reading apt's sources for {self.arch}", 1, 1)
-        return own
-
-    def _apt(
-        self, program: str, *words: str, cwd: str | None = None, may_fail: bool = False
-    ) -> bytes:
-        command = [program, *self._options, *words]
-        return _run(command, cwd, may_fail)
-
-
-def _run(command: Sequence[str], cwd: str | None = None, may_fail: bool = False) -> bytes:
-    done = programs.run(command, cwd=cwd, seconds=limits.APT_SECONDS)
-    if done.returncode and not may_fail:
-        lines = decode(done.stderr).splitlines()
-        errors = [line.removeprefix("E: ") for line in lines if line.startswith("E: ")] or lines
-        cause = " ".join(errors[0].split()) if errors else f"exit status {done.returncode}"
-        raise SymtoolError(f"{command[0]} failed: {cause}")
-    return done.stdout
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(encode(text)).hexdigest()[:16]
+    def _everything(self) -> _Records:
+        if self.has_suite and self._in_suite == self.indexes:
+            return self._suite
+        return _Records(map(self._lists.read, self.indexes), self.arch)
 
 
 def _offers(records: bytes) -> list[Offer]:
@@ -177,10 +183,13 @@ def _offers(records: bytes) -> list[Offer]:
             fields.get("architecture", "all"),
             fields.get("source", fields["package"]).partition(" ")[0],
             int(fields["size"]) if fields.get("size", "").isdecimal() else 0,
+            fields.get("section", ""),
+            ", ".join(fields[name] for name in relations[:2] if name in fields),
             ", ".join(fields[name] for name in relations if name in fields),
-            frozenset(re.findall(rf"(?:^|,)\s*({PACKAGE})", fields.get("provides", ""))),
-            _digest(fields.get("sha256") or repr(fields)),
+            frozenset(related_packages(fields["provides"]) if "provides" in fields else ()),
+            fields.get("sha256", "").lower(),
         )
         for fields in read_stanzas(records)
-        if re.fullmatch(PACKAGE, fields.get("package", "")) and "version" in fields
+        if re.fullmatch(PACKAGE, fields.get("package", ""))
+        and version.is_valid(fields.get("version", ""))
     ]

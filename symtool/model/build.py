@@ -66,6 +66,9 @@ class Importer(NamedTuple):
     needed: tuple[str, ...]
     # name, version node and the SONAME that must define the node; both "" when unversioned
     imports: tuple[tuple[str, str, str], ...]
+    # Of the package that holds it, where that is known.
+    package: str = ""
+    version: str = ""
 
 
 class Hunk(NamedTuple):
@@ -104,6 +107,11 @@ class Build(NamedTuple):
     headers: frozenset[str] = frozenset()
     # Whether installing it may put a private directory on the loader's path.
     extends_loader_path: bool = False
+    # The paths of its headers, .pc files and CMake files.
+    development_files: frozenset[str] = frozenset()
+    # As its control file has them: Pre-Depends with Depends, and Breaks with Conflicts.
+    depends: str = ""
+    breaks: str = ""
 
     @property
     def lists_exports(self) -> bool:

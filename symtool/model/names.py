@@ -20,6 +20,12 @@ def checked_package(name: str, file: str | None = None) -> str:
     return name
 
 
+def checked_suite(name: str) -> str:
+    if not re.fullmatch(r"\w[\w+./-]{0,100}", name):
+        raise SymtoolError(f"{excerpt(name)} is not the name of a suite")
+    return name
+
+
 def soname_stem(soname: str) -> str:
     """What stays the same when a SONAME changes: libfoo, of libfoo-1.2.so or libfoo1.2.so.1."""
     parts = _SONAME_PARTS.fullmatch(soname)

@@ -39,6 +39,8 @@ class Options:
     baseline_from_apt: bool = False
     used_by: Sequence[str] = ()
     users_from_apt: bool = False
+    for_upload: bool | None = False
+    suite: str | None = None
     headers: Sequence[str] = ()
     cflags: str = ""
     require_headers: bool = False
@@ -111,6 +113,7 @@ def flattened(given: object) -> tuple[Any, ...]:
 _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "file": document_of,
     "source_dir": os.fspath,
+    "suite": names.checked_suite,
     "package": names.checked_package,
     "architecture": architecture.checked,
     **dict.fromkeys(("version", "minver"), version.checked),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from symtool.model import architecture, names, version
+from symtool.model import architecture, distribution, names, version
 from symtool.model.build import Build
 from symtool.model.changes import UNKNOWN_VERSION
 from symtool.model.settings import PackageSettings, Settings
@@ -18,6 +18,8 @@ from symtool.reader.document import Document
 from symtool.reader.template import Template
 from symtool.reconciler.matching.verdict import Verdict
 from symtool.reconciler.proposals.context import Release
+from symtool.scanner.control import related_packages
+from symtool.scanner.inputs import suite_of
 from symtool.scanner.scanning import ErrorHandler, reraise, scan_all
 from symtool.system.errors import SymtoolError
 from symtool.writer import generated
@@ -45,7 +47,37 @@ class Project:
         return read_settings(self.source)
 
     def settings(self, package: str | None) -> PackageSettings:
-        return self.options.over(self.stored.of(package))
+        stored = self.stored.of(package)
+        return self.options.over(replace(stored, predict=stored.predict or self.is_for_upload))
+
+    @property
+    def is_for_upload(self) -> bool:
+        return (
+            self.stored.for_upload if self.options.for_upload is None else self.options.for_upload
+        )
+
+    @cached_property
+    def suite(self) -> str:
+        """The one that was named, or else that the upload is for; "" if nothing says."""
+        paths = (item for item in self.options.builds or () if isinstance(item, str))
+        changes = (path for path in paths if path.endswith(".changes") and os.path.isfile(path))
+        named = (*map(suite_of, changes), *(upload.suite for upload in self.source.changelog))
+        return self.options.suite or next((s for s in named if s not in ("", "UNRELEASED")), "")
+
+    @cached_property
+    def distribution(self) -> str:
+        uploads = [(upload.version, upload.suite, upload.date) for upload in self.source.changelog]
+        named = self.options.suite or ("" if uploads else self.suite)
+        return distribution.of_uploads([("", named, "")] if named else uploads)
+
+    @property
+    def released_architectures(self) -> list[str]:
+        return distribution.released_architectures(self.distribution)
+
+    def depends(self, build: Build) -> tuple[str, ...]:
+        """The packages that it depends on, by its own control file or else debian/control."""
+        stanza = self.source.packages.get(build.package or os.path.basename(build.origin))
+        return stanza.depends if stanza and not build.depends else related_packages(build.depends)
 
     @cached_property
     def host(self) -> str:
@@ -82,11 +114,11 @@ class Project:
     @cached_property
     def orphans_by_stem(self) -> dict[str, list[str]]:
         """The files that are left under a former package name, by their libraries' stems."""
-        found: dict[str, list[str]] = {}
+        by_stem: dict[str, list[str]] = {}
         for path in self.source.orphans():
             for stem in set(map(names.soname_stem, self.load(path).sections)):
-                found.setdefault(stem, []).append(path)
-        return found
+                by_stem.setdefault(stem, []).append(path)
+        return by_stem
 
     def scan(self, given: Sequence[str | Build], on_error: ErrorHandler = reraise) -> list[Build]:
         paths = [item for item in given if isinstance(item, str)]
@@ -151,6 +183,7 @@ class Project:
             uploads=uploads,
             is_renamed_for_time64=package.endswith("t64") and not self._had_time64_rename,
             accepted=settings.accept,
+            distribution=self.distribution,
         )
 
     @property
@@ -161,6 +194,6 @@ class Project:
     def architectures_of(self, package: str) -> list[str]:
         stanza = self.source.packages.get(package)
         if stanza is None:
-            return list(self.source.released_architectures)
+            return list(self.released_architectures)
         named = filter(architecture.traits, architecture.split_list(stanza.architectures))
-        return sorted({*filter(stanza.builds_on, self.source.released_architectures), *named})
+        return sorted({*filter(stanza.builds_on, self.released_architectures), *named})

@@ -5,12 +5,15 @@ Its modules are imported on first use: the drop-in needs none, and they would sl
 
 import re
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from symtool.model import architecture, version
 from symtool.model.build import Build
 from symtool.model.names import checked_package
 from symtool.system.errors import SymtoolError
+
+if TYPE_CHECKING:
+    from debian.deb822 import PkgRelation
 
 
 class Upload(NamedTuple):
@@ -32,12 +35,27 @@ def read_stanzas(data: bytes) -> list[dict[str, str]]:
 
 def related_packages(field: str) -> tuple[str, ...]:
     """The packages that a field such as Depends names, alternatives included."""
+    return tuple(relation["name"] for relation in _relations(field))
+
+
+def names_release(field: str, package: str, release: str) -> bool:
+    """Whether a field such as Breaks names this version of the package."""
+    signs = {"<<": (-1,), "<=": (-1, 0), "=": (0,), ">=": (0, 1), ">>": (1,)}
+    for relation in _relations(field):
+        operator, bound = relation["version"] or ("=", release)
+        is_comparable = relation["name"] == package and version.is_valid(bound)
+        if is_comparable and version.compare(release, bound) in signs.get(operator, ()):
+            return True
+    return False
+
+
+def _relations(field: str) -> "list[PkgRelation.ParsedRelation]":
     from debian.deb822 import PkgRelation
 
     _silence("debian.deb822")
     # python-debian does not know substitution variables; a digit is a valid name or version.
-    relations = PkgRelation.parse_relations(re.sub(r"\$\{[^{}]*\}", "0", " ".join(field.split())))
-    return tuple(one["name"] for choice in relations for one in choice if one["name"].strip("0"))
+    choices = PkgRelation.parse_relations(re.sub(r"\$\{[^{}]*\}", "0", " ".join(field.split())))
+    return [relation for choice in choices for relation in choice if relation["name"].strip("0")]
 
 
 def read_changelog(data: bytes) -> list[Upload]:
@@ -78,4 +96,6 @@ def identified(build: Build, control: bytes) -> Build:
         version=version.checked(fields["version"], build.origin),
         architecture=architecture.checked(fields["architecture"], build.origin),
         source=fields.get("source", package).partition(" ")[0],
+        depends=", ".join(fields[name] for name in ("pre-depends", "depends") if name in fields),
+        breaks=", ".join(fields[name] for name in ("breaks", "conflicts") if name in fields),
     )

@@ -27,6 +27,12 @@ def expand(path: str) -> list[str]:
     return [os.path.join(os.path.dirname(path), name) for name in debs]
 
 
+def suite_of(changes: str) -> str:
+    """The distribution that a .changes file names."""
+    stanzas = control.read_stanzas(streams.read_file(changes, limits.TEMPLATE_BYTES))
+    return next((word for s in stanzas for word in s.get("distribution", "").split()), "")
+
+
 def read_builds(path: str) -> list[Build]:
     if os.path.isdir(path):
         return [package.read_package(path, is_tree=True)]
@@ -51,7 +57,7 @@ def read_builds(path: str) -> list[Build]:
 
 def read_importers(path: str) -> list[tuple[Importer, Library | None]]:
     if os.path.isdir(path) or _is_deb(path, files.head_of(path)):
-        return list(package.read_importers(path))
+        return package.read_importers(path)
     with files.open_elf(path) as file:
         return [(file.importer(path), file.library())]
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from symtool.model.build import Build, Importer, Library, Shipped
 from symtool.scanner import control, elf, files
@@ -15,6 +15,7 @@ _INCLUDE_ROOT = re.compile(
     # Where a header that differs between architectures is often put.
     r"|usr/lib/\w+-\w+-gnu\w*/[^/]+(?=/[^/]+\.h/?$)"
 )
+_BUILD_FILE = re.compile(r"usr/(lib|share)/(.*/)?(pkgconfig/[^/]+\.pc|[^/]+\.cmake)")
 _DEBUG = "usr/lib/debug/"
 _LONGEST_CHAIN = 40
 
@@ -25,9 +26,11 @@ def read_package(path: str, is_tree: bool) -> Build:
     architectures = []
     links = {}
     debug_files = []
-    headers = set()
+    headers, development_files = set(), set()
     for member in members(path):
         name = member.name
+        if include_root(name) or _BUILD_FILE.fullmatch(name):
+            development_files.add(name)
         if _extends_loader_path(member):
             build = build._replace(extends_loader_path=True)
         elif member.link:
@@ -54,13 +57,14 @@ def read_package(path: str, is_tree: bool) -> Build:
         libraries=one_per_soname(marked),
         debug_files=tuple(debug_files),
         headers=frozenset(headers),
+        development_files=frozenset(development_files),
     )
 
 
 def include_root(name: str) -> str:
     """The include directory that holds this file of a package; "" if it is no header."""
-    found = _INCLUDE_ROOT.match(name)
-    return found[0] if found else ""
+    root = _INCLUDE_ROOT.match(name)
+    return root[0] if root else ""
 
 
 def one_per_soname(libraries: Iterable[Library]) -> tuple[Library, ...]:
@@ -80,15 +84,21 @@ def _common_part(first: Library, *others: Library) -> Library:
     return first._replace(exports=common, partial=tuple(partial))
 
 
-def read_importers(path: str) -> Iterator[tuple[Importer, Library | None]]:
+def read_importers(path: str) -> list[tuple[Importer, Library | None]]:
     """Every ELF file in the package, and the library that it is, if it is one."""
+    build, read = Build(path, "deb"), []
     for member in members(path):
-        if not member.link and not member.name.startswith((_DEBUG, "DEBIAN/")):
+        if member.name == "DEBIAN/control" and not member.link:
+            build = control.identified(build, _content(member))
+        elif not member.link and not member.name.startswith((_DEBUG, "DEBIAN/")):
             with member.open() as stream:
                 if stream.read(len(elf.MAGIC)) == elf.MAGIC:
                     with elf.opened(stream, member.origin) as file:
                         label = str(member.origin) if member.origin.member else member.name
-                        yield file.importer(label), file.library()
+                        read.append((file.importer(label), file.library()))
+    return [
+        (user._replace(package=build.package, version=build.version), lib) for user, lib in read
+    ]
 
 
 def _content(member: Member) -> bytes:

@@ -24,6 +24,8 @@ APT_USERS = 500
 APT_USERS_BYTES = 4 * GIB
 # For one update, or one batch of downloads.
 APT_SECONDS = 3600
+# For this long, a remote archive is not asked again for its package lists.
+APT_LISTS_SECONDS = 600
 HELPER_MEMORY = GIB
 # Both grow with the input, so that a slow machine has time for a large library.
 REGEX_SECONDS = 5

@@ -92,7 +92,7 @@ def test_without_a_debug_package_names_are_still_compared(shop, repository):
     new = shop.build(functions("f") + "int table[4] = {1};", flags=("-g",))
     result = symtool("check", "--baseline-from-apt", new)
     assert (result.status, "table changed size from 8 to 16 bytes" in result.out) == (1, True)
-    assert "types were not compared" in result.err
+    assert "types were not compared" in result.err + result.out
     assert "add to apt's sources: deb MIRROR/debian-debug SUITE-debug main" in result.err
 
 

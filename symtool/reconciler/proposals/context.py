@@ -52,6 +52,7 @@ class Release:
     # For each SONAME that has come from another package, or gone to one, that package.
     moves: Mapping[str, str] = field(default_factory=dict)
     accepted: Sequence[Acceptance] = ()
+    distribution: str = "sid"
 
     def predates(self, minver: str) -> bool:
         """Whether `minver` is older than what a symbol new in this release gets."""
