@@ -1,0 +1,74 @@
+"""The ids of findings, which users store in debian/symtool.toml."""
+
+import pytest
+from releases import causes_in, releases
+from support import source_package, write
+
+C = (
+    """
+    struct grown { int id; {{|long when;}} unsigned short tag; char name[2][3]; };
+    typedef struct { union { int i; float f; } u; void (*run)(int); {{|int more;}} } nameless;
+    struct bits { unsigned x : 2, y : {{4|2}}; };
+    struct {{|__attribute__((aligned(16)))}} aligned { int x[4]; };
+    enum mode { READ, {{|APPEND,}} WRITE };
+    enum extended { ONE{{|, TWO}} };
+    enum { RED, {{|GREEN,}} BLUE };
+    typedef {{int|long}} number;
+    typedef {{int|double}} (*hook)(const char *);
+    extern {{int|float}} level;
+    extern int table[{{2|4}}];
+    int take(struct grown *, nameless *, struct bits *, struct aligned *, number, hook);
+    int choose(enum mode, enum extended);
+    int scale({{int|double}} by, ...);
+    int swap({{int x, int y|int y, int x}});
+    {{|__attribute__((ms_abi))}} int call(void);
+    """,
+    """
+    {{int|float}} level = 1; int table[] = {1};
+    int take(struct grown *g, nameless *n, struct bits *b, struct aligned *a, number i, hook h) {}
+    int choose(enum mode m, enum extended e) { return m == BLUE; }
+    int scale({{int|double}} by, ...) {} int swap({{int x, int y|int y, int x}}) {}
+    {{|__attribute__((ms_abi))}} int call(void) {}
+    """,
+)
+CXX = (
+    """
+    namespace n {
+    struct A { virtual ~A(); virtual int {{a(); virtual int b|b(); virtual int a}}(); int x; };
+    struct B { virtual int c(); long y; };
+    class D : public A, public B { int p{{|, q, r}}; public: D(); int c(); virtual int d(); };
+    struct Value { long x; {{|~Value() {} }} };
+    template <class T> struct box { T {{|z, }}x; };
+    struct M { {{float|double}} get(bool) const; };
+    long pass(Value, box<int> &, box<char> &);
+    }
+    """,
+    """
+    namespace n {
+    A::~A() {} int A::a() { return 0; } int A::b() { return 1; } int B::c() { return 2; }
+    D::D() {} int D::c() { return 3; } int D::d() { return 4; }
+    {{float|double}} M::get(bool) const { return 5; }
+    long pass(Value v, box<int> &a, box<char> &b) { return v.x + a.x + b.x; }
+    }
+    """,
+)
+# What release 1f1050a printed for them, given debug information and headers.
+FORMER_IDS = {
+    C: "9b1fac148349 565126cd0959 249a0577e8bc fbc35034e204 ba89ac9c33d5 282a02c44c18 638f7f71c4ee "
+    "ee819e65d481 0131860b3b68 fa1e251e0e15 69959648a0c0 aef01f4eff12 13f14be0e622",
+    CXX: "879f3eb553e5 8d907faea4f9 49e4a352d95f 666102ddecff 3cd462aac290",
+}
+
+
+def accept(ids):
+    source_package("libdemo1")
+    table = '[[accept]]\nlibrary = "libdemo.so.1"\nid = "{}"\nreason = "Checked."\n'
+    write("debian/symtool.toml", "".join(map(table.format, ids)))
+
+
+@pytest.mark.parametrize("texts", [C, CXX], ids=["C", "C++"])
+def test_former_ids_accept_what_they_accepted(shop, texts):
+    ids = FORMER_IDS[texts].split()
+    accept(ids)
+    causes = causes_in(*releases(shop, *texts, cxx=texts is CXX))
+    assert [c["accepted"] for c in causes if c["effect"] != "extension"] == ["Checked."] * len(ids)
