@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from symtool.model.interface import Declaration, Instantiation, Record
+from symtool.model.types import TypeTable
 
 # The file that includes the headers. It exists in memory only.
 MAIN_FILE = "/symtool-headers"
@@ -19,6 +20,8 @@ class Job(NamedTuple):
     wanted: frozenset[str]
     # Without bodies a parse is quicker, but cannot tell which templates the headers define.
     bodies: bool = True
+    # Whether to make the table of types too.
+    types: bool = False
 
 
 class ClangError(NamedTuple):
@@ -43,3 +46,4 @@ class Parse(NamedTuple):
     files: frozenset[str] = frozenset()
     # Why there is no result at all.
     failure: str = ""
+    types: TypeTable | None = None

@@ -21,6 +21,7 @@ class CursorKind(IntEnum):
     CLASS = 4
     ENUM = 5
     FIELD = 6
+    ENUMERATOR = 7
     FUNCTION = 8
     VARIABLE = 9
     TYPEDEF = 20
@@ -39,6 +40,30 @@ class CursorKind(IntEnum):
     FRIEND = 603
 
 
+class ClangKind(IntEnum):
+    """Of a type."""
+
+    INVALID = 0
+    VOID = 2
+    COMPLEX = 100
+    POINTER = 101
+    REFERENCE = 103
+    RVALUE_REFERENCE = 104
+    RECORD = 105
+    ENUM = 106
+    TYPEDEF = 107
+    FUNCTION_WITHOUT_PROTOTYPE = 110
+    FUNCTION = 111
+    ARRAY = 112
+    VECTOR = 113
+    INCOMPLETE_ARRAY = 114
+    VARIABLE_ARRAY = 115
+    MEMBER_POINTER = 117
+    ELABORATED = 119
+    EXTENDED_VECTOR = 176
+    ATOMIC = 177
+
+
 EXTERNAL_LINKAGE = 4
 DELETED = 2
 PRIVATE = 3
@@ -48,6 +73,7 @@ _INCOMPLETE = 0x02
 _SKIP_BODIES = 0x40
 _KEEP_GOING = 0x200
 _CONTINUE, _RECURSE = 1, 2
+_INTEGER_RESULT = 1
 
 
 class Cursor(ctypes.Structure):
@@ -79,19 +105,24 @@ class _UnsavedFile(ctypes.Structure):
 
 
 _ChildVisitor = ctypes.CFUNCTYPE(c_int, Cursor, Cursor, c_void_p)
+_FieldVisitor = ctypes.CFUNCTYPE(c_int, Cursor, c_void_p)
 _InclusionVisitor = ctypes.CFUNCTYPE(None, c_void_p, POINTER(Location), c_uint, c_void_p)
 
 # Of the functions that do not return an int. Arguments need no declaring.
 _RESULTS: dict[Any, str] = {
-    c_void_p: "createIndex getDiagnostic",
+    c_void_p: "createIndex getDiagnostic Cursor_Evaluate getTranslationUnitTargetInfo",
     c_char_p: "getCString",
-    ctypes.c_longlong: "Type_getAlignOf",
+    ctypes.c_longlong: "Type_getAlignOf Type_getSizeOf Cursor_getOffsetOfField getNumElements "
+    "getEnumConstantDeclValue EvalResult_getAsLongLong",
+    ctypes.c_ulonglong: "getEnumConstantDeclUnsignedValue EvalResult_getAsUnsigned",
     _String: "getCursorSpelling getTypeSpelling getFileName getDiagnosticSpelling "
-    "Cursor_getMangling",
+    "Cursor_getMangling getCursorDisplayName getCursorUSR",
     POINTER(_Strings): "Cursor_getCXXManglings",
     Cursor: "getTranslationUnitCursor getCursorDefinition getCursorSemanticParent "
     "getCursorReferenced getSpecializedCursorTemplate getTypeDeclaration Cursor_getArgument",
-    CXType: "getCursorType getCanonicalType Type_getTemplateArgumentAsType",
+    CXType: "getCursorType getCanonicalType Type_getTemplateArgumentAsType getPointeeType "
+    "getElementType getResultType getArgType Type_getNamedType Type_getValueType "
+    "getTypedefDeclUnderlyingType getEnumDeclIntegerType",
     Location: "getCursorLocation getDiagnosticLocation getRangeEnd",
     _Range: "getCursorExtent",
 }
@@ -100,7 +131,7 @@ _RESULTS: dict[Any, str] = {
 class LibClang:
     """Its attributes are the library's functions, without their prefix `clang_`.
 
-    Nothing is ever freed: a process parses once and ends.
+    Nothing is ever freed: a process does one job and ends.
     """
 
     def __init__(self, path: str) -> None:
@@ -139,20 +170,40 @@ class LibClang:
         return self.text(self.getTypeSpelling(self.getCanonicalType(type_)))
 
     def manglings(self, cursor: Cursor) -> list[str]:
-        found = self.Cursor_getCXXManglings(cursor)
-        names = map(self.text, found[0].strings[: found[0].count]) if found else ()
+        several = self.Cursor_getCXXManglings(cursor)
+        names = map(self.text, several[0].strings[: several[0].count]) if several else ()
         return list(names) or [self.text(self.Cursor_getMangling(cursor))]
 
     def children(self, cursor: Cursor, recursive: bool = False) -> list[Cursor]:
-        found: list[Cursor] = []
+        children: list[Cursor] = []
         step = _RECURSE if recursive else _CONTINUE
 
         def visit(child: Cursor, _parent: Cursor, _data: object) -> int:
-            found.append(child)
+            children.append(child)
             return step
 
         self.visitChildren(cursor, _ChildVisitor(visit), None)
-        return found
+        return children
+
+    def fields(self, record: CXType) -> list[Cursor]:
+        """Unlike `children`, it sees into an instance of a template."""
+        fields: list[Cursor] = []
+
+        def visit(field: Cursor, _data: object) -> int:
+            fields.append(field)
+            return _CONTINUE
+
+        self.Type_visitFields(record, _FieldVisitor(visit), None)
+        return fields
+
+    def integer(self, variable: Cursor) -> int | None:
+        """What it is initialised with, if that is a whole number which the compiler knows."""
+        result = c_void_p(self.Cursor_Evaluate(variable))
+        if not result or self.EvalResult_getKind(result) != _INTEGER_RESULT:
+            return None
+        is_unsigned = self.EvalResult_isUnsignedInt(result)
+        read = self.EvalResult_getAsUnsigned if is_unsigned else self.EvalResult_getAsLongLong
+        return int(read(result))
 
     def place(self, location: Location) -> tuple[str, int]:
         """The real path and the line; for what a macro wrote, where the macro was used."""
@@ -162,23 +213,23 @@ class LibClang:
 
     def errors(self, unit: c_void_p) -> list[tuple[str, int, str]]:
         """The file, line and message of each."""
-        found = (c_void_p(self.getDiagnostic(unit, i)) for i in range(self.getNumDiagnostics(unit)))
+        said = (c_void_p(self.getDiagnostic(unit, i)) for i in range(self.getNumDiagnostics(unit)))
         return [
             (*self.place(self.getDiagnosticLocation(d)), self.text(self.getDiagnosticSpelling(d)))
-            for d in found
+            for d in said
             if self.getDiagnosticSeverity(d) >= ERROR
         ]
 
     def inclusions(self, unit: c_void_p) -> dict[str, tuple[str, ...]]:
         """Each file that was read, with those that first led to it, nearest first."""
-        found: dict[str, tuple[str, ...]] = {}
+        stacks: dict[str, tuple[str, ...]] = {}
 
         def visit(file: int, stack: Any, depth: int, _data: object) -> None:
-            found.setdefault(self._path(file), tuple(self.place(at)[0] for at in stack[:depth]))
+            stacks.setdefault(self._path(file), tuple(self.place(at)[0] for at in stack[:depth]))
 
         visitor: Callable[..., None] = _InclusionVisitor(visit)
         self.getInclusions(unit, visitor, None)
-        return found
+        return stacks
 
     def _path(self, file: int | None) -> str:
         if file not in self._files:

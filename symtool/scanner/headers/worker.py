@@ -5,11 +5,14 @@ import resource
 import sys
 from contextlib import suppress
 
+from symtool.scanner.headers.declared import type_table
 from symtool.scanner.headers.job import MAIN_FILE, ClangError, Job, Parse
 from symtool.scanner.headers.libclang import LibClang
 from symtool.scanner.headers.walk import Walk
 
 _MEMORY = 4 << 30
+# Structs and typedefs are followed to their ends.
+_CALLS = 50_000
 
 
 def main() -> None:
@@ -17,6 +20,7 @@ def main() -> None:
     # It fails only when a lower cap is inherited.
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
+    sys.setrecursionlimit(_CALLS)
     pickle.dump(_parse(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
 
 
@@ -37,5 +41,6 @@ def _parse(job: Job) -> Parse:
     )
     walk = Walk(clang, job, problems)
     walk.visit_members(clang.getTranslationUnitCursor(unit))
-    found = tuple(walk.declarations), tuple(walk.records), tuple(walk.instantiations)
-    return Parse(*found, problems, frozenset(inclusions) - {MAIN_FILE})
+    declared = tuple(walk.declarations), tuple(walk.records), tuple(walk.instantiations)
+    parse = Parse(*declared, problems, frozenset(inclusions) - {MAIN_FILE})
+    return parse._replace(types=type_table(clang, job, unit, parse)) if job.types else parse
