@@ -88,8 +88,7 @@ class EvidenceCollector:
         return self._with_needed(evidence, builds) if self._users.importers else evidence
 
     def _with_headers(self, evidence: Evidence, builds: Sequence[Build]) -> Evidence:
-        new = self.headers.of_builds(builds)
-        old = self.headers.of_baselines(list(evidence.baselines.values()))
+        new, old = self.headers.of_both(builds, list(evidence.baselines.values()))
         evidence = replace(
             evidence,
             headers=new.declarations if new else None,

@@ -1,48 +1,35 @@
-"""Decides which headers belong to a release, and reads each set of them once."""
+"""Decides which headers belong to a release."""
 
 import os
 import shlex
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
-from symtool.cxx.demangle import Demangler
-from symtool.model import version
+from symtool.model import architecture, version
 from symtool.model.build import Build
 from symtool.model.diagnostics import Diagnostics
+from symtool.model.settings import PackageSettings
 from symtool.project.project import Project
 from symtool.scanner import files, inputs
+from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
-from symtool.system.text import counted
 
 if TYPE_CHECKING:
-    from symtool.reconciler.interface.declarations import Declarations
-    from symtool.scanner.headers.files import HeaderFiles
-    from symtool.scanner.headers.units import HeaderSet
+    from symtool.evidence.archive import Archive
+    from symtool.evidence.readings import Headers as Headers
+    from symtool.evidence.readings import Installation
+    from symtool.scanner.headers.cached import CachedClang
+    from symtool.scanner.headers.targets import Target
 
 _WITHOUT_CLANG = (
     "with the package clang installed, symtool would read the public headers, "
     "and tell interface from inline and private code"
 )
-_CAUSES_SHOWN = 5
-
-
-class Headers(NamedTuple):
-    header_set: "HeaderSet"
-    declarations: "Declarations"
-
-
-class _Origin(NamedTuple):
-    """Where a set of headers comes from: packages, or else directories."""
-
-    packages: tuple[Build, ...]
-    directories: tuple[str, ...]
-    cflags: str
-    is_baseline: bool = False
 
 
 class HeaderReader:
-    """What it unpacks stays on disk until `close`."""
+    """What it gives can be used until `close`. The code that reads is imported on first use."""
 
     def __init__(
         self,
@@ -50,54 +37,74 @@ class HeaderReader:
         builds: Sequence[Build],
         baselines: Sequence[Build],
         diagnostics: Diagnostics,
+        *,
+        cache: Cache | None = None,
+        baseline_directories: Sequence[str] = (),
+        archive_for: "Callable[[str], Archive] | None" = None,
     ) -> None:
+        """With `archive_for`, the headers of the packages that they depend on are fetched."""
+        self.archive_for = archive_for
         self._project = project
         self._builds = builds
         self._baselines = baselines
-        self._scratch = ExitStack()
-        self._read: dict[object, Headers | None] = {}
+        self._baseline_directories = baseline_directories
         self._diagnostics = diagnostics
+        self._cache = cache or Cache()
+        self._releases: dict[object, Headers] = {}
 
     def close(self) -> None:
-        self._scratch.close()
+        self._cache.close()
 
-    def are_needed(self, own: Sequence[Build]) -> bool:
+    def are_needed(self, builds: Sequence[Build]) -> bool:
         """Whether a flag or setting was given that cannot do without them."""
-        built = [build for build in own if build.libraries]
+        built = [build for build in builds if build.libraries]
         is_predicting = any(self._project.settings(build.package).predict for build in built)
         return self._project.options.require_headers or is_predicting
 
-    def of_builds(self, own: Sequence[Build]) -> Headers | None:
-        """`own` are the builds of one package."""
-        project, settings = self._project, self._project.settings(own[0].package)
-        packages = [] if settings.headers else self._packages(own, self._builds)
-        if not packages and not settings.headers:
-            packages = self._built_trees(own)
-        if packages or settings.headers:
-            found = self._headers(_Origin(tuple(packages), settings.headers, settings.cflags))
-            if not found and (
-                self.are_needed(own) or project.options.headers or project.options.cflags
-            ):
+    def of_builds(self, builds: Sequence[Build]) -> "Headers | None":
+        """`builds` are those of one package."""
+        options, directories = self._project.options, self._settings(builds).headers
+        packages = []
+        if not directories:
+            packages = self._of_release(builds, self._builds) or self._built_trees(builds)
+        if packages or directories:
+            headers = self._headers(builds, packages, directories, is_baseline=False)
+            if not headers and (self.are_needed(builds) or options.headers or options.cflags):
                 raise SymtoolError("cannot read the public headers; install the package clang")
-            return found
-        if self.are_needed(own):
+            return headers
+        if self.are_needed(builds):
             raise SymtoolError(
-                f"found no public headers for {own[0].package or own[0].origin}; "
+                f"found no public headers for {builds[0].package or builds[0].origin}; "
                 "give the -dev package of this version that holds them too, or --headers DIR"
             )
         return None
 
-    def of_baselines(self, own: Sequence[Build]) -> Headers | None:
-        packages = tuple(self._packages(own, self._baselines) if own else ())
-        if not packages:
+    def of_baselines(self, builds: Sequence[Build]) -> "Headers | None":
+        directories = self._baseline_directories
+        packages = [] if directories else self._of_release(builds, self._baselines)
+        if not builds or not (packages or directories):
             return None
-        cflags = self._project.settings(own[0].package).cflags
-        return self._headers(_Origin(packages, (), cflags, is_baseline=True))
+        return self._headers(builds, packages, directories, is_baseline=True)
 
-    def _packages(self, own: Sequence[Build], given: Sequence[Build]) -> list[Build]:
-        """Those with headers, of the same release; one build of each."""
-        releases = {version.without_revision(build.version) for build in own if build.version}
-        sources = {build.source for build in own if build.source}
+    def of_both(
+        self, builds: Sequence[Build], baselines: Sequence[Build]
+    ) -> tuple["Headers | None", "Headers | None"]:
+        """The new release's and the previous one's, read side by side."""
+        both = self.of_builds(builds), self.of_baselines(baselines)
+        if releases := list(filter(None, both)):
+            from symtool.evidence.readings import read_together
+
+            read_together(releases)
+        self._diagnostics.warn(*filter(None, [self._cache.failure]))
+        return both
+
+    def _settings(self, builds: Sequence[Build]) -> PackageSettings:
+        return self._project.settings(builds[0].package)
+
+    def _of_release(self, builds: Sequence[Build], given: Sequence[Build]) -> list[Build]:
+        """The packages with headers that are of the same release as these builds."""
+        releases = {version.without_revision(build.version) for build in builds if build.version}
+        sources = {build.source for build in builds if build.source}
         candidates = [build for build in given if build.headers]
         # One source can give its packages different versions.
         packages = [
@@ -106,78 +113,105 @@ class HeaderReader:
             if not (build.version and releases)
             or version.without_revision(build.version) in releases
         ]
-        packages = [build for build in packages if build.source in sources] or packages
         if candidates and not packages:
             warning = f"{candidates[0].origin} is of another release, so its headers were not read"
             self._diagnostics.warn(warning)
-        packages.sort(key=lambda build: build.architecture == self._project.host)
-        return list({build.package or build.origin: build for build in packages}.values())
+        return [build for build in packages if build.source in sources] or packages
 
-    def _built_trees(self, own: Sequence[Build]) -> list[Build]:
+    def _built_trees(self, builds: Sequence[Build]) -> list[Build]:
         """The source package's -dev trees speak only for what was built beside them."""
         trees = self._project.source.trees()
         top = os.path.dirname(os.path.dirname(os.path.abspath(trees[0]))) if trees else ""
-        is_beside = (
-            b.kind in ("tree", "library") and files.stays_inside(b.origin, top) for b in own
-        )
-        if not trees or not all(is_beside):
+        is_beside = [
+            build.kind != "deb" and files.stays_inside(build.origin, top)
+            for build in builds
+            if build.lists_exports
+        ]
+        if not trees or not is_beside or not all(is_beside):
             return []
         trees = [t for t in trees if t.endswith("-dev") or os.path.isdir(f"{t}/usr/include")]
-        found = (build for tree in trees for build in inputs.read_builds(tree))
-        return self._packages(own, list(found))
+        return self._of_release(builds, [b for tree in trees for b in inputs.read_builds(tree)])
 
-    def _headers(self, origin: _Origin) -> Headers | None:
-        key = (tuple(build.origin for build in origin.packages), *origin[1:])
-        if key not in self._read:
-            self._read[key] = self._parse(origin)
-        return self._read[key]
+    def _headers(
+        self,
+        builds: Sequence[Build],
+        packages: Sequence[Build],
+        directories: Sequence[str],
+        is_baseline: bool,
+    ) -> "Headers | None":
+        from symtool.evidence.readings import Headers, Setting
 
-    def _parse(self, origin: _Origin) -> Headers | None:
-        from symtool.reconciler.interface.declarations import Declarations
-        from symtool.scanner.headers import clang, reading
-
-        compiler = clang.find()
-        if compiler is None:
+        if self._clang is None:
             self._diagnostics.note(_WITHOUT_CLANG)
             return None
-        side = self._baselines if origin.is_baseline else self._builds
-        libraries = [library for build in side for library in build.libraries]
-        # The new headers are asked about what the previous release exported, too.
-        old = (library for build in self._baselines for library in build.libraries)
-        exports = {symbol for library in (*libraries, *old) for symbol in library.exports}
-        demangled = Demangler().learn(exports)
-        wanted = [demangled.get(symbol, symbol) for symbol in exports]
-        found = self._files(origin)
-        header_set, interface = reading.read(
-            compiler, found, libraries, wanted, _split(origin.cflags)
-        )
-        total = len(interface.read) + len(interface.unread)
-        count = f"{len(interface.read):,} of {total:,}" if interface.unread else f"{total:,}"
-        whose = " of the previous release" if origin.is_baseline else ""
-        self._diagnostics.note(f"read {count} public header{'' if total == 1 else 's'}{whose}")
-        self._warn_about(interface.unread)
-        return Headers(header_set, Declarations(interface))
+        by_arch = self._by_architecture(builds, packages)
+        cflags, target = self._settings(builds).cflags, partial(self._target, builds[0].package)
+        origins = tuple((arch, *(b.origin for b in by_arch[arch])) for arch in by_arch)
+        # A package's name can decide the width of time_t, which shows on armhf.
+        key = (origins, tuple(directories), cflags, target("armhf"), is_baseline)
+        if key not in self._releases:
+            side = self._baselines if is_baseline else self._builds
+            libraries = [library for build in side for library in build.libraries]
+            # The new headers are asked about what the previous release exported, too.
+            asked = (*libraries, *(lib for build in self._baselines for lib in build.libraries))
+            exports = frozenset(symbol for library in asked for symbol in library.exports)
+            with_types = bool(self._baselines)
+            self._releases[key] = Headers(
+                {a: self._installation(a, by_arch[a], directories, side) for a in by_arch},
+                Setting(
+                    self._clang, target, _split(cflags), libraries, exports, is_baseline, with_types
+                ),
+                self._project.options,
+                self._diagnostics,
+            )
+        return self._releases[key]
 
-    def _files(self, origin: _Origin) -> "HeaderFiles":
-        import tempfile
+    def _by_architecture(
+        self, builds: Sequence[Build], packages: Sequence[Build]
+    ) -> dict[str, list[Build]]:
+        """One build of each package, for the primary architecture and all that have their own."""
+        from symtool.scanner.headers import targets
 
-        from symtool.scanner.headers import files as header_files
+        host, packaged = self._project.host, {package.architecture for package in packages}
+        built = {build.architecture for build in builds if build.lists_exports}
+        readable = [a for a in sorted(built) if architecture.traits(a) and targets.has_headers(a)]
+        readable.sort(key=lambda arch: (arch not in packaged, arch != host))
+        primary, *others = readable or [architecture.build_architecture()]
+        by_arch = {}
+        for arch in (primary, *(other for other in others if other in packaged)):
+            best_last = sorted(
+                packages, key=lambda b: (b.architecture == arch, b.architecture == primary)
+            )
+            chosen = {build.package or build.origin: build for build in best_last}
+            by_arch[arch] = [chosen[name] for name in sorted(chosen)]
+        return by_arch
 
-        if not origin.packages:
-            return header_files.in_directories(origin.directories)
-        scratch = self._scratch.enter_context(tempfile.TemporaryDirectory(prefix="symtool-"))
-        return header_files.in_packages(origin.packages, os.path.realpath(scratch))
+    def _installation(
+        self,
+        arch: str,
+        packages: Sequence[Build],
+        directories: Sequence[str],
+        release: Sequence[Build],
+    ) -> "Installation":
+        from symtool.evidence.readings import Installation
+        from symtool.scanner.headers.files import in_directories, in_packages
 
-    def _warn_about(self, unread: Mapping[str, str]) -> None:
-        by_cause: dict[str, list[str]] = {}
-        for header, cause in unread.items():
-            by_cause.setdefault(cause, []).append(header)
-        groups = sorted(by_cause.items(), key=lambda group: -len(group[1]))
-        for cause, (first, *others) in groups[:_CAUSES_SHOWN]:
-            more = f" and {counted(len(others), 'other')}" if others else ""
-            self._diagnostics.warn(f"cannot read {first}{more}: {cause}")
-        if rest := sum(len(headers) for _, headers in groups[_CAUSES_SHOWN:]):
-            self._diagnostics.warn(f"cannot read {counted(rest, 'more header')}, for other causes")
+        if not packages:
+            return Installation(in_directories(directories))
+        return Installation(in_packages(packages, self._cache))
+
+    def _target(self, package: str, arch: str) -> "Target":
+        from symtool.scanner.headers import targets
+
+        return targets.target(arch, self._project.source.distribution)
+
+    @cached_property
+    def _clang(self) -> "CachedClang | None":
+        from symtool.scanner.headers import clang
+        from symtool.scanner.headers.cached import CachedClang
+
+        compiler = clang.find()
+        return CachedClang(compiler, self._cache) if compiler else None
 
 
 def _split(cflags: str) -> list[str]:

@@ -2,10 +2,11 @@
 
 import gc
 import signal
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from symtool.system.errors import SymtoolError
 
@@ -25,7 +26,14 @@ def results(
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
     quiet_interrupt = (signal.SIGINT, signal.SIG_DFL)
-    pool = ProcessPoolExecutor(min(jobs, len(items)), None, signal.signal, quiet_interrupt)
+    try:
+        pool = ProcessPoolExecutor(min(jobs, len(items)), None, signal.signal, quiet_interrupt)
+    except (OSError, NotImplementedError):
+        # A pool needs /dev/shm, which some build chroots lack.
+        pool = None
+    if pool is None:
+        yield map(job, items)
+        return
     try:
         yield pool.map(job, items)
     except BrokenProcessPool as error:
@@ -39,3 +47,27 @@ def _job(function: Callable[[_Item], _Result], item: _Item) -> _Result:
     # The fronts turn the collector off, so what the item left is all in the youngest generation.
     gc.collect(0)
     return result
+
+
+def in_threads(
+    function: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int
+) -> Iterator[_Result]:
+    """For work that waits on other programs. In the order of the items."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(jobs) as pool:
+        yield from pool.map(function, items)
+
+
+class Once(Generic[_Result]):
+    """Computes each key's value once, however many threads ask for it."""
+
+    def __init__(self) -> None:
+        self._locks: dict[Hashable, threading.Lock] = {}
+        self._values: dict[Hashable, _Result] = {}
+
+    def get(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._values:
+                self._values[key] = compute()
+            return self._values[key]

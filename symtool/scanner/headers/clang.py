@@ -26,6 +26,7 @@ class Clang(NamedTuple):
     library: str
     # Holds the compiler's own headers, such as stddef.h.
     resource_directory: str
+    program: str
 
 
 def find() -> Clang | None:
@@ -34,8 +35,8 @@ def find() -> Clang | None:
     for program in [named] if named is not None else ["clang", *_versioned_programs()]:
         # ccache's links share the name, and lead nowhere.
         for folder in os.get_exec_path():
-            if (path := shutil.which(program, path=folder)) and (found := _installation(path)):
-                return found
+            if (path := shutil.which(program, path=folder)) and (clang := _installation(path)):
+                return clang
     return None
 
 
@@ -43,7 +44,7 @@ def _versioned_programs() -> list[str]:
     names = (
         name for folder in os.get_exec_path() for name in glob.glob("clang-*", root_dir=folder)
     )
-    versions = {int(found[1]) for name in names if (found := re.fullmatch(r"clang-(\d+)", name))}
+    versions = {int(match[1]) for name in names if (match := re.fullmatch(r"clang-(\d+)", name))}
     return [f"clang-{version}" for version in sorted(versions, reverse=True)]
 
 
@@ -56,7 +57,7 @@ def _installation(program: str) -> Clang | None:
     headers = max(glob.glob(f"{lib}/clang/*/include/stddef.h"), default=None)
     if library is None or headers is None:
         return None
-    return Clang(library, os.path.dirname(os.path.dirname(headers)))
+    return Clang(library, os.path.dirname(os.path.dirname(headers)), program)
 
 
 def run(job: Job) -> Parse:

@@ -4,12 +4,16 @@ import os
 import posixpath
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from symtool.model.build import Build
 from symtool.scanner import files
 from symtool.scanner.members import members
 from symtool.scanner.package import include_root
+from symtool.system import limits
+from symtool.system.cache import Cache, digest, file_digest
 from symtool.system.errors import SymtoolError, os_errors
 
 
@@ -28,65 +32,89 @@ def in_directories(directories: Sequence[str]) -> HeaderFiles:
     for directory in directories:
         if not os.path.isdir(directory):
             raise SymtoolError("not a directory of headers", directory)
-        found = {os.path.realpath(path): os.path.normpath(path) for path in _files_in(directory)}
-        if not found:
+        paths = list(islice(files_in(directory), limits.HEADERS + 1))
+        if not paths:
             raise SymtoolError("no header found in it", directory)
-        names |= found
+        _refuse_too_many(len(names) + len(paths))
+        names |= {os.path.realpath(path): os.path.normpath(path) for path in paths}
     return HeaderFiles(names, tuple(map(os.path.realpath, directories)))
 
 
-def in_packages(builds: Sequence[Build], scratch: str) -> HeaderFiles:
-    """Trees are read where they are, and .debs are unpacked into the empty folder `scratch`."""
+def in_packages(builds: Sequence[Build], cache: Cache) -> HeaderFiles:
+    """Trees are read where they are, and .debs are unpacked together."""
+    _refuse_too_many(max(len(build.headers) for build in builds))
     trees = [build.origin for build in builds if build.kind == "tree"]
-    if debs := [build.origin for build in builds if build.kind == "deb"]:
-        _unpack(debs, scratch)
-        trees.append(scratch)
+    debs = [build.origin for build in builds if build.kind == "deb"]
+    from_debs = [unpacked(debs, cache)] if debs else []
     names: dict[str, str] = {}
     directories: dict[str, None] = {}
     pkg_config_files = []
-    for tree in trees:
-        for path in _files_in(os.path.join(tree, "usr")):
+    for tree in (*trees, *from_debs):
+        for path in files_in(os.path.join(tree, "usr")):
             name = os.path.relpath(path, tree)
-            if not files.stays_inside(path, tree):
+            root = include_root(name)
+            if not (root or _is_pkg_config(name)) or not files.stays_inside(path, tree):
                 continue
-            if root := include_root(name):
-                real = os.path.realpath(path)
-                if real not in names or not os.path.islink(path):
-                    names[real] = f"/{name}" if tree == scratch else os.path.normpath(path)
-                directories[os.path.realpath(os.path.join(tree, root))] = None
-            elif _is_pkg_config(name):
+            if not root:
                 pkg_config_files.append(path)
-    roots = tuple(map(os.path.realpath, trees))
-    return HeaderFiles(names, tuple(directories), roots, tuple(pkg_config_files))
+                continue
+            real = os.path.realpath(path)
+            if real not in names or not os.path.islink(path):
+                names[real] = f"/{name}" if tree in from_debs else os.path.normpath(path)
+            directories[os.path.join(tree, root)] = None
+            _refuse_too_many(len(names))
+    return HeaderFiles(
+        names,
+        tuple(dict.fromkeys(map(os.path.realpath, directories))),
+        tuple(map(os.path.realpath, (*trees, *from_debs))),
+        tuple(pkg_config_files),
+    )
+
+
+def unpacked(debs: Sequence[str], cache: Cache) -> str:
+    """A folder that stands for /, with these packages' headers, pkg-config and CMake files."""
+    rules = (__file__, include_root.__code__.co_filename)
+    return cache.tree(digest(*map(file_digest, (*rules, *debs))), partial(_unpack, debs))
+
+
+def files_in(top: str) -> Iterator[str]:
+    for folder, folders, names in os.walk(top):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from filter(os.path.isfile, (os.path.join(folder, name) for name in sorted(names)))
+
+
+def _refuse_too_many(count: int) -> None:
+    if count > limits.HEADERS:
+        raise SymtoolError(f"more than {limits.HEADERS:,} headers; name fewer with --headers")
 
 
 def _is_pkg_config(name: str) -> bool:
     return name.endswith(".pc") and posixpath.dirname(name).endswith("/pkgconfig")
 
 
-def _files_in(top: str) -> Iterator[str]:
-    for folder, folders, names in os.walk(top):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from filter(os.path.isfile, (os.path.join(folder, name) for name in sorted(names)))
-
-
-def _unpack(debs: Sequence[str], scratch: str) -> None:
-    """A member's name has no "..", and each link that is made leads to a name in `scratch`."""
+def _unpack(debs: Sequence[str], root: str) -> None:
+    """A member's name has no "..", and each link that is made leads to a name in `root`."""
     links = {}
     for deb in debs:
         for member in members(deb):
-            if not include_root(f"{member.name}/") and not _is_pkg_config(member.name):
+            name, path = member.name, os.path.join(root, member.name)
+            is_wanted = include_root(f"{name}/") or _is_pkg_config(name) or name.endswith(".cmake")
+            if not is_wanted and not name.endswith(".so"):
                 continue
-            path = os.path.join(scratch, member.name)
-            if member.link:
-                links[path] = os.path.join(scratch, member.link)
+            if is_wanted and member.link:
+                links[path] = os.path.join(root, member.link)
                 continue
-            with os_errors("unpack", str(member.origin)):
+            with os_errors(f"unpack it into {os.path.dirname(root)}", str(member.origin)):
                 os.makedirs(os.path.dirname(path), exist_ok=True)
-                with member.open() as source, open(path, "wb") as target:
-                    shutil.copyfileobj(source, target)
+                with open(path, "wb") as target:
+                    # Of a library, the name is enough.
+                    if is_wanted:
+                        with member.open() as source:
+                            shutil.copyfileobj(source, target)
     for path, destination in links.items():
         if os.path.exists(destination) and not os.path.lexists(path):
             with os_errors("unpack", debs[0]):
                 os.makedirs(os.path.dirname(path), exist_ok=True)
-                os.symlink(destination, path)
+                # Relative, since the folder moves once it is whole.
+                folder = os.path.realpath(os.path.dirname(path))
+                os.symlink(os.path.relpath(os.path.realpath(destination), folder), path)

@@ -1,22 +1,21 @@
 """Translation units: groups of headers, each with the options under which clang reads it."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from symtool.model.interface import Declaration, Key
-from symtool.scanner.headers import clang
+from symtool.scanner.headers.cached import NOT_FOUND, CachedClang
+from symtool.scanner.headers.clang import Clang
 from symtool.scanner.headers.files import HeaderFiles
-from symtool.scanner.headers.job import Job, Parse
+from symtool.scanner.headers.job import MAIN_FILE, ClangError, Job, Parse
+from symtool.scanner.headers.sources import Sources
 from symtool.scanner.headers.targets import Target
-from symtool.system import programs
 
 _ALWAYS = (
     *("-fPIC", "-w", "-ferror-limit=0", "-fno-spell-checking", "-fno-builtin"),
     # GCC's default, which clang shares only from version 19.
     "-fsized-deallocation",
 )
-HANG = "clang did not finish"
 
 
 class Unit(NamedTuple):
@@ -32,66 +31,110 @@ class Unit(NamedTuple):
     def is_cxx(self) -> bool:
         return "++" in self.standard
 
+    def faults(self, parse: Parse) -> dict[str, ClangError]:
+        """By path, the first error in each header, or in what it includes."""
+        if parse.failure:
+            return dict.fromkeys(self.headers, ClangError(parse.failure))
+        faults: dict[str, ClangError] = {}
+        for problem in parse.problems:
+            index = problem.line - len(self.prelude) - 1 if problem.file == MAIN_FILE else -1
+            if 0 <= index < len(self.headers) and self.headers[index] in problem.message:
+                # clang refused the file as a whole, as for its encoding.
+                message = problem.message.replace(self.headers[index], "it")
+                faults.setdefault(self.headers[index], ClangError(message))
+                continue
+            # An error outside every header, such as a brace left open, may be anyone's.
+            for path in problem.through or self.headers:
+                faults.setdefault(path, problem)
+        return faults
 
-class HeaderSet(NamedTuple):
-    """Headers, and all that is needed to parse them again."""
 
-    compiler: clang.Clang
+class Parser(NamedTuple):
+    """All that is needed to parse a release's headers for one target. Thread-safe."""
+
+    clang: CachedClang
     files: HeaderFiles
+    target: Target
     flags: tuple[str, ...]
     # The words in the libraries' exports, which select declarations in other headers.
     wanted: frozenset[str]
-    # The ways of reading them that worked, each with its result on this machine.
-    units: tuple[tuple[Unit, Parse], ...] = ()
+    # Folders that stand for /, with other packages' headers.
+    dependencies: tuple[str, ...] = ()
 
-    def parse_for(self, target: Target) -> list[Parse]:
-        """Thread-safe."""
-        units = self._telling_units()
-        if target.is_native:
-            return [parse for _, parse in units]
-        # Neither this machine's C library nor a directory of ours may come before the target's.
-        flags = (
-            f for f in self.flags if not re.fullmatch(r"-I/usr/include(/\w+-\w+-gnu\w*)?/?", f)
-        )
-        foreign = self._replace(flags=(*target.flags, *flags))
-        return [foreign.parse(unit, bodies=False) for unit, _ in units]
+    @property
+    def compiler(self) -> Clang:
+        return self.clang.compiler
 
-    def _telling_units(self) -> list[tuple[Unit, Parse]]:
-        """Without those that declare nothing more of what the libraries export."""
-        known: set[Key] = set()
-        units: list[tuple[Unit, Parse]] = []
-        for unit, parse in self.units:
-            keys = {
-                found.key
-                for found in parse.declarations
-                if found.is_valid and not found.is_inline and found.key.path[-1] in self.wanted
-            }
-            if not units or keys - known:
-                units.append((unit, parse))
-                known |= keys
-        return units
-
-    def parse(self, unit: Unit, *, bodies: bool = True) -> Parse:
+    def job(self, unit: Unit, *, bodies: bool = True) -> Job:
         lines = [f"#include <{name}>" for name in unit.prelude]
         lines += [f'#include "{path}"' for path in unit.headers]
         flags = (
             *("-x", "c++" if unit.is_cxx else "c", f"-std={unit.standard}", *_ALWAYS),
             f"-resource-dir={self.compiler.resource_directory}",
+            *self.target.flags,
             *(f for f in self.flags if not f.startswith("-std=") or ("++" in f) == unit.is_cxx),
             *unit.defines,
         )
         source = "\n".join([*lines, ""])
-        job = Job(self.compiler.library, source, flags, self.files.names, self.wanted, bodies)
-        try:
-            return clang.run(job)
-        except programs.Timeout:
-            return Parse(failure=f"{HANG} in {clang.SECONDS} seconds")
+        return Job(self.compiler.library, source, flags, self.files.names, self.wanted, bodies)
+
+    def run(self, job: Job) -> Parse:
+        return self.clang.run(job)
+
+
+class Reading(NamedTuple):
+    """A release's headers, as one architecture's compiler sees them."""
+
+    parser: Parser
+    sources: Sources
+    # The ways of reading them that worked. A unit may hold errors in some of its headers.
+    units: tuple[tuple[Unit, Parse], ...]
+    # By path, why a header was not read.
+    causes: Mapping[str, str]
+    # What they include but nobody has.
+    missing: tuple[str, ...] = ()
+
+    @property
+    def target(self) -> Target:
+        return self.parser.target
+
+    @property
+    def files(self) -> HeaderFiles:
+        return self.parser.files
+
+    @property
+    def parses(self) -> list[Parse]:
+        return [parse for _, parse in self.units]
+
+    @property
+    def unread(self) -> dict[str, str]:
+        """By the name that reports give a header, the cause and the remedy."""
+        return {self.files.names[path]: cause for path, cause in self.causes.items()}
+
+    def repeated_for(self, target: Target) -> "Reading":
+        """The same units as another architecture's compiler sees them, without bodies."""
+        parser = self.parser._replace(target=target)
+        units = tuple((unit, parser.run(parser.job(unit, bodies=False))) for unit, _ in self.units)
+        causes = dict(self.causes)
+        read: set[str] = set()
+        for unit, parse in units:
+            faults = unit.faults(parse)
+            causes = {path: explained(fault) for path, fault in faults.items()} | causes
+            read |= parse.files - faults.keys()
+        unread = (path for path in self.sources.headers if path in causes and path not in read)
+        return self._replace(parser=parser, units=units, causes={p: causes[p] for p in unread})
+
+
+def explained(problem: ClangError) -> str:
+    if missing := NOT_FOUND.match(problem.message):
+        return f"{missing[1]} is not installed; install the package that has it, or use --cflags=-I"
+    return f"{problem}; --cflags can pass what it needs" if problem.file else str(problem)
 
 
 def merged(parses: Iterable[Parse]) -> dict[Key, Declaration]:
     """Each declaration from the first unit in which it is valid."""
-    found: dict[Key, Declaration] = {}
+    declarations: dict[Key, Declaration] = {}
     for declaration in (declaration for parse in parses for declaration in parse.declarations):
-        if declaration.key not in found or not found[declaration.key].is_valid:
-            found[declaration.key] = declaration
-    return found
+        if declaration.key not in declarations or not declarations[declaration.key].is_valid:
+            declarations[declaration.key] = declaration
+    return declarations

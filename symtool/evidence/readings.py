@@ -1,0 +1,152 @@
+"""One release's headers, read once for each architecture that is asked for."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from symtool.cxx import names
+from symtool.cxx.demangle import Demangler
+from symtool.model.build import Library
+from symtool.model.diagnostics import Diagnostics
+from symtool.project.options import Options
+from symtool.reconciler.interface.declarations import Declarations
+from symtool.scanner.headers import flags, reading, targets, text
+from symtool.scanner.headers.cached import CachedClang
+from symtool.scanner.headers.files import HeaderFiles
+from symtool.scanner.headers.interface import interface_of
+from symtool.scanner.headers.job import Parse
+from symtool.scanner.headers.targets import Target
+from symtool.scanner.headers.units import Parser, Reading
+from symtool.system import workers
+from symtool.system.errors import SymtoolError
+from symtool.system.text import counted
+
+_CAUSES_SHOWN = 5
+
+
+class Installation(NamedTuple):
+    """What a user of the library would have on one architecture."""
+
+    files: HeaderFiles
+    # Folders that stand for /, with the headers of the packages that it depends on.
+    dependencies: tuple[str, ...] = ()
+    # The names of those packages, fetched or not.
+    depends: frozenset[str] = frozenset()
+
+
+class Setting(NamedTuple):
+    """All else that decides how a release's headers are read."""
+
+    clang: CachedClang
+    target: Callable[[str], Target]
+    cflags: Sequence[str]
+    libraries: Sequence[Library]
+    # The symbols that the headers will be asked about.
+    exports: frozenset[str]
+    is_baseline: bool
+    with_types: bool
+
+
+class Headers:
+    def __init__(
+        self,
+        installations: Mapping[str, Installation],
+        setting: Setting,
+        options: Options,
+        diagnostics: Diagnostics,
+    ) -> None:
+        """The first of the `installations` serves every architecture that has none."""
+        self.primary = next(iter(installations))
+        self.options = options
+        self._installations = installations
+        self._setting = setting
+        self._diagnostics = diagnostics
+        self._readings: workers.Once[Reading] = workers.Once()
+
+    def on(self, arch: str) -> Reading:
+        """Thread-safe."""
+        return self._readings.get(arch, lambda: self._read(arch))
+
+    def on_each(self, arches: Sequence[str]) -> dict[str, Reading]:
+        read_together([self], arches)
+        return {arch: self.on(arch) for arch in arches}
+
+    @property
+    def header_set(self) -> "Headers":
+        return self
+
+    def parse_for(self, target: Target) -> list[Parse]:
+        return self.on(self.primary).repeated_for(target).parses
+
+    @cached_property
+    def declarations(self) -> Declarations:
+        interface = interface_of(self.on(self.primary))
+        total = len(interface.read) + len(interface.unread)
+        count = f"{len(interface.read):,} of {total:,}" if interface.unread else f"{total:,}"
+        whose = " of the previous release" if self._setting.is_baseline else ""
+        self._diagnostics.note(f"read {count} public header{'' if total == 1 else 's'}{whose}")
+        self._warn_about(interface.unread)
+        return Declarations(interface)
+
+    def _read(self, arch: str) -> Reading:
+        if not targets.has_headers(arch):
+            raise SymtoolError(
+                f"cannot read headers for {arch} without its C and C++ libraries' headers; "
+                f"run: {targets.install_command([arch])}"
+            )
+        setting, target = self._setting, self._setting.target(arch)
+        if arch not in self._installations:
+            return self.on(self.primary).repeated_for(target)
+        files, dependencies, depends = self._installations[arch]
+        initial, warnings = flags.initial(files, dependencies)
+        self._diagnostics.warn(*warnings)
+        wanted = frozenset(text.words(" ".join(self._exports)))
+        files = _named_like(files, self._installations[self.primary].files)
+        parser = Parser(
+            setting.clang, files, target, (*initial, *setting.cflags), wanted, dependencies
+        )
+        exported = {names.entity(name).path for name in self._exports}
+        return reading.read(parser, setting.libraries, exported, depends)
+
+    @cached_property
+    def _exports(self) -> list[str]:
+        demangled = Demangler().learn(self._setting.exports)
+        return [demangled.get(symbol, symbol) for symbol in self._setting.exports]
+
+    def _warn_about(self, unread: Mapping[str, str]) -> None:
+        by_cause: dict[str, list[str]] = {}
+        for header, cause in unread.items():
+            by_cause.setdefault(cause, []).append(header)
+        groups = sorted(by_cause.items(), key=lambda group: -len(group[1]))
+        for cause, (first, *others) in groups[:_CAUSES_SHOWN]:
+            more = f" and {counted(len(others), 'other')}" if others else ""
+            self._diagnostics.warn(f"cannot read {first}{more}: {cause}")
+        if rest := sum(len(headers) for _, headers in groups[_CAUSES_SHOWN:]):
+            self._diagnostics.warn(f"cannot read {counted(rest, 'more header')}, for other causes")
+
+
+def read_together(releases: Sequence[Headers], arches: Sequence[str] = ()) -> None:
+    """On all cores, so that `Headers.on` then answers at once."""
+    if not releases:
+        return
+    firsts = [(headers, headers.primary) for headers in releases]
+    pairs = list(dict.fromkeys([*firsts, *((h, arch) for arch in arches for h in releases)]))
+    options = releases[0].options
+    on_progress = options.progress("Reading headers") or (lambda done, total: None)
+    on_progress(0, len(pairs))
+    readings = workers.in_threads(lambda pair: pair[0].on(pair[1]), pairs, options.jobs)
+    for done, _ in enumerate(readings, 1):
+        on_progress(done, len(pairs))
+
+
+def _named_like(files: HeaderFiles, primary: HeaderFiles) -> HeaderFiles:
+    """One name for a header on every architecture, so that its declarations can be matched."""
+
+    def portable(path: str) -> str:
+        return re.sub(r"/\w+-\w+-gnu\w*/", "/", path.rpartition("/usr/")[2])
+
+    shared = {portable(path): name for path, name in primary.names.items()}
+    renamed = {path: shared.get(portable(path), name) for path, name in files.names.items()}
+    is_clear = len(set(renamed.values())) == len(renamed)
+    return files._replace(names=renamed) if is_clear else files

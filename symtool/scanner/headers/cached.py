@@ -1,0 +1,126 @@
+"""Runs clang only on what it has not parsed before, in this run or an earlier one."""
+
+import glob
+import os
+import re
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping, Set
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from symtool.scanner.headers import clang
+from symtool.scanner.headers.job import Job, Parse
+from symtool.system import programs
+from symtool.system.cache import Cache, digest, file_digest
+from symtool.system.workers import Once
+
+HANG = "clang did not finish"
+NOT_FOUND = re.compile(r"'(.+)' file not found")
+# Where clang looks unasked, for headers and for the newest GCC.
+_DEFAULT_DIRECTORIES = ("/usr/local/include", "/usr/include", "/usr/lib/gcc", "/usr/lib/gcc-cross")
+_PATH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
+_DIRECTORY_FLAG = re.compile(r"-I|-i(system|dirafter|quote)|-resource-dir=|--sysroot=|(?!-)")
+# All that the worker may import.
+_LAYERS = ("scanner", "cxx", "model", "system")
+
+
+class _Entry(NamedTuple):
+    parse: Parse
+    # By path, a digest of each file that was read, and "" for each that was missed.
+    contents: Mapping[str, str]
+    # By directory, a digest of the names under it: they decide every #include and __has_include.
+    listings: Mapping[str, str]
+
+
+class CachedClang:
+    """Thread-safe. Make one for each run: it takes files to stay as it first saw them."""
+
+    def __init__(self, compiler: clang.Clang, store: Cache) -> None:
+        self.compiler = compiler
+        self._store = store
+        self._started = time.time()
+        self._parses: Once[Parse] = Once()
+        self._content = cache(file_digest)
+        self._listings: dict[str, str] = {}
+        self._listing_lock = threading.Lock()
+
+    def run(self, job: Job) -> Parse:
+        library = os.stat(job.libclang)
+        installation = (library.st_ino, library.st_size, library.st_mtime_ns, _own_code())
+        key = digest(installation, sorted(_search_path(job)), _ordered(job))
+        return self._parses.get(key, lambda: self._recall(key) or self._parse(key, job))
+
+    def _recall(self, key: str) -> Parse | None:
+        entry = self._store.load(key)
+        if not isinstance(entry, _Entry):
+            return None
+        is_current = self._inputs(entry.contents, entry.listings) == entry[1:]
+        return entry.parse if is_current else None
+
+    def _parse(self, key: str, job: Job) -> Parse:
+        try:
+            parse = clang.run(job)
+        except programs.Timeout:
+            return Parse(failure=f"{HANG} in {clang.SECONDS} seconds")
+        # A failure may be this moment's, and so may a file that is being edited.
+        if not parse.failure and not any(map(self._is_fresh, parse.files)):
+            directories = {*_search_path(job), *map(os.path.dirname, parse.files)}
+            files = (*parse.files, *_missed(parse))
+            self._store.store(key, _Entry(parse, *self._inputs(files, directories)))
+        return parse
+
+    def _is_fresh(self, path: str) -> bool:
+        return not os.path.isfile(path) or self._started < os.path.getmtime(path) <= time.time()
+
+    def _inputs(
+        self, files: Iterable[str], directories: Iterable[str]
+    ) -> tuple[dict[str, str], dict[str, str]]:
+        with self._listing_lock:
+            listings = {path: self._listing(os.path.realpath(path)) for path in directories}
+        return {path: self._content(path) for path in files}, listings
+
+    def _listing(self, directory: str) -> str:
+        if directory not in self._listings:
+            # It ends a cycle of links.
+            self._listings[directory] = ""
+            if os.path.isdir(directory) and os.access(directory, os.R_OK):
+                items = sorted(map(self._described, os.scandir(directory)))
+                self._listings[directory] = digest(items)
+        return self._listings[directory]
+
+    def _described(self, item: os.DirEntry[str]) -> tuple[str, str, str]:
+        if not item.is_symlink():
+            return item.name, "", self._listing(item.path) if item.is_dir() else ""
+        target = os.path.realpath(item.path)
+        return item.name, target if os.path.exists(target) else "", self._listing(target)
+
+
+def _search_path(job: Job) -> set[str]:
+    named = [flag[option.end() :] for flag in job.flags if (option := _DIRECTORY_FLAG.match(flag))]
+    for variable in filter(os.environ.get, _PATH_VARIABLES):
+        named += [part or "." for part in os.environ[variable].split(":")]
+    return {*_DEFAULT_DIRECTORIES, *(os.path.abspath(d) for d in named if os.path.isdir(d))}
+
+
+def _missed(parse: Parse) -> Iterator[str]:
+    """A name with ".." in it, or a whole path, can lead out of every include directory."""
+    for problem in parse.problems:
+        if missing := NOT_FOUND.match(problem.message):
+            includers = (problem.file, *problem.through[:1])
+            yield from (os.path.join(os.path.dirname(path), missing[1]) for path in includers)
+
+
+def _ordered(job: Job) -> list[object]:
+    fields: list[object] = [os.environ.get(variable) for variable in _PATH_VARIABLES]
+    return fields + [sorted(field) if isinstance(field, Set) else field for field in job]
+
+
+@cache
+def _own_code() -> str:
+    package = Path(__file__).parents[2]
+    patterns = (f"{layer}/**/*.py" for layer in _LAYERS)
+    names = sorted(n for p in patterns for n in glob.glob(p, root_dir=package, recursive=True))
+    return digest(sys.version, [file_digest(str(package / name)) for name in names])

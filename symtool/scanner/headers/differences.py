@@ -1,0 +1,54 @@
+"""Tells which unread headers could hide a change between two releases."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+
+from symtool.scanner.headers.sources import Sources
+from symtool.scanner.headers.units import Reading
+from symtool.system.cache import digest, file_digest
+
+
+def unread_differences(old: Reading, new: Reading) -> dict[str, str]:
+    """By name, with its cause, each unread header that is not the same in both releases.
+
+    What it includes of the package's counts as part of it. Comments and spacing do not.
+    """
+    if not old.causes and not new.causes:
+        return {}
+    old_prints, new_prints = _fingerprints(old.sources), _fingerprints(new.sources)
+    shared = set(old_prints.values()) & set(new_prints.values())
+    differing: dict[str, str] = {}
+    for reading, prints in ((old, old_prints), (new, new_prints)):
+        changed = _includers(reading.sources, (p for p in prints if prints[p] not in shared))
+        names = reading.files.names
+        differing |= {names[path]: why for path, why in reading.causes.items() if path in changed}
+    return differing
+
+
+def _fingerprints(sources: Sources) -> dict[str, str]:
+    """Without the directory, whose name may hold the version."""
+    contents = {path: file_digest(path) for path in sources.oversized}
+    for path, text in sources.texts.items():
+        contents[path] = digest([words for line in text.split("\n") if (words := line.split())])
+    return {
+        path: digest(
+            os.path.basename(path), content, [contents[p] for p in sources.includes.get(path, ())]
+        )
+        for path, content in contents.items()
+    }
+
+
+def _includers(sources: Sources, paths: Iterable[str]) -> set[str]:
+    """These files, and all that lead to them."""
+    included_by = defaultdict(list)
+    for includer, included in sources.includes.items():
+        for path in included:
+            included_by[path].append(includer)
+    reached = set(paths)
+    frontier = list(reached)
+    while frontier:
+        outer = set(included_by[frontier.pop()]) - reached
+        reached |= outer
+        frontier += outer
+    return reached

@@ -1,0 +1,77 @@
+"""Asks pkgconf for the flags that a package's .pc files give to its users."""
+
+import glob
+import os
+import re
+import shlex
+import tempfile
+from collections.abc import Sequence
+
+from symtool.system import limits, programs, streams
+from symtool.system.errors import SymtoolError, os_errors
+from symtool.system.text import decode, some
+
+_SECONDS = 10
+_RELATION = re.compile(rb"(?mi)^[ \t]*(?=Requires|Conflicts)(?=[\w.]+[ \t]*:)")
+# pkgconf ignores a file that lacks one of these.
+_REQUIRED_FIELDS = b"Name: module\nDescription: module\nVersion: 0\n"
+
+
+def cflags(paths: Sequence[str], roots: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The flags, and warnings. Modules that they require are sought under `roots` first."""
+    flags, warnings = [], []
+    required: set[str] = set()
+    for path in paths:
+        try:
+            module_flags, modules = _read(path)
+        except SymtoolError as error:
+            warnings.append(f"the flags in {os.path.basename(path)} are not used: {error.message}")
+        else:
+            flags += module_flags
+            required.update(modules)
+    required -= {os.path.basename(path).removesuffix(".pc") for path in paths}
+    patterns = (f"{glob.escape(root)}/usr/{d}/pkgconfig" for root in roots for d in ("*", "lib/*"))
+    search = [f"--with-path={folder}" for pattern in patterns for folder in glob.glob(pattern)]
+    failures = []
+    for module in sorted(required):
+        try:
+            flags += _ask(*search, "--cflags", "--", module)
+        except SymtoolError:
+            failures.append(module)
+    if failures:
+        modules_named = some(failures, 5)
+        warnings.append(f"pkgconf has no flags for {modules_named}, which the .pc files require")
+    return flags, warnings
+
+
+def own_cflags(paths: Sequence[str]) -> list[str]:
+    """Without those of the modules that they require."""
+    return [flag for path in paths for flag in _read(path)[0]]
+
+
+def _read(path: str) -> tuple[list[str], list[str]]:
+    """Its own flags, and the modules that it requires."""
+    content = _REQUIRED_FIELDS + streams.read_file(path, limits.LINE_BYTES)
+    location = f"--define-variable=pcfiledir={os.path.abspath(os.path.dirname(path))}"
+    with os_errors("copy", path), tempfile.NamedTemporaryFile(suffix=".pc", buffering=0) as copy:
+        copy.write(content)
+        requires = ("--print-requires", "--print-requires-private", "--maximum-traverse-depth=1")
+        modules = [line.split()[0] for line in _run(*requires, copy.name).split("\n") if line]
+        # pkgconf gives no flags at all while one relation is unmet.
+        copy.seek(0)
+        copy.write(_RELATION.sub(b"Ignored-", content))
+        return _ask(location, "--cflags", copy.name), modules
+
+
+def _ask(*arguments: str) -> list[str]:
+    try:
+        return shlex.split(re.sub(r"(?<!\S)(-I|-isystem)\s*", "-I", _run(*arguments)))
+    except ValueError as error:
+        raise SymtoolError(f"cannot split them into words: {error}") from error
+
+
+def _run(*arguments: str) -> str:
+    done = programs.run(["pkgconf", *arguments], seconds=_SECONDS, confined=True)
+    if done.returncode:
+        raise SymtoolError(f"pkgconf failed: {decode(done.stderr).strip().partition(chr(10))[0]}")
+    return re.sub(r"(?m)^\s+", "", decode(done.stdout))

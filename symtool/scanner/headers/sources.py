@@ -1,0 +1,100 @@
+"""The text of a release's headers, and which of them seem to include which."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from symtool.scanner.headers import text
+from symtool.system import limits
+from symtool.system.errors import os_errors
+
+
+class Sources:
+    def __init__(self, names: Mapping[str, str]) -> None:
+        """`names` are by real path, as are all the attributes."""
+        self.texts: dict[str, str] = {}
+        # Headers that are past the limit, with the cause. They could declare anything.
+        self.oversized: dict[str, str] = {}
+        for path, name in names.items():
+            with os_errors("read", name):
+                is_small = os.path.getsize(path) <= limits.HEADER_BYTES
+            if is_small:
+                # Without its zeros, even a header in UTF-16 shows which names it holds.
+                self.texts[path] = text.read(path).replace("\0", "")
+            elif text.is_header(path, ""):
+                self.oversized[path] = (
+                    f"larger than the limit of {limits.size(limits.HEADER_BYTES)}"
+                )
+        # Neither a quote nor a line break can stand in an #include.
+        includable = (path for path in self.texts if not re.search(r'["\n\r]', path))
+        self.headers = [p for p in includable if text.is_header(p, self.texts[p])]
+        self.headers += self.oversized
+
+    def reach(self, headers: Iterable[str], known: Container[str] = ()) -> set[str]:
+        """These and what they include, under any #if, without going through the `known`."""
+        reached = set(headers)
+        frontier = list(reached)
+        while frontier:
+            for path in self.includes.get(frontier.pop(), ()):
+                if path not in reached and path not in known:
+                    reached.add(path)
+                    frontier.append(path)
+        return reached
+
+    def outermost(self, headers: Sequence[str]) -> list[str]:
+        """Umbrellas first, without the headers that they bring."""
+        chosen: list[str] = []
+        brought: set[str] = set()
+        for path in sorted(headers, key=lambda path: -self._breadths[path]):
+            if path not in brought:
+                chosen.append(path)
+                brought |= self.reach([path], brought)
+        return chosen
+
+    @cached_property
+    def includes(self) -> dict[str, list[str]]:
+        """Those of the release's own files that each one names."""
+        by_name = defaultdict(list)
+        for path in (*self.texts, *self.oversized):
+            by_name[os.path.basename(path)].append(path)
+
+        def meant(include: str, includer: str) -> list[str]:
+            beside = os.path.normpath(os.path.join(os.path.dirname(includer), include))
+            if beside in self.texts and beside != includer:
+                return [beside]
+            tail = "/" + re.sub(r"^(\.\.?/)+", "", include)
+            namesakes = by_name.get(os.path.basename(include), ())
+            return sorted((path for path in namesakes if path.endswith(tail)), key=len)[:1]
+
+        return {
+            path: [other for include in text.includes(content) for other in meant(include, path)]
+            for path, content in self.texts.items()
+        }
+
+    @cached_property
+    def _breadths(self) -> dict[str, int]:
+        """How many files each one reaches. Sets of bits keep a long chain of includes cheap."""
+        bits = {path: 1 << index for index, path in enumerate((*self.texts, *self.oversized))}
+        order = list(self._innermost_first())
+        is_growing = True
+        while is_growing:
+            is_growing = False
+            for path in order:
+                before = bits[path]
+                for included in self.includes.get(path, ()):
+                    bits[path] |= bits[included]
+                is_growing = is_growing or bits[path] != before
+        return {path: reached.bit_count() for path, reached in bits.items()}
+
+    def _innermost_first(self) -> Iterator[str]:
+        seen: set[str] = set()
+        stack = [(path, False) for path in self.texts]
+        while stack:
+            path, is_finished = stack.pop()
+            if is_finished:
+                yield path
+            elif path not in seen:
+                seen.add(path)
+                stack += [(path, True), *((p, False) for p in self.includes.get(path, ()))]

@@ -1,0 +1,204 @@
+"""What symtool keeps between runs, in one folder of limited size.
+
+Hashing, compression and temporary files are imported on first use: most runs need no cache.
+"""
+
+import fcntl
+import glob
+import os
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from typing import Self
+
+from symtool.system import limits
+from symtool.system.errors import SymtoolError, os_errors
+from symtool.system.text import encode
+
+_DEFAULT_LIMIT = 4 * limits.GIB
+# Each match is kept or removed as a whole.
+_ENTRIES = ("values/*", "trees/*", "apt/packages/*", "apt/lists/*", "apt/tmp*")
+
+
+def directory() -> str:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.realpath(os.path.join(home, "symtool"))
+
+
+def digest(*parts: object) -> str:
+    """Of values whose repr() is the same in every run, which a set's is not."""
+    import hashlib
+
+    return hashlib.sha256(encode(repr(parts))).hexdigest()
+
+
+def file_digest(path: str) -> str:
+    """Of its content, or "" if it is no regular file that can be read."""
+    import hashlib
+
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return ""
+    with os_errors("read", path), open(path, "rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+class Cache:
+    """Use it in a `with` statement: no run removes an entry while another holds the cache.
+
+    Unless it `is_kept`, and where there is no home to write to, it lasts for this run only.
+    """
+
+    def __init__(self, is_kept: bool = True) -> None:
+        self._is_kept = is_kept
+        self._cleanup = ExitStack()
+        self._opening = threading.Lock()
+        self._path = ""
+        # Why something could not be stored. No result depends on that.
+        self.failure = ""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._path = ""
+        self._cleanup.close()
+
+    @property
+    def path(self) -> str:
+        with self._opening:
+            self._path = self._path or self._open()
+        return self._path
+
+    def load(self, key: str) -> object:
+        """None if there is no such entry, or it is damaged."""
+        import pickle
+        import zlib
+
+        path = os.path.join(self.path, "values", key)
+        try:
+            with open(path, "rb") as stream:
+                # The key inside shows an entry under another's name, and zlib's checksum the rest.
+                stored_key, _, pickled = zlib.decompress(stream.read()).partition(b"\n")
+            os.utime(path)
+        except (OSError, zlib.error):
+            return None
+        return pickle.loads(pickled) if stored_key == encode(key) else None
+
+    def store(self, key: str, value: object) -> None:
+        import pickle
+        import tempfile
+        import zlib
+
+        folder = os.path.join(self.path, "values")
+        try:
+            with tempfile.NamedTemporaryFile(dir=folder, delete=False) as stream:
+                stream.write(zlib.compress(encode(f"{key}\n") + pickle.dumps(value), 1))
+            os.replace(stream.name, os.path.join(folder, key))
+        except OSError as error:
+            self.failure = f"cannot write to the cache {self.path}: {error.strerror}"
+
+    def tree(self, key: str, fill: Callable[[str], None]) -> str:
+        """A folder that `fill` has filled, now or earlier. Equal contents share one."""
+        import tempfile
+
+        trees = os.path.join(self.path, "trees")
+        with os_errors("write to the cache", self.path):
+            match self.load(key):
+                case (str(name), str(stamp)) if _stamp(os.path.join(trees, name)) == stamp:
+                    os.utime(os.path.join(trees, name))
+                    return os.path.join(trees, name)
+            with tempfile.TemporaryDirectory(dir=trees) as scratch:
+                filled = os.path.join(scratch, "filled")
+                os.mkdir(filled)
+                fill(filled)
+                name, stamp = _seal(filled), _stamp(filled)
+                path = os.path.join(trees, name)
+                with open(os.path.join(trees, ".lock"), "w") as lock:
+                    fcntl.flock(lock, fcntl.LOCK_EX)
+                    if os.path.lexists(path) and _stamp(path) != stamp:
+                        os.rename(path, os.path.join(scratch, "damaged"))
+                    if not os.path.lexists(path):
+                        os.rename(filled, path)
+        self.store(key, (name, stamp))
+        return path
+
+    def _open(self) -> str:
+        import tempfile
+
+        if self._is_kept:
+            with suppress(OSError):
+                return self._hold(directory())
+        with os_errors("write", "a temporary folder"):
+            scratch = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="symtool-"))
+            return self._hold(os.path.realpath(scratch))
+
+    def _hold(self, path: str) -> str:
+        limit = _limit()
+        os.makedirs(path, mode=0o700, exist_ok=True)
+        for folder in ("values", "trees"):
+            # Private, since a pickle is trusted like a program.
+            os.makedirs(os.path.join(path, folder), mode=0o700, exist_ok=True)
+            # It fails if the folder is another user's, or on a disk that is read-only.
+            os.chmod(os.path.join(path, folder), 0o700)
+        lock = os.open(os.path.join(path, "lock"), os.O_RDWR | os.O_CREAT)
+        self._cleanup.callback(os.close, lock)
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        self._cleanup.callback(_trim, path, lock, limit)
+        return path
+
+
+def _limit() -> int:
+    given = os.environ.get("SYMTOOL_CACHE_MIB", "")
+    if given and not given.isdecimal():
+        raise SymtoolError(f"SYMTOOL_CACHE_MIB is '{given}', not a number")
+    return int(given) * limits.MIB if given else _DEFAULT_LIMIT
+
+
+def _trim(top: str, lock: int, limit: int) -> None:
+    """Remove what was used longest ago. While another run holds the cache, that falls to it."""
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return
+    paths = (os.path.join(top, n) for entry in _ENTRIES for n in glob.glob(entry, root_dir=top))
+    total = 0
+    with os_errors("trim the cache", top):
+        for path in sorted(paths, key=lambda path: -os.lstat(path).st_mtime):
+            total += _size(path)
+            if total > limit:
+                (shutil.rmtree if os.path.isdir(path) else os.remove)(path)
+
+
+def _size(path: str) -> int:
+    _, sealed, size = os.path.basename(path).partition("+")
+    if sealed and size.isdecimal():
+        return int(size)
+    return os.lstat(path).st_size + sum(status.st_size for _, status in _files_in(path))
+
+
+def _seal(tree: str) -> str:
+    """Date every file alike, so that any later change shows. Gives a name with content and size."""
+    contents = []
+    for name, _ in _files_in(tree):
+        path = os.path.join(tree, name)
+        os.utime(path, (0, 0), follow_symlinks=False)
+        contents.append((name, os.readlink(path) if os.path.islink(path) else file_digest(path)))
+    return f"{digest(contents)[:32]}+{_size(tree)}"
+
+
+def _stamp(tree: str) -> str:
+    return digest([(name, status.st_size, status.st_mtime) for name, status in _files_in(tree)])
+
+
+def _files_in(top: str, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:
+    if not os.path.isdir(top):
+        return
+    for item in sorted(os.scandir(top), key=lambda item: item.name):
+        if item.is_dir(follow_symlinks=False):
+            yield from _files_in(item.path, f"{prefix}{item.name}/")
+        else:
+            yield prefix + item.name, item.stat(follow_symlinks=False)
