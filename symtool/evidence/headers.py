@@ -196,14 +196,25 @@ class HeaderReader:
         from symtool.evidence.readings import Installation
         from symtool.scanner.headers.files import in_directories, in_packages
 
-        if not packages:
-            return Installation(in_directories(directories))
-        return Installation(in_packages(packages, self._cache))
+        header_files = (
+            in_packages(packages, self._cache) if packages else in_directories(directories)
+        )
+        names = [name for package in packages for name in self._project.depends(package)]
+        if not self.archive_for:
+            return Installation(header_files, (), frozenset(names))
+        from symtool.evidence import dependencies
+
+        archive = self.archive_for(arch)
+        # Only a package's own control file tells which names are alternatives.
+        fields = (p.depends or ",".join(self._project.depends(p)) for p in packages)
+        offers = dependencies.closure(archive, fields, {build.package for build in release})
+        roots = dependencies.fetch(archive, offers, self._cache, self._project.options)
+        return Installation(header_files, tuple(roots), frozenset(names))
 
     def _target(self, package: str, arch: str) -> "Target":
         from symtool.scanner.headers import targets
 
-        return targets.target(arch, self._project.source.distribution)
+        return targets.target(arch, self._project.distribution, package, self._project.source.rules)
 
     @cached_property
     def _clang(self) -> "CachedClang | None":

@@ -133,11 +133,8 @@ def read_together(releases: Sequence[Headers], arches: Sequence[str] = ()) -> No
     firsts = [(headers, headers.primary) for headers in releases]
     pairs = list(dict.fromkeys([*firsts, *((h, arch) for arch in arches for h in releases)]))
     options = releases[0].options
-    on_progress = options.progress("Reading headers") or (lambda done, total: None)
-    on_progress(0, len(pairs))
-    readings = workers.in_threads(lambda pair: pair[0].on(pair[1]), pairs, options.jobs)
-    for done, _ in enumerate(readings, 1):
-        on_progress(done, len(pairs))
+    on_progress = options.progress("Reading headers")
+    workers.in_threads(lambda pair: pair[0].on(pair[1]), pairs, options.jobs, on_progress)
 
 
 def _named_like(files: HeaderFiles, primary: HeaderFiles) -> HeaderFiles:

@@ -50,13 +50,23 @@ def _job(function: Callable[[_Item], _Result], item: _Item) -> _Result:
 
 
 def in_threads(
-    function: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int
-) -> Iterator[_Result]:
+    function: Callable[[_Item], _Result],
+    items: Sequence[_Item],
+    jobs: int,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> list[_Result]:
     """For work that waits on other programs. In the order of the items."""
     from concurrent.futures import ThreadPoolExecutor
 
+    done: list[_Result] = []
+    if on_progress and items:
+        on_progress(0, len(items))
     with ThreadPoolExecutor(jobs) as pool:
-        yield from pool.map(function, items)
+        for result in pool.map(function, items):
+            done.append(result)
+            if on_progress:
+                on_progress(len(done), len(items))
+    return done
 
 
 class Once(Generic[_Result]):

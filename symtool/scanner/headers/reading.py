@@ -63,7 +63,7 @@ class _Attempts:
         return Reading(self._parser, self._sources, units, causes, missing)
 
     def read_all(self) -> None:
-        c, cxx = "gnu17", "gnu++17"
+        c, cxx = self._parser.target.c_standard, self._parser.target.cxx_standard
         first, other = (cxx, c) if self._is_cxx else (c, cxx)
         self._try(Unit((), first, ("new",) if self._replaces_allocator else ()))
         self._try(Unit((), first, _prelude(first), _FEATURE_MACROS), is_after_the_rest=True)
