@@ -66,18 +66,23 @@ class HeaderReader:
         options, directories = self._project.options, self._settings(builds).headers
         packages = []
         if not directories:
-            packages = self._of_release(builds, self._builds) or self._built_trees(builds)
+            packages = self._of_release(builds, self._builds)
+            packages = packages or self._of_release(builds, self._built_trees(builds))
         if packages or directories:
             headers = self._headers(builds, packages, directories, is_baseline=False)
             if not headers and (self.are_needed(builds) or options.headers or options.cflags):
                 raise SymtoolError("cannot read the public headers; install the package clang")
             return headers
-        if self.are_needed(builds):
-            raise SymtoolError(
-                f"found no public headers for {builds[0].package or builds[0].origin}; "
-                "give the -dev package of this version that holds them too, or --headers DIR"
-            )
-        return None
+        if not self.are_needed(builds):
+            return None
+        given = (*self._builds, *self._built_trees(builds))
+        if empty := [b for b in given if _name(b).endswith("-dev") and not b.headers]:
+            self._diagnostics.warn(f"{_name(empty[0])} holds no headers")
+            return None
+        raise SymtoolError(
+            f"found no public headers for {builds[0].package or builds[0].origin}; "
+            "give the -dev package of this version that holds them too, or --headers DIR"
+        )
 
     def of_baselines(self, builds: Sequence[Build]) -> "Headers | None":
         directories = self._baseline_directories
@@ -130,7 +135,7 @@ class HeaderReader:
         if not trees or not is_beside or not all(is_beside):
             return []
         trees = [t for t in trees if t.endswith("-dev") or os.path.isdir(f"{t}/usr/include")]
-        return self._of_release(builds, [b for tree in trees for b in inputs.read_builds(tree)])
+        return [build for tree in trees for build in inputs.read_builds(tree)]
 
     def _headers(
         self,
@@ -223,6 +228,10 @@ class HeaderReader:
 
         compiler = clang.find()
         return CachedClang(compiler, self._cache) if compiler else None
+
+
+def _name(build: Build) -> str:
+    return build.package or os.path.basename(os.path.normpath(build.origin))
 
 
 def _split(cflags: str) -> list[str]:

@@ -13,6 +13,7 @@ from symtool.project.options import Options
 from symtool.reconciler.interface.declarations import Declarations
 from symtool.scanner.headers import flags, reading, targets, text
 from symtool.scanner.headers.cached import CachedClang
+from symtool.scanner.headers.differences import are_same
 from symtool.scanner.headers.files import HeaderFiles
 from symtool.scanner.headers.interface import interface_of
 from symtool.scanner.headers.job import Parse
@@ -72,6 +73,12 @@ class Headers:
         read_together([self], arches)
         return {arch: self.on(arch) for arch in arches}
 
+    def is_same_as(self, other: "Headers", arch: str) -> bool:
+        """Whether both would show the same there. It parses for no unbuilt architecture."""
+        both = (self, other)
+        readings = (h.on(arch if arch in h._installations else h.primary) for h in both)
+        return len({h._setting.target(arch) for h in both}) == 1 and are_same(*readings)
+
     @property
     def header_set(self) -> "Headers":
         return self
@@ -103,8 +110,9 @@ class Headers:
         self._diagnostics.warn(*warnings)
         wanted = frozenset(text.words(" ".join(self._exports)))
         files = _named_like(files, self._installations[self.primary].files)
+        options = (*initial, *setting.cflags)
         parser = Parser(
-            setting.clang, files, target, (*initial, *setting.cflags), wanted, dependencies
+            setting.clang, files, target, options, wanted, dependencies, setting.with_types
         )
         exported = {names.entity(name).path for name in self._exports}
         return reading.read(parser, setting.libraries, exported, depends)

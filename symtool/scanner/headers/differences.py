@@ -1,8 +1,10 @@
 """Tells which unread headers could hide a change between two releases."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from symtool.scanner.headers.sources import Sources
 from symtool.scanner.headers.units import Reading
@@ -26,6 +28,23 @@ def unread_differences(old: Reading, new: Reading) -> dict[str, str]:
     return differing
 
 
+def are_same(old: Reading, new: Reading) -> bool:
+    """Whether both have the same text, and are read in the same way."""
+    return _recipe(old) == _recipe(new)
+
+
+def _recipe(reading: Reading) -> object:
+    prints, parser = _fingerprints(reading.sources), reading.parser
+    units = [
+        unit._replace(headers=tuple(map(prints.__getitem__, unit.headers)))
+        for unit, _ in reading.units
+    ]
+    homes = "|".join(map(re.escape, parser.files.roots or parser.files.directories))
+    flags = [re.sub(homes, "", flag) for flag in parser.flags]
+    return parser.target, flags, units, {re.sub(homes, "", path): prints[path] for path in prints}
+
+
+@lru_cache(maxsize=4)
 def _fingerprints(sources: Sources) -> dict[str, str]:
     """Without the directory, whose name may hold the version."""
     contents = {path: file_digest(path) for path in sources.oversized}

@@ -60,6 +60,7 @@ class Parser(NamedTuple):
     wanted: frozenset[str]
     # Folders that stand for /, with other packages' headers.
     dependencies: tuple[str, ...] = ()
+    with_types: bool = False
 
     @property
     def compiler(self) -> Clang:
@@ -76,7 +77,8 @@ class Parser(NamedTuple):
             *unit.defines,
         )
         source = "\n".join([*lines, ""])
-        return Job(self.compiler.library, source, flags, self.files.names, self.wanted, bodies)
+        job = Job(self.compiler.library, source, flags, self.files.names, self.wanted, bodies)
+        return job._replace(types=self.with_types)
 
     def run(self, job: Job) -> Parse:
         return self.clang.run(job)
