@@ -232,8 +232,8 @@ def _only_package() -> str:
     control = decode(streams.read_file("debian/control", limits.TEMPLATE_BYTES))
     packages = re.findall(r"(?im)^Package:[ \t]*(\S+)", control)
     if len(packages) != 1:
-        found = f"has several packages ({' '.join(packages)})" if packages else "names no package"
-        raise SymtoolError(f"debian/control {found}; choose one with -p")
+        fault = f"has several packages ({' '.join(packages)})" if packages else "names no package"
+        raise SymtoolError(f"debian/control {fault}; choose one with -p")
     return checked_package(packages[0], "debian/control")
 
 

@@ -117,7 +117,7 @@ class Linter:
         self._unfilled: list[Finding] = []
         # The .in files, by the path of the copy that stands for each.
         self._generated: dict[str, str] = {}
-        files = [own for file in files for own in self._as_built(file)]
+        files = [built for file in files for built in self._as_built(file)]
         loader = Loader(file for file in files if isinstance(file, Document))
         paths = (file.path if isinstance(file, Document) else file for file in files)
         roots = dict.fromkeys(root for path in paths for root in self._roots_of(path))
@@ -125,7 +125,7 @@ class Linter:
 
     def findings(self, templates: Sequence[Template]) -> list[Finding]:
         """`templates` are its own, as they were read or after some fixes."""
-        found = [
+        findings = [
             Finding(
                 check.name,
                 flaw.severity or check.severity,
@@ -136,10 +136,12 @@ class Linter:
             )
             for check, template, flaw in self.flaws(templates)
         ]
-        found += self._unfilled if self._runs(_SYNTAX, None, None) else ()
+        findings += self._unfilled if self._runs(_SYNTAX, None, None) else ()
         for source in list(self._sources.values()):
-            found += self._source_findings(source, {template.path for template in templates})
-        return sorted(dict.fromkeys(found), key=lambda finding: (finding.file, finding.line or 0))
+            findings += self._source_findings(source, {template.path for template in templates})
+        return sorted(
+            dict.fromkeys(findings), key=lambda finding: (finding.file, finding.line or 0)
+        )
 
     def flaws(self, templates: Sequence[Template]) -> Iterator[tuple[Check, Template, Flaw]]:
         for template in templates:
@@ -203,7 +205,7 @@ class Linter:
         """A check that was selected by name runs whatever the settings say."""
         ignored = self._settings_of(source).of(package).ignore_checks if source else ()
         is_wanted = check in self._selected or check not in ignored
-        return is_wanted and any(check == own.name for own in self._checks)
+        return is_wanted and any(check == enabled.name for enabled in self._checks)
 
     def _settings_of(self, source: Source) -> Settings:
         if source not in self._settings:

@@ -44,12 +44,12 @@ def misread_whitespace(subject: Subject) -> Iterator[Flaw]:
         rows = defaultdict(list)
         for row, misreading in document.dpkg_misreadings.items():
             rows[misreading].append(row)
-        for misreading, own in rows.items():
-            good = (row for row in own if not isinstance(document.lines[row], Bad))
+        for misreading, misread in rows.items():
+            good = (row for row in misread if not isinstance(document.lines[row], Bad))
             fix = {Place(document, row): (document.lines[row],) for row in good}
-            message = f"stock dpkg-gensymbols misreads {misreading}{and_others(len(own))}"
+            message = f"stock dpkg-gensymbols misreads {misreading}{and_others(len(misread))}"
             severity: Severity | None = "warning" if misreading == "trailing whitespace" else None
-            yield Flaw(message, Place(document, own[0]), fix, severity)
+            yield Flaw(message, Place(document, misread[0]), fix, severity)
 
 
 def ignored_text(subject: Subject) -> Iterator[Flaw]:
@@ -67,8 +67,8 @@ def _distinct_tags(subject: Subject) -> Iterator[tuple[str, str | None, Place, s
     for place, line in subject.lines():
         for tag in line.tags if isinstance(line, Spec | Include) else ():
             places[tag].append(place)
-    for (name, value), own in places.items():
-        yield name, value, own[0], and_others(len(own))
+    for (name, value), uses in places.items():
+        yield name, value, uses[0], and_others(len(uses))
 
 
 def mistyped_tags(subject: Subject) -> Iterator[Flaw]:
@@ -125,7 +125,7 @@ def _why_unmatchable(entry: TemplateEntry) -> str:
         return "(c++) takes a demangled name"
     if entry.kind == "exact" and ("::" in name or name.startswith('"')):
         return "a quoted or demangled name needs the tag (c++)"
-    placeholders = [found[2] for found in subst.PLACEHOLDER.finditer(name)] if "{" in name else []
+    placeholders = [match[2] for match in subst.PLACEHOLDER.finditer(name)] if "{" in name else []
     if entry.has("subst"):
         unknown = [word for word in placeholders if word not in subst.TYPES]
         return f"{{{unknown[0]}}} is no known placeholder" if unknown else ""
@@ -169,10 +169,10 @@ def deprecated_syntax(subject: Subject) -> Iterator[Flaw]:
     for document in subject.template.documents:
         for old in deprecations(document):
             alike[old.message].append(old)
-    for message, own in alike.items():
-        fix = {old.place: (old.replacement,) for old in own}
-        severity: Severity | None = "error" if own[0].is_dropped else None
-        yield Flaw(message + and_others(len(own)), own[0].place, fix, severity)
+    for message, uses in alike.items():
+        fix = {old.place: (old.replacement,) for old in uses}
+        severity: Severity | None = "error" if uses[0].is_dropped else None
+        yield Flaw(message + and_others(len(uses)), uses[0].place, fix, severity)
 
 
 def dpkg_specific(subject: Subject) -> Iterator[Flaw]:

@@ -16,8 +16,8 @@ def _distinct(entries: Iterable[TemplateEntry]) -> Iterator[tuple[str, Place, st
     for entry in entries:
         if not entry.spec.missing:
             places[entry.spec.minver].append(entry.place)
-    for minver, own in places.items():
-        yield minver, own[0], and_others(len(own))
+    for minver, uses in places.items():
+        yield minver, uses[0], and_others(len(uses))
 
 
 def _uploads(subject: Subject) -> list[str]:

@@ -31,8 +31,8 @@ def compare(left: str, right: str) -> int:
     """Negative, zero or positive as `left` is below, equal to or above `right`."""
     from debian.debian_support import NativeVersion
 
-    one, other = NativeVersion(left), NativeVersion(right)
-    return (one > other) - (one < other)
+    first, second = NativeVersion(left), NativeVersion(right)
+    return (first > second) - (first < second)
 
 
 order = cmp_to_key(compare)

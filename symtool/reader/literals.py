@@ -40,9 +40,9 @@ def candidates(regexes: Sequence[str], subjects: Sequence[str]) -> list[list[int
         }
         for regex in regexes
     ]
-    counts = Counter(piece for own in pieces for piece in own)
+    counts = Counter(piece for of_regex in pieces for piece in of_regex)
     # The piece that the fewest regexes share is the likeliest to tell their subjects apart.
-    keys = [min(own, key=lambda p: (counts[p], -len(p), p), default="") for own in pieces]
+    keys = [min(of_regex, key=lambda p: (counts[p], -len(p), p), default="") for of_regex in pieces]
     wanted = set(filter(None, keys))
     positions = defaultdict(list)
     for length in set(map(len, wanted)):

@@ -78,11 +78,15 @@ def _narrowed(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[
         return [None] * len(queries)
     from symtool.reader.literals import candidates
 
-    found = [
-        iter(candidates([source for _, source, own in queries if own == position], subjects))
+    by_list = [
+        iter(
+            candidates(
+                [source for _, source, tried_on in queries if tried_on == position], subjects
+            )
+        )
         for position, subjects in enumerate(lists)
     ]
-    return [next(found[position]) for _, _, position in queries]
+    return [next(by_list[position]) for _, _, position in queries]
 
 
 def _explain(entry: TemplateEntry, answer: str) -> str:

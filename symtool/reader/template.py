@@ -37,17 +37,17 @@ class InForce(NamedTuple):
 
 def in_force(entries: Iterable[TemplateEntry], arch: str) -> InForce:
     """The later of two lines with one name wins, whatever their tags."""
-    found = InForce({"exact": {}, "c++": {}, "symver": {}}, [], {})
+    index = InForce({"exact": {}, "c++": {}, "symver": {}}, [], {})
     for entry in entries:
         if entry.kind == "generic":
-            found.generic.append(entry)
+            index.generic.append(entry)
             continue
-        named = found.named[entry.kind]
+        named = index.named[entry.kind]
         name = entry.name_on(arch) if entry.tags else entry.name
         if name in named:
-            found.overrides[entry] = named[name]
+            index.overrides[entry] = named[name]
         named[name] = entry
-    return found
+    return index
 
 
 class Section:
@@ -90,8 +90,8 @@ class Section:
             yield entry
 
 
-def _is_repeat(one: TemplateEntry, other: TemplateEntry) -> bool:
-    return (one.document, one.spec, one.tags) == (other.document, other.spec, other.tags)
+def _is_repeat(entry: TemplateEntry, other: TemplateEntry) -> bool:
+    return (entry.document, entry.spec, entry.tags) == (other.document, other.spec, other.tags)
 
 
 class Template:
@@ -117,7 +117,7 @@ class Template:
 
     def warnings(self) -> list[str]:
         """One warning for each way in which dpkg-gensymbols reads a file other than it is meant."""
-        found = []
+        warnings = []
         for document in self.documents:
             first_rows: dict[str, int] = {}
             for row, misreading in document.dpkg_misreadings.items():
@@ -129,9 +129,9 @@ class Template:
                 first_rows[message + (f" ('symtool lint' lists {more:,} more)" if more else "")] = (
                     row
                 )
-            found += [located(text, document.path, row + 1) for text, row in first_rows.items()]
+            warnings += [located(text, document.path, row + 1) for text, row in first_rows.items()]
         places = self.unfilled_placeholders()
-        return found + [located(message, at.file, at.line) for message, at in islice(places, 1)]
+        return warnings + [located(message, at.file, at.line) for message, at in islice(places, 1)]
 
     def unfilled_placeholders(self) -> Iterator[Problem]:
         """Each #CURVER#, where the installed dpkg is too old for it."""

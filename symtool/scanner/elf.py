@@ -230,7 +230,7 @@ class ElfFile:
         return (divmod(info, split) for (info,) in rows)
 
     def _dynamic_strings(self, tag: str) -> tuple[str, ...]:
-        return tuple(text for own, text in self._dynamic_names if own == tag)
+        return tuple(text for kind, text in self._dynamic_names if kind == tag)
 
     @cached_property
     def _dynamic_names(self) -> list[tuple[str, str]]:
@@ -242,15 +242,15 @@ class ElfFile:
             return []
         table, strings = self._content(section), self._section(section.sh_link)
         layout = struct.Struct(self._order + ("QQ" if self._bits == 64 else "II"))
-        found = []
+        names = []
         for index in range(_MOST_DYNAMIC_TAGS):
             tag, offset = layout.unpack_from(table, index * layout.size)
             if tag == ENUM_D_TAG["DT_NULL"]:
                 break
             if tag in _NAMING_TAGS:
                 text = self._read(strings.sh_offset + offset, min(4096, strings.sh_size - offset))
-                found.append((_NAMING_TAGS[tag], self._string(text, 0)))
-        return found
+                names.append((_NAMING_TAGS[tag], self._string(text, 0)))
+        return names
 
     def _read_section_table(self) -> bytes:
         header = self._header
@@ -266,17 +266,19 @@ class ElfFile:
 
     def _of_type(self, kind: str) -> Iterator[Record]:
         wanted = ENUM_SH_TYPE_BASE[kind]
-        return (self._section(i) for i, (_, own) in enumerate(self._sections) if own == wanted)
+        return (
+            self._section(i) for i, (_, number) in enumerate(self._sections) if number == wanted
+        )
 
     def _typed(self, kind: str) -> Record | None:
         return next(self._of_type(kind), None)
 
     def _named(self, name: str) -> Record | None:
         wanted = name.encode() + b"\0"
-        found = (
+        indexes = (
             i for i, (at, _) in enumerate(self._sections) if self._names.startswith(wanted, at)
         )
-        return next(map(self._section, found), None)
+        return next(map(self._section, indexes), None)
 
     def _strings_of(self, section: Record) -> bytes:
         return self._content(self._section(section.sh_link))

@@ -25,7 +25,7 @@ def decompressed(stream: IO[bytes], name: str) -> Iterator[IO[bytes]]:
     else:
         magic = stream.read(6)
         stream.seek(0)
-    module = next((found for start, found in _MODULES.items() if magic.startswith(start)), None)
+    module = next((reader for start, reader in _MODULES.items() if magic.startswith(start)), None)
     if magic.startswith(_ZSTD):
         with _unzstd(stream, name) as content:
             yield content

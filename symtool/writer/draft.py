@@ -35,8 +35,8 @@ class Draft:
     @property
     def rewrites(self) -> list[Rewrite]:
         latest = {old: new for new, old in self.origins.items()}
-        found = (Rewrite(old, new.text, new.path) for old, new in latest.items())
-        changed = (r for r in found if (r.text, r.path) != (r.document.text, r.document.path))
+        rewrites = (Rewrite(old, new.text, new.path) for old, new in latest.items())
+        changed = (r for r in rewrites if (r.text, r.path) != (r.document.text, r.document.path))
         return sorted(changed, key=lambda rewrite: rewrite.path)
 
     def current(self, template: Template) -> Template:
@@ -45,8 +45,10 @@ class Draft:
 
     def is_architecture_specific(self, served: Served) -> bool:
         """Whether only one architecture reads the template's own file."""
-        reading = (one for one in self.served if served.template.root in one.template.documents)
-        return len(frozenset().union(*(one.architectures for one in reading))) == 1
+        reading = (
+            reader for reader in self.served if served.template.root in reader.template.documents
+        )
+        return len(frozenset().union(*(reader.architectures for reader in reading))) == 1
 
     def edited(
         self, edits: Edits, version: str = UNKNOWN_VERSION, keep_sorted: bool = False
@@ -61,12 +63,12 @@ class Draft:
         if not headers:
             added = _placed(placer, edits.inserted, overrides)
             return self.with_texts(edit.apply(replaced, added, keep_sorted))
-        lines = [(place, line) for place, own in headers for line in own]
+        lines = [(place, line) for place, header in headers for line in header]
         draft = self.with_texts(edit.apply(replaced, lines, keep_sorted))
         now = {a.template: b.template for a, b in zip(self.served, draft.served, strict=True)}
         inserted, overrides = (
-            [(now[template], soname, spec) for template, soname, spec in own]
-            for own in (edits.inserted, overrides)
+            [(now[template], soname, spec) for template, soname, spec in insertions]
+            for insertions in (edits.inserted, overrides)
         )
         return draft.with_texts(edit.apply({}, _placed(Placer(draft.served), inserted, overrides)))
 
@@ -82,7 +84,7 @@ class Draft:
             old: _successor(old, paths.get(old, old.path), texts.get(old, old.text))
             for old in (*texts, *(document for document in paths if document not in texts))
         }
-        templates = list(dict.fromkeys(one.template for one in self.served))
+        templates = list(dict.fromkeys(reader.template for reader in self.served))
         loader = Loader(new.get(d, d) for template in templates for d in template.documents)
         reread = {
             template: loader.resolve(new.get(template.root, template.root))
@@ -90,7 +92,8 @@ class Draft:
             if not new.keys().isdisjoint(template.documents)
         }
         served = [
-            one._replace(template=reread.get(one.template, one.template)) for one in self.served
+            reader._replace(template=reread.get(reader.template, reader.template))
+            for reader in self.served
         ]
         origins = dict(self.origins)
         origins |= {successor: self.origins.get(old, old) for old, successor in new.items()}

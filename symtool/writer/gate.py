@@ -42,7 +42,7 @@ class ProvedPlan:
                 replacements.append(atomic.Replacement(path, data, succeeds))
         replacements += [atomic.Replacement(new, to, old) for old, new, to in self._draft.links]
         # The proof holds only while every file that it read is as it was.
-        read = [d for one in self._draft.original for d in one.template.documents]
+        read = [d for served in self._draft.original for d in served.template.documents]
         read += [changed.document for changed in self.rewrites]
         expected = {d.path: d.stored for d in read if d.stored is not None and not d.is_packed}
         atomic.replace_all(replacements, deleted, expected)

@@ -36,8 +36,8 @@ def in_memory(path: str, package_version: str) -> Document:
     texts = [_PLACEHOLDER.sub(lambda m: values.get(m[1] or m[2], m[0]), t) for t in source.texts]
     for number, text in enumerate(texts, 1):
         # A dependency or a comment has no bearing on the symbols.
-        if not text.startswith(("|", "# ")) and (found := _PLACEHOLDER.search(text)):
-            message = f"only debian/rules knows {excerpt(found[0])}; build the package first"
+        if not text.startswith(("|", "# ")) and (unfilled := _PLACEHOLDER.search(text)):
+            message = f"only debian/rules knows {excerpt(unfilled[0])}; build the package first"
             raise SymtoolError(message, source.path, number)
     copy = Document(path, "".join(texts))
     for number, line in enumerate(copy.lines, 1):
@@ -67,20 +67,20 @@ def _carried(copy: Document, text: str, source: Document) -> str:
         changes.append((range(start, start + count), new[first : first + added]))
     lines = [[line] for line in source.texts]
     for old, following in changes:
-        own: list[str] | None = following if all(row in rows for row in old) else None
+        carried: list[str] | None = following if all(row in rows for row in old) else None
         for row in old:
-            if own and source.texts[rows[row]] != copy.texts[row]:
-                own = _with_placeholders(own, copy.texts[row], source.texts[rows[row]])
-        if old and own is not None:
+            if carried and source.texts[rows[row]] != copy.texts[row]:
+                carried = _with_placeholders(carried, copy.texts[row], source.texts[rows[row]])
+        if old and carried is not None:
             for row in old:
-                lines[rows[row]] = own if row == old.start else []
+                lines[rows[row]] = carried if row == old.start else []
         elif not old and old.start - 1 in rows:
             lines[rows[old.start - 1]] += following
         elif not old and old.start in rows:
             lines[rows[old.start]][:0] = following
         else:
             raise _refusal(copy, source, changes)
-    return "".join(line for own in lines for line in own)
+    return "".join(line for successors in lines for line in successors)
 
 
 def _with_placeholders(new: Sequence[str], filled: str, original: str) -> list[str] | None:

@@ -22,17 +22,17 @@ class Order:
         self._above = cache(_above)
         documents = [document for document in section.open_after if document in allowed]
         self._entries = [e for e in section.entries if not e.inherited and e.document in allowed]
-        own = [entry for entry in self._entries if entry.document is template.root]
+        in_root = [entry for entry in self._entries if entry.document is template.root]
         if self._entries:
-            self._end = (own or self._entries)[-1].place
+            self._end = (in_root or self._entries)[-1].place
         else:
             document = template.root if template.root in documents else documents[0]
             self._end = Place(document, section.open_after[document])
         keys = [encode(entry.spec.name) for entry in self._entries]
         in_order = [
             left <= right
-            for (left, one), (right, other) in pairwise(zip(keys, self._entries, strict=True))
-            if one.document is other.document
+            for (left, above), (right, below) in pairwise(zip(keys, self._entries, strict=True))
+            if above.document is below.document
         ]
         self._is_sorted = sum(in_order) >= _SORTED_SHARE * len(in_order)
         ranked = sorted(range(len(keys)), key=keys.__getitem__)

@@ -21,9 +21,9 @@ _Target = tuple[Template, str]
 class Placer:
     def __init__(self, served: Sequence[Served]) -> None:
         self._reading: dict[Document, list[Served]] = defaultdict(list)
-        for one in served:
-            for document in one.template.documents:
-                self._reading[document].append(one)
+        for reader in served:
+            for document in reader.template.documents:
+                self._reading[document].append(reader)
         self._readers = cache(self._find_readers)
         self._documents = cache(self._choose_documents)
         self._names = cache(_names)
@@ -39,10 +39,12 @@ class Placer:
             if wanted[lines[0].soname].setdefault(template, lines) != lines:
                 message = f"packages that share this file both gain {lines[0].soname}"
                 raise SymtoolError(f"{message}; add it by hand, with #PACKAGE#", template.path)
-        for own in wanted.values():
-            for template, lines in own.items():
+        for by_template in wanted.values():
+            for template, lines in by_template.items():
                 included = template.documents[1:]
-                if not any(own[other] == lines for other in own if other.root in included):
+                if not any(
+                    by_template[other] == lines for other in by_template if other.root in included
+                ):
                     yield self._end_of(template), lines
 
     def reopened(
@@ -90,9 +92,9 @@ class Placer:
         template, soname = target
         has_no_header = document in template.sections[soname].included
         return [
-            (one, (one.template, name))
-            for one in self._reading[document]
-            for name, section in one.template.sections.items()
+            (reader, (reader.template, name))
+            for reader in self._reading[document]
+            for name, section in reader.template.sections.items()
             if name == soname or (has_no_header and document in section.included)
         ]
 
@@ -107,12 +109,16 @@ class Placer:
     ) -> frozenset[Document]:
         """Where the line may go: best where all who want it, and no others, would read it."""
         template, soname = target
-        packages = {one.package for one in self._reading[template.root] if one.template is template}
+        packages = {
+            reader.package for reader in self._reading[template.root] if reader.template is template
+        }
         best: dict[int, set[Document]] = defaultdict(set)
         taggable = set()
         for document in template.sections[soname].open_after:
             readers = self._readers(target, document)
-            foreign = {t for one, t in readers if one.package not in packages or t[1] != soname}
+            foreign = {
+                t for reader, t in readers if reader.package not in packages or t[1] != soname
+            }
             if document is template.root:
                 best[1].add(document)
             elif foreign <= alike and all(other in wanting for _, other in readers):
@@ -130,13 +136,13 @@ class Placer:
         spec = wanted[target]
         present: set[str] = set()
         absent: set[str] = set()
-        for one, other in readers if len(readers) > 1 else ():
+        for reader, other in readers if len(readers) > 1 else ():
             if other in wanted:
-                having = {a for a in one.architectures if applies(wanted[other].tags, a)}
+                having = {a for a in reader.architectures if applies(wanted[other].tags, a)}
                 present |= having
-                absent |= one.architectures - having
-            elif other[1] in one.examined and spec.name not in self._names(other):
-                absent |= one.architectures
+                absent |= reader.architectures - having
+            elif other[1] in reader.examined and spec.name not in self._names(other):
+                absent |= reader.architectures
         gained = frozenset(arch for arch in present if not applies(spec.tags, arch))
         lost = frozenset(arch for arch in absent - present if applies(spec.tags, arch))
         if len(lost) > len(present):

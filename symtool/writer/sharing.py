@@ -28,9 +28,9 @@ def divide(edits: Edits, served: Sequence[Served], version: str) -> Replacements
             result.in_place[place] = next(iter(requests.values()))
             continue
         for editor, lines in requests.items():
-            own = readers.get(editor, [])
-            if own and all(template.root is not place.document for template, _ in own):
-                result.overrides.extend(_overrides(own, editor[1], lines, version))
+            entries = readers.get(editor, [])
+            if entries and all(template.root is not place.document for template, _ in entries):
+                result.overrides.extend(_overrides(entries, editor[1], lines, version))
             elif result.in_place.setdefault(place, lines) != lines:
                 raise conflict_at(place)
     return result
@@ -39,17 +39,17 @@ def divide(edits: Edits, served: Sequence[Served], version: str) -> Replacements
 def _shared_entries(
     served: Sequence[Served], documents: set[Document]
 ) -> Mapping[Place, Mapping[Editor, list[tuple[Template, TemplateEntry]]]]:
-    found: dict[Place, dict[Editor, list[tuple[Template, TemplateEntry]]]] = defaultdict(dict)
+    readers: dict[Place, dict[Editor, list[tuple[Template, TemplateEntry]]]] = defaultdict(dict)
     for package, template, _, _ in served if len(served) > 1 or _has_includes(served) else ():
         for soname, section in template.sections.items():
             for entry in section.entries:
                 if entry.document in documents:
-                    found[entry.place].setdefault((package, soname), []).append((template, entry))
-    return found
+                    readers[entry.place].setdefault((package, soname), []).append((template, entry))
+    return readers
 
 
 def _has_includes(served: Sequence[Served]) -> bool:
-    return any(len(one.template.documents) > 1 for one in served)
+    return any(len(reader.template.documents) > 1 for reader in served)
 
 
 def _overrides(

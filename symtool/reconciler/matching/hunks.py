@@ -87,8 +87,8 @@ class Locator:
     def _excuses(self, soname: str, lost: TemplateEntry, rivals: Set[str]) -> bool:
         """Whether this library would pass a loss that fails one of the others."""
         holders = self._holders.get(self._key(lost), {})
-        own = holders.get(soname)
-        if own and (_is_required(own) or own.spec.missing == lost.spec.missing):
+        listed = holders.get(soname)
+        if listed and (_is_required(listed) or listed.spec.missing == lost.spec.missing):
             return False
         return any(_is_required(entry) for other, entry in holders.items() if other in rivals)
 

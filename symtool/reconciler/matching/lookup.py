@@ -50,8 +50,8 @@ class Index:
                 holders[soname].append(build)
         for template in templates:
             for soname, section in template.sections.items():
-                own = [build for build in holders[soname] if reads(build, template)]
-                self._add(template, section, own, arch)
+                reading = [build for build in holders[soname] if reads(build, template)]
+                self._add(template, section, reading, arch)
         self.demangler.learn(hit.symbol for hit in self.hits)
 
     def find(self, *queries: str) -> list[Hit]:
@@ -108,13 +108,13 @@ class Index:
 
     @cached_property
     def _by_spelling(self) -> Mapping[str, list[Hit]]:
-        found = defaultdict(list)
+        hits = defaultdict(list)
         for hit in self.hits:
             demangled = self.demangler(hit.symbol)
             overloads = [cxx_names.split(demangled).name] if "(" in demangled else []
             for spelling in dict.fromkeys((*_forms(hit.symbol), *_forms(demangled), *overloads)):
-                found[spelling].append(hit)
-        return dict(found)
+                hits[spelling].append(hit)
+        return dict(hits)
 
     def _advice(self, query: str) -> str:
         known = sorted(set(map(without_node, self._by_spelling)))

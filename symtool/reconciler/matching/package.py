@@ -17,8 +17,8 @@ class Matching:
         views: dict[str, list[View]] = defaultdict(list)
         lost: dict[Section, list[Pairing]] = defaultdict(list)
         for pairing in self.pairings:
-            found, lost_sonames = look(pairing, self.demangler)
-            for soname, view in found.items():
+            by_soname, lost_sonames = look(pairing, self.demangler)
+            for soname, view in by_soname.items():
                 views[soname].append(view)
             for soname in sorted(lost_sonames):
                 lost[pairing.template.sections[soname]].append(pairing)
@@ -34,5 +34,5 @@ class Matching:
     @property
     def has_differences(self) -> bool:
         """Whether some symbol is new, lost, or present where its line says otherwise."""
-        views = (view for own in self.views.values() for view in own)
+        views = (view for of_soname in self.views.values() for view in of_soname)
         return any(view.new or view.lost or view.unexpected or view.misspelled for view in views)

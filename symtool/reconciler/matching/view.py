@@ -118,9 +118,9 @@ def look(pairing: Pairing, demangler: Demangler) -> tuple[dict[str, View], set[s
 def _require_agreement(view: View, logged: Observation) -> None:
     """A library shows all that the log of its own build does."""
     assert view.library
-    found = (e for e in logged.absent if e in view.matches and e not in view.misspelled)
+    present = (e for e in logged.absent if e in view.matches and e not in view.misspelled)
     absent = (symbol for symbol in logged.new if symbol not in view.library.exports)
-    for name in (*(entry.name for entry in found), *absent):
+    for name in (*(entry.name for entry in present), *absent):
         raise _disagreement(view.build, name)
 
 

@@ -140,11 +140,11 @@ class Diff:
         return [line for _, _, lines in self._hunks for line in lines if line[0] == sign]
 
     def _symbols(self, sign: str) -> list[_Symbol]:
-        found = filter(None, map(_SYMBOL.fullmatch, self._lines(sign)))
-        return [_Symbol(m[3] or m[4], m[2] or "", bool(m[1])) for m in found]
+        symbols = filter(None, map(_SYMBOL.fullmatch, self._lines(sign)))
+        return [_Symbol(m[3] or m[4], m[2] or "", bool(m[1])) for m in symbols]
 
     def _sonames(self, sign: str) -> set[str]:
-        return {found[1] for found in map(_HEADER.fullmatch, self._lines(sign)) if found}
+        return {header[1] for header in map(_HEADER.fullmatch, self._lines(sign)) if header}
 
 
 def _diff_line(text: str) -> str:

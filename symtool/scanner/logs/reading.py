@@ -132,10 +132,10 @@ class _Log:
         while position < len(block):
             start, diff = position, self._diff
             if not self._header_start and (not diff or (diff.is_followed and not diff.is_mid_hunk)):
-                found = _RELEVANT.search(block, position)
-                if not found:
+                relevant = _RELEVANT.search(block, position)
+                if not relevant:
                     break
-                start = max(position, block.rfind(b"\n", position, found.start()) + 1)
+                start = max(position, block.rfind(b"\n", position, relevant.start()) + 1)
             end = block.find(b"\n", start) + 1 or len(block)
             self._number += block.count(b"\n", position, start) + 1
             line = _ESCAPES.sub("", decode(block[start:end]))
@@ -145,23 +145,23 @@ class _Log:
 
     def builds(self) -> list[Build]:
         """A later attempt takes the place of an earlier one's result for the same package."""
-        found: dict[tuple[str, str], list[Build]] = {}
+        latest: dict[tuple[str, str], list[Build]] = {}
         unfinished: dict[str, _Attempt] = {}
         for attempt in self._attempts:
-            own: dict[tuple[str, str], list[Build]] = {}
+            checked: dict[tuple[str, str], list[Build]] = {}
             for build in attempt.builds():
-                own.setdefault((build.package, build.architecture), []).append(build)
-            found |= own
-            if own:
+                checked.setdefault((build.package, build.architecture), []).append(build)
+            latest |= checked
+            if checked:
                 unfinished.pop(attempt.arch, None)
             elif attempt.is_architecture_dependent:
                 unfinished[attempt.arch] = attempt
-        for arch, attempt in unfinished.items() if found else ():
+        for arch, attempt in unfinished.items() if latest else ():
             raise SymtoolError(f"its last build for {arch}: {attempt.why_nothing()}", self._name)
         unexplained = [attempt for attempt in self._attempts if not attempt.is_architecture_all]
-        if not found and unexplained:
+        if not latest and unexplained:
             raise SymtoolError(unexplained[-1].why_nothing(), self._name)
-        return [build for builds in found.values() for build in builds]
+        return [build for builds in latest.values() for build in builds]
 
     def _read(self, line: str) -> None:
         self._examined += 1

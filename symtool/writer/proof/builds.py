@@ -65,9 +65,9 @@ def _faults(view: View, demangler: Demangler) -> set[tuple[str, str]]:
     def names(entries: set[TemplateEntry]) -> list[str]:
         return [entry.name_on(view.arch) for entry in entries if not entry.is_optional]
 
-    found = {_LOST: names(view.lost), _NEW: view.new, _UNEXPECTED: names(view.unexpected)}
-    demangler.learn(name for own in found.values() for name in own)
-    return {(demangler(name), fault) for fault, own in found.items() for name in own}
+    faulty = {_LOST: names(view.lost), _NEW: view.new, _UNEXPECTED: names(view.unexpected)}
+    demangler.learn(name for group in faulty.values() for name in group)
+    return {(demangler(name), fault) for fault, group in faulty.items() for name in group}
 
 
 def _wrong_verdicts(
@@ -84,9 +84,9 @@ def _wrong_verdicts(
 
 
 def _is_older(view: View, plan: Plan) -> bool:
-    own = view.build.version
+    current = view.build.version
     built = (p.build.version for matching in plan.builds.values() for p in matching.pairings)
-    return bool(own) and any(version.compare(own, other) < 0 for other in built if other)
+    return bool(current) and any(version.compare(current, other) < 0 for other in built if other)
 
 
 def _wrong_versions(

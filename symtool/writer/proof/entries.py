@@ -21,7 +21,7 @@ _MAY_WEAKEN: frozenset[ChangeKind] = frozenset(["removed", "arch", "tag"])
 _MAY_RAISE: frozenset[ChangeKind] = frozenset(["bump", "arch", "added"])
 
 
-class _Claim(NamedTuple):
+class _Terms(NamedTuple):
     """What a line in force says about its symbols."""
 
     minver: str
@@ -43,7 +43,9 @@ def prove(plan: Plan, permissions: Permissions) -> Iterator[str]:
             raise refusal(f"would rename {min(gone)}, which this includes", after.template.path)
         # Whoever reads another package's own file gets that package's edits.
         documents = before.template.documents
-        owners = {one.package for one in plan.draft.original if one.template.root in documents}
+        owners = {
+            served.package for served in plan.draft.original if served.template.root in documents
+        }
         if cause := next(_changes(plan, permissions, owners, before, after), None):
             raise refusal(f"{cause} for {before.package}", before.template.path)
         if len(owners) > 1 and not before.examined and plan.updates:
@@ -57,13 +59,15 @@ def _changes(
 ) -> Iterator[str]:
     is_restarted = before.package in plan.restarted
     renamed = plan.sonames if is_restarted else {}
-    old = {renamed.get(soname, soname): own for soname, own in before.template.sections.items()}
+    old = {
+        renamed.get(soname, soname): section for soname, section in before.template.sections.items()
+    }
     new = after.template.sections
     for soname in sorted(old.keys() | new.keys()):
         allowed = [permissions.of(package, soname) for package in owners]
         if soname not in old or soname not in new:
             kind = "library-added" if soname in new else "library-removed"
-            if not any(kind in own.library for own in allowed):
+            if not any(kind in owner.library for owner in allowed):
                 yield f"would {'add' if soname in new else 'drop'} {soname}"
             continue
         if not is_restarted and old[soname].dependencies != new[soname].dependencies:
@@ -100,7 +104,7 @@ class _SectionProof:
         names = {entry.name for entry in self._differing}
         tags |= {e.tags for s in self._sections for e in s.entries if e.tags and e.name in names}
         readings = {
-            (arch if self._varying else "", *(applies(own, arch) for own in tags)): arch
+            (arch if self._varying else "", *(applies(line_tags, arch) for line_tags in tags)): arch
             for arch in sorted(arches, reverse=True)
         }
         return sorted(readings.values()) if self._differing or self._shadowing else ()
@@ -113,7 +117,7 @@ class _SectionProof:
         yield from _revived(old, new, arch)
         patterns = self._patterns_of_reported(arch)
         for name in sorted(was.keys() | now.keys()):
-            before, after = (_claims(side.get(name, ()), is_restarted) for side in (was, now))
+            before, after = (_terms(side.get(name, ()), is_restarted) for side in (was, now))
             if before != after and not _is_confirmation(was.get(name, ()), before, after):
                 entries = (*was.get(name, ()), *now.get(name, ()))
                 kinds = self._kinds(name, entries) | patterns.get(name, set())
@@ -125,51 +129,53 @@ class _SectionProof:
     ) -> Mapping[str, list[TemplateEntry]]:
         """By demangled name, so that a line may change its spelling."""
         named, generic, _ = in_force(entries, arch)
-        found = defaultdict(list)
-        for entry in (*(e for own in named.values() for e in own.values()), *generic):
+        live = defaultdict(list)
+        for entry in (*(e for by_name in named.values() for e in by_name.values()), *generic):
             if not entry.spec.missing and entry.applies(arch):
-                found[self._demangler(entry.name_on(arch))].append(entry)
-        return found
+                live[self._demangler(entry.name_on(arch))].append(entry)
+        return live
 
     def _kinds(self, name: str, entries: Iterable[TemplateEntry]) -> set[ChangeKind]:
         names = {name}
         # A (subst) line is reported under one architecture's name for it.
         for entry in entries if self._varying else ():
             names.update(map(entry.name_on, architecture.PORTS))
-        readable = [self._demangler(own) for own in names]
-        return {kind for own in self._allowed for n in readable for kind in own.kinds.get(n, ())}
+        readable = [self._demangler(spelling) for spelling in names]
+        return {
+            kind for owner in self._allowed for n in readable for kind in owner.kinds.get(n, ())
+        }
 
     def _patterns_of_reported(self, arch: str) -> Mapping[str, set[ChangeKind]]:
         """A pattern may change for a reported symbol, and its others may then get own lines."""
-        found: dict[str, set[ChangeKind]] = defaultdict(set)
+        kinds: dict[str, set[ChangeKind]] = defaultdict(set)
         if not any(entry.is_symver_or_regex for entry in self._differing):
-            return found
-        symbols = [symbol for own in self._allowed for symbol in own.symbols]
+            return kinds
+        symbols = [symbol for owner in self._allowed for symbol in owner.symbols]
         old, new = (Matcher(section, arch, self._demangler) for section in self._sections)
         for matcher in (old, new):
             for entry in matcher.cover(symbols)[0].values():
                 if entry.is_symver_or_regex:
-                    found[self._demangler(entry.name)].add("arch")
+                    kinds[self._demangler(entry.name)].add("arch")
         split = (entry.name for entry in self._differing if entry.kind == "exact")
         for symbol, entry in old.cover(split)[0].items():
-            if entry.is_symver_or_regex and self._demangler(entry.name) in found:
-                found[self._demangler(symbol)].add("added")
-        return found
+            if entry.is_symver_or_regex and self._demangler(entry.name) in kinds:
+                kinds[self._demangler(symbol)].add("added")
+        return kinds
 
 
-def _claims(entries: Iterable[TemplateEntry], is_restarted: bool) -> set[_Claim]:
+def _terms(entries: Iterable[TemplateEntry], is_restarted: bool) -> set[_Terms]:
     return {
-        _Claim("0" if is_restarted else e.spec.minver, e.spec.dependency, not e.is_optional)
+        _Terms("0" if is_restarted else e.spec.minver, e.spec.dependency, not e.is_optional)
         for e in entries
     }
 
 
 def _is_confirmation(
-    entries: Iterable[TemplateEntry], before: set[_Claim], after: set[_Claim]
+    entries: Iterable[TemplateEntry], before: set[_Terms], after: set[_Terms]
 ) -> bool:
     """A predicted line that a build has borne out becomes required, and nothing is reported."""
     was_predicted = any(("optional", "predicted") in entry.tags for entry in entries)
-    return was_predicted and after == {claim._replace(is_required=True) for claim in before}
+    return was_predicted and after == {terms._replace(is_required=True) for terms in before}
 
 
 def _revived(
@@ -196,7 +202,7 @@ def _stacks(entries: Sequence[TemplateEntry], arch: str) -> Mapping[tuple[str, s
 
 
 def _cause(
-    name: str, before: set[_Claim], after: set[_Claim], kinds: set[ChangeKind], may_lower: bool
+    name: str, before: set[_Terms], after: set[_Terms], kinds: set[ChangeKind], may_lower: bool
 ) -> str:
     if not kinds:
         return f"would change {name}, which was not asked,"
