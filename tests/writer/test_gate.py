@@ -44,6 +44,8 @@ def attempt(shop):
         ((MAIN, "b@Base 1.0", "b@Base 0.9"), [("bump", "b")], "lower 'b@Base' from 1.0 to 0.9"),
         ((MAIN, " b@", " p_one@Base 0.1\n b@"), [("added", "p_one")], "lower 'p_one@Base'"),
         ((MAIN, "narrow@Base 1.0", "narrow@Base 1.2"), [], "not asked, on i386"),
+        ((MAIN, "narrow@Base 1.0", "narrow@Base 0.9"), [("bump", "narrow")], "to 0.9 on i386"),
+        ((MAIN, "narrow@Base 1.0", "narrow@Base 1.2"), [("tag", "narrow")], "raise 'narrow@Base'"),
         ((MAIN, "=i386)", "=i386|optional)"), [("bump", "narrow")], "stop requiring"),
         ((MAIN, "=i386)", "=i386 s390x)"), [], "not asked, on s390x"),
         ((COMMON, "1.0", "1.2"), [("bump", "shared")], "for libother1"),
@@ -67,3 +69,19 @@ def test_shadowed_line_may_not_come_into_force(attempt):
 def test_edit_that_is_reported_is_saved(attempt):
     attempt(MAIN, "b@Base 1.0", "b@Base 1.2", ("bump", "b")).save()
     assert " b@Base 1.2\n" in read(MAIN)
+
+
+def test_update_has_to_leave_dpkg_satisfied(attempt):
+    write(COMMON, "")
+    edit = (MAIN, "b@Base 1.0", "b@Base 1.2", ("bump", "b"))
+    attempt(*edit)
+    with pytest.raises(symtool.SymtoolError, match="have dpkg find 'shared@Base' new"):
+        attempt(*edit, updates=True)
+
+
+def test_file_that_was_only_read_may_not_change_before_the_save(attempt):
+    before, update = read(MAIN), attempt(MAIN, "b@Base 1.0", "b@Base 1.2", ("bump", "b"))
+    write(COMMON, " shared@Base 1.0\n b@Base 0.1\n")
+    with pytest.raises(symtool.SymtoolError, match="common: changed since it was read"):
+        update.save()
+    assert read(MAIN) == before
