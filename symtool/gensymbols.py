@@ -1,6 +1,5 @@
 """symtool-gensymbols: dpkg-gensymbols' options, output and exit statuses."""
 
-import glob
 import os
 import re
 import sys
@@ -10,18 +9,20 @@ from symtool import __version__
 from symtool.model import architecture, version
 from symtool.model.build import Build, Library
 from symtool.model.names import checked_package
-from symtool.project.source import Source, gensymbols_names
+from symtool.project import defaults
 from symtool.reader.template import Loader, Template
 from symtool.reconciler.matching.verdict import Verdict
 from symtool.scanner import files
-from symtool.system import limits, process, streams
+from symtool.system import process, streams
 from symtool.system.errors import SymtoolError, os_errors
-from symtool.system.text import decode, encode, printable, printable_lines
+from symtool.system.text import encode, printable, printable_lines
 from symtool.writer import atomic, canonical
 
 PROGRAM = "symtool-gensymbols"
 _USAGE_STATUS = 2
 _FATAL_STATUS = 255
+_LEVELS = ("-c", *(f"-c{digit}" for digit in range(10)))
+_WITH_VALUE = ("-v", "-P", "-I", "-O", "-a")
 OPTIONS = {
     "-pPACKAGE": "The binary package. Needed when debian/control has several.",
     "-PDIRECTORY": "The package tree to search. Default: debian/tmp.",
@@ -62,7 +63,7 @@ class _Options:
                 self.directories.append(value)
             elif option == "-e" and value:
                 self.libraries.append(value)
-            elif re.fullmatch(r"-p.*|-c[0-9]?|-[vPIOa].+", argument):
+            elif option == "-p" or argument in _LEVELS or (value and option in _WITH_VALUE):
                 self.values[option] = value
             else:
                 raise _UsageError(f"unknown option '{argument}'; see '{PROGRAM} --help'")
@@ -89,8 +90,8 @@ class _Run:
         self._host = architecture.host_architecture()
         self._arch = values.get("-a", self._host)
         self._tree = values.get("-P", "debian/tmp").rstrip("/")
-        self._version = version.checked(values["-v"]) if "-v" in values else Source().version
-        self._package = checked_package(values["-p"]) if "-p" in values else _only_package()
+        self._version = version.checked(values.get("-v") or defaults.changelog_version())
+        self._package = checked_package(values["-p"]) if "-p" in values else defaults.only_package()
 
     def execute(self) -> int:
         template = self._template()
@@ -114,7 +115,7 @@ class _Run:
         given = self._options.values.get("-I")
         if given and not os.path.exists(given):
             self._warn(f"{given} does not exist; looking for the package's usual template")
-        usual = [f"debian/{name}" for name in gensymbols_names(self._package, self._arch)]
+        usual = [f"debian/{name}" for name in defaults.template_names(self._package, self._arch)]
         for path in (given, self._options.values.get("-O"), *usual):
             if path and os.path.exists(path) and not path.startswith("/dev/std"):
                 self._debug(f"reading the template {path}")
@@ -227,18 +228,10 @@ class _Run:
             process.write(f"{PROGRAM}: debug: {printable(message)}\n")
 
 
-def _only_package() -> str:
-    """dpkg counts udebs too. Loading python-debian's parser would slow a run by a quarter."""
-    control = decode(streams.read_file("debian/control", limits.TEMPLATE_BYTES))
-    packages = re.findall(r"(?im)^Package:[ \t]*(\S+)", control)
-    if len(packages) != 1:
-        fault = f"has several packages ({' '.join(packages)})" if packages else "names no package"
-        raise SymtoolError(f"debian/control {fault}; choose one with -p")
-    return checked_package(packages[0], "debian/control")
-
-
 def _perl_glob(patterns: str) -> list[str]:
     """Perl's glob also splits at spaces, expands braces and keeps a word with no wildcard."""
+    import glob
+
     paths = []
     for word in patterns.split():
         if braces := re.search(r"\{([^{}]*)\}", word):

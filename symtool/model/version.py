@@ -10,7 +10,7 @@ from symtool.system.text import excerpt
 # python-debian accepts "v1.0", "~1" and "1.0-", which dpkg refuses.
 _VALID = re.compile(r"(?:[0-9]+:[0-9][-+:.~0-9A-Za-z]*|[0-9][-+.~0-9A-Za-z]*)(?<![-:])")
 _LONGEST = 256
-_REBUILD_SUFFIX = re.compile(r"(?:~bpo|\+salsaci|\+b[0-9]+$|~ppa).*")
+_REBUILD_SUFFIX = r"(?:~bpo|\+salsaci|\+b[0-9]+$|~ppa).*"
 
 
 @lru_cache(maxsize=4096)
@@ -50,9 +50,9 @@ def minimum_version(version: str, uploads: Iterable[str] = ()) -> str:
     """The minimum version for a symbol that is new in `version`, given the known uploads."""
     upstream = without_revision(version)
     if upstream == version:
-        return _REBUILD_SUFFIX.sub("", version)
+        return re.sub(_REBUILD_SUFFIX, "", version)
     # A backport or CI build of 2.3-4 must satisfy what 2.3-4 itself does.
-    revision = _REBUILD_SUFFIX.sub("", version[len(upstream) + 1 :]).rstrip("~")
+    revision = re.sub(_REBUILD_SUFFIX, "", version[len(upstream) + 1 :]).rstrip("~")
     with_revision = f"{upstream}-{revision}~"
     for upload in uploads:
         if without_revision(upload) == upstream and compare(upload, with_revision) < 0:

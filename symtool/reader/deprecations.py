@@ -21,8 +21,8 @@ class Deprecation(NamedTuple):
 
 
 def deprecations(document: Document) -> Iterator[Deprecation]:
-    for row in document.unusual_rows:
-        line, place = document.lines[row], Place(document, row)
+    for row, line in document.unusual.items():
+        place = Place(document, row)
         if isinstance(line, Field) and line.name == OLD_GROUP_FIELD:
             yield _renamed(OLD_GROUP_FIELD, GROUP_FIELD, place, line._replace(name=GROUP_FIELD))
         elif isinstance(line, Spec | Include) and has_tag(line.tags, OLD_ALLOW_TAG):

@@ -1,10 +1,11 @@
 """One physical symbols file, flat and lossless."""
 
 import io
-from typing import cast
+from functools import cached_property
 
-from symtool.reader.lines import Line
-from symtool.reader.syntax import ignored_part, parse_line, parse_plain
+from symtool.model import version
+from symtool.reader.lines import Line, Spec
+from symtool.reader.syntax import ignored_part, parse_line, plain_columns, plain_spec
 from symtool.system import limits, streams
 from symtool.system.errors import SymtoolError
 from symtool.system.text import decode
@@ -12,18 +13,6 @@ from symtool.system.text import decode
 
 class Document:
     """`texts` holds each line as written, and `lines` what it says."""
-
-    __slots__ = (
-        "dpkg_misreadings",
-        "ignored",
-        "is_packed",
-        "is_shipped",
-        "lines",
-        "path",
-        "stored",
-        "texts",
-        "unusual_rows",
-    )
 
     def __init__(self, path: str, text: str, stored: bytes | None = None) -> None:
         if text.count("\n") > limits.TEMPLATE_LINES:
@@ -34,22 +23,24 @@ class Document:
         # A built package's own file, which has lost its tags; and one inside a .deb.
         self.is_shipped = self.is_packed = False
         self.texts = split_lines(text)
-        lines = parse_plain(text)
+        self._columns = plain_columns(text)
+        # For each row, the name on it if it is a plain line with no tag, or else "".
+        self.plain_names = [columns[0] for columns in self._columns]
+        minvers = {columns[2] for columns in self._columns}
+        self.plain_minvers = set(filter(version.is_valid, minvers))
         # Line index -> why stock dpkg would misread that line.
         self.dpkg_misreadings: dict[int, str] = {}
         # Line index -> what dpkg, and so symtool, passes over in that line.
         self.ignored: dict[int, str] = {}
-        # The rows of all but the plainest symbol lines.
-        self.unusual_rows = [index for index, line in enumerate(lines) if line is None]
-        for index in self.unusual_rows:
-            line_text = self.texts[index]
-            line, misreading = parse_line(line_text)
-            lines[index] = line
+        # Line index -> what it says. Only these are read at once; the plain ones when needed.
+        self.unusual: dict[int, Line] = {}
+        for row in [r for r, c in enumerate(self._columns) if c[2] not in self.plain_minvers]:
+            line, misreading = parse_line(self.texts[row])
+            self.unusual[row], self.plain_names[row] = line, ""
             if misreading:
-                self.dpkg_misreadings[index] = misreading
-            if ignored := ignored_part(line_text, line):
-                self.ignored[index] = ignored
-        self.lines = cast(list[Line], lines)
+                self.dpkg_misreadings[row] = misreading
+            if ignored := ignored_part(self.texts[row], line):
+                self.ignored[row] = ignored
 
     @classmethod
     def from_bytes(cls, path: str, stored: bytes) -> "Document":
@@ -58,6 +49,15 @@ class Document:
     @classmethod
     def read(cls, path: str) -> "Document":
         return cls.from_bytes(path, streams.read_file(path, limits.TEMPLATE_BYTES))
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return [self.unusual.get(row) or plain_spec(c) for row, c in enumerate(self._columns)]
+
+    def spec(self, row: int) -> Spec:
+        """What a symbol line says."""
+        line = self.unusual.get(row)
+        return line if isinstance(line, Spec) else plain_spec(self._columns[row])
 
     @property
     def text(self) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from symtool.cxx import subst
 from symtool.model import architecture, version
 from symtool.reader.document import Document
 from symtool.reader.lines import Spec, Tags, has_tag, merge_tags
@@ -74,6 +73,8 @@ class TemplateEntry:
 
     def name_on(self, arch: str) -> str:
         if "{" in self.name and self.has("subst"):
+            from symtool.cxx import subst
+
             return subst.expand(self.name, arch)
         return self.name
 

@@ -29,12 +29,14 @@ _PLAIN = re.compile(
     r' (?:([\w.$][!-~]{0,9999}+)|\(c\+\+\)"([ !#-~]{1,99999}+)") ([!-~]++)(?: ([1-9]))?\n|.*\n|.+',
     re.ASCII,
 )
-_MISSING = re.compile(r"#(?:MISSING|DEPRECATED): ([^#]+)#\s*(.*)", re.ASCII)
-_INCLUDE = re.compile(r'(?:\(([^)]*)\))?(\s*)#include\s+"([^"]+)"', re.ASCII)
-_NAME = re.compile(r"""(\s*)(?:(["'])(.*?)\2|(\S+))(.*)""", re.ASCII)
+# These are compiled on first use, since most files have no line that needs them.
+_MISSING = r"(?a)#(?:MISSING|DEPRECATED): ([^#]+)#\s*(.*)"
+_INCLUDE = r'(?a)(?:\(([^)]*)\))?(\s*)#include\s+"([^"]+)"'
+_NAME = r"""(?a)(\s*)(?:(["'])(.*?)\2|(\S+))(.*)"""
+_VERSIONS = r"(?a)(\s+)(\S+)(?:(\s+)([0-9]{1,9})(?!\S))?\s*(.*)"
+_SYMBOL_LINE = r"(?a)@Base\b|@[\w.]{1,200}[\"']?\s+[0-9]"
+
 _WORD = re.compile(r"(\S+)(.*)", re.ASCII)
-_VERSIONS = re.compile(r"(\s+)(\S+)(?:(\s+)([0-9]{1,9})(?!\S))?\s*(.*)", re.ASCII)
-_SYMBOL_LINE = re.compile(r"@Base\b|@[\w.]{1,200}[\"']?\s+[0-9]", re.ASCII)
 _CONFLICT = re.compile(r"([<=>|])\1{6}(?: |$)")
 # No symbol, SONAME, tag, field or comment is spelled so.
 _STRAY_WORD = re.compile(r"(?!.*\.so)[^\s@#|*(]+")
@@ -42,18 +44,18 @@ _DIFF = re.compile(r"[-+](?:[ \t#|*]|$)|--- |\+\+\+ |@@ ")
 
 # The line, and why stock dpkg-gensymbols would read it differently ("" if it would not).
 Parsed = tuple[Line, str]
+# A mangled name or else a demangled one, the minimum version, and the dependency id.
+Columns = tuple[str, str, str, str]
 
 
-def parse_plain(text: str) -> list[Line | None]:
-    """Nearly every line has one of two plain shapes. Others give None, for `parse_line`."""
-    shapes = _PLAIN.findall(text)
-    valid = set(filter(version.is_valid, {minver for _, _, minver, _ in shapes}))
-    return [
-        (Spec(name, minver, (), "", number) if name else Spec(demangled, minver, CPP, '"', number))
-        if minver in valid
-        else None
-        for name, demangled, minver, number in shapes
-    ]
+def plain_columns(text: str) -> list[Columns]:
+    """Nearly every line has one of two plain shapes. Others are left empty, for `parse_line`."""
+    return _PLAIN.findall(text)
+
+
+def plain_spec(columns: Columns) -> Spec:
+    name, demangled, minver, number = columns
+    return Spec(name, minver, (), "", number) if name else Spec(demangled, minver, CPP, '"', number)
 
 
 def parse_line(text: str) -> Parsed:
@@ -84,7 +86,7 @@ def _parse_body(body: str, indented: bool) -> Parsed:
         return Skipped(f"{excerpt(body)} is neither a header nor a symbol"), ""
     if _DIFF.match(body):
         return Bad("a line pasted from a diff; give the build log to 'symtool update' instead"), ""
-    if include := _INCLUDE.match(body):
+    if "#include" in body and (include := re.match(_INCLUDE, body)):
         tags, misreading = _parse_tags(include[1] or "")
         spaced = "whitespace before #include" if indented or include[2] else misreading
         return Include(include[3], tags), spaced
@@ -100,7 +102,7 @@ def _parse_body(body: str, indented: bool) -> Parsed:
 
 
 def _parse_comment(body: str) -> Parsed:
-    if marker := _MISSING.match(body):
+    if marker := re.match(_MISSING, body):
         spec, misreading = _parse_spec(marker[2])
         since = marker[1].strip(SPACE)
         if isinstance(spec, Spec):
@@ -141,14 +143,14 @@ def _parse_spec(body: str) -> Parsed:
         tags, misreading = _parse_tags(inside)
         if not closed or not tags or len(tags) > limits.TAGS:
             return Bad(f"the tags in {excerpt(body)} are empty, too many or not closed"), ""
-        parts = _NAME.match(after)
+        parts = re.match(_NAME, after)
         if not parts or not (parts[3] or parts[4]):
             return Bad("the tags are not followed by a symbol name"), ""
         quote, name, rest = parts[2] or "", parts[3] or parts[4], parts[5]
         misreading = "a space after the tags" if parts[1] else misreading
     else:
         name, rest = _split_word(body)
-    columns = _VERSIONS.match(rest)
+    columns = re.match(_VERSIONS, rest)
     if not columns:
         cause = "text follows its closing quote" if rest else "it has no minimum version"
         if has_tag(tags, "optional"):
@@ -160,7 +162,7 @@ def _parse_spec(body: str) -> Parsed:
         return Bad(f"the minimum version {excerpt(minver)} is not a valid version{hint}"), ""
     # dpkg would lose a second symbol, and take the first digits of a word for a dependency id.
     is_misread_as_id = not dependency and re.match(r"\s\S+\s[0-9]", rest)
-    if extra and not extra.startswith("#") and (is_misread_as_id or _SYMBOL_LINE.search(extra)):
+    if extra and not extra.startswith("#") and (is_misread_as_id or re.search(_SYMBOL_LINE, extra)):
         return Bad(f"unexpected {excerpt(extra)} after the minimum version"), ""
     if len(gap) > 1 or len(second_gap) > 1:
         misreading = "more than one space between columns"
@@ -186,7 +188,7 @@ def _parse_tags(inside: str) -> tuple[Tags, str]:
 def trailing_text(text: str, spec: Spec) -> str:
     """What follows a symbol's versions on its line, such as a comment; dpkg ignores it."""
     after_name = text.partition(f"{spec.quote}{spec.name}{spec.quote}")[2]
-    columns = _VERSIONS.match(after_name.rstrip(SPACE))
+    columns = re.match(_VERSIONS, after_name.rstrip(SPACE))
     return columns[5] if columns else ""
 
 
@@ -197,6 +199,6 @@ def ignored_part(text: str, line: Line) -> str:
     if isinstance(line, Spec):
         if (extra := trailing_text(text, line)) and not extra.startswith("#"):
             return f"dpkg ignores {excerpt(extra)} after the minimum version"
-        if not line.missing and (marker := _MISSING.match(text.lstrip(SPACE + BOM))):
+        if not line.missing and (marker := re.match(_MISSING, text.lstrip(SPACE + BOM))):
             return f"dpkg ignores the marker, as {excerpt(marker[1])} is not a valid version"
     return ""

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from symtool.model import architecture, dpkg
+from symtool.model import dpkg
 from symtool.reader import regex
 from symtool.reader.deprecations import deprecations
 from symtool.reader.document import Document
-from symtool.reader.entry import MatchKind, Place, TemplateEntry
+from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import Alternative, Bad, Field, Header, Include, Spec, Tags, merge_tags
+from symtool.reader.section import Section as Section
 from symtool.system import limits
 from symtool.system.errors import SymtoolError, located
 from symtool.system.text import excerpt
@@ -23,75 +23,6 @@ _FIX = "; 'symtool lint --fix' fixes it"
 class Problem(NamedTuple):
     message: str
     place: Place
-
-
-class InForce(NamedTuple):
-    """A section's entries as dpkg indexes them for one architecture."""
-
-    named: dict[MatchKind, dict[str, TemplateEntry]]
-    # Regexes and combined patterns, in the order in which they are tried.
-    generic: list[TemplateEntry]
-    # For each entry that shadows others, the nearest of them.
-    overrides: dict[TemplateEntry, TemplateEntry]
-
-
-def in_force(entries: Iterable[TemplateEntry], arch: str) -> InForce:
-    """The later of two lines with one name wins, whatever their tags."""
-    index = InForce({"exact": {}, "c++": {}, "symver": {}}, [], {})
-    for entry in entries:
-        if entry.kind == "generic":
-            index.generic.append(entry)
-            continue
-        named = index.named[entry.kind]
-        name = entry.name_on(arch) if entry.tags else entry.name
-        if name in named:
-            index.overrides[entry] = named[name]
-        named[name] = entry
-    return index
-
-
-class Section:
-    """Everything that a template says about one SONAME."""
-
-    def __init__(self, soname: str, header: Place) -> None:
-        self.soname = soname
-        self.header = header
-        self.dependencies: list[str] = []
-        self.fields: dict[str, str] = {}
-        # In reading order, with the ones that a later line shadows.
-        self.entries: list[TemplateEntry] = []
-        # Its header, alternative and field lines.
-        self.preamble: list[Place] = []
-        # The include lines that feed it, and the files that they bring in.
-        self.includes: list[Place] = []
-        self.included: set[Document] = set()
-        # For each file read without tags, the last row after which this section is still open.
-        self.open_after: dict[Document, int] = {}
-
-    def places_of(self, entry: TemplateEntry) -> list[Place]:
-        """Its line and the exact repeats of it, which a file made by c++filt is full of."""
-        repeats = (other for other in self._shadowed_by(entry) if _is_repeat(other, entry))
-        return [entry.place, *(other.place for other in repeats)]
-
-    def shadows(self, entry: TemplateEntry) -> bool:
-        """Whether a different line of the same name would come into force without it."""
-        return not all(_is_repeat(other, entry) for other in self._shadowed_by(entry))
-
-    @cached_property
-    def overrides(self) -> dict[TemplateEntry, TemplateEntry]:
-        """For each entry that shadows others on some architecture, the nearest of them."""
-        varies = any(entry.has("subst") for entry in self.entries if "{" in entry.name)
-        arches = architecture.PORTS if varies else architecture.PORTS[:1]
-        return {k: v for arch in arches for k, v in in_force(self.entries, arch).overrides.items()}
-
-    def _shadowed_by(self, entry: TemplateEntry) -> Iterator[TemplateEntry]:
-        while entry in self.overrides:
-            entry = self.overrides[entry]
-            yield entry
-
-
-def _is_repeat(entry: TemplateEntry, other: TemplateEntry) -> bool:
-    return (entry.document, entry.spec, entry.tags) == (other.document, other.spec, other.tags)
 
 
 class Template:
@@ -185,42 +116,59 @@ class _Resolver:
             self._refuse(cause, entry.place)
 
     def _read(self, document: Document, tags: Tags, chain: tuple[Document, ...]) -> None:
-        self._lines += len(document.lines)
+        self._lines += len(document.texts)
         if self._lines > limits.TEMPLATE_LINES:
             message = f"its includes make more than the limit of {limits.TEMPLATE_LINES:,} lines"
             raise SymtoolError(message, self.template.path)
-        for row, line in enumerate(document.lines):
-            if isinstance(line, Spec) and self._section:
-                entry = TemplateEntry(line, document, row, tags)
-                self._section.entries.append(entry)
-                if entry.kind in ("symver", "generic"):
-                    self._check_pattern(entry)
-            elif isinstance(line, Include):
-                self._include(line, Place(document, row), tags, chain)
+        start = 0
+        for row, line in document.unusual.items():
+            if isinstance(line, Spec):
+                continue
+            self._symbols(document, range(start, row), tags)
+            start, place = row + 1, Place(document, row)
+            if isinstance(line, Include):
+                self._include(line, place, tags, chain)
             elif isinstance(line, Bad):
-                self._refuse(line.cause, Place(document, row))
-            elif isinstance(line, Spec | Header | Alternative | Field):
-                self._preamble(line, Place(document, row))
+                self._refuse(line.cause, place)
+            elif isinstance(line, Header | Alternative | Field):
+                self._preamble(line, place)
             else:
                 continue
             if self._section and not tags:
                 self._section.open_after[document] = row
+        self._symbols(document, range(start, len(document.texts)), tags)
 
-    def _preamble(self, line: Spec | Header | Alternative | Field, place: Place) -> None:
+    def _symbols(self, document: Document, rows: range, tags: Tags) -> None:
+        if not rows:
+            return
+        section = self._open_section(Place(document, rows.start))
+        section.runs.append((document, rows, tags))
+        if not tags:
+            section.open_after[document] = rows[-1]
+        # A plain line is a (symver) or (regex) pattern only by the tags that it inherits.
+        for row in rows if tags else filter(document.unusual.__contains__, rows):
+            entry = TemplateEntry(document.spec(row), document, row, tags)
+            if entry.is_symver_or_regex:
+                self._check_pattern(entry)
+
+    def _open_section(self, place: Place) -> Section:
+        if self._section is None:
+            self._refuse("no header ('SONAME PACKAGE #MINVER#') comes before this line", place)
+            # A nameless section takes the lines that follow, so that this is said once.
+            self._section = Section("", place)
+        return self._section
+
+    def _preamble(self, line: Header | Alternative | Field, place: Place) -> None:
         if isinstance(line, Header):
             sections = self.template.sections
             self._section = sections.setdefault(line.soname, Section(line.soname, place))
             self._section.header = place
             self._section.dependencies = [line.dependency]
-        elif self._section is None:
-            self._refuse("no header ('SONAME PACKAGE #MINVER#') comes before this line", place)
-            # A nameless section takes the lines that follow, so that this is said once.
-            self._section = Section("", place)
         elif isinstance(line, Alternative):
-            self._section.dependencies.append(line.dependency)
-        elif isinstance(line, Field):
-            self._section.fields[line.name] = line.value
-        self._section.preamble.append(place)
+            self._open_section(place).dependencies.append(line.dependency)
+        else:
+            self._open_section(place).fields[line.name] = line.value
+        self._open_section(place).preamble.append(place)
 
     def _check_pattern(self, entry: TemplateEntry) -> None:
         if entry.has("symver") and entry.name == "Base":

@@ -5,7 +5,7 @@ import re
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import IO, Any
 
@@ -23,7 +23,8 @@ MAGIC = b"\x7fELF"
 _TYPES = {0: "NOTYPE", 1: "OBJECT", 2: "FUNC", 5: "COMMON", 6: "TLS", 10: "IFUNC"}
 _BINDINGS = {1: "GLOBAL", 2: "WEAK", 10: "UNIQUE"}
 _NAMING_TAGS = {ENUM_D_TAG[name]: name for name in ("DT_SONAME", "DT_NEEDED")}
-_SECTION_OR_FILE = (3, 4)
+# The values of st_info that are neither local nor a section or a file.
+_EXPORTED = frozenset(info for info in range(16, 256) if info & 15 not in (3, 4))
 _VERSION_INDEX = 0x7FFF
 _BASE_VERSION = 1
 _MOST_DYNAMIC_TAGS = 10_000
@@ -40,6 +41,11 @@ def _structs(little_endian: bool, bits: int) -> Any:
     structs.create_basic_structs()
     structs.create_advanced_structs()
     return structs
+
+
+@lru_cache(maxsize=65536)
+def _export(info: int, size: int) -> Export:
+    return Export(_TYPES.get(info & 15, "OTHER"), _BINDINGS.get(info >> 4, "OTHER"), size)
 
 
 def is_library_file(head: bytes, origin: Origin) -> bool:
@@ -120,21 +126,16 @@ class ElfFile:
         nodes = {**needed, **defined, 0: "Base", _BASE_VERSION: "Base"}
         copied = self._copied()
         exports, hidden = {}, set()
-        shared: dict[tuple[int, int], Export] = {}
         for index, (name, info, size, section, version) in enumerate(self._symbols()):
-            if not (section and name and info >> 4) or info & 15 in _SECTION_OR_FILE:
+            if not (section and name and info in _EXPORTED):
                 continue
-            is_hidden, version = version > _VERSION_INDEX, version & _VERSION_INDEX
-            if index in copied and version not in needed:
+            number = version & _VERSION_INDEX
+            if index in copied and number not in needed:
                 continue
-            if version not in nodes:
+            if number not in nodes:
                 raise self._error(f"damaged ELF file: {excerpt(name)} has an undefined version")
-            if (export := shared.get((info, size))) is None:
-                kind, binding = _TYPES.get(info & 15, "OTHER"), _BINDINGS.get(info >> 4, "OTHER")
-                export = shared[info, size] = Export(kind, binding, size)
-            symbol = f"{name}@{nodes[version]}"
-            exports[symbol] = export
-            if is_hidden:
+            exports[symbol := f"{name}@{nodes[number]}"] = _export(info, size)
+            if number != version:
                 hidden.add(symbol)
         # A line break would start another line, and "*@" is the old wildcard.
         joined = "\0" + "\0".join(exports)

@@ -1,6 +1,5 @@
 """Libraries on disk, and where dpkg-gensymbols looks for them."""
 
-import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -90,6 +89,8 @@ def _compiler_target() -> str | None:
 
 
 def _configured(path: str, seen: set[str]) -> Iterator[str]:
+    import glob
+
     if path in seen or not os.path.isfile(path):
         return
     seen.add(path)

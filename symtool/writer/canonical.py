@@ -24,12 +24,14 @@ def render(
     lines: list[str] = []
     for soname in sorted(outcomes, key=encode):
         outcome = outcomes[soname]
-        preamble = _preamble(soname, outcome, package)
-        lines += preamble if template else (_filled(line, package, version) for line in preamble)
+        for line in _preamble(soname, outcome, package):
+            lines.append(f"{line if template else _filled(line, package, version)}\n")
         rows = _template_rows(outcome, matches) if template else _shipped_rows(outcome)
-        ordered = sorted(rows, key=itemgetter(0))
+        # Settled names are ASCII. Latin-1 makes the others sort among them by their bytes.
+        keyed = [(n if n.isascii() else encode(n).decode("latin-1"), f"{t}\n") for n, t in rows]
+        ordered = sorted([*outcome.settled.items(), *keyed], key=itemgetter(0))
         lines += [text for _, text in ordered if missing or text[0] != "#"]
-    return "\n".join([*lines, ""])
+    return "".join(lines)
 
 
 def _preamble(soname: str, outcome: Outcome, package: str) -> Iterator[str]:
@@ -56,27 +58,25 @@ def _untagged(name: str, spec: Spec) -> str:
     return f" {name} {spec.minver}"
 
 
-def _shipped_rows(outcome: Outcome) -> Iterator[tuple[bytes, str]]:
+def _shipped_rows(outcome: Outcome) -> Iterator[tuple[str, str]]:
     arch = outcome.matcher.arch
     for entry in outcome.matcher.entries:
         if entry.kind == "exact":
-            spec = outcome.state(entry) if entry.tags or outcome.changed else entry.spec
-            if not spec.tags:
-                yield encode(spec.name), _untagged(spec.name, spec)
-            elif applies(spec.tags, arch):
+            spec = outcome.state(entry)
+            if applies(spec.tags, arch):
                 # A (subst) symbol sorts by its placeholders.
-                yield encode(spec.name), _untagged(entry.name_on(arch), spec)
+                yield spec.name, _untagged(entry.name_on(arch), spec)
     for symbol, (_, spec) in outcome.unlisted.items():
-        yield encode(symbol), _untagged(symbol, spec)
+        yield symbol, _untagged(symbol, spec)
 
 
-def _template_rows(outcome: Outcome, with_matches: bool) -> Iterator[tuple[bytes, str]]:
+def _template_rows(outcome: Outcome, with_matches: bool) -> Iterator[tuple[str, str]]:
     for spec in outcome.new_symbols:
-        yield encode(spec.name), str(spec)
+        yield spec.name, str(spec)
     matches: dict[TemplateEntry | None, list[str]] = defaultdict(list)
     for symbol in sorted(outcome.unlisted, key=encode) if with_matches else ():
         pattern, spec = outcome.unlisted[symbol]
         matches[pattern].append(f"\n#MATCH:{_untagged(symbol, spec)}")
     for entry in outcome.matcher.entries:
         spec = outcome.state(entry)
-        yield encode(spec.name), str(spec) + "".join(matches.get(entry, ()))
+        yield spec.name, str(spec) + "".join(matches.get(entry, ()))

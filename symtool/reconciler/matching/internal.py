@@ -46,7 +46,7 @@ def internal_symbols(symbols: Iterable[str], section: Section | None) -> list[st
     return [
         symbol
         for symbol in symbols
-        if symbol[0] in "_."
-        and not symbol.startswith("_Z")
+        if not symbol.startswith("_Z")
+        and symbol[0] in "_."
         and (symbol.startswith(prefixes) or without_node(symbol) in _NAMES)
     ]

@@ -7,7 +7,7 @@ from symtool.cxx.demangle import Demangler, spaced
 from symtool.model.build import Build, Hunk
 from symtool.reader.entry import TemplateEntry
 from symtool.reader.lines import Header
-from symtool.reader.template import Section, Template
+from symtool.reader.template import Template
 from symtool.reconciler.matching import hunks
 from symtool.reconciler.matching.matcher import Matcher, Observation
 from symtool.system.errors import SymtoolError
@@ -89,18 +89,16 @@ class LoggedDiff:
         self, lost: Sequence[TemplateEntry], matcher: Matcher
     ) -> Iterator[TemplateEntry]:
         """The entries that now stand for lost lines which the file no longer has as they were."""
-        if not lost or not matcher.section:
+        if not lost:
             return
         arch = matcher.arch
         symbols = {line.name_on(arch): line for line in lost if line.kind == "exact"}
         pairs = [(symbols[name], entry) for name, entry in matcher.cover(symbols)[0].items()]
-        former = Section(matcher.section.soname, matcher.section.header)
-        former.entries = [line for line in lost if line.kind != "exact"]
-        if former.entries:
+        if patterns := [line for line in lost if line.kind != "exact"]:
             exact = {e.name_on(arch): e for e in matcher.entries if e.kind == "exact"}
-            covered = Matcher(former, arch, self._demangler).cover(exact)[0]
+            covered = Matcher(None, arch, self._demangler, patterns).cover(exact)[0]
             pairs += [(line, exact[name]) for name, line in covered.items()]
-            pairs += self._respelled(former.entries, matcher)
+            pairs += self._respelled(patterns, matcher)
         for line, entry in pairs:
             if not line.is_symver_or_regex and not entry.is_symver_or_regex:
                 yield entry

@@ -8,7 +8,7 @@ from symtool.cxx.demangle import Demangler, as_dpkg_spells, spaced
 from symtool.model.names import node_of
 from symtool.reader import regex
 from symtool.reader.entry import TemplateEntry
-from symtool.reader.template import Section, in_force
+from symtool.reader.section import Section, in_force
 from symtool.reconciler.matching.internal import internal_symbols, is_allowed
 
 
@@ -26,11 +26,20 @@ class Observation(NamedTuple):
 class Matcher:
     """A section's entries as dpkg indexes them for one architecture."""
 
-    def __init__(self, section: Section | None, arch: str, demangler: Demangler) -> None:
+    def __init__(
+        self,
+        section: Section | None,
+        arch: str,
+        demangler: Demangler,
+        entries: Iterable[TemplateEntry] | None = None,
+    ) -> None:
+        """`entries` stand in for the section's."""
         self.section = section
         self.arch = arch
         self._demangler = demangler
-        self._named, self._generic, _ = in_force(section.entries if section else (), arch)
+        if entries is None:
+            entries = section.entries if section else ()
+        self._named, self._generic, _ = in_force(entries, arch)
 
     @cached_property
     def entries(self) -> list[TemplateEntry]:

@@ -1,21 +1,26 @@
 """dpkg-gensymbols' reading of the observations, blind spots included."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Library
 from symtool.model.version import compare
 from symtool.reader.entry import ARCH_TAGS, TemplateEntry, applies
 from symtool.reader.lines import Spec, drop_tags, has_tag
+from symtool.reader.section import Section
 from symtool.reader.template import Template
+from symtool.reconciler.matching.internal import internal_symbols
 from symtool.reconciler.matching.matcher import Matcher, Observation, Observed
 
 
 class Outcome:
     """One SONAME's symbols, before and after dpkg's rules have met its libraries."""
 
-    def __init__(self, matcher: Matcher, version: str) -> None:
+    def __init__(self, matcher: Matcher, settled: Mapping[str, str], version: str) -> None:
         self.matcher = matcher
+        # By name, the text of the lines that nothing can change. The matcher never sees them.
+        self.settled = settled
         self._version = version
         self.changed: dict[TemplateEntry, Spec] = {}
         # Whether some line covers nothing, which dpkg may pass in silence.
@@ -44,15 +49,15 @@ class Outcome:
         """Take in one library file. dpkg merges several of one SONAME in turn."""
         earlier = dict(self.unlisted)
         used_earlier = {pattern for pattern, _ in earlier.values()}
-        # Nearly every export has a plain line of its own, which finding it leaves as it is.
+        # Finding a symbol leaves nearly every line as it is.
         minvers = {entry.spec.minver for entry in observation.covered.values()}
         past = {minver for minver in minvers if compare(minver, self._version) <= 0}
         for symbol, entry in observation.covered.items():
             spec = entry.spec
-            is_settled = spec.minver in past and not spec.missing and entry not in self.changed
-            if symbol in earlier or (is_settled and not entry.tags):
+            stays = spec.minver in past and not spec.missing and entry not in self.changed
+            if symbol in earlier:
                 continue
-            if is_settled and entry.kind != "exact":
+            if stays and entry.kind != "exact":
                 self.unlisted[symbol] = (entry, entry.flattened)
             else:
                 spec = self._set(entry, self._found(self.state(entry), entry.kind == "exact"))
@@ -123,18 +128,16 @@ class Verdict:
         self._arch = arch
         self._version = version
         self.outcomes: dict[str, Outcome] = {}
-        latest: dict[str, Library] = {}
+        copies = defaultdict(list)
         for library in libraries:
-            soname = library.soname
-            if soname not in self.outcomes:
-                self.outcomes[soname] = self._untouched(soname)
-            outcome = self.outcomes[soname]
-            # Meeting one file again, through a symlink, matters only to what changed last time.
-            if latest.get(soname) is not library or outcome.changed:
-                seen = outcome.matcher.observe(library.exports)
-                self.observed[soname] = Observed(library.exports, outcome.matcher, seen)
-                outcome.merge(seen)
-            latest[soname] = library
+            copies[library.soname].append(library)
+        for soname, files in copies.items():
+            outcome = self.outcomes[soname] = self._untouched(soname, files)
+            for index, library in enumerate(files):
+                # Meeting a file again, through a symlink, matters only to what changed last time.
+                if not index or library is not files[index - 1] or outcome.changed:
+                    others = [symbol for symbol in library.exports if symbol not in outcome.settled]
+                    outcome.merge(outcome.matcher.observe(others))
 
     @property
     def new_libraries(self) -> list[str]:
@@ -159,8 +162,30 @@ class Verdict:
 
     def reference(self) -> Mapping[str, Outcome]:
         """The template as it was read."""
-        return {soname: self._untouched(soname) for soname in self.sections}
+        outcomes = (self.outcomes.get(s) or self._untouched(s, ()) for s in self.sections)
+        return {
+            soname: Outcome(outcome.matcher, outcome.settled, self._version)
+            for soname, outcome in zip(self.sections, outcomes, strict=True)
+        }
 
-    def _untouched(self, soname: str) -> Outcome:
-        matcher = Matcher(self.sections.get(soname), self._arch, self._demangler)
-        return Outcome(matcher, self._version)
+    def _untouched(self, soname: str, files: Sequence[Library]) -> Outcome:
+        section = self.sections.get(soname)
+        settled = self._settled(section, files) if section else {}
+        entries = section.entries_except(settled) if section else []
+        # Which of two lines with one name is in force is for the matcher to say.
+        if section and (shared := settled.keys() & {e.name_on(self._arch) for e in entries}):
+            settled = {name: text for name, text in settled.items() if name not in shared}
+            entries = section.entries_except(settled)
+        matcher = Matcher(section, self._arch, self._demangler, entries)
+        return Outcome(matcher, settled, self._version)
+
+    def _settled(self, section: Section, files: Sequence[Library]) -> dict[str, str]:
+        """The plain lines whose symbol every file exports: nearly all, in most templates."""
+        minvers = {minver for document, _, _ in section.runs for minver in document.plain_minvers}
+        if any(compare(minver, self._version) > 0 for minver in minvers):
+            return {}
+        lines = section.plain_lines()
+        absent = [name for library in files for name in lines if name not in library.exports]
+        for name in {*absent, *internal_symbols(lines, section)}:
+            del lines[name]
+        return lines

@@ -9,7 +9,7 @@ from symtool.model import architecture, version
 from symtool.model.changes import ChangeKind
 from symtool.reader.entry import TemplateEntry, applies
 from symtool.reader.lines import Spec
-from symtool.reader.template import Section, in_force
+from symtool.reader.section import Section, in_force
 from symtool.reconciler.matching.matcher import Matcher
 from symtool.system.errors import located
 from symtool.system.text import excerpt
