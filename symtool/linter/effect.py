@@ -14,6 +14,7 @@ from symtool.reader.entry import Place
 from symtool.reader.lines import Alternative, Field
 from symtool.reader.template import Section
 from symtool.system.text import excerpt
+from symtool.writer.generated import SUFFIX
 
 
 def unknown_development_packages(subject: Subject) -> Iterator[Flaw]:
@@ -54,7 +55,8 @@ def unused_alternatives(subject: Subject) -> Iterator[Flaw]:
         for number, place in _dependency_lines(section).items():
             # Another file that includes this line may have the symbols for it.
             readers = includers.get(os.path.realpath(place.file), ())
-            if number and number not in used and set(readers) <= {subject.template.path}:
+            is_alone = {p.removesuffix(SUFFIX) for p in readers} <= {subject.template.path}
+            if number and number not in used and is_alone:
                 yield Flaw(f"no symbol has this line's dependency id, {number}", place)
 
 

@@ -109,7 +109,7 @@ def no_library(subject: Subject) -> Iterator[Flaw]:
 
 def packages_without_file(source: Source) -> Iterator[str]:
     """Packages that are named like a shared library's."""
-    covered = set(map(source.owner_of, source.symbols_files().values()))
+    covered = set(map(source.owner_of, (source.symbols_files() | source.originals).values()))
     # debian/rules may make a file for any package.
     sources = (name for name in source.symbols_files().values() if name.suffix == "in")
     has_unowned_source = any(source.owner_of(name) not in source.packages for name in sources)

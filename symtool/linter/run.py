@@ -19,7 +19,7 @@ from symtool.writer import generated
 
 WHITESPACE = "misread-whitespace"
 _SYNTAX = "syntax-error"
-_SOURCE_ENDING = f".symbols{generated.SUFFIX}"
+_SOURCE_ENDING = rf"\.symbols(\.[a-z0-9-]+)?\{generated.SUFFIX}$"
 _PLACEHOLDER = re.compile(r"@\w+@|\$[{(]|#(?!MINVER#|PACKAGE#)[A-Z_]+#")
 _NO_FILE = "no-symbols-file"
 _UNREAD = "unread-file"
@@ -81,9 +81,8 @@ CHECKS = (
 
 def _files_of(source: Source) -> list[str]:
     """Its templates, and the .in files from which its packages' templates are made."""
-    named = source.symbols_files().items()
-    sources = (p for p, n in named if p.endswith(_SOURCE_ENDING) and n.package in source.packages)
-    return [*source.templates(), *sources]
+    named = source.originals.items()
+    return [p for p, n in named if not p.endswith(generated.SUFFIX) or n.package in source.packages]
 
 
 class Linter:
@@ -117,11 +116,13 @@ class Linter:
         self._unfilled: list[Finding] = []
         # The .in files, by the path of the copy that stands for each.
         self._generated: dict[str, str] = {}
-        files = [built for file in files for built in self._as_built(file)]
-        loader = Loader(file for file in files if isinstance(file, Document))
+        given = {file.path: file for file in files if isinstance(file, Document)}
         paths = (file.path if isinstance(file, Document) else file for file in files)
         roots = dict.fromkeys(root for path in paths for root in self._roots_of(path))
-        self.templates = list(map(loader.load, roots))
+        built = [file for root in roots for file in self._as_built(given.get(root, root))]
+        loader = Loader(file for file in (*given.values(), *built) if isinstance(file, Document))
+        paths = (file.path if isinstance(file, Document) else file for file in built)
+        self.templates = list(map(loader.load, dict.fromkeys(paths)))
 
     def findings(self, templates: Sequence[Template]) -> list[Finding]:
         """`templates` are its own, as they were read or after some fixes."""
@@ -139,9 +140,7 @@ class Linter:
         findings += self._unfilled if self._runs(_SYNTAX, None, None) else ()
         for source in list(self._sources.values()):
             findings += self._source_findings(source, {template.path for template in templates})
-        return sorted(
-            dict.fromkeys(findings), key=lambda finding: (finding.file, finding.line or 0)
-        )
+        return sorted(dict.fromkeys(findings), key=lambda f: (f.file, f.line or 0))
 
     def flaws(self, templates: Sequence[Template]) -> Iterator[tuple[Check, Template, Flaw]]:
         for template in templates:
@@ -164,7 +163,7 @@ class Linter:
 
     def _as_built(self, file: str | Document) -> list[str | Document]:
         """For a .in file, the copy that the build makes of it, where that can be known."""
-        if isinstance(file, Document) or not file.endswith(_SOURCE_ENDING):
+        if isinstance(file, Document) or not re.search(_SOURCE_ENDING, file):
             return [file]
         source, copy = self._source_of(file), file.removesuffix(generated.SUFFIX)
         if not source or not source.has_changelog or not os.path.isfile(file):
@@ -221,6 +220,6 @@ class Linter:
         """A file that others include makes sense only as a part of them."""
         source = self._source_of(path)
         includers = source.includers.get(os.path.realpath(path), []) if source else []
-        name = TemplateName.of(path)
+        name = TemplateName.of(path.removesuffix(generated.SUFFIX))
         is_own = source and name and name.is_template and name.package in ("", *source.packages)
         return [path] if is_own or not includers else includers

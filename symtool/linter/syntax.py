@@ -9,6 +9,7 @@ from symtool.cxx import subst
 from symtool.cxx.demangle import spaced
 from symtool.linter.base import Flaw, Severity, Subject, and_others
 from symtool.model import architecture, dpkg
+from symtool.model.names import node_of
 from symtool.reader.deprecations import ALLOW_TAG, OLD_ALLOW_TAG, Deprecation, deprecations
 from symtool.reader.entry import (
     ARCH_TAG_VALUES,
@@ -77,17 +78,20 @@ def mistyped_tags(subject: Subject) -> Iterator[Flaw]:
         if name in ARCH_TAG_VALUES and value is not None and value not in ARCH_TAG_VALUES[name]:
             allowed = " or ".join(ARCH_TAG_VALUES[name])
             yield Flaw(f"{name} must be {allowed}, not {excerpt(value)}{others}", place)
-        elif name not in _TAGS:
-            words = re.split(r"[\s,;:=]+", name.lower())
-            near = difflib.get_close_matches(name.lower()[:40], _TAGS, 1, 0.72)
-            if len(words) > 1 and set(words) & set(_TAGS):
-                yield Flaw(
-                    f"{excerpt(name)} is one unknown tag; separate tags with '|'{others}", place
-                )
-            elif meant := _ALIASES.get(name.lower()) or next(iter(near), None):
-                yield Flaw(
-                    f"dpkg ignores the tag {excerpt(name)}; did you mean '{meant}'?{others}", place
-                )
+        elif typo := tag_typo(name):
+            yield Flaw(typo + others, place)
+
+
+def tag_typo(name: str) -> str:
+    """What is wrong with a tag that resembles a real one; "" for any other."""
+    if name in _TAGS:
+        return ""
+    words = re.split(r"[\s,;:=]+", name.lower())
+    if len(words) > 1 and set(words) & set(_TAGS):
+        return f"{excerpt(name)} is one unknown tag; separate tags with '|'"
+    near = difflib.get_close_matches(name.lower()[:40], _TAGS, 1, 0.72)
+    meant = _ALIASES.get(name.lower()) or next(iter(near), "")
+    return meant and f"dpkg ignores the tag {excerpt(name)}; did you mean '{meant}'?"
 
 
 def unknown_architectures(subject: Subject) -> Iterator[Flaw]:
@@ -116,7 +120,7 @@ def unmatchable_entries(subject: Subject) -> Iterator[Flaw]:
 def _why_unmatchable(entry: TemplateEntry) -> str:
     name = entry.name
     if entry.kind == "symver":
-        return "(symver) takes a version node alone" if "@" in name else ""
+        return f"(symver) takes the version node alone, {node_of(name)}" if "@" in name else ""
     if entry.kind == "generic":
         return ""
     if "@" not in name:

@@ -3,15 +3,15 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 
 from symtool.model import architecture
 from symtool.model.architecture import Arches
 from symtool.project.project import Project
-from symtool.project.source import Source, TemplateName
+from symtool.project.source import Source, TemplateName, has_includes
 from symtool.reader.template import Template
 from symtool.reconciler.matching.package import Matching
 from symtool.system.errors import SymtoolError
+from symtool.writer import generated
 from symtool.writer.draft import Draft
 from symtool.writer.served import Served
 
@@ -21,20 +21,20 @@ def files_of(source: Source, package: str) -> dict[str, Arches]:
     suffixes = source.named_architectures
     stanza = source.packages.get(package)
     arches = {*architecture.PORTS, *suffixes}
-    found = defaultdict(set)
+    files = defaultdict(set)
     for arch in sorted(arches) if source.exists else ():
         is_built = stanza is None or stanza.builds_on(arch) or arch in suffixes
         if is_built and (path := source.template(package, arch)):
-            found[path].add(arch)
-    return {path: frozenset(own) for path, own in found.items()}
+            files[path].add(arch)
+    return {path: frozenset(reading) for path, reading in files.items()}
 
 
 def architectures_of(project: Project, package: str, template: Template) -> Arches:
     """Where the package's builds read this file; for one that none reads, what its name says."""
     real = os.path.realpath(template.path)
     files = files_of(project.source, package)
-    if own := [arches for path, arches in files.items() if os.path.realpath(path) == real]:
-        return frozenset().union(*own)
+    if reading := [arches for path, arches in files.items() if os.path.realpath(path) == real]:
+        return frozenset().union(*reading)
     name = TemplateName.of(template.path)
     if name and name.suffix and architecture.traits(name.suffix):
         return frozenset([name.suffix])
@@ -58,26 +58,23 @@ def draft_of(project: Project, builds: Mapping[str, Matching]) -> Draft:
     given = []
     for package, matching in builds.items():
         for template in dict.fromkeys(pairing.template for pairing in matching.pairings):
-            one = as_served(project, package, template)
+            arches = architectures_of(project, package, template)
             built = {p.build.architecture for p in matching.pairings if p.template is template}
             seen = (
                 s for s, views in matching.views.items() for v in views if v.template is template
             )
-            given.append(Served(package, template, one.architectures | built, frozenset(seen)))
+            given.append(Served(package, template, arches | built, frozenset(seen)))
     return Draft.of(with_others(project, given))
 
 
 def requested(project: Project) -> list[Served]:
     """The files that a command without builds is about."""
     if template := project.template:
-        return [
-            as_served(
-                project, project.options.package or project.package_of(template) or "", template
-            )
-        ]
+        package = project.options.package or project.package_of(template) or ""
+        return [as_served(project, package, template)]
     source = project.source
-    names = source.symbols_files().values() if source.exists else ()
-    found = [
+    names = source.originals.values()
+    files = [
         Served(package, project.load(path), arches)
         for package in dict.fromkeys(source.owner_of(name) or "" for name in names)
         if project.options.package in (None, package)
@@ -85,9 +82,9 @@ def requested(project: Project) -> list[Served]:
         # A file under a name that no package has may be there only to be included.
         if package in source.packages or not source.has_other_use(path)
     ]
-    if not found:
+    if not files:
         raise SymtoolError("no symbols file here; run this in a source package, or use -f")
-    return _merged(found)
+    return _merged(files)
 
 
 def with_others(
@@ -95,54 +92,52 @@ def with_others(
 ) -> list[Served]:
     """`given`, their packages' other files, and every file that shares a line with those."""
     given = list(given)
-    packages = {one.package for one in given}
+    packages = {served.package for served in given}
     candidates = [
-        one._replace(package=(renamed or {}).get(one.package, one.package))
-        for one in _candidates(project, {*packages, *(renamed or ())}, given)
+        served._replace(package=(renamed or {}).get(served.package, served.package))
+        for served in _candidates(project, {*packages, *(renamed or ())}, given)
     ]
-    own = [
-        *given,
-        *(one for one in candidates if one.package in packages and not project.options.file),
-    ]
-    documents = {document for one in own for document in one.template.documents}
-    sharing = (one for one in candidates if not documents.isdisjoint(one.template.documents))
-    return _merged([*own, *sharing])
+    if not project.options.file:
+        given += [served for served in candidates if served.package in packages]
+    documents = {document for served in given for document in served.template.documents}
+    sharing = (other for other in candidates if not documents.isdisjoint(other.template.documents))
+    return _merged([*given, *sharing])
 
 
 def _candidates(project: Project, packages: set[str], given: list[Served]) -> Iterator[Served]:
     source = project.source
-    names = source.templates() if source.exists else {}
-    read = {os.path.realpath(d.path) for one in given for d in one.template.documents}
-    # Reading a large file takes time, and one with no #include can share lines only as a whole.
+    read = {os.path.realpath(d.path) for served in given for d in served.template.documents}
     owners = (
         source.owner_of(name) or ""
-        for path, name in names.items()
-        if source.owner_of(name) in packages or os.path.realpath(path) in read or _includes(path)
+        for path, name in source.originals.items()
+        if source.owner_of(name) in packages or os.path.realpath(path) in read or has_includes(path)
     )
     for package in dict.fromkeys(owners):
         if package in source.packages or not source.packages:
             for path, arches in files_of(source, package).items():
-                # A broken file is its own package's problem, and is reported there.
-                with suppress(SymtoolError):
-                    template = project.load(path, checked=False)
-                    # With no debian/control, a file's name is no second package.
-                    if source.packages or all(one.template is not template for one in given):
-                        yield Served(package, template, arches)
+                template = _as_far_as_known(project, path)
+                # With no debian/control, a file's name is no second package.
+                if source.packages or all(served.template is not template for served in given):
+                    yield Served(package, template, arches)
 
 
-def _includes(path: str) -> bool:
-    with suppress(OSError), open(path, "rb") as stream:
-        return any(b"#include" in line for line in stream)
-    return False
+def _as_far_as_known(project: Project, path: str) -> Template:
+    """A bad line or an unknown placeholder is its own package's problem, and is reported there."""
+    if os.path.exists(path):
+        return project.load(path, checked=False)
+    try:
+        return project.load(path)
+    except SymtoolError:
+        return project.source.loader.resolve(generated.unfilled(path))
 
 
-def _merged(served: Iterable[Served]) -> list[Served]:
+def _merged(readers: Iterable[Served]) -> list[Served]:
     """One for each package and file, whatever symlinks lead to it."""
-    found: dict[object, Served] = {}
-    for one in served:
-        first = found.setdefault((one.package, one.template.root), one)
-        found[one.package, one.template.root] = first._replace(
-            architectures=first.architectures | one.architectures,
-            examined=first.examined | one.examined,
+    merged: dict[object, Served] = {}
+    for served in readers:
+        first = merged.setdefault((served.package, served.template.root), served)
+        merged[served.package, served.template.root] = first._replace(
+            architectures=first.architectures | served.architectures,
+            examined=first.examined | served.examined,
         )
-    return list(found.values())
+    return list(merged.values())

@@ -4,22 +4,23 @@ import glob
 import os
 import re
 from collections import defaultdict
-from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from symtool.model import architecture, distribution, version
+from symtool.model import architecture, distribution
 from symtool.model.names import PACKAGE, checked_package
+from symtool.project import defaults
 from symtool.reader.template import Loader
 from symtool.scanner.control import Upload, read_changelog, read_stanzas, related_packages
 from symtool.system import limits, streams
-from symtool.system.errors import SymtoolError, os_errors
+from symtool.system.errors import os_errors
 from symtool.system.text import decode, shared_start
+from symtool.writer import generated
 
-_ENTRY_HEADER = r"^\ufeff?\w[-+.\w]* +\(([^() \t]+)\)[ \t]+[-+.\w][-+.\w \t]*;"
 _SYSTEMS = ("linux", "hurd", "kfreebsd")
 _MAKEFILES = ("rules", "rules.*", "rules.d/*", "*.mk")
 _UDEB_FIELDS = ("package-type", "xc-package-type")
+_RELATIONS = ("depends", "provides")
 _TEMPLATE_NAME = r"(?:(.+)\.)?symbols(?:\.([a-z0-9-]+))?"
 
 
@@ -28,6 +29,8 @@ class Package(NamedTuple):
     architectures: str
     depends: tuple[str, ...]
     provides: tuple[str, ...]
+    # Its Breaks and Conflicts, as written.
+    breaks: str = ""
 
     def builds_on(self, arch: str) -> bool:
         return architecture.in_list(arch, self.architectures)
@@ -52,10 +55,9 @@ class TemplateName(NamedTuple):
         return self.suffix in ("", *_SYSTEMS) or architecture.traits(self.suffix) is not None
 
 
-def gensymbols_names(package: str, arch: str) -> list[str]:
-    """The files in debian/ that dpkg-gensymbols tries when it is given none, in its order."""
-    endings = (f"symbols.{arch}", "symbols")
-    return [f"{owner}{ending}" for ending in endings for owner in (f"{package}.", "")]
+def has_includes(path: str) -> bool:
+    """Parsing a large file takes time, and one with no #include shares lines only as a whole."""
+    return b"#include" in streams.read_file(path, limits.TEMPLATE_BYTES)
 
 
 class Source:
@@ -63,7 +65,7 @@ class Source:
 
     def __init__(self, debian: str = "debian") -> None:
         self.debian = debian
-        self.loader = Loader()
+        self.loader = Loader(distribution=lambda: self.distribution)
 
     @classmethod
     def around(cls, path: str) -> "Source | None":
@@ -96,6 +98,10 @@ class Source:
     def _stanzas(self) -> list[dict[str, str]]:
         return read_stanzas(self._read("control"))
 
+    @property
+    def name(self) -> str:
+        return self._stanzas[0].get("source", "") if self._stanzas else ""
+
     @cached_property
     def packages(self) -> dict[str, Package]:
         """Without udebs, which get no symbols file. Empty where there is no control file."""
@@ -103,8 +109,10 @@ class Source:
         for stanza in self._stanzas:
             if "package" in stanza and "udeb" not in map(stanza.get, _UDEB_FIELDS):
                 name = checked_package(stanza["package"], self.path("control"))
-                relations = (related_packages(stanza.get(f, "")) for f in ("depends", "provides"))
-                packages[name] = Package(name, stanza.get("architecture", "any"), *relations)
+                depends, provides = (related_packages(stanza.get(f, "")) for f in _RELATIONS)
+                breaks = ", ".join(stanza[f] for f in ("breaks", "conflicts") if stanza.get(f))
+                arches = stanza.get("architecture", "any")
+                packages[name] = Package(name, arches, depends, provides, breaks)
         return packages
 
     @cached_property
@@ -115,10 +123,8 @@ class Source:
     @cached_property
     def rules(self) -> str:
         """debian/rules and the makefiles beside it, without comments or continued lines."""
-        found = (
-            name for pattern in _MAKEFILES for name in glob.glob(pattern, root_dir=self.debian)
-        )
-        text = "\n".join(self.text(name) for name in found if os.path.isfile(self.path(name)))
+        names = (name for p in _MAKEFILES for name in glob.glob(p, root_dir=self.debian))
+        text = "\n".join(self.text(name) for name in names if os.path.isfile(self.path(name)))
         return re.sub(r"(?m)^[ \t]*#.*|\\\n", "", text)
 
     @cached_property
@@ -142,16 +148,7 @@ class Source:
 
     @cached_property
     def version(self) -> str:
-        # python-debian's Changelog gives the previous entry when the first header is damaged.
-        path = self.path("changelog")
-        text = decode(streams.read_file(path, limits.TEMPLATE_BYTES))
-        for number, line in enumerate(text.split("\n", 100), 1):
-            if header := re.match(_ENTRY_HEADER, line):
-                return version.checked(header[1], path, number)
-            if line.strip("\ufeff \t\r") and not line.startswith("#"):
-                message = "expected 'PACKAGE (VERSION) DISTRIBUTION; urgency=...'"
-                raise SymtoolError(message, path, number)
-        raise SymtoolError("the changelog has no entry", path)
+        return defaults.changelog_version(self.path("changelog"))
 
     @cached_property
     def changelog(self) -> list[Upload]:
@@ -174,16 +171,13 @@ class Source:
 
     def template(self, package: str, arch: str) -> str | None:
         """The symbols file that the package's build reads, even if that build has to make it."""
-        # The drop-in asks only for the version, and starts faster without this.
-        from symtool.writer import generated
-
         if self.uses_makeshlibs:
             systems = [s for s in _SYSTEMS if architecture.matches(arch, f"{s}-any")]
             names = [f"{package}.symbols.{suffix}" for suffix in (arch, *systems)]
             names.append(f"{package}.symbols")
             names += ["symbols"] if self.first_package in (None, package) else []
         else:
-            names = gensymbols_names(package, arch)
+            names = defaults.template_names(package, arch)
         return next(filter(generated.exists, map(self.path, names)), None)
 
     def owner_of(self, name: TemplateName) -> str | None:
@@ -195,35 +189,38 @@ class Source:
         return self._symbols_files
 
     @cached_property
-    def _symbols_files(self) -> dict[str, TemplateName]:
+    def _files(self) -> list[str]:
         with os_errors("read", self.debian):
-            paths = [self.path(name) for name in sorted(os.listdir(self.debian))]
-        named = {path: TemplateName.of(path) for path in paths if os.path.isfile(path)}
-        return {path: name for path, name in named.items() if name}
+            names = sorted(os.listdir(self.debian)) if self.exists else []
+        return list(filter(os.path.isfile, map(self.path, names)))
+
+    @cached_property
+    def _symbols_files(self) -> dict[str, TemplateName]:
+        return {path: name for path in self._files if (name := TemplateName.of(path))}
 
     def templates(self) -> dict[str, TemplateName]:
         """Every file that a build could take for a symbols file."""
-        return self._templates
+        return {p: name for p, name in self.originals.items() if not p.endswith(generated.SUFFIX)}
 
     @cached_property
-    def _templates(self) -> dict[str, TemplateName]:
-        return {path: name for path, name in self.symbols_files().items() if name.is_template}
+    def originals(self) -> dict[str, TemplateName]:
+        """The templates, and the .in files that a build makes templates of, under their names."""
+        names = {path: TemplateName.of(path.removesuffix(generated.SUFFIX)) for path in self._files}
+        return {path: name for path, name in names.items() if name and name.is_template}
 
     @cached_property
     def named_architectures(self) -> set[str]:
         """Those that have a symbols file of their own."""
-        suffixes = {name.suffix for name in self.templates().values()} if self.exists else set()
+        suffixes = {name.suffix for name in self.originals.values()}
         return {suffix for suffix in suffixes if suffix and architecture.traits(suffix)}
 
     @cached_property
     def includers(self) -> dict[str, list[str]]:
-        """For the real path of each included file, the templates that reach it."""
+        """For the real path of each included file, the originals that reach it."""
         reached = defaultdict(list)
-        for path in self.templates():
-            # A broken template is its own package's problem, and is reported there.
-            with suppress(SymtoolError):
-                for document in self.loader.load(path).documents[1:]:
-                    reached[os.path.realpath(document.path)].append(path)
+        for path in self.originals:
+            for document in self.loader.load(path).documents[1:] if has_includes(path) else ():
+                reached[os.path.realpath(document.path)].append(path)
         return dict(reached)
 
     def orphans(self) -> dict[str, str]:
@@ -234,15 +231,13 @@ class Source:
     def _orphans(self) -> dict[str, str]:
         if not self.packages:
             return {}
-        # A clean tree has only the source of a generated file.
         return {
-            path.removesuffix(".in"): name.package
-            for path, name in self.symbols_files().items()
+            path.removesuffix(generated.SUFFIX): name.package
+            for path, name in self.originals.items()
             if name.package
             and name.package not in self.packages
-            and (name._replace(suffix="") if name.suffix == "in" else name).is_template
             and not self.has_other_use(path)
-            and not self.has_other_use(path.removesuffix(".in"))
+            and not self.has_other_use(path.removesuffix(generated.SUFFIX))
         }
 
     def has_other_use(self, path: str) -> bool:

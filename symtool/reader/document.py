@@ -1,9 +1,11 @@
 """One physical symbols file, flat and lossless."""
 
 import io
+from collections.abc import Callable
 from functools import cached_property
 
 from symtool.model import version
+from symtool.model.distribution import of_this_system
 from symtool.reader.lines import Line, Spec
 from symtool.reader.syntax import ignored_part, parse_line, plain_columns, plain_spec
 from symtool.system import limits, streams
@@ -22,6 +24,8 @@ class Document:
         self.stored = stored
         # A built package's own file, which has lost its tags; and one inside a .deb.
         self.is_shipped = self.is_packed = False
+        # Whose compiler its (subst) placeholders are for. Finding out is slow and seldom needed.
+        self.distribution: Callable[[], str] = of_this_system
         self.texts = split_lines(text)
         self._columns = plain_columns(text)
         # For each row, the name on it if it is a plain line with no tag, or else "".

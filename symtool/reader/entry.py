@@ -75,7 +75,7 @@ class TemplateEntry:
         if "{" in self.name and self.has("subst"):
             from symtool.cxx import subst
 
-            return subst.expand(self.name, arch)
+            return subst.expand(self.name, arch, self.document.distribution)
         return self.name
 
 

@@ -1,7 +1,7 @@
 """A symbols file with its includes followed: libraries and their entries."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -79,8 +79,14 @@ class Template:
 class Loader:
     """Reads each file once, so that templates which share an include share its lines."""
 
-    def __init__(self, documents: Iterable[Document] = (), follows_includes: bool = True) -> None:
+    def __init__(
+        self,
+        documents: Iterable[Document] = (),
+        follows_includes: bool = True,
+        distribution: Callable[[], str] | None = None,
+    ) -> None:
         self.follows_includes = follows_includes
+        self._distribution = distribution
         self._documents = {os.path.realpath(document.path): document for document in documents}
 
     def load(self, path: str) -> Template:
@@ -88,7 +94,10 @@ class Loader:
 
     def resolve(self, root: Document) -> Template:
         self._documents.setdefault(os.path.realpath(root.path), root)
-        return _Resolver(self, root).template
+        template = _Resolver(self, root).template
+        for document in template.documents:
+            document.distribution = self._distribution or document.distribution
+        return template
 
     def adopt(self, template: Template) -> Template:
         """Take over the files that another loader has read."""

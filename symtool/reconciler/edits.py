@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from symtool.reader.entry import Place
-from symtool.reader.lines import Line, Spec
+from symtool.reader.lines import Comment, Line, Spec
 from symtool.reader.template import Template
 from symtool.system.errors import SymtoolError
 
@@ -21,6 +21,8 @@ class Edits:
     inserted: list[tuple[Template, str, Spec]] = field(default_factory=list)
     # For each new library, its header and the lines that follow it.
     sections: list[tuple[Template, tuple[Line, ...]]] = field(default_factory=list)
+    # For the end of each template's own file.
+    comments: list[tuple[Template, Comment]] = field(default_factory=list)
 
     def replace(self, place: Place, *lines: Line) -> None:
         if self.replaced.setdefault(place, lines) != lines:
@@ -37,6 +39,7 @@ class Edits:
             self.requested.setdefault(place, {}).update(requests)
         self.inserted += other.inserted
         self.sections += other.sections
+        self.comments += other.comments
 
 
 def conflict_at(place: Place) -> SymtoolError:

@@ -7,7 +7,7 @@ from functools import cached_property
 from symtool.model.changes import UNKNOWN_VERSION
 from symtool.reader.document import Document
 from symtool.reader.entry import Place
-from symtool.reader.lines import Line
+from symtool.reader.lines import Comment, Line
 from symtool.reader.template import Loader, Template
 from symtool.reconciler.edits import Edits
 from symtool.system.text import encode
@@ -61,7 +61,7 @@ class Draft:
             *placer.new_sections(edits.sections),
         ]
         if not headers:
-            added = _placed(placer, edits.inserted, overrides)
+            added = [*_placed(placer, edits.inserted, overrides), *_at_the_end(edits.comments)]
             return self.with_texts(edit.apply(replaced, added, keep_sorted))
         lines = [(place, line) for place, header in headers for line in header]
         draft = self.with_texts(edit.apply(replaced, lines, keep_sorted))
@@ -70,7 +70,9 @@ class Draft:
             [(now[template], soname, spec) for template, soname, spec in insertions]
             for insertions in (edits.inserted, overrides)
         )
-        return draft.with_texts(edit.apply({}, _placed(Placer(draft.served), inserted, overrides)))
+        comments = _at_the_end((now[template], comment) for template, comment in edits.comments)
+        added = [*_placed(Placer(draft.served), inserted, overrides), *comments]
+        return draft.with_texts(edit.apply({}, added))
 
     def with_texts(
         self,
@@ -115,7 +117,15 @@ def _placed(
     return [(place, spec) for (place, _), spec in ordered]
 
 
+def _at_the_end(comments: Iterable[tuple[Template, Comment]]) -> list[tuple[Place, Line]]:
+    wanted = {(template.root, comment) for template, comment in comments}
+    present = {(root, line) for root in dict(wanted) for line in root.unusual.values()}
+    ordered = sorted(wanted - present, key=lambda pair: pair[1])
+    return [(Place(root, len(root.texts) - 1), comment) for root, comment in ordered]
+
+
 def _successor(old: Document, path: str, text: str) -> Document:
     document = Document(path, text)
     document.is_shipped, document.is_packed = old.is_shipped, old.is_packed
+    document.distribution = old.distribution
     return document

@@ -47,6 +47,14 @@ def in_memory(path: str, package_version: str) -> Document:
     return copy
 
 
+def unfilled(path: str) -> Document:
+    """What can be known of a copy that only debian/rules can make: enough to follow its includes.
+
+    Its own header may be unreadable or still to come, so it gets one for its lines to stand under.
+    """
+    return Document(path, "unknown.so #PACKAGE#\n" + Document.read(path + SUFFIX).text)
+
+
 def with_sources(rewrites: Sequence[Rewrite]) -> Iterator[Rewrite]:
     """A copy that is on disk changes too, so that the next check agrees without a new build."""
     for rewrite in rewrites:

@@ -89,3 +89,33 @@ def test_placeholder_that_only_the_rules_know_needs_a_build(tree, placeholder):
     write(COPY, f"{HEADER} a@Base 1.0\n")
     symtool("update", check=True)
     assert read(SOURCE) == f"{HEADER} a@Base {placeholder}\n b@Base 1.2\n inner@Base 1.2\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("libother1.symbols.in", "libother.so.1 libother1 #MINVER#\n"),
+        ("libother1.symbols.i386.in", "libother.so.1 libother1 #MINVER#\n"),
+        ("libother1.symbols.in", "libother.so.@SOVERSION@ libother1\n x@Base @FIRST@\n"),
+        ("libother1.symbols.in", "# debian/rules writes the header.\n"),
+    ],
+)
+@pytest.mark.parametrize(
+    "command",
+    [("bump", "a"), ("tag", "optional", "a"), ("update", "--accept-removals", "debian/libdemo1")],
+)
+def test_include_that_another_packages_source_shares_is_left_alone(shop, name, start, command):
+    source_package("libdemo1", "libother1")
+    shop.tree(shop.library(functions("b")), path="debian/libdemo1")
+    write(COPY, f'{HEADER}#include "common"\n')
+    write(f"debian/{name}", f'{start}#include "common"\n')
+    common = read(write("debian/common", " a@Base 1.0\n"))
+    symtool(*command, "-p", "libdemo1", check=True)
+    assert read("debian/common") == common
+    assert "a@Base" in read(COPY)
+
+
+def test_include_of_a_source_is_linted_as_a_part_of_it(shop):
+    source_package("libdemo1")
+    write(SOURCE, f'{HEADER}#include "common"\n')
+    symtool("lint", write("debian/common", " a@Base 1.0\n"), check=True)

@@ -235,3 +235,18 @@ def test_paste_that_a_mailer_rewrote(shop, rewrite):
     log = read(shop.log(shop.build(without() + functions(f"{long}_kept", f"{long}_new")), path))
     added = ("added", "libdemo.so.1", f"{long}_new@Base", False)
     assert found(write("log", rewrite(log))) == {loss(demangled), loss(f"{long}_gone"), added}
+
+
+@pytest.mark.parametrize("other", ["c++|regex|optional", "regex|optional", "regex|arch=i386"])
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_two_regexes_of_one_text(shop, other, is_edited):
+    text = f'{HEADER} a@Base 1.0\n ({other})"foo" 1.0\n (regex)"foo" 1.0\n'
+    log = shop.log(shop.build(functions("a")), write("symbols", text))
+    write("symbols", text.replace("(regex)", "(regex|why=not)") if is_edited else text)
+    assert ("removed", "libdemo.so.1", "foo", True) in found(log)
+
+
+def test_loss_of_an_optional_regex_is_not_laid_on_its_namesake(shop):
+    write("symbols", f'{HEADER} (regex)"foo" 1.0\n (c++|regex|optional)"foo" 1.0\n')
+    log = shop.log(shop.build(functions("foo")), "symbols")
+    assert found(log) == {("removed", "libdemo.so.1", "foo", False)}

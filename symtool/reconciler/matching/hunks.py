@@ -23,8 +23,9 @@ class DiffLine(NamedTuple):
     content: Header | TemplateEntry | None
 
 
-def parse(hunk: Hunk, log: str) -> Iterator[DiffLine]:
+def parse(hunk: Hunk, log: str, template: Document) -> Iterator[DiffLine]:
     document = Document(log, "".join(f"{line[1:]}\n" for line in hunk.lines))
+    document.distribution = template.distribution
     for row, (text, line) in enumerate(zip(hunk.lines, document.lines, strict=True)):
         # dpkg prints no comment, so one is a #MISSING: line that cannot be read.
         if isinstance(line, Bad | Comment) or row in document.ignored:
@@ -118,7 +119,8 @@ class Locator:
         listed = [(s, entry) for s in self._remaining for entry in self._matchers[s].entries]
         self._demangler.learn(entry.name for _, entry in listed)
         holders: dict[str, dict[str, TemplateEntry]] = defaultdict(dict)
-        for soname, entry in listed:
+        # Of two regexes with one text, the required one counts.
+        for soname, entry in sorted(listed, key=lambda pair: _is_required(pair[1])):
             holders[self._key(entry)][soname] = entry
         return holders
 

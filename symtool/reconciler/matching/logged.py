@@ -1,7 +1,7 @@
 """Turns a logged diff into observations, by symbol, so that the file may have been edited since."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from symtool.cxx.demangle import Demangler, spaced
 from symtool.model.build import Build, Hunk
@@ -20,20 +20,21 @@ def pinned(build: Build, template: Template) -> Build:
     """The build with each hunk's library noted in it, so that it can meet an edited template."""
     if not build.hunks:
         return build
-    demangler = Demangler()
-    sections = template.sections.items()
-    matchers = {soname: Matcher(s, build.architecture, demangler) for soname, s in sections}
-    return build._replace(hunks=tuple(LoggedDiff(build, matchers, demangler).hunks))
+    return build._replace(hunks=tuple(LoggedDiff(build, template, Demangler()).hunks))
 
 
 class LoggedDiff:
     """The diff's lines, sorted by the library that they belong to."""
 
-    def __init__(self, build: Build, matchers: Mapping[str, Matcher], demangler: Demangler) -> None:
+    def __init__(self, build: Build, template: Template, demangler: Demangler) -> None:
+        sections, arch = template.sections.items(), build.architecture
+        matchers = self.matchers = {s: Matcher(section, arch, demangler) for s, section in sections}
         self._origin = build.origin
         self._demangler = demangler
         self._added: dict[str, list[TemplateEntry]] = defaultdict(list)
-        parsed = [(hunk, list(hunks.parse(hunk, build.origin))) for hunk in build.hunks]
+        parsed = [
+            (hunk, list(hunks.parse(hunk, build.origin, template.root))) for hunk in build.hunks
+        ]
         headers: dict[str, set[str]] = {"+": set(), "-": set(), " ": set()}
         for sign, content in (line for _, lines in parsed for line in lines):
             if isinstance(content, Header):

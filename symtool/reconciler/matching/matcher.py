@@ -1,5 +1,6 @@
 """The one matcher. It records what is there; dpkg's verdict and the proposals interpret it."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -76,7 +77,17 @@ class Matcher:
         return dict([*self._by_node(new), *self._by_demangled_name(new)])
 
     def misspelled(self, seen: Observation) -> dict[str, TemplateEntry]:
-        """The absent (c++) lines that would cover these symbols, but for their spacing of `>>`."""
+        """The absent lines that would cover these symbols, but for a slip in their spelling."""
+        return self._misspaced(seen) | self._with_full_node(seen)
+
+    def _with_full_node(self, seen: Observation) -> dict[str, TemplateEntry]:
+        """(symver) lines that name the node's own symbol, NODE@NODE."""
+        lines = {e.name: e for e in seen.absent if e.kind == "symver" and not e.spec.missing}
+        names = ((symbol, "{0}@{0}".format(node_of(symbol))) for symbol in seen.new if lines)
+        return {symbol: lines[name] for symbol, name in names if name in lines}
+
+    def _misspaced(self, seen: Observation) -> dict[str, TemplateEntry]:
+        """(c++) lines that space `>>` otherwise than dpkg does."""
         lines = {
             spaced(entry.name_on(self.arch)): entry
             for entry in seen.absent
@@ -91,13 +102,22 @@ class Matcher:
 
     def counterpart(self, other: TemplateEntry) -> TemplateEntry | None:
         """The entry in force that names what `other`, a line from elsewhere, names."""
-        if other.kind == "generic":
-            return self._generic_by_name.get(other.name)
-        return self._named[other.kind].get(other.name_on(self.arch))
+        if other.kind != "generic":
+            return self._named[other.kind].get(other.name_on(self.arch))
+        # One text can stand under several tags, and those may have been edited since.
+        return max(
+            self._generic_by_name.get(other.name, ()),
+            key=lambda e: (e.tags == other.tags, _steps(e) == _steps(other), not e.is_optional),
+            default=None,
+        )
 
     @cached_property
-    def _generic_by_name(self) -> Mapping[str, TemplateEntry]:
-        return {e.name: e for e in reversed(self._generic) if e.applies(self.arch)}
+    def _generic_by_name(self) -> Mapping[str, list[TemplateEntry]]:
+        entries = defaultdict(list)
+        for entry in self._generic:
+            if entry.applies(self.arch):
+                entries[entry.name].append(entry)
+        return entries
 
     def _allows(self, symbol: str) -> bool:
         entry = self._named["exact"].get(symbol)
@@ -163,14 +183,6 @@ class Matcher:
                 demangled = ((symbol, text, self._demangler(text)) for symbol, text in pairs)
                 pairs = [(s, as_dpkg_spells(new)) for s, old, new in demangled if new != old]
         return pairs
-
-
-class Observed(NamedTuple):
-    """A finished match, for whoever would make the same one."""
-
-    exports: Collection[str]
-    matcher: Matcher
-    seen: Observation
 
 
 def _steps(entry: TemplateEntry) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -11,7 +11,7 @@ from symtool.reader.lines import Spec, drop_tags, has_tag
 from symtool.reader.section import Section
 from symtool.reader.template import Template
 from symtool.reconciler.matching.internal import internal_symbols
-from symtool.reconciler.matching.matcher import Matcher, Observation, Observed
+from symtool.reconciler.matching.matcher import Matcher, Observation
 
 
 class Outcome:
@@ -122,7 +122,7 @@ class Verdict:
         self, template: Template | None, libraries: Iterable[Library], arch: str, version: str
     ) -> None:
         self.template = template
-        self.observed: dict[str, Observed] = {}
+        self.observed: dict[str, object] = {}
         self.sections = template.sections if template else {}
         self._demangler = Demangler()
         self._arch = arch

@@ -11,7 +11,7 @@ from symtool.model.names import soname_stem
 from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.template import Template
 from symtool.reconciler.matching.logged import LoggedDiff
-from symtool.reconciler.matching.matcher import Matcher, Observation, Observed
+from symtool.reconciler.matching.matcher import Matcher, Observation
 from symtool.system.errors import SymtoolError
 from symtool.system.text import excerpt
 
@@ -22,8 +22,7 @@ class Pairing(NamedTuple):
     build: Build
     template: Template
     is_architecture_specific: bool = False
-    # By SONAME, the matches that have been made already.
-    observed: Mapping[str, Observed] = {}
+    observed: Mapping[str, object] = {}
 
 
 class View:
@@ -37,7 +36,7 @@ class View:
         # None for a log, which shows only what differs.
         self.library = library
         misspelled = matcher.misspelled(seen)
-        # The (c++) lines that dpkg misses for their spelling alone, with the exports they mean.
+        # The lines that dpkg misses for their spelling alone, with the exports they mean.
         self.misspelled = by_entry(misspelled)
         meant = matcher.foreign_patterns(seen.new) | misspelled
         self.covered = {**seen.covered, **meant} if meant else seen.covered
@@ -86,12 +85,8 @@ def look(pairing: Pairing, demangler: Demangler) -> tuple[dict[str, View], set[s
     libraries = (lib for lib in build.libraries if lib.public or lib.soname in sections)
     views = {}
     for library in (library for library in libraries if not library.misplaced):
-        known, section = pairing.observed.get(library.soname), sections.get(library.soname)
-        if known and known.exports is library.exports and known.matcher.section is section:
-            _, matcher, seen = known
-        else:
-            matcher = matcher_for(library.soname)
-            seen = matcher.observe(library.exports)
+        matcher = matcher_for(library.soname)
+        seen = matcher.observe(library.exports)
         views[library.soname] = View(pairing, matcher, seen, library)
     lost = sections.keys() - views.keys() if build.lists_exports else set()
     if build.kind == "library" and lost != sections.keys():
@@ -101,12 +96,11 @@ def look(pairing: Pairing, demangler: Demangler) -> tuple[dict[str, View], set[s
     if build.lists_exports and not build.hunks:
         return views, lost
 
-    matchers = {soname: matcher_for(soname) for soname in sections}
-    diff = LoggedDiff(build, matchers, demangler)
+    diff = LoggedDiff(build, pairing.template, demangler)
     for soname in sorted(diff.lost_libraries & views.keys()):
         raise _disagreement(build, soname)
     for soname in (sections.keys() | diff.new_libraries) - diff.lost_libraries - lost:
-        matcher = matchers.get(soname) or matcher_for(soname)
+        matcher = diff.matchers.get(soname) or matcher_for(soname)
         seen = diff.observe(soname, matcher)
         if soname in views:
             _require_agreement(views[soname], seen)

@@ -43,7 +43,9 @@ def _matched(before: View, template: Template, soname: str, demangler: Demangler
     else:
         # A log shows some exports, and vouches for the lines that it does not call lost.
         shown = [
-            s for s, entry in before.covered.items() if s != entry.name or entry.kind == "exact"
+            symbol
+            for symbol, entry in before.covered.items()
+            if symbol != entry.name or entry.kind == "exact" or entry in before.misspelled
         ]
         covered, new = matcher.cover([*before.new, *shown])
         had = [entry.name_on(before.arch) for entry in before.matcher.entries if before.has(entry)]
