@@ -23,6 +23,7 @@ class ProvedPlan:
             builds.prove(plan, permissions)
             self.warnings += entries.prove(plan, permissions)
             self.rewrites = list(generated.with_sources(self.rewrites))
+        self.rewrites += plan.settings.proved() if plan.settings else []
 
     def patch(self) -> str:
         return rewrite.patch(self.rewrites, self._draft.links)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from symtool.model.changes import Change
 from symtool.reconciler.matching.package import Matching
 from symtool.writer.draft import Draft
+from symtool.writer.settings import SettingsEdit
 
 
 @dataclass(frozen=True)
@@ -22,3 +23,4 @@ class Plan:
     # The packages whose headers and minimum versions start again, and their new SONAMEs.
     restarted: frozenset[str] = frozenset()
     sonames: Mapping[str, str] = field(default_factory=dict)
+    settings: SettingsEdit | None = None
