@@ -10,6 +10,8 @@ from symtool.reader.lines import Spec, Tags, has_tag, merge_tags
 
 ARCH_TAGS = ("arch", "arch-bits", "arch-endian")
 ARCH_TAG_VALUES = {"arch-bits": ("32", "64"), "arch-endian": ("little", "big")}
+# The tag of a pattern for what --predict cannot name on the architectures that were not built.
+UNPREDICTABLE = ("optional", "unpredictable")
 MatchKind = Literal["exact", "c++", "symver", "generic"]
 
 

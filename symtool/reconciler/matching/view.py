@@ -8,7 +8,7 @@ from typing import NamedTuple
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build, Library
 from symtool.model.names import soname_stem
-from symtool.reader.entry import Place, TemplateEntry
+from symtool.reader.entry import UNPREDICTABLE, Place, TemplateEntry
 from symtool.reader.template import Template
 from symtool.reconciler.matching.logged import LoggedDiff
 from symtool.reconciler.matching.matcher import Matcher, Observation
@@ -35,6 +35,7 @@ class View:
         self.matcher = matcher
         # None for a log, which shows only what differs.
         self.library = library
+        seen = _without_tolerance(seen)
         misspelled = matcher.misspelled(seen)
         # The lines that dpkg misses for their spelling alone, with the exports they mean.
         self.misspelled = by_entry(misspelled)
@@ -66,6 +67,16 @@ class View:
         if entry in self.unexpected:
             return True
         return not entry.spec.missing and entry not in self.lost and entry.applies(self.arch)
+
+
+def _without_tolerance(seen: Observation) -> Observation:
+    """What only a pattern of --predict's tolerates is new to the file, once a build shows it."""
+    covered = seen.covered
+    tolerated = {s for s, e in covered.items() if e.kind == "generic" and UNPREDICTABLE in e.tags}
+    if tolerated:
+        covered = {symbol: entry for symbol, entry in covered.items() if symbol not in tolerated}
+    absent = [e for e in seen.absent if e.kind != "generic" or UNPREDICTABLE not in e.tags]
+    return Observation(covered, [*seen.new, *sorted(tolerated)], absent)
 
 
 def by_entry(covered: Mapping[str, TemplateEntry]) -> dict[TemplateEntry, list[str]]:
