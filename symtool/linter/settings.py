@@ -14,8 +14,8 @@ STALE_ACCEPTANCE = "stale-acceptance"
 
 def require_known_checks(settings: Settings, known: Collection[str]) -> None:
     tables = {"": settings.source} | {f"package.{n}.": s for n, s in settings.packages.items()}
-    for prefix, own in tables.items():
-        for name in (name for name in own.ignore_checks if name not in known):
+    for prefix, table in tables.items():
+        for name in (name for name in table.ignore_checks if name not in known):
             message = f"no check is called {excerpt(name)}; see 'symtool lint --list'"
             raise SymtoolError(f"'{prefix}ignore-checks': {message}", settings.path)
 
@@ -23,8 +23,8 @@ def require_known_checks(settings: Settings, known: Collection[str]) -> None:
 def stale_acceptances(source: Source, settings: Settings) -> Iterator[Finding]:
     """Those that no comparison with the previous upload can need."""
     owners: dict[Acceptance, str | None] = dict.fromkeys(settings.source.accept)
-    for package, own in settings.packages.items():
-        owners = dict.fromkeys(own.accept, package) | owners
+    for package, table in settings.packages.items():
+        owners = dict.fromkeys(table.accept, package) | owners
     if not owners:
         return
     listed = {

@@ -1,6 +1,6 @@
 """Why symbols changed between two releases. One cause can reach many symbols."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -22,14 +22,18 @@ class Cause:
     accepted: str | None = None
     # The lines for that file that would accept it.
     to_accept: tuple[str, ...] = ()
+    # Whether a program can meet it without importing a symbol that it reaches.
+    is_compiled_in: bool = False
 
 
 class TypeChanges(NamedTuple):
-    """The causes that two releases of one library show."""
+    """The causes that two releases of one library show on one architecture."""
 
     by_symbol: Mapping[str, tuple[Cause, ...]]
-    # In public types that no export names.
+    # In constants, and in public types that no export names.
     unreached: tuple[Cause, ...] = ()
+    # By id, those under which earlier releases of symtool had users accept the same change.
+    former_ids: Mapping[str, Set[str]] = {}
 
 
 def identify(*facts: object) -> str:

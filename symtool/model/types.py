@@ -217,7 +217,7 @@ def by_name(tagged: Iterable[Type]) -> dict[str, Type]:
 def joined(tables: Sequence[TypeTable]) -> TypeTable:
     """One table for several translation units. The first to have a name decides."""
     return TypeTable(
-        tables[0].pointer_size,
+        max((table.pointer_size for table in tables), default=0),
         [type_ for table in tables for type_ in table.types],
         {name: d for table in reversed(tables) for name, d in table.declarations.items()},
         {name: c for table in reversed(tables) for name, c in table.constants.items()},

@@ -1,152 +1,138 @@
-"""Compares the types of two releases, from their debug information."""
+"""Compares the types of two releases from every source at hand, and says what none showed."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from symtool.cxx.demangle import Demangler
-from symtool.model.build import Build, Library, Origin
+from symtool.evidence.headers import HeaderReader
+from symtool.model.build import Build
 from symtool.model.causes import TypeChanges
 from symtool.model.diagnostics import Diagnostics
-from symtool.model.names import without_node
+from symtool.model.names import soname_stem
 from symtool.project.grouping import has_public_library
+from symtool.project.project import Project
 from symtool.reconciler.evidence import Evidence
-from symtool.reconciler.interface.classifier import Classifier
-from symtool.reconciler.proposals.baseline import is_relied_on, successors
-from symtool.scanner import inputs
-from symtool.system.text import counted, some
+from symtool.planning.upgrade import GIVE_HEADERS, Upgrade
 
 if TYPE_CHECKING:
-    from symtool.reconciler.interface.declarations import Declarations
-    from symtool.reconciler.types.exposure import PublicHeaders
+    from symtool.planning.debug_types import DebugTypes
+    from symtool.planning.header_types import HeaderTypes
 
-_OF_CLASS = ("_ZTV", "_ZTI", "_ZTT")
-_NAMES_SHOWN = 5
-# The old and the new library, and their architecture.
-_Releases = tuple[Library, Library, str]
-_WITHOUT_HEADERS = "the previous release's -dev package would tell which types are opaque"
+_GIVE_BASELINE = "give its previous release with --baseline"
 
 
 class TypeReader:
     def __init__(
-        self, builds: Sequence[Build], baselines: Sequence[Build], diagnostics: Diagnostics
+        self,
+        project: Project,
+        builds: Sequence[Build],
+        baselines: Sequence[Build],
+        headers: HeaderReader,
+        diagnostics: Diagnostics,
     ) -> None:
-        self._builds = builds
-        self._baselines = baselines
+        self._project = project
+        self._releases = baselines, builds
+        self._headers = headers
         self._diagnostics = diagnostics
+        self._demangler = Demangler()
+        # The packages of one source share their headers.
+        self._header_types: dict[object, HeaderTypes] = {}
 
-    def comparable(self, builds: Sequence[Build], previous: Sequence[Build]) -> list[_Releases]:
+    def comparable(self, builds: Sequence[Build], previous: Sequence[Build]) -> list[Upgrade]:
         """Of one package. Whatever is left out is recorded as unchecked."""
-        by_arch, pairs = {old.architecture: old for old in previous}, []
-        for build in filter(has_public_library, builds) if self._baselines else ():
-            if not (old := by_arch.get(build.architecture)):
-                cause = "has no baseline" if build.lists_exports else "is a log"
-                self._skip(f"{build.package} on {build.architecture} {cause}")
-                continue
-            for library in build.libraries:
-                if before := old.library(library.soname):
-                    if self._can_compare(before, library):
-                        pairs.append((before, library, build.architecture))
-                elif library.public:
-                    self._skip(f"the baseline has no {library.soname}")
-        return pairs
+        by_arch, upgrades = {old.architecture: old for old in previous}, []
+        for build in filter(has_public_library, builds) if self._releases[0] else ():
+            what = f"types of {build.package} on {build.architecture}"
+            if not build.lists_exports:
+                self._diagnostics.skip(what, "it is a log", "give the package that was built")
+            elif old := by_arch.get(build.architecture):
+                upgrades += self._upgrades(old, build)
+            else:
+                self._diagnostics.skip(what, "it has no baseline", _GIVE_BASELINE)
+        return upgrades
 
     def compare_all(
-        self, pairs: Sequence[_Releases], evidence: Evidence
+        self, builds: Sequence[Build], upgrades: Sequence[Upgrade], evidence: Evidence
     ) -> dict[tuple[str, str], TypeChanges]:
-        return {(a, new.soname): self._compare(old, new, a, evidence) for old, new, a in pairs}
+        """By architecture, built or not, and SONAME. `evidence` has all but the types."""
+        if not upgrades:
+            return {}
+        from symtool.reconciler.types.summary import summarise
 
-    def _skip(self, reason: str) -> None:
-        self._diagnostics.skip("types", reason, "give both releases' -dbgsym packages")
-
-    def _can_compare(self, old: Library, new: Library) -> bool:
-        from symtool.scanner.abidw import NoTypes, require_debug_information
-
-        try:
-            for library in (old, new):
-                require_debug_information(library, self._debug_files)
-        except NoTypes as missing:
-            self._skip(str(missing))
-            return False
-        return True
-
-    def _compare(self, old: Library, new: Library, arch: str, evidence: Evidence) -> TypeChanges:
-        """`evidence` has all but the types."""
-        from symtool.reconciler.types.comparison import TypeComparison
-        from symtool.scanner.abidw import read_types
-
-        demangler = Demangler()
-        demangler.learn([*old.exports, *new.exports])
-        headers = (
-            _public_headers(self._baselines, evidence.old_headers, map(demangler, old.exports)),
-            _public_headers(self._builds, evidence.headers, map(demangler, new.exports)),
-        )
-        has_headers = any(any(side) for side in headers)
-        before, after = (read_types(lib, self._debug_files, has_headers) for lib in (old, new))
-        if not before.has_types and not after.has_types:
-            self._skip(f"the debug information of {new.origin} describes no types")
-        shared = successors(old, new)
-        classifier = Classifier(new.soname, {arch: new}, evidence, demangler)
-        symbols = {
-            symbol: former
-            for former, symbol in shared.items()
-            if is_relied_on(classifier.judge(former))
-        }
-        classes = {
-            symbol: without_node(demangler(former)).partition(" for ")[2]
-            for symbol, former in symbols.items()
-            if symbol.startswith(_OF_CLASS)
-        }
-        comparison = TypeComparison((before, after), headers, symbols, classes)
-        count = sum(a in before.declarations and b in after.declarations for a, b in shared.items())
-        total = counted(len(shared), "symbol")
-        self._diagnostics.note(
-            f"{new.soname} on {arch}: debug information covers {count:,} of {total}"
-        )
-        if names := _some(comparison.opaque):
-            self._diagnostics.note(
-                f"{new.soname}: {names} changed, but is taken to be opaque to users"
-            )
-        if names := _some(comparison.undescribed):
-            self._diagnostics.note(f"{new.soname}: debug information has no layout for {names}")
-        changes = comparison.changes()
-        causes = (cause for own in changes.by_symbol.values() for cause in own)
-        if not any(headers[0]) and any(cause.effect != "extension" for cause in causes):
-            self._diagnostics.note(_WITHOUT_HEADERS)
+        headers = self._in_headers(builds, evidence)
+        targets = self._targets(builds, headers)
+        if headers:
+            headers.read([*(upgrade.arch for upgrade in upgrades), *targets])
+        changes = {}
+        # What no export reaches is reported once for the package.
+        first = min((upgrade.new for upgrade in upgrades), key=lambda new: not new.public).soname
+        for upgrade in upgrades:
+            soname, lacking = upgrade.new.soname, self._debug.lacking(upgrade)
+            is_declared = bool(headers and headers.declare(upgrade))
+            from_debug = [] if lacking else self._debug.compare(upgrade, evidence, is_declared)
+            if is_declared or not lacking:
+                self._diagnostics.covered.add(upgrade.arch)
+            elif upgrade.new.public and upgrade.relied_on(evidence, self._demangler):
+                self._skip(upgrade, lacking, headers)
+            changes[upgrade.arch, soname] = summarise((), from_debug)
+            if headers and headers.can_read(upgrade.arch):
+                unbuilt = [arch for arch in targets if (arch, soname) not in changes]
+                for arch in (upgrade.arch, *unbuilt):
+                    shown = headers.compare(upgrade, arch, soname == first, bool(lacking))
+                    others = from_debug if arch == upgrade.arch else ()
+                    changes[arch, soname] = summarise(shown.types, others, shown.constants)
+                self._diagnostics.covered.update(unbuilt if is_declared else ())
+        if headers:
+            without_debug = {upgrade.arch for upgrade in upgrades if self._debug.lacking(upgrade)}
+            headers.skip_unread(builds[0].package, [*sorted(without_debug), *targets])
         return changes
 
+    def _upgrades(self, old: Build, build: Build) -> Iterator[Upgrade]:
+        stems = {soname_stem(library.soname) for library in old.libraries}
+        for library in build.libraries:
+            if before := old.library(library.soname):
+                yield Upgrade(before, library, build.architecture)
+            # Where a whole package lacks it, it is new, and has no programs to break.
+            elif library.public and old.kind == "library" and soname_stem(library.soname) not in stems:
+                what = f"types of {library.soname} on {build.architecture}"
+                self._diagnostics.skip(what, "the baseline lacks it", _GIVE_BASELINE)
+
     @cached_property
-    def _debug_files(self) -> list[Origin]:
-        builds = [*self._builds, *self._baselines]
-        given = {os.path.realpath(build.origin) for build in builds}
-        found = [origin for build in builds for origin in build.debug_files]
-        for path in (path for build in builds for path in _debug_packages(build)):
-            if os.path.exists(path) and os.path.realpath(path) not in given:
-                found += [origin for one in inputs.read_builds(path) for origin in one.debug_files]
-        return found
+    def _debug(self) -> "DebugTypes":
+        from symtool.planning.debug_types import DebugTypes
 
+        return DebugTypes(self._releases, self._demangler, self._diagnostics)
 
-def _debug_packages(build: Build) -> list[str]:
-    """Where its -dbgsym package may be: beside a .deb, or where dh_strip leaves a tree's."""
-    folder, name = os.path.split(os.path.normpath(build.origin))
-    if build.kind == "tree":
-        return [os.path.join(folder, ".debhelper", name, "dbgsym-root")]
-    package, _, rest = os.path.splitext(name)[0].partition("_")
-    suffixes = (".deb", ".ddeb") if build.kind == "deb" else ()
-    return [os.path.join(folder, f"{package}-dbgsym_{rest}{suffix}") for suffix in suffixes]
+    def _in_headers(self, builds: Sequence[Build], evidence: Evidence) -> "HeaderTypes | None":
+        new, old = self._headers.of_both(builds, list(evidence.baselines.values()))
+        if not old or not new:
+            return None
+        from symtool.planning.header_types import HeaderTypes
 
+        if (old, new) not in self._header_types:
+            self._header_types[old, new] = HeaderTypes(
+                (old, new), self._releases, self._demangler, self._diagnostics
+            )
+        return self._header_types[old, new]
 
-def _public_headers(
-    builds: Sequence[Build], read: "Declarations | None", exports: Iterable[str]
-) -> "PublicHeaders":
-    from symtool.reconciler.types.exposure import PublicHeaders
+    def _targets(self, builds: Sequence[Build], headers: "HeaderTypes | None") -> list[str]:
+        """The architectures to compare that were not built."""
+        project, package = self._project, builds[0].package
+        if not project.settings(package).predict:
+            return []
+        from symtool.scanner.headers import targets
 
-    if read:
-        # Another library's headers would make every type look opaque.
-        return PublicHeaders(interface=read.interface if read.declares_any(exports) else None)
-    return PublicHeaders({name for build in builds for name in build.headers})
+        released = {*project.source.released_architectures} & {*project.architectures_of(package)}
+        built = [build.architecture for build in builds if build.lists_exports]
+        chosen = targets.choose(project.settings(package).targets, released, built, self._diagnostics)
+        if chosen and not headers:
+            what = f"types of {package} on {' '.join(chosen)}"
+            self._diagnostics.skip(what, "that takes both releases' headers", GIVE_HEADERS)
+        return chosen if headers else []
 
-
-def _some(names: set[str]) -> str:
-    return some(sorted(names, key=lambda name: (len(name), name)), _NAMES_SHOWN)
+    def _skip(self, upgrade: Upgrade, lacking: str, headers: "HeaderTypes | None") -> None:
+        reason, remedy = f"{lacking}, nor were both releases' headers read", GIVE_HEADERS
+        if headers:
+            reason, remedy = headers.why_undeclared(upgrade.arch)
+        self._diagnostics.skip(f"types of {upgrade.new.soname} on {upgrade.arch}", reason, remedy)

@@ -9,8 +9,8 @@ from functools import cache
 from xml.etree import ElementTree
 
 from symtool.model.build import Library, Origin
-from symtool.scanner import elf, members
-from symtool.scanner.corpus import Corpus
+from symtool.model.types import TypeTable
+from symtool.scanner import corpus, elf, members
 from symtool.system import limits, programs
 from symtool.system.errors import SymtoolError, os_errors
 from symtool.system.text import decode, excerpt
@@ -19,24 +19,18 @@ _FORMATS = (2, 3)
 _FEW = 3
 
 
-class NoTypes(Exception):
-    """Why a library's types cannot be had."""
-
-
-def require_debug_information(library: Library, debug_files: Iterable[Origin]) -> Origin | None:
-    """Its detached debug file, if it has one: the build ID picks among `debug_files`."""
-    tail = f"/{library.build_id[:2]}/{library.build_id[2:]}.debug"
-    detached = next((file for file in debug_files if str(file).endswith(tail)), None)
-    if not library.has_debug_info and not detached:
-        raise NoTypes(f"{library.origin} has no debug information, and no -dbgsym package fits it")
+def lacking(library: Library, debug_files: Iterable[Origin]) -> str:
+    """Why its types cannot be read, if so."""
+    if not library.has_debug_info and not _detached(library, debug_files):
+        return f"{library.origin} has no debug information, and no -dbgsym package fits it"
     if not shutil.which("abidw"):
-        raise NoTypes("abidw is not installed; install the package abigail-tools")
-    return detached
+        return "abidw is not installed; install the package abigail-tools"
+    return ""
 
 
-def read_types(library: Library, debug_files: Sequence[Origin], is_everything: bool) -> Corpus:
+def read_types(library: Library, debug_files: Sequence[Origin], is_everything: bool) -> TypeTable:
     """`is_everything`: with the types that no export reaches."""
-    detached = require_debug_information(library, debug_files)
+    detached = _detached(library, debug_files)
     # Version 3 leaves locations out unless asked, with an option that version 2 rejects.
     options = ["--show-locs"] if _format_version() >= 3 else []
     options += ["--load-all-types"] if is_everything else []
@@ -45,11 +39,12 @@ def read_types(library: Library, debug_files: Sequence[Origin], is_everything: b
         if library.origin.member:
             path = os.path.join(scratch, "library.so")
             members.copy_out(library.origin, path)
-        if detached:
-            # dh_dwz moves what several files share into one more file.
-            shared = [f for f in debug_files if "/.dwz/" in str(f) and _beside(f, detached)]
-            for origin in (detached, *shared):
-                _file_by_build_id(origin, scratch)
+        # dh_dwz moves what several files share into one more file.
+        shared = [
+            f for f in debug_files if "/.dwz/" in str(f) and _beside(f, detached or library.origin)
+        ]
+        for origin in filter(None, (detached, *shared)):
+            _file_by_build_id(origin, scratch)
         command = ["abidw", *options, "--debug-info-dir", scratch, path]
         done = programs.run(command, seconds=limits.ABIDW_SECONDS)
     try:
@@ -58,14 +53,14 @@ def read_types(library: Library, debug_files: Sequence[Origin], is_everything: b
         cause = decode(done.stderr).strip().partition("\n")[0] or str(error)
         raise SymtoolError(f"abidw cannot read it: {cause}", str(library.origin)) from error
     _known_format(root.get("version", ""))
-    corpus = Corpus(root)
+    table = corpus.type_table(root)
     # With -g1, every function looks like void f(void), as only a few can really be.
-    is_empty = not corpus.declarations or (not corpus.has_types and len(library.exports) > _FEW)
+    is_empty = not table.declarations or (not table.has_types and len(library.exports) > _FEW)
     is_expected = any(export.size and export.type != "IFUNC" for export in library.exports.values())
     if done.returncode or (is_empty and is_expected):
         cause = decode(done.stderr).strip().partition("\n")[0] or "it gives no export a type"
         raise SymtoolError(f"abidw cannot read its debug information: {cause}", str(library.origin))
-    return corpus
+    return table
 
 
 @cache
@@ -82,8 +77,15 @@ def _known_format(version: str) -> int:
     return int(major[1])
 
 
-def _beside(one: Origin, other: Origin) -> bool:
-    return one.path.partition("/usr/lib/debug/")[0] == other.path.partition("/usr/lib/debug/")[0]
+def _detached(library: Library, debug_files: Iterable[Origin]) -> Origin | None:
+    tail = f"/{library.build_id[:2]}/{library.build_id[2:]}.debug"
+    return next((file for file in debug_files if str(file).endswith(tail)), None)
+
+
+def _beside(debug_file: Origin, other: Origin) -> bool:
+    """Whether they are in one package."""
+    package = debug_file.path.partition("/usr/lib/debug/")[0]
+    return other.path == package or other.path.startswith(f"{package}/")
 
 
 def _file_by_build_id(origin: Origin, scratch: str) -> None:

@@ -1,12 +1,12 @@
 """Proposals from the previous release: what names alone cannot show."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from symtool.model import version
 from symtool.model.build import Export, Library
-from symtool.model.causes import Cause, Effect, identify
+from symtool.model.causes import Cause, Effect, TypeChanges, identify
 from symtool.model.changes import ChangeKind
 from symtool.model.names import without_node
 from symtool.reader.entry import TemplateEntry
@@ -26,33 +26,39 @@ _NATURE = {
 }
 
 
-class _Difference(NamedTuple):
+class _SymbolChange(NamedTuple):
     kind: ChangeKind
     symbol: str
     reason: str
     view: View
     entry: TemplateEntry | None
     causes: tuple[Cause, ...] = ()
+    # Where the causes hold: the view's architecture, and those that were predicted.
+    arches: Set[str] = frozenset()
 
 
 def propose(context: Context) -> None:
-    grouped: dict[tuple[ChangeKind, str], list[_Difference]] = defaultdict(list)
+    grouped: dict[tuple[ChangeKind, str], list[_SymbolChange]] = defaultdict(list)
     unreached: dict[Cause, list[str]] = defaultdict(list)
     decisions = Decisions(context)
+    # What the headers show of the architectures that were not built goes with the first that was.
+    unbuilt = sorted(decisions.types.keys() - {view.arch for view in context.views if view.library})
     for view in context.views:
-        if view.library and view.section:
-            old = context.evidence.baseline(view.arch, context.soname)
-            for finding in _differences(context, decisions, view, view.library, old) if old else ():
-                grouped[finding.kind, finding.symbol].append(finding)
-            if types := context.evidence.types.get((view.arch, context.soname)):
-                for cause in types.unreached:
-                    unreached[decisions.applied_to(cause, view.arch)].append(view.arch)
+        old = context.evidence.baseline(view.arch, context.soname)
+        if view.library and view.section and old:
+            types = {a: decisions.types[a] for a in (view.arch, *unbuilt) if a in decisions.types}
+            unbuilt = []
+            for change in _changes(context, decisions, view, (old, view.library), types):
+                grouped[change.kind, change.symbol].append(change)
+            for arch, shown in types.items():
+                for cause in shown.unreached:
+                    unreached[decisions.applied_to(cause, arch)].append(arch)
     context.demangler.learn(symbol for _, symbol in grouped)
     raised: dict[tuple[TemplateEntry, View], dict[str, str]] = defaultdict(dict)
-    for (kind, symbol), findings in sorted(grouped.items()):
-        _, _, reason, view, entry, _ = findings[0]
-        arches = {finding.view.arch for finding in findings}
-        reached = [decisions.placed(cause) for finding in findings for cause in finding.causes]
+    for (kind, symbol), changes in sorted(grouped.items()):
+        reason, view, entry = changes[0].reason, changes[0].view, changes[0].entry
+        arches = {arch for change in changes for arch in change.arches or [change.view.arch]}
+        reached = [decisions.placed(cause) for change in changes for cause in change.causes]
         details = causes.details(reached) if reached else {"notes": (reason,)}
         if kind == "changed":
             minver = entry.spec.minver if entry else None
@@ -63,8 +69,8 @@ def propose(context: Context) -> None:
     for (entry, view), wanted in raised.items():
         raising.set_versions(context, view, entry, wanted)
     context.proposals.changes += [
-        causes.without_symbol(context, decisions.placed(cause), own)
-        for cause, own in unreached.items()
+        causes.without_symbol(context, decisions.placed(cause), set(arches))
+        for cause, arches in unreached.items()
     ]
 
 
@@ -75,14 +81,18 @@ def is_relied_on(judgement: Judgement) -> bool:
 
 def successors(old: Library, new: Library) -> dict[str, str]:
     """For each old export that still serves old programs, what the loader binds them to."""
-    found = {symbol: symbol for symbol in old.exports if symbol in new.exports}
-    return found | new.versions_for(old.exports.keys() - found.keys())
+    kept = {symbol: symbol for symbol in old.exports if symbol in new.exports}
+    return kept | new.versions_for(old.exports.keys() - kept.keys())
 
 
-def _differences(
-    context: Context, decisions: Decisions, view: View, new: Library, old: Library
-) -> Iterator[_Difference]:
-    types = context.evidence.types.get((view.arch, context.soname))
+def _changes(
+    context: Context,
+    decisions: Decisions,
+    view: View,
+    libraries: tuple[Library, Library],
+    types: Mapping[str, TypeChanges],
+) -> Iterator[_SymbolChange]:
+    old, new = libraries
     formers = {symbol: former for former, symbol in successors(old, new).items()}
     for symbol, export in new.exports.items():
         entry = view.covered.get(symbol)
@@ -90,23 +100,26 @@ def _differences(
         if symbol not in old.exports and entry and can_rise and _is_backdated(context, view, entry):
             reason = f"the previous release lacks it, yet its line says {entry.spec.minver}"
             kind: ChangeKind = "bump" if entry.kind == "exact" else "added"
-            yield _Difference(kind, symbol, reason, view, entry)
+            yield _SymbolChange(kind, symbol, reason, view, entry)
         if symbol not in formers:
             continue
-        found = types.by_symbol.get(symbol, ()) if types else ()
-        found += _in_symbol_table(context, symbol, old.exports[formers[symbol]], export, found)
-        if reached := tuple(decisions.applied_to(cause, view.arch) for cause in found):
-            difference = _Difference("changed", symbol, "", view, entry, reached)
-            # New programs need an accepted change too. To accept an extension is to decline that.
-            is_needed = any((c.effect == "extension") != bool(c.accepted) for c in reached)
-            if can_rise and is_needed and not _fails(difference):
-                yield difference._replace(kind="bump")
-            elif kept := tuple(c for c in reached if c.effect != "extension"):
-                yield difference._replace(causes=kept)
+        shown = {arch: changes.by_symbol.get(symbol, ()) for arch, changes in types.items()}
+        known = shown.get(view.arch, ())
+        shown[view.arch] = known + _in_symbol_table(
+            context, symbol, old.exports[formers[symbol]], export, known
+        )
+        reached = [(decisions.applied_to(c, arch), arch) for arch in shown for c in shown[arch]]
+        # New programs need an accepted change too. To accept an extension is to decline that.
+        is_needed = any((c.effect == "extension") != bool(c.accepted) for c, _ in reached)
+        is_bump = can_rise and is_needed and not any(causes.needs_decision(c) for c, _ in reached)
+        if kept := [(c, arch) for c, arch in reached if is_bump or c.effect != "extension"]:
+            kind = "bump" if is_bump else "changed"
+            arches = {arch for _, arch in kept}
+            yield _SymbolChange(kind, symbol, "", view, entry, tuple(c for c, _ in kept), arches)
 
 
-def _fails(difference: _Difference) -> bool:
-    return any(map(causes.needs_decision, difference.causes))
+def _fails(change: _SymbolChange) -> bool:
+    return any(map(causes.needs_decision, change.causes))
 
 
 def _in_symbol_table(

@@ -18,11 +18,21 @@ class Decisions:
     def __init__(self, context: Context) -> None:
         release = context.release.version.replace(UNKNOWN_VERSION, "")
         self._blank = Acceptance(library=context.soname, id="", reason="", release=release)
-        own = (found for found in context.release.accepted if found.library == context.soname)
-        self._reasons = {found.id: found.reason for found in own}
+        self.types = {
+            arch: changes
+            for (arch, soname), changes in context.evidence.types.items()
+            if soname == context.soname
+        }
+        accepted = context.release.accepted
+        self._reasons = {a.id: a.reason for a in accepted if a.library == context.soname}
+        for changes in self.types.values():
+            for current, formers in changes.former_ids.items():
+                for former in sorted(formers & self._reasons.keys()):
+                    self._reasons.setdefault(current, self._reasons[former])
         self._applied: dict[str, Cause] = {}
         self._arches: dict[str, set[str]] = defaultdict(set)
-        self._compared = {a for a in context.arches if context.evidence.baseline(a, context.soname)}
+        built = {a for a in context.arches if context.evidence.baseline(a, context.soname)}
+        self._compared = built | self.types.keys()
 
     def applied_to(self, cause: Cause, arch: str) -> Cause:
         """With the reason for which it is accepted, or else the lines that would accept it."""
@@ -62,13 +72,13 @@ def details(causes: Iterable[Cause]) -> dict[str, Any]:
 
 def without_symbol(context: Context, cause: Cause, arches: Iterable[str]) -> Change:
     """For a public type that no export names."""
-    found = details([cause])
+    fields = details([cause])
     return Change(
         kind="changed",
         package=context.release.package,
         soname=context.soname,
         architectures=tuple(sorted(arches)),
-        reason="; ".join(found["notes"]),
+        reason="; ".join(fields["notes"]),
         file=context.views[0].template.path,
-        **found,
+        **fields,
     )

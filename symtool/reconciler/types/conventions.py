@@ -1,92 +1,121 @@
-"""What abidw leaves out, from the headers if clang read both: alignment, and how values travel."""
+"""Compares what offsets do not show: alignment, bit-fields, and how a value travels in a call."""
 
 from collections.abc import Iterator
 
-from symtool.model.interface import Layout
+from symtool.model.types import Type
 from symtool.reconciler.types import layout
-from symtool.reconciler.types.exposure import Exposures, HeaderIndex
-from symtool.reconciler.types.findings import Finding
+from symtool.reconciler.types.differences import Difference
 from symtool.reconciler.types.usage import Usage
-from symtool.scanner.corpus import Type
 
 _IN_REGISTERS = 128
 
 
 class Conventions:
-    def __init__(self, exposures: Exposures, usage: Usage, pointer_size: int) -> None:
-        self._sides = exposures.old, exposures.new
+    def __init__(self, usage: Usage, pointer_size: int, may_guess: bool) -> None:
+        """`may_guess`: at what this source does not give, as no other gives it either."""
         self._usage = usage
         self._pointer_size = pointer_size
+        self._may_guess = may_guess
         self._alignments: dict[Type, int] = {}
-        self._calls = [
-            {symbol: found for found in side.interface.declarations for symbol in found.symbols}
-            for side in self._sides
-            if side.interface
-        ]
 
-    def of_record(self, old: Type, new: Type) -> Iterator[Finding]:
-        before, after = map(_layout, self._sides, (old, new))
-        if before and after:
-            alignments = before.alignment, after.alignment
-            is_trivial = before.is_trivial, after.is_trivial
-            widths = dict(after.bit_fields)
-            for name, width in before.bit_fields:
-                if widths.get(name, width) != width and not layout.is_reserved_name(name):
-                    text = f"changed its member {name} from {width} to {widths[name]} bits"
-                    yield Finding("break", text, is_from_headers=True)
+    def of_record(self, old: Type, new: Type) -> Iterator[Difference]:
+        yield from _bit_fields(old, new)
+        yield from self._alignment(old, new)
+        if self._usage.is_passed_by_value(old):
+            if old.size == new.size and _floating_words(old) != _floating_words(new):
+                yield Difference("break", "is now passed in other registers", ("registers",))
+            yield from self._triviality(old, new)
+
+    def _alignment(self, old: Type, new: Type) -> Iterator[Difference]:
+        if old.alignment and new.alignment:
+            was, now = old.alignment // 8, new.alignment // 8
+        elif self._may_guess:
+            was, now = self._least_alignment(old) // 8, self._least_alignment(new) // 8
         else:
-            alignments = self._alignment(old), self._alignment(new)
-            is_trivial = _seems_trivial(old), _seems_trivial(new)
-        # Where the size differs too, that says enough.
-        if alignments[0] != alignments[1] and old.size == new.size:
-            is_sure = alignments[0] < alignments[1] and self._usage.is_allocated_by_programs(old)
-            text = "changed its alignment from {} to {} bytes".format(*alignments)
-            yield Finding("break" if is_sure else "undecided", text, is_from_headers=True)
-        if not self._usage.is_passed_by_value(old):
             return
-        if old.size == new.size and _floating_words(old) != _floating_words(new):
-            yield Finding("break", "is now passed in other registers")
-        if is_trivial[0] != is_trivial[1]:
-            verb = "gained" if is_trivial[0] else "lost"
-            text = f"{verb} a destructor or copy constructor, which changes how it is passed"
-            # Without headers, one that is inline in the other release goes unseen.
-            yield Finding("break" if before and after else "undecided", text, is_from_headers=True)
+        # A new size says enough, unless an attribute is behind the alignment.
+        is_resized = old.size != new.size
+        if was != now and (not is_resized or self._has_attribute(old) or self._has_attribute(new)):
+            is_sure = was < now and self._usage.is_allocated_by_programs(old)
+            yield Difference(
+                "break" if is_sure else "undecided",
+                f"changed its alignment from {was} to {now} bytes",
+                ("attribute" if is_resized else "alignment", was, now),
+            )
 
-    def of_function(self, symbol: str, old: Type, new: Type) -> Iterator[Finding]:
-        declared = [side[symbol] for side in self._calls if symbol in side]
-        if len({found.convention for found in declared}) > 1:
-            yield Finding("break", "changed its calling convention", is_from_headers=True)
-        names = [found.parameter_names for found in declared if any(found.parameter_names)]
-        before, after = names if len(names) == 2 else (old.parameter_names, new.parameter_names)
-        if all(before) and before != after and sorted(before) == sorted(after):
-            text = f"reordered its parameters to ({', '.join(after)})"
-            yield Finding("undecided", text, is_from_headers=True)
-
-    def _alignment(self, record: Type) -> int:
+    def _least_alignment(self, record: Type) -> int:
         natural = layout.natural_alignment(record, self._alignments)
         # 32-bit architectures differ in how they align what is wider than a pointer.
-        return (natural if self._pointer_size > 32 else min(natural, 32)) // 8
+        return natural if self._pointer_size > 32 else min(natural, 32)
+
+    def _has_attribute(self, record: Type) -> bool:
+        """Whether it is more aligned than its parts ask for."""
+        parts = (part.type.bare.alignment or 0 for part in (*record.bases, *record.members))
+        natural = max(
+            layout.natural_alignment(record, self._alignments), *parts, self._pointer_size
+        )
+        return (record.alignment or 0) > natural
+
+    def _triviality(self, old: Type, new: Type) -> Iterator[Difference]:
+        is_known = old.is_trivial is not None and new.is_trivial is not None
+        if old.is_trivial == new.is_trivial if is_known else not self._may_guess:
+            return
+        effect = "break" if is_known else "undecided"
+        if _has_copy_or_destructor(old) != _has_copy_or_destructor(new):
+            verb = "lost" if _has_copy_or_destructor(old) else "gained"
+            text = f"{verb} a destructor or copy constructor, which changes how it is passed"
+            yield Difference(effect, text, ("destructor", verb))
+        elif is_known or _seems_trivial(old) != _seems_trivial(new):
+            is_by_part = _are_parts_trivial(old) != _are_parts_trivial(new)
+            yield Difference(
+                effect,
+                "can no longer be passed in registers"
+                if (old.is_trivial if is_known else _seems_trivial(old))
+                else "can now be passed in registers",
+                ("copying of a part" if is_by_part or not is_known else "copying",),
+            )
 
 
-def _layout(headers: HeaderIndex, record: Type) -> Layout | None:
-    found = {definition.layout for definition in headers.definitions(record)}
-    return found.pop() if len(found) == 1 else None
+def _bit_fields(old: Type, new: Type) -> Iterator[Difference]:
+    before, after = (
+        {field.name: field for field in layout.fields(side, {base.name for base in side.bases})}
+        for side in (old, new)
+    )
+    for name in (name for name in before if name in after and not layout.is_reserved_name(name)):
+        was, now = before[name], after[name]
+        if was.width is None or now.width is None or was.width == now.width:
+            continue
+        widths = was.width or was.type.size, now.width or now.type.size
+        if widths[0] != widths[1]:
+            yield Difference(
+                "undecided" if was.is_private else "break",
+                "changed its member {} from {} to {} bits".format(name, *widths),
+                ("width" if was.width and now.width else "bit-field", name, was.width, now.width),
+            )
 
 
 def _floating_words(record: Type) -> set[int]:
     """Which of a small struct's 64-bit words hold floating-point numbers and nothing else."""
-    found = layout.values(layout.fields(record)) if record.size <= _IN_REGISTERS else None
-    floating = {value.offset // 64 for value in found or () if value.type.bare.kind == "float"}
-    return floating - {
-        value.offset // 64 for value in found or () if value.type.bare.kind != "float"
-    }
+    values = (layout.values(layout.fields(record)) if record.size <= _IN_REGISTERS else None) or ()
+    floating = {value.offset // 64 for value in values if value.type.bare.kind == "float"}
+    return floating - {value.offset // 64 for value in values if value.type.bare.kind != "float"}
+
+
+def _has_copy_or_destructor(record: Type) -> bool:
+    def is_copy(function: Type) -> bool:
+        parameters = [parameter.bare.element.qualified for parameter in function.parameters]
+        return parameters == [record.qualified]
+
+    return any(m.is_destructor or (m.is_constructor and is_copy(m.type)) for m in record.methods)
+
+
+def _are_parts_trivial(record: Type) -> bool:
+    is_dynamic = any(method.slot is not None for method in record.methods)
+    parts = (layout.item(part.type) for part in (*record.bases, *record.members))
+    return not is_dynamic and all(part.is_trivial is not False for part in parts)
 
 
 def _seems_trivial(record: Type) -> bool:
-    def is_copy(parameters: list[Type]) -> bool:
-        return len(parameters) == 1 and parameters[0].bare.element.qualified == record.qualified
-
-    return not any(
-        method.is_destructor or (method.is_constructor and is_copy(method.type.parameters))
-        for method in record.methods
-    )
+    """Debug information leaves out inline functions, so a template may have any."""
+    parts = (layout.item(field.type) for field in layout.fields(record))
+    return not any(_has_copy_or_destructor(p) or (p.is_foreign and p.scope) for p in parts)

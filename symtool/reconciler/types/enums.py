@@ -1,45 +1,42 @@
 """Compares the values of enumerators."""
 
-import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from symtool.reconciler.types.findings import Finding, listed
+from symtool.model.causes import Effect
+from symtool.model.types import Constant, Type
+from symtool.reconciler.types import numbering
+from symtool.reconciler.types.differences import Difference, listed
 from symtool.reconciler.types.layout import is_reserved_name
-from symtool.scanner.corpus import Type
-
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_COUNTS = {"count", "cnt", "num", "number", "nb", "nr", "n", "total", "max", "last", "sentinel"}
-# These end many lists, but name real values too.
-_ENDS = {"end", "size", "limit", "len", "length", "top", "invalid", "unknown", "maximum"}
-_MASKS = {"all", "mask"}
 
 
-def compare(old: Type, new: Type) -> Iterator[Finding]:
+def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator[Difference]:
+    """`constants` are the new release's: an enumerator may have become a macro."""
     before, after = old.enumerators, new.enumerators
     if old.size != new.size:
-        yield Finding("break", f"changed size from {old.size // 8} to {new.size // 8} bytes")
+        text = f"changed size from {old.size // 8} to {new.size // 8} bytes"
+        yield Difference("break", text, ("resized",))
     added = sorted(value for name, value in after.items() if name not in before)
     kept = {value for name, value in after.items() if before.get(name, value) == value}
+    run = numbering.Run(before)
     meaningful = set()
     for name, value in before.items():
-        words = {word.lower() for word in _WORD.findall(name)}
-        now = after.get(name, value)
-        # It has made way for new enumerators, or follows the newest.
-        first = bisect_left(added, value)
-        has_made_way = value < now and first < len(added) and added[first] <= now
-        is_count = not words.isdisjoint(_COUNTS)
-        if is_reserved_name(name) or (is_count and (has_made_way or name not in after)):
+        now = after.get(name, constants[name].value if name in constants else None)
+        if run.is_bound(name):
+            # It has made way for new enumerators, follows the newest, or is gone.
+            first = bisect_left(added, value)
+            if now is None or (value < now and first < len(added) and added[first] <= now):
+                continue
+        if is_reserved_name(name) and (now is None or name[-1].isdigit()):
             continue
-        if not words.isdisjoint(_MASKS) and now != value and now & value == value:
+        if now is not None and numbering.is_wider_mask(name, value, now):
             continue
         meaningful.add(value)
-        if now != value:
-            is_end = has_made_way and not words.isdisjoint(_ENDS)
-            yield Finding(
-                "undecided" if is_end else "break", f"changed {name} from {value} to {now}"
-            )
-        elif value not in kept:
-            yield Finding("undecided", f"lost {name}")
+        if now is None:
+            if value not in kept:
+                yield Difference("undecided", f"lost {name}", ("lost", name))
+        elif not numbering.are_alike(value, now):
+            effect: Effect = "undecided" if value < now and run.may_be_bound(name) else "break"
+            yield Difference(effect, f"changed {name} from {value} to {now}", ("changed", name))
     if gained := [n for n, value in after.items() if n not in before and value not in meaningful]:
-        yield Finding("extension", f"gained {listed(gained)}")
+        yield Difference("extension", f"gained {listed(gained)}", ("gained",))

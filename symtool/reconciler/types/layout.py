@@ -4,17 +4,17 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
-from symtool.scanner.corpus import RECORDS, Member, Type
+from symtool.model.types import RECORDS, DataMember, Type
 
 MOST_VALUES = 4096
 _DEEPEST = 64
 _RESERVED = re.compile(
-    r"(\w*_)?(reserv|unused|spare(?![a-z])|rsvd|dummy|filler)\w*|_*(\w+__?|m)?pad(ding)?_?\d*_*",
+    r"(\w*_)?(reserved|unused|spare(?![a-z])|rsvd|dummy|filler)\w*|_*(\w+__?|m)?pad(ding)?_?\d*_*",
     re.IGNORECASE,
 )
 
 
-def is_reserved(member: Member) -> bool:
+def is_reserved(member: DataMember) -> bool:
     """Whether its name says that it only holds space."""
     *outer, last = member.name.split(".")
     is_handle = member.type.bare.kind == "pointer" and member.type.bare.element.kind in RECORDS
@@ -25,7 +25,7 @@ def is_reserved_name(name: str) -> bool:
     return bool(_RESERVED.fullmatch(name))
 
 
-def fields(record: Type, whole_bases: Collection[str] = (), depth: int = 0) -> Iterator[Member]:
+def fields(record: Type, whole_bases: Collection[str] = (), depth: int = 0) -> Iterator[DataMember]:
     """Its members. Those of a base class or an unnamed struct count as its own."""
     if depth > _DEEPEST:
         return
@@ -40,11 +40,17 @@ def fields(record: Type, whole_bases: Collection[str] = (), depth: int = 0) -> I
             yield member
 
 
-def values(members: Iterable[Member]) -> list[Member] | None:
+def values(members: Iterable[DataMember]) -> list[DataMember] | None:
     """The numbers and pointers that they are made of; None if there are too many."""
     parts = (part for member in members for part in _parts(member, 0))
-    found = list(islice(parts, MOST_VALUES + 1))
-    return list(filter(None, found)) if len(found) <= MOST_VALUES else None
+    first = list(islice(parts, MOST_VALUES + 1))
+    return list(filter(None, first)) if len(first) <= MOST_VALUES else None
+
+
+def item(type_: Type) -> Type:
+    """What it holds by value: itself, unless it is an array."""
+    bare = type_.bare
+    return bare.element if bare.kind == "array" else bare
 
 
 def natural_alignment(record: Type, known: dict[Type, int], depth: int = 0) -> int:
@@ -61,11 +67,11 @@ def natural_alignment(record: Type, known: dict[Type, int], depth: int = 0) -> i
             # A packed struct's size need not be a multiple of what its members ask for.
             known[bare] = min(max(parts, default=8), bare.size & -bare.size or 8)
         else:
-            known[bare] = (bare.size & -bare.size or 8) // (2 if "complex" in bare.name else 1)
+            known[bare] = (bare.size & -bare.size or 8) // (2 if bare.is_complex else 1)
     return known.get(bare, 8)
 
 
-def _parts(member: Member, depth: int) -> Iterator[Member | None]:
+def _parts(member: DataMember, depth: int) -> Iterator[DataMember | None]:
     """None stands for a struct or array, so that empty ones count towards the limit too."""
     bare = member.type.bare
     if depth > _DEEPEST or bare.kind not in (*RECORDS, "array") or is_reserved(member):
@@ -81,7 +87,7 @@ def _parts(member: Member, depth: int) -> Iterator[Member | None]:
             yield from _parts(_inside(member, member.name, field), depth + 1)
 
 
-def _inside(outer: Member, prefix: str, inner: Member) -> Member:
+def _inside(outer: DataMember, prefix: str, inner: DataMember) -> DataMember:
     name = f"{prefix}.{inner.name}" if prefix else inner.name
     is_private = inner.is_private or (outer.is_private and bool(prefix))
-    return Member(name, outer.offset + inner.offset, inner.type, is_private)
+    return inner._replace(name=name, offset=outer.offset + inner.offset, is_private=is_private)

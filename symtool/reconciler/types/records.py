@@ -4,11 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 
+from symtool.model.types import DataMember, Type
 from symtool.reconciler.types import layout, vtables
-from symtool.reconciler.types.findings import Finding, Pair, describe, listed
+from symtool.reconciler.types.differences import Difference, Pair, describe, listed
 from symtool.reconciler.types.usage import Usage
 from symtool.reconciler.types.values import Values
-from symtool.scanner.corpus import Member, Type
 
 
 class RecordComparison:
@@ -20,7 +20,7 @@ class RecordComparison:
         self._before, self._after = (_by_name(side, shared) for side in (old, new))
         self._is_displaced = self._is_displaced_by_member()
 
-    def changes(self) -> Iterator[Finding | Pair]:
+    def changes(self) -> Iterator[Difference | Pair]:
         if self._old.size != self._new.size and not self._is_displaced:
             yield self._resized()
         yield from self._members()
@@ -36,14 +36,15 @@ class RecordComparison:
         matches = [self._values.match(*types) for types in resized]
         return bool(matches) and all(match.pairs and not match.effect for match in matches)
 
-    def _resized(self) -> Finding:
+    def _resized(self) -> Difference:
         before, after = self._old.size // 8, self._new.size // 8
         text = f"{'grew' if after > before else 'shrank'} from {before} to {after} bytes"
         if self._usage.is_allocated_by_programs(self._old):
-            return Finding("break", text)
-        return Finding("undecided", f"{text}, which matters if programs allocate or copy one")
+            return Difference("break", text, ("resized",))
+        text += ", which matters if programs allocate or copy one"
+        return Difference("undecided", text, ("resized",))
 
-    def _members(self) -> Iterator[Finding | Pair]:
+    def _members(self) -> Iterator[Difference | Pair]:
         before, after = self._before, self._after
         used = {name: member for name, member in before.items() if not layout.is_reserved(member)}
         staying = _Offsets(
@@ -52,33 +53,41 @@ class RecordComparison:
         heirs: set[str] = set()
         for name, member in used.items():
             if name in after:
-                found = list(self._kept(member, after[name]))
+                results = list(self._kept(member, after[name]))
             else:
                 successors = staying.overlapping(member)
                 heirs.update(successor.name for successor in successors)
-                found = list(self._renamed(member, successors))
-            for item in found:
+                results = list(self._renamed(member, successors))
+            for item in results:
                 # Only inline code can depend on a private member.
-                if isinstance(item, Finding) and member.is_private:
+                if isinstance(item, Difference) and member.is_private:
                     yield item._replace(effect="undecided")
                 else:
                     yield item
+        for name in (name for name in before if name in after and name not in used):
+            if not _has_given_way(before[name], after[name]):
+                kept = self._kept(before[name], after[name])
+                yield from (
+                    d._replace(effect="undecided") for d in kept if isinstance(d, Difference)
+                )
         gained = [
             name
             for name, member in after.items()
             if name not in used and name not in heirs and not layout.is_reserved(member)
         ]
         if gained and not all(after[name].is_private for name in gained):
-            yield Finding("extension", f"gained the member {listed(gained)}")
+            yield Difference("extension", f"gained the member {listed(gained)}", ("gained",))
 
-    def _kept(self, old: Member, new: Member) -> Iterator[Finding | Pair]:
+    def _kept(self, old: DataMember, new: DataMember) -> Iterator[Difference | Pair]:
         if old.offset != new.offset and not self._is_displaced:
             unit, size = ("bit", 1) if old.offset % 8 or new.offset % 8 else ("byte", 8)
             places = f"from {unit} {old.offset // size} to {new.offset // size}"
-            yield Finding("break", f"moved its {_called(old)} {places}")
+            yield Difference("break", f"moved its {_called(old)} {places}", ("moved", _key(old)))
         yield from self._values.changes(f"its {_called(old)} ", old.type, new.type)
 
-    def _renamed(self, old: Member, successors: list[Member]) -> Iterator[Finding | Pair]:
+    def _renamed(
+        self, old: DataMember, successors: list[DataMember]
+    ) -> Iterator[Difference | Pair]:
         twins = [new for new in successors if (new.offset, new.type.size) == _extent(old)]
         for new in (new for new in twins if not layout.is_reserved(new)):
             effect, pairs = self._values.match(old.type, new.type)
@@ -91,75 +100,97 @@ class RecordComparison:
             types = (
                 f"{describe(old.type)} {old.name} with {describe(twins[0].type)} {twins[0].name}"
             )
-            yield Finding(effect, f"replaced its member {types}")
+            yield Difference(
+                effect, f"replaced its member {types}", ("replaced", _key(old), effect)
+            )
         elif effect:
-            yield Finding(effect, f"lost its {_called(old)}")
+            yield Difference(effect, f"lost its {_called(old)}", ("lost", _key(old)))
 
-    def _virtual_bases(self) -> Iterator[Finding | Pair]:
+    def _virtual_bases(self) -> Iterator[Difference | Pair]:
         after = {base.name: base for base in self._new.bases}
         for base in self._old.bases:
             other = after.get(base.name)
             if other and base.is_virtual != other.is_virtual:
-                yield Finding("break", f"changed whether its base class {base.name} is virtual")
+                text = f"changed whether its base class {base.name} is virtual"
+                yield Difference("break", text, ("base virtual", _key(base)))
             elif other and base.is_virtual:
                 yield Pair(base.type.bare, other.type.bare)
             elif not other and (base.is_virtual or vtables.slots(base.type.bare)):
                 yield from self._lost_base(base)
 
-    def _lost_base(self, base: Member) -> Iterator[Finding | Pair]:
+    def _lost_base(self, base: DataMember) -> Iterator[Difference | Pair]:
         """Its data members are accounted for; its vtable is not."""
         place = base.offset, base.is_virtual
         heirs = [b for b in self._new.bases if (b.offset, b.is_virtual) == place]
         if not heirs:
-            yield Finding("break", f"lost its base class {base.name}")
+            yield Difference("break", f"lost its base class {base.name}", ("base lost", _key(base)))
             return
         before, after = (vtables.slots(side.type.bare) for side in (base, heirs[0]))
         for slot, method in before.items():
             if slot in after and after[slot].name == method.name:
                 yield Pair(method.type, after[slot].type)
             else:
-                yield Finding("break", f"replaced its base class {base.name} with {heirs[0].name}")
+                text = f"replaced its base class {base.name} with {heirs[0].name}"
+                yield Difference("break", text, ("base replaced", _key(base)))
                 return
 
 
 class _Offsets:
     """Finds the members that share bytes with another."""
 
-    def __init__(self, members: list[Member]) -> None:
+    def __init__(self, members: list[DataMember]) -> None:
         self._members = sorted(members, key=lambda member: member.offset)
         self._starts = [member.offset for member in self._members]
         self._farthest = list(accumulate(map(_end, self._members), max))
 
-    def overlapping(self, member: Member) -> list[Member]:
+    def overlapping(self, member: DataMember) -> list[DataMember]:
         first = bisect_right(self._farthest, member.offset)
         near = self._members[first : bisect_left(self._starts, _end(member))]
         return [other for other in near if _end(other) > member.offset]
 
 
-def _by_name(record: Type, whole_bases: set[str]) -> dict[str, Member]:
+def _by_name(record: Type, whole_bases: set[str]) -> dict[str, DataMember]:
     bases = [
         base._replace(name=f"base class {base.name}", is_private=False)
         for base in record.bases
         if base.name in whole_bases and not base.is_virtual
     ]
-    found: dict[str, Member] = {}
+    members: dict[str, DataMember] = {}
     for member in (*bases, *layout.fields(record, whole_bases)):
         # Two base classes can each have a member of one name.
-        is_taken = not member.name or member.name in found
+        is_taken = not member.name or member.name in members
         name = f"{member.name} at bit {member.offset}".strip() if is_taken else member.name
-        found[name] = member._replace(name=name)
-    return found
+        members[name] = member._replace(name=name)
+    return members
 
 
-def _called(member: Member) -> str:
+def _has_given_way(old: DataMember, new: DataMember) -> bool:
+    """Whether it behaves as space that is held does: it shrinks, or is one of a numbered row.
+
+    A `padding` that moves as it is, or takes another type, may well be a real member.
+    """
+    is_marked = old.name[-1].isdigit() or old.name.startswith("_") or "." in old.name
+    is_smaller = (new.width or new.type.size) < (old.width or old.type.size)
+    is_bit_field = old.width or old.offset % 8 or new.offset % 8
+    return bool(
+        is_marked or is_smaller or is_bit_field or old.type.bare.kind in ("array", "pointer")
+    )
+
+
+def _key(member: DataMember) -> str:
+    """Its name, without what the sources and architectures spell differently."""
+    return member.name.partition("<")[0].partition(" at bit ")[0]
+
+
+def _called(member: DataMember) -> str:
     if member.name.startswith("base class "):
         return member.name
     return f"{'private ' if member.is_private else ''}member {member.name}"
 
 
-def _extent(member: Member) -> tuple[int, int]:
+def _extent(member: DataMember) -> tuple[int, int]:
     return member.offset, member.type.size
 
 
-def _end(member: Member) -> int:
+def _end(member: DataMember) -> int:
     return member.offset + max(member.type.size, 1)

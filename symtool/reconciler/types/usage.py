@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from symtool.scanner.corpus import RECORDS, Type
+from symtool.model.types import RECORDS, Type, TypeTable
 
-_INITIALISER = re.compile(r"(?<![a-z])init|Init|INIT")
 # By which a library can tell how much of a struct its caller knows.
 _SIZE_MEMBER = re.compile(r"_*(cb|st|struct|abi|api)?_?(size|sizeof|version)_*", re.IGNORECASE)
 
@@ -18,17 +17,16 @@ class _Use(NamedTuple):
 
 
 class Usage:
-    def __init__(self, declarations: Iterable[Type], is_opaque: Callable[[Type], bool]) -> None:
+    def __init__(
+        self, table: TypeTable, declarations: Iterable[Type], is_opaque: Callable[[Type], bool]
+    ) -> None:
+        self._table = table
         self._is_opaque = is_opaque
         self._allocated: set[str] = set()
         self._passed: set[str] = set()
         self._given: set[str] = set()
         self._handed_out: set[str] = set()
-        declarations = list(declarations)
-        for function in (found for found in declarations if found.kind == "function"):
-            if function.parameters and _INITIALISER.search(function.name) and not function.this:
-                self._allocated.add(_pointee(function.parameters[0]))
-        pending = [_Use(found, is_to_library=False) for found in declarations]
+        pending = [_Use(declared, is_to_library=False) for declared in declarations]
         seen = set(pending)
         while pending:
             for use in self._parts(*pending.pop()):
@@ -56,7 +54,7 @@ class Usage:
         return not name or name in self._allocated or is_only_given
 
     def _parts(self, type_: Type, is_to_library: bool, is_indirect: bool) -> Iterator[_Use]:
-        bare = type_.bare
+        bare = self._table.defined(type_.bare)
         if bare.kind == "pointer":
             yield _Use(bare.target, is_to_library, is_indirect=True)
             # The library answers through a pointer to a pointer.
@@ -84,6 +82,7 @@ class Usage:
                 yield _Use(member.type, is_to_library, is_indirect=is_shared)
                 if is_shared:
                     self._handed_out.add(member.type.bare.qualified)
+            yield from (_Use(argument, is_to_library, True) for argument in bare.arguments)
             yield from (_Use(m.type, False) for m in bare.methods if m.slot is not None)
 
     def _pass(self, pending: list[Type]) -> None:

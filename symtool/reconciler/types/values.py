@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from symtool.model.causes import EFFECTS, Effect
+from symtool.model.types import LONGEST_CHAIN, RECORDS, TAGGED, DataMember, Type, TypeTable
 from symtool.reconciler.types import layout
-from symtool.reconciler.types.exposure import Exposures, is_foreign
-from symtool.reconciler.types.findings import Finding, Pair, describe, is_unsigned, worst
-from symtool.scanner.corpus import LONGEST_CHAIN, RECORDS, Corpus, Member, Type
+from symtool.reconciler.types.differences import Difference, Pair, describe, worst
+from symtool.reconciler.types.exposure import Exposures
 
 _WHOLE_NUMBERS = ("integer", "enum")
 _AGGREGATES = (*RECORDS, "array")
@@ -23,7 +23,7 @@ class Match(NamedTuple):
 
 
 class Values:
-    def __init__(self, new: Corpus, exposures: Exposures) -> None:
+    def __init__(self, new: TypeTable, exposures: Exposures) -> None:
         self._new = new
         self._exposures = exposures
         self._replacements: dict[tuple[Type, Type, bool], Match] = {}
@@ -31,11 +31,34 @@ class Values:
 
     def changes(
         self, what: str, old: Type, new: Type, is_indirect: bool = False
-    ) -> Iterator[Finding | Pair]:
+    ) -> Iterator[Difference | Pair]:
         effect, pairs = self.match(old, new, is_indirect)
         yield from pairs
         if effect:
-            yield Finding(effect, f"changed {what}from {describe(old)} to {describe(new)}")
+            yield _retyped(effect, what, old, new)
+
+    def passed(
+        self, what: str, old: Type, new: Type, is_result: bool = False
+    ) -> Iterator[Difference | Pair]:
+        """Of a parameter or result, whose bytes must also travel the same way."""
+        effect, pairs = self.match(old, new)
+        yield from pairs
+        if effect := worst([effect, self._travel(old.bare, new.bare, is_result)]):
+            yield _retyped(effect, what, old, new)
+
+    def _travel(self, old: Type, new: Type, is_result: bool) -> Effect | None:
+        records = [side for side in (old, new) if side.kind in RECORDS]
+        is_same = len(records) == 2 and not self._is_replaced(old, new)
+        if not records or is_same or "unknown" in (old.kind, new.kind):
+            return None
+        is_trivial = {side.is_trivial if side in records else True for side in (old, new)}
+        if is_trivial == {True, False}:
+            return "break"
+        # Debug information does not tell whether a class is copied bit by bit.
+        if len(records) == 1 and None in is_trivial and (records[0].scope or records[0].methods):
+            return "undecided"
+        # i386 and s390x return every struct in memory.
+        return "undecided" if is_result and len(records) == 1 else None
 
     def match(self, old: Type, new: Type, is_indirect: bool = False) -> Match:
         is_in_buffer = is_indirect
@@ -44,14 +67,15 @@ class Values:
             if old.kind == new.kind == "typedef" and old.qualified == new.qualified:
                 return Match(pairs=(Pair(old, new, is_indirect),))
             old, new = old.bare, new.bare
-            if is_indirect and "void" in (old.kind, new.kind):
+            kinds = old.kind, new.kind
+            if "unknown" in kinds or (is_indirect and "void" in kinds):
                 return Match()
             if old.kind == new.kind == "pointer":
                 is_indirect = True
             elif not (old.kind == new.kind == "array" and _are_equally_long(old, new)):
                 break
             old, new, is_in_buffer = old.target, new.target, True
-        if old.kind == new.kind and old.kind in (*RECORDS, "enum", "function"):
+        if old.kind == new.kind and old.kind in (*TAGGED, "function"):
             if not self._is_replaced(old, new):
                 return Match(pairs=(Pair(old, new, is_indirect),))
             return self._replacement(old, new, is_indirect)
@@ -59,7 +83,7 @@ class Values:
             return self._replacement(old, new, is_indirect)
         return Match(_between_scalars(old, new, is_in_buffer))
 
-    def overlay(self, old: Iterable[Member], new: Iterable[Member]) -> Match:
+    def overlay(self, old: Iterable[DataMember], new: Iterable[DataMember]) -> Match:
         """Whether `new` has, whatever its names, each value of `old` at the same offset."""
         before, after = layout.values(old), layout.values(new)
         if before is None or after is None:
@@ -74,8 +98,8 @@ class Values:
             is_moved = len(places) == 1 and value.offset not in places and value.name
             rivals = [] if is_moved and _is_only(value, before) else by_offset[value.offset]
             options = (
-                Match("undecided") if layout.is_reserved(one) else self.match(value.type, one.type)
-                for one in rivals
+                Match("undecided") if layout.is_reserved(r) else self.match(value.type, r.type)
+                for r in rivals
             )
             matches.append(max(options, key=_mildness, default=Match("break")))
         pairs = tuple(pair for match in matches for pair in match.pairs)
@@ -85,7 +109,7 @@ class Values:
         """Whether another type took its place. One that is gone may only have been renamed."""
         if old.kind == "function" or old.qualified == new.qualified:
             return False
-        return is_foreign(old) or is_foreign(new) or old.qualified in self._new.named
+        return old.is_foreign or new.is_foreign or old.qualified in self._new.named
 
     def _replacement(self, old: Type, new: Type, is_indirect: bool) -> Match:
         key = old, new, is_indirect
@@ -104,8 +128,10 @@ class Values:
         is_regrouped = min(len(old.dimensions), len(new.dimensions)) > 1
         if _points_at(old, new) or _points_at(new, old) or is_regrouped:
             return Match("break")
+        if old.arguments and old.path == new.path:
+            return self._instances(old, new)
         if not old.is_defined or not new.is_defined:
-            is_respelled = is_foreign(old) and old.path == new.path
+            is_respelled = old.is_foreign and old.path == new.path
             return Match(None if is_respelled else "undecided")
         if is_indirect and old.kind in RECORDS and self._exposures.of(old, old) == "opaque":
             return Match("undecided")
@@ -114,10 +140,27 @@ class Values:
         if old.size != new.size:
             is_part = is_indirect and (_starts_with(old, new) or _starts_with(new, old))
             return Match("undecided" if is_part else "break")
-        found = self.overlay([Member("", 0, old)], [Member("", 0, new)])
-        if old.kind == new.kind and old.kind in RECORDS and _names(old) != _names(new):
-            return found._replace(effect=found.effect or "undecided")
-        return found
+        match = self.overlay([DataMember("", 0, old)], [DataMember("", 0, new)])
+        # Of a dependency's template, headers give only the arguments.
+        is_other = _names(old) != _names(new) or old.arguments or new.arguments
+        if old.kind == new.kind and old.kind in RECORDS and is_other:
+            return match._replace(effect=match.effect or "undecided")
+        return match
+
+    def _instances(self, old: Type, new: Type) -> Match:
+        """Two of one template of a dependency's."""
+        pairs = zip(old.arguments, new.arguments, strict=False)
+        matches = [self.match(was, now, is_indirect=True) for was, now in pairs]
+        effects = [match.effect for match in matches]
+        is_resized = old.is_defined and new.is_defined and old.size != new.size
+        if is_resized or len(old.arguments) != len(new.arguments):
+            effects.append("break")
+        return Match(worst(effects), tuple(pair for match in matches for pair in match.pairs))
+
+
+def _retyped(effect: Effect, what: str, old: Type, new: Type) -> Difference:
+    text = f"changed {what}from {describe(old)} to {describe(new)}"
+    return Difference(effect, text, ("retyped", what.rstrip().rpartition(" ")[2], effect))
 
 
 def _between_scalars(old: Type, new: Type, is_in_buffer: bool) -> Effect | None:
@@ -125,11 +168,11 @@ def _between_scalars(old: Type, new: Type, is_in_buffer: bool) -> Effect | None:
         return "break"
     if old.kind == new.kind == "float":
         # long double and _Float128 can have one size, and so can double and complex float.
-        formats = [("complex" in t.name, "long" in t.name and t.size > 64) for t in (old, new)]
-        return None if formats[0] == formats[1] else "break"
+        is_alike = (old.is_complex, old.is_extended) == (new.is_complex, new.is_extended)
+        return None if is_alike else "break"
     if old.kind == new.kind == "integer":
         is_text = old.size == 8 and (is_in_buffer or "char" in (old.name, new.name))
-        return None if is_text or is_unsigned(old) == is_unsigned(new) else "undecided"
+        return None if is_text or old.is_unsigned == new.is_unsigned else "undecided"
     if old.kind == new.kind or (old.kind in _WHOLE_NUMBERS and new.kind in _WHOLE_NUMBERS):
         return None
     return "undecided"
@@ -138,7 +181,7 @@ def _between_scalars(old: Type, new: Type, is_in_buffer: bool) -> Effect | None:
 def _are_equally_long(old: Type, new: Type) -> bool:
     # [], [0] and [1] all end a struct of varying length.
     lengths = {old.length, new.length}
-    return old.dimensions == new.dimensions or (0 in lengths and lengths <= {0, 1})
+    return list(old.dimensions) == list(new.dimensions) or (0 in lengths and lengths <= {0, 1})
 
 
 def _is_bytes(type_: Type, is_indirect: bool) -> bool:
@@ -157,7 +200,7 @@ def _starts_with(outer: Type, inner: Type) -> bool:
     return any(describe(part) == describe(inner) for part in parts)
 
 
-def _is_only(value: Member, among: Iterable[Member]) -> bool:
+def _is_only(value: DataMember, among: Iterable[DataMember]) -> bool:
     name = value.name.rpartition(".")[2]
     return sum(other.name.rpartition(".")[2] == name for other in among) == 1
 

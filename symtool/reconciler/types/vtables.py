@@ -2,51 +2,84 @@
 
 from collections.abc import Iterator
 
-from symtool.reconciler.types.findings import Finding, Pair, listed
+from symtool.model.types import LONGEST_CHAIN, Method, Type
+from symtool.reconciler.types.differences import Difference, Pair, listed
 from symtool.reconciler.types.layout import is_reserved_name
-from symtool.scanner.corpus import LONGEST_CHAIN, Method, Type
 
 
-def compare(old: Type, new: Type) -> Iterator[Finding | Pair]:
+def compare(old: Type, new: Type) -> Iterator[Difference | Pair]:
+    results = list(_functions(old, new))
+    yield from results
+    was, now = _destructor_slot(old), _destructor_slot(new)
+    is_said = any(isinstance(r, Difference) and r.effect == "break" for r in results)
+    if was is not None and was != now and not is_said:
+        text = "lost its virtual destructor" if now is None else "moved its virtual destructor"
+        yield Difference("break", text, ("destructor slot",))
+
+
+def _functions(old: Type, new: Type) -> Iterator[Difference | Pair]:
     before, after = slots(old), slots(new)
     old_places = {method.mangled: slot for slot, method in before.items()}
     places = {method.mangled: slot for slot, method in after.items()}
     old_names, names = ({method.name for method in side.values()} for side in (before, after))
     # A base class that the debug information only names has slots that we cannot see.
-    is_whole = all(found.is_defined for side in (old, new) for found in _lineage(side))
-    for method in old.methods:
-        if method.slot is None or is_reserved_name(method.name):
+    is_whole = all(ancestor.is_defined for side in (old, new) for ancestor in _lineage(side))
+    for was, method in _declared_slots(old):
+        # It gives way to a real one, or is numbered anew.
+        if is_reserved_name(method.name) and (
+            method.name not in names or method.name[-1].isdigit()
+        ):
             continue
-        what, heir = f"its virtual function {method.name}", after.get(method.slot)
-        if (slot := places.get(method.mangled, method.slot)) != method.slot:
-            yield Finding("break", f"moved {what} from slot {method.slot} to {slot}")
+        what, heir = f"its virtual function {method.name}", after.get(was)
+        if (slot := places.get(method.mangled, was)) != was:
+            text = f"moved {what} from slot {was} to {slot}"
+            yield Difference("break", text, ("virtual moved", method.name))
         elif heir is None:
-            yield from [Finding("break", f"lost {what}")] if is_whole else ()
+            if is_whole:
+                yield Difference("break", f"lost {what}", ("virtual lost", method.name))
         elif heir.name != method.name and (heir.name in old_names or method.name in names):
-            yield Finding("break", f"gave the slot of {what} to {heir.name}")
+            text = f"gave the slot of {what} to {heir.name}"
+            yield Difference("break", text, ("virtual replaced", method.name))
         else:
-            yield Pair(method.type, heir.type)
-    gained = [m for m in new.methods if m.slot is not None and m.mangled not in old_places]
-    if appended := [method.name for method in gained if method.slot not in before and is_whole]:
+            # It is called through a pointer.
+            yield Pair(method.type, heir.type, is_indirect=True)
+    appended = [
+        method.name
+        for slot, method in _declared_slots(new)
+        if method.mangled not in old_places and slot not in before and is_whole
+    ]
+    if appended:
         text = f"gained the virtual function {listed(appended)}, which programs' subclasses lack"
-        yield Finding("undecided", text)
+        yield Difference("undecided", text, ("virtual appended",))
+
+
+def declared(record: Type) -> list[Method]:
+    """The virtual functions that it declares itself, but for its destructor, by slot."""
+    return [method for _, method in _declared_slots(record)]
 
 
 def slots(record: Type) -> dict[int, Method]:
     """Its primary vtable, with what it inherits."""
-    return {
-        method.slot: method
-        for ancestor in reversed(_lineage(record))
-        for method in ancestor.methods
-        if method.slot is not None
-    }
+    return dict(
+        pair for ancestor in reversed(_lineage(record)) for pair in _declared_slots(ancestor)
+    )
+
+
+def _declared_slots(record: Type) -> list[tuple[int, Method]]:
+    virtual = ((m.slot, m) for m in record.methods if m.slot is not None and not m.is_destructor)
+    return sorted(virtual, key=lambda pair: pair[0])
+
+
+def _destructor_slot(record: Type) -> int | None:
+    methods = (method for ancestor in _lineage(record) for method in ancestor.methods)
+    return next((m.slot for m in methods if m.is_destructor and m.slot is not None), None)
 
 
 def _lineage(record: Type) -> list[Type]:
     """The class, and the bases that share its vtable pointer."""
-    found: list[Type] = []
+    lineage: list[Type] = []
     pending = [record]
-    while pending and len(found) < LONGEST_CHAIN:
-        found.append(pending.pop())
-        pending += [b.type.bare for b in found[-1].bases if not b.offset and not b.is_virtual]
-    return found
+    while pending and len(lineage) < LONGEST_CHAIN:
+        lineage.append(pending.pop())
+        pending += [b.type.bare for b in lineage[-1].bases if not b.offset and not b.is_virtual]
+    return lineage

@@ -1,20 +1,25 @@
-"""What comparing one pair of types yields, and how types are named in words and in digests."""
+"""What comparing one pair of types yields, and how types are named in words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from symtool.model.causes import EFFECTS, Effect
-from symtool.scanner.corpus import RECORDS, Type
+from symtool.model.types import TAGGED, Type
+from symtool.system.text import some
 
 _DEEPEST = 6
 _LONGEST_LIST = 5
 
+Fact = tuple[object, ...]
 
-class Finding(NamedTuple):
+
+class Difference(NamedTuple):
     effect: Effect
     # What follows the name of the type or function, such as "lost its member x".
     text: str
-    is_from_headers: bool = False
+    # The same without wording or anything that varies by architecture, such as ("lost", "x").
+    # Ids are made of it, so it must never change.
+    fact: Fact
 
 
 class Pair(NamedTuple):
@@ -32,9 +37,8 @@ def worst(effects: Iterable[Effect | None]) -> Effect | None:
     return min(filter(None, effects), key=EFFECTS.index, default=None)
 
 
-def listed(names: list[str]) -> str:
-    more = len(names) - _LONGEST_LIST
-    return ", ".join(names[:_LONGEST_LIST]) + (f" and {more} more" if more > 0 else "")
+def listed(names: Sequence[str]) -> str:
+    return some(names, _LONGEST_LIST)
 
 
 def describe(type_: Type, depth: int = 0) -> str:
@@ -48,28 +52,13 @@ def describe(type_: Type, depth: int = 0) -> str:
     if bare.kind == "function":
         parameters = ", ".join(describe(parameter, depth + 1) for parameter in bare.parameters)
         return f"{describe(bare.result, depth + 1)} ({parameters})"
-    if bare.kind not in (*RECORDS, "enum") or (bare.name and not bare.has_tag):
-        return bare.qualified or "a pointer to a member"
+    if bare.kind not in TAGGED or (bare.name and not bare.has_tag):
+        return bare.qualified or ("?" if bare.kind == "unknown" else "a pointer to a member")
     keyword = "class" if bare.is_class else bare.kind
     return f"{keyword} {bare.qualified}" if bare.name else f"an unnamed {keyword}"
 
 
-def shape(type_: Type, depth: int = 0) -> object:
-    """What a type is to the machine, spelled alike whatever the compiler and libabigail."""
-    bare = type_.bare
-    if depth > _DEEPEST:
-        return None
-    if bare.kind == "pointer":
-        return "*", shape(bare.target, depth + 1)
-    if bare.kind == "array":
-        return bare.length, shape(bare.target, depth + 1)
-    if bare.kind == "function":
-        parts = [shape(part, depth + 1) for part in (bare.result, *bare.parameters)]
-        return parts, bare.is_variadic, bare.this is None
-    if bare.kind in (*RECORDS, "enum"):
-        return bare.kind, bare.path[-1]
-    return bare.kind, bare.size, is_unsigned(bare)
-
-
-def is_unsigned(type_: Type) -> bool:
-    return "unsigned" in type_.name or type_.name in ("bool", "_Bool")
+def subject(type_: Type) -> str:
+    if type_.kind == "function":
+        return f"{type_.qualified}()" if type_.name else f"the callback {describe(type_)}"
+    return type_.qualified if type_.kind == "typedef" else describe(type_)

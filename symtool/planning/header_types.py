@@ -1,0 +1,139 @@
+"""Compares types and constants as both releases' headers show them, on any architecture."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from symtool.cxx.demangle import Demangler
+from symtool.evidence.readings import Headers, read_together
+from symtool.model import types
+from symtool.model.build import Build
+from symtool.model.causes import Cause
+from symtool.model.diagnostics import Diagnostics
+from symtool.model.names import without_node
+from symtool.planning.upgrade import Upgrade, classes_of
+from symtool.reconciler.types.comparison import ChangedType
+from symtool.reconciler.types.sources import HeaderComparison, Tables
+from symtool.scanner.headers import targets
+from symtool.scanner.headers.differences import are_same, unread_differences
+from symtool.system.text import counted, some
+
+_NAMES_SHOWN = 3
+_LIMITS_SHOWN = 8
+
+
+class HeaderChanges(NamedTuple):
+    types: Sequence[ChangedType] = ()
+    constants: Sequence[Cause] = ()
+
+
+class HeaderTypes:
+    def __init__(
+        self,
+        headers: tuple[Headers, Headers],
+        releases: tuple[Sequence[Build], Sequence[Build]],
+        demangler: Demangler,
+        diagnostics: Diagnostics,
+    ) -> None:
+        """Each pair has the old release first."""
+        self._old, self._new = headers
+        self._releases = releases
+        self._demangler = demangler
+        self._diagnostics = diagnostics
+        self._tables = cache(self._read_tables)
+        self._comparison = cache(self._compare)
+        self._are_same = cache(self._are_same_on)
+
+    def can_read(self, arch: str) -> bool:
+        return targets.has_headers(arch)
+
+    def read(self, arches: Sequence[str]) -> None:
+        """On all cores."""
+        wanted = [arch for arch in arches if self.can_read(arch) and not self._are_same(arch)]
+        read_together([self._old, self._new], wanted)
+
+    def declare(self, upgrade: Upgrade) -> bool:
+        """Whether they are its headers."""
+        if not self.can_read(upgrade.arch):
+            return False
+        old, new = (table.declarations for table in self._tables(upgrade.arch))
+        symbols = upgrade.by_name()
+        if count := sum(name in old and name in new for name in symbols):
+            total = counted(len(symbols), "symbol")
+            self._diagnostics.note(
+                f"{upgrade.new.soname} on {upgrade.arch}: headers give the types of {count:,} of {total}"
+            )
+        return bool(count)
+
+    def why_undeclared(self, arch: str) -> tuple[str, str]:
+        """The reason, and the remedy."""
+        if not self.can_read(arch):
+            reason = "the C and C++ libraries' headers for it are not installed"
+            return reason, f"run: {targets.install_command([arch])}"
+        if unread := self._old.on(arch).unread | self._new.on(arch).unread:
+            return _unread(unread)
+        reason = "the headers that were given declare none of its symbols"
+        return reason, "give the -dev or -dbgsym packages that belong to it"
+
+    def compare(
+        self, upgrade: Upgrade, arch: str, with_unreached: bool, is_only_source: bool
+    ) -> HeaderChanges:
+        """`arch` may be another than the one that it was built for."""
+        if self._are_same(arch):
+            return HeaderChanges()
+        comparison = self._comparison(arch, upgrade.arch, is_only_source)
+        changes = list(comparison.changes(upgrade.by_name(), with_unreached))
+        if not with_unreached:
+            return HeaderChanges(changes)
+        if arch == upgrade.arch and (limits := comparison.constants.limits):
+            said = some(limits, _LIMITS_SHOWN)
+            self._diagnostics.note(f"old programs keep the old limits and defaults: {said}")
+        return HeaderChanges(changes, comparison.constants.causes)
+
+    def skip_unread(self, package: str, arches: Sequence[str]) -> None:
+        """Records the headers that could hide a change."""
+        by_gap = defaultdict(list)
+        for arch in (arch for arch in arches if self.can_read(arch) and not self._are_same(arch)):
+            if unread := unread_differences(self._old.on(arch), self._new.on(arch)):
+                by_gap[_unread(unread)].append(arch)
+        for (reason, remedy), affected in by_gap.items():
+            self._diagnostics.skip(f"types of {package} on {' '.join(affected)}", reason, remedy)
+
+    def _are_same_on(self, arch: str) -> bool:
+        """The same text, read the same way, needs no comparing."""
+        old, new = (
+            headers.on(arch if headers.has_own(arch) else headers.primary)
+            for headers in (self._old, self._new)
+        )
+        return self._old.target(arch) == self._new.target(arch) and are_same(old, new)
+
+    def _read_tables(self, arch: str) -> Tables:
+        old, new = (
+            types.joined([parse.types for parse in headers.on(arch).parses if parse.types])
+            for headers in (self._old, self._new)
+        )
+        return old, new
+
+    def _compare(self, arch: str, built: str, is_only_source: bool) -> HeaderComparison:
+        old, new = (
+            {
+                without_node(symbol)
+                for build in release
+                if build.architecture == built
+                for library in build.libraries
+                for symbol in library.exports
+            }
+            for release in self._releases
+        )
+        classes = classes_of(old & new, self._demangler)
+        return HeaderComparison(
+            self._tables(arch), self._tables(built), old & new, classes, is_only_source
+        )
+
+
+def _unread(causes: dict[str, str]) -> tuple[str, str]:
+    names = sorted(causes)
+    cause, _, remedy = causes[names[0]].rpartition("; ")
+    reason = f"cannot read {some(names, _NAMES_SHOWN)}: {cause or remedy}"
+    return reason, remedy if cause else "give both releases' -dbgsym packages"

@@ -1,0 +1,140 @@
+"""Compares the numbers that macros and `const` variables compile into programs."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from symtool.model.causes import Cause, Effect, identify
+from symtool.model.types import Constant, TypeTable
+from symtool.reconciler.types import edits, numbering
+from symtool.reconciler.types.differences import worst
+from symtool.reconciler.types.numbering import words
+from symtool.system.text import some
+
+_RELEASE = {
+    *("version", "ver", "vers", "vernum", "major", "minor", "micro", "nano", "patch", "patchlevel"),
+    *("revision", "rev", "release", "build", "date", "year", "month", "day", "abi", "api"),
+    *("age", "current", "latest", "serial", "soversion", "subminor", "tweak"),
+}
+_LIMITS = {
+    *("max", "maximum", "min", "minimum", "limit", "default", "size", "sizeof", "len", "length"),
+    *("count", "num", "number", "total", "last", "bytes", "bits", "timeout"),
+}
+# How many constants on each side of one can be of its family.
+_REACH = 4
+_SHOWN = 3
+
+
+class ConstantComparison:
+    def __init__(self, old: TypeTable, new: TypeTable) -> None:
+        self._values = {
+            "::".join((*enum.scope, name)): value
+            for enum in new.tagged
+            for name, value in enum.enumerators.items()
+        } | {name: constant.value for name, constant in new.constants.items()}
+        self._new = _by_file(new.constants.values())
+        self._new_constants = new.constants
+        self.causes: list[Cause] = []
+        # Limits and defaults that changed, in words. Old programs go on with the old ones.
+        self.limits: list[str] = []
+        for constants in _by_file(old.constants.values()).values():
+            self._compare(constants)
+
+    def _compare(self, constants: Sequence[Constant]) -> None:
+        """Those of one header. Changes that are near each other have one cause."""
+        families: list[list[tuple[int, Effect]]] = []
+        for index, constant in enumerate(constants):
+            if not self._is_changed(constant):
+                continue
+            near = constants[max(index - _REACH, 0) : index + _REACH + 1]
+            if effect := self._effect(constant, near):
+                last = families[-1][-1][0] if families else None
+                if last is None or index - last > _REACH or not _kinship(constant, constants[last]):
+                    families.append([])
+                families[-1].append((index, effect))
+            elif not _is_of_release(constant.name):
+                self.limits.append(self._change(constant))
+        self.causes += (self._cause(constants, family) for family in families)
+
+    def _is_changed(self, constant: Constant) -> bool:
+        now = self._values.get(constant.name, constant.value)
+        return not numbering.are_alike(constant.value, now)
+
+    def _effect(self, constant: Constant, near: Sequence[Constant]) -> Effect | None:
+        name, was, now = constant.name, constant.value, self._values[constant.name]
+        family = [other for other in near if other is not constant and _kinship(constant, other)]
+        if numbering.is_wider_mask(name, was, now):
+            return None
+        # What a configure script found is 0 or 1 throughout.
+        if {was, now, *(other.value for other in family)} <= {0, 1}:
+            swapped = (o for o in family if (o.value, self._values.get(o.name)) == (now, was))
+            return "break" if len(family) == 1 and any(swapped) else None
+        run = numbering.Run({other.name: other.value for other in (*family, constant)})
+        if run.is_bound(name):
+            return None
+        plain = [other for other in family if not _is_of_release(other.name)]
+        plain = [other for other in plain if _LIMITS.isdisjoint(words(other.name))]
+        if _is_of_release(name) or not _LIMITS.isdisjoint(words(name)):
+            # Such a name is a code's only where it stands in line with codes.
+            is_alias = any(other.value == was for other in plain)
+            is_code = not is_alias and _neighbours(was, plain) >= 2
+        else:
+            is_named_alike = sum(_kinship(constant, other) > 1 for other in plain) >= 2
+            is_code = is_named_alike or _neighbours(was, plain) >= 1
+        if not is_code:
+            return None
+        return "undecided" if was < now and run.may_be_bound(name) else "break"
+
+    def _cause(self, constants: Sequence[Constant], family: Sequence[tuple[int, Effect]]) -> Cause:
+        changed = [constants[index] for index, _ in family]
+        first = self._new_constants.get(changed[0].name, changed[0])
+        said = some([self._change(constant) for constant in changed], _SHOWN)
+        place = f"({os.path.basename(first.file)}:{first.line})"
+        edit = next(self._edits(constants, first), "")
+        text = f"the constants {edit} {place}; {said}" if edit else f"{said} {place}"
+        facts = [(c.name, c.value, self._values[c.name]) for c in changed]
+        effect = worst(effect for _, effect in family) or "break"
+        return Cause(effect, text, identify("constants", facts), is_compiled_in=True)
+
+    def _edits(self, before: Sequence[Constant], first: Constant) -> Iterator[str]:
+        """What was put in right before the first that changed."""
+        names = [constant.name for constant in self._new.get(first.file, ())]
+        had = {constant.name for constant in before}
+        start = end = names.index(first.name) if first.name in names else 0
+        while start and names[start - 1] not in had:
+            start -= 1
+        if start < end:
+            yield from edits.of_names([first.name], names[start : end + 1])
+
+    def _change(self, constant: Constant) -> str:
+        return f"{constant.name} changed from {constant.value} to {self._values[constant.name]}"
+
+
+def _by_file(constants: Iterable[Constant]) -> Mapping[str, list[Constant]]:
+    by_file = defaultdict(list)
+    for constant in sorted(constants, key=lambda constant: (constant.file, constant.line)):
+        by_file[constant.file].append(constant)
+    return by_file
+
+
+def _kinship(constant: Constant, other: Constant) -> int:
+    """How many words their names begin with in common."""
+    return len(os.path.commonprefix([words(constant.name), words(other.name)]))  # noqa: RUF071
+
+
+def _is_of_release(name: str) -> bool:
+    return not _RELEASE.isdisjoint(words(name)) or "version" in name.lower()
+
+
+def _neighbours(value: int, others: Iterable[Constant]) -> int:
+    """How many of them form one row with it, of consecutive numbers or of single bits."""
+    values = {other.value for other in others}
+
+    def row(numbers: Iterable[int]) -> int:
+        return next((n for n, number in enumerate(numbers) if number not in values), _REACH)
+
+    steps = range(1, _REACH + 1)
+    counted = row(value + step for step in steps) + row(value - step for step in steps)
+    if value <= 0 or value & (value - 1):
+        return counted
+    return max(counted, row(value << s for s in steps) + row(value >> s or -1 for s in steps))

@@ -1,0 +1,91 @@
+"""The ids of changes to types. Users store them, so what goes into one must never change."""
+
+from collections.abc import Iterable, Sequence
+
+from symtool.model.causes import identify
+from symtool.model.types import RECORDS, TAGGED, Type
+from symtool.reconciler.types import layout, vtables
+from symtool.reconciler.types.differences import Difference, Pair
+
+_DEEPEST = 6
+# How the first ids spelled what only headers show.
+_FORMER_WORDING = {
+    "width": "changed its member {} from {} to {} bits",
+    "alignment": "changed its alignment from {} to {} bytes",
+    "destructor": "{} a destructor or copy constructor, which changes how it is passed",
+    "convention": "changed its calling convention",
+    "reordered": "reordered its parameters to ({})",
+}
+# What those ids were blind to. A change that has any of it was not the one accepted.
+_UNSEEN_THEN = {"bit-field", "attribute", "copying", "read-only", "destructor slot"}
+
+
+def identity(pair: Pair, differences: Iterable[Difference]) -> str:
+    """The same from either source, and on each architecture where the edit has the same effects."""
+    facts = sorted({difference.fact for difference in differences}, key=repr)
+    return identify(pair.old.path, _declared(pair.old), _declared(pair.new), facts)
+
+
+def former_identity(pair: Pair, differences: Sequence[Difference]) -> str:
+    """The id that symtool gave while only debug information showed types."""
+    facts = (difference.fact for difference in differences)
+    beyond_layout = sorted(
+        _FORMER_WORDING.get(str(kind), str(kind)).format(*details)
+        for kind, *details in facts
+        if kind in _FORMER_WORDING or kind in _UNSEEN_THEN
+    )
+    return identify("::".join(pair.old.path), laid_out(pair.old), laid_out(pair.new), beyond_layout)
+
+
+def _declared(type_: Type) -> object:
+    """What its declaration says, short of the named types that are compared by themselves."""
+    if type_.kind == "enum":
+        return sorted(type_.enumerators.items())
+    if type_.kind not in RECORDS:
+        return _written(type_.target if type_.kind == "typedef" else type_)
+    bases = [(base.type.bare.path, base.is_virtual) for base in type_.bases]
+    members = layout.fields(type_, {base.name for base in type_.bases})
+    virtuals = [method.name for method in vtables.declared(type_)]
+    return bases, [(member.name, _written(member.type)) for member in members], virtuals
+
+
+def _written(type_: Type, depth: int = 0) -> object:
+    if depth > _DEEPEST:
+        return None
+    if type_.kind == "pointer":
+        return "*", _written(type_.target, depth + 1)
+    if type_.kind == "array":
+        return list(type_.dimensions), _written(type_.target, depth + 1)
+    if type_.kind == "function":
+        parts = [_written(part, depth + 1) for part in (type_.result, *type_.parameters)]
+        return parts, type_.is_variadic, type_.this is None
+    if type_.kind in ("integer", "float"):
+        return " ".join(sorted(set(type_.name.replace("_Bool", "bool").split()) - {"int"}))
+    return type_.path[-1]
+
+
+def laid_out(type_: Type) -> object:
+    """What it is to the machine, short of the named types that are compared by themselves."""
+    if type_.kind == "enum":
+        return type_.size, sorted(type_.enumerators.items())
+    if type_.kind not in RECORDS:
+        return _shape(type_)
+    members = [(f.name, f.offset, f.type.size, _shape(f.type)) for f in layout.fields(type_)]
+    slots = sorted((slot, method.mangled) for slot, method in vtables.slots(type_).items())
+    return type_.size, members, slots, [(_shape(b.type), b.is_virtual) for b in type_.bases]
+
+
+def _shape(type_: Type, depth: int = 0) -> object:
+    bare = type_.bare
+    if depth > _DEEPEST:
+        return None
+    if bare.kind == "pointer":
+        return "*", _shape(bare.target, depth + 1)
+    if bare.kind == "array":
+        return bare.length, _shape(bare.target, depth + 1)
+    if bare.kind == "function":
+        parts = [_shape(part, depth + 1) for part in (bare.result, *bare.parameters)]
+        return parts, bare.is_variadic, bare.this is None
+    if bare.kind in TAGGED:
+        return bare.kind, bare.path[-1]
+    return bare.kind, bare.size, bare.is_unsigned

@@ -1,0 +1,92 @@
+"""Compares two releases as one source shows them: their debug information, or their headers."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Set
+
+from symtool.model.types import Type, TypeTable
+from symtool.reconciler.types.comparison import ChangedType, TypeComparison
+from symtool.reconciler.types.constants import ConstantComparison
+from symtool.reconciler.types.differences import Difference, Pair
+from symtool.reconciler.types.exposure import DebugExposures, Exposures, PublicHeaders
+
+Tables = tuple[TypeTable, TypeTable]
+
+
+def of_debug_information(
+    tables: Tables,
+    headers: tuple[PublicHeaders, PublicHeaders],
+    symbols: Mapping[str, str],
+    classes: Mapping[str, str],
+    is_only_source: bool,
+) -> TypeComparison:
+    """`symbols` gives the old name of each new one. `classes` gives each vtable's class."""
+    old, new = (table.declarations for table in tables)
+    roots = {s: Pair(old[was], new[s]) for s, was in symbols.items() if was in old and s in new}
+    roots |= _class_roots(tables, classes)
+    return TypeComparison(tables, roots, DebugExposures(tables, headers), is_only_source)
+
+
+class HeaderComparison:
+    """On one architecture, for all the libraries that share the headers."""
+
+    def __init__(
+        self,
+        tables: Tables,
+        built: Tables,
+        names: Set[str],
+        classes: Mapping[str, str],
+        is_only_source: bool,
+    ) -> None:
+        """`names` are what both releases export on the architecture of the `built` tables."""
+        old, new = map(_respelled, built, tables)
+        shared = sorted(name for name in names if name in old and name in new)
+        before, after = (table.declarations for table in tables)
+        roots = {name: Pair(before[old[name]], after[new[name]]) for name in shared}
+        self._changes = TypeComparison(
+            tables, roots | _class_roots(tables, classes), Exposures(), is_only_source
+        ).changes()
+        text = "has another mangled name, as a parameter is now another type"
+        renamed = [Difference("break", text, ("mangled",))]
+        said = {changed.pair for changed in self._changes if changed.effect == "break"}
+        self._changes += (
+            ChangedType(roots[name], renamed, "break", frozenset([name]))
+            for name in shared
+            if old[name] != new[name] and name.startswith("_Z") and roots[name] not in said
+        )
+        self.constants = ConstantComparison(*tables)
+
+    def changes(self, symbols: Mapping[str, str], with_unreached: bool) -> Iterator[ChangedType]:
+        """Those of one library, whose `symbols` are given by name."""
+        for changed in self._changes:
+            reached = frozenset(symbols[name] for name in changed.symbols if name in symbols)
+            if reached or (with_unreached and not changed.symbols):
+                yield changed._replace(symbols=reached)
+
+
+def _class_roots(tables: Tables, classes: Mapping[str, str]) -> dict[str, Pair]:
+    # c++filt and the sources space template arguments differently.
+    old, new = ({n.replace(" ", ""): t for n, t in table.named.items()} for table in tables)
+    names = {symbol: spaced.replace(" ", "") for symbol, spaced in classes.items()}
+    return {
+        symbol: Pair(old[name], new[name], is_indirect=True)
+        for symbol, name in names.items()
+        if name in old and name in new
+    }
+
+
+def _respelled(built: TypeTable, other: TypeTable) -> dict[str, str]:
+    """For each name that one architecture has, that of the same declaration on another."""
+    there = {place: name for name, place in _places(other.declarations)}
+    return {
+        name: name if name in other.declarations else there[place]
+        for name, place in _places(built.declarations)
+        if name in other.declarations or place in there
+    }
+
+
+def _places(declarations: Mapping[str, Type]) -> Iterator[tuple[str, object]]:
+    seen: Counter[object] = Counter()
+    for name, declaration in declarations.items():
+        place = declaration.file, declaration.line, declaration.path
+        seen[place] += 1
+        yield name, (place, seen[place])
