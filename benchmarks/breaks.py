@@ -6,6 +6,7 @@ FILTER is a regular expression on the cases' names. Needs amd64, g++, clang and 
 
 import json
 import re
+import shutil
 import sys
 import tempfile
 from collections import Counter
@@ -31,6 +32,12 @@ def build(folder, case, release, compiler):
     return tree
 
 
+def stripped(tree):
+    copy = Path(shutil.copytree(tree, f"{tree}-stripped"))
+    run("strip", "--strip-unneeded", library(copy))
+    return copy
+
+
 def library(tree):
     return tree / "usr/lib/libdemo.so.1"
 
@@ -39,7 +46,16 @@ def prove(name, case, folder, trees, compiler):
     code, program = folder / "program.c", folder / "program"
     text = f'#include "demo.h"\n{case.helpers}\nint main() {{ {case.program} }}\n'
     code.write_text(planted.spelled(text, 0))
-    run(compiler, "-O1", code, f"-I{trees[0]}/usr/include", library(trees[0]), "-o", program)
+    run(
+        compiler,
+        "-O1",
+        "-fPIC",
+        code,
+        f"-I{trees[0]}/usr/include",
+        library(trees[0]),
+        "-o",
+        program,
+    )
     runs = (run(program, env={"LD_LIBRARY_PATH": f"{t}/usr/lib"}, check=False) for t in trees)
     if [done.returncode == 0 for done in runs] != [True, False]:
         sys.exit(f"{name}: the program does not prove a break")
@@ -49,9 +65,11 @@ def symtool_says(*builds):
     done = run("symtool", "diff", "--format", "json", *builds, check=False)
     if done.returncode > 1:
         sys.exit(done.stderr)
-    changes = json.loads(done.stdout)["changes"]
-    effects = {cause["effect"] for change in changes for cause in change["causes"]}
-    return "break" if "break" in effects else "may break" if "undecided" in effects else "missed"
+    said = json.loads(done.stdout)
+    effects = {cause["effect"] for change in said["changes"] for cause in change["causes"]}
+    if effects - {"extension"}:
+        return "break" if "break" in effects else "may break"
+    return "unchecked" if said["unchecked"] else "missed"
 
 
 def abidiff_says(*arguments):
@@ -60,7 +78,7 @@ def abidiff_says(*arguments):
 
 
 def main(wanted=""):
-    tools = ("symtool", "symtool, no headers", "abidiff")
+    tools = ("symtool, headers", "symtool, debug information", "symtool, both", "abidiff")
     totals = {tool: Counter() for tool in tools}
     print_row("Break", *tools, heading=True)
     for compiler, cases in (("gcc", planted.C), ("g++", planted.CXX)):
@@ -70,12 +88,13 @@ def main(wanted=""):
                 trees = [build(folder, cases[name], release, compiler) for release in (0, 1)]
                 prove(name, cases[name], folder, trees, compiler)
                 libraries = list(map(library, trees))
-                said = symtool_says(*trees), symtool_says(*libraries), abidiff_says(*libraries)
+                sources = map(stripped, trees), libraries, trees
+                said = [*(symtool_says(*builds) for builds in sources), abidiff_says(*libraries)]
             print_row(name, *said)
             for tool, verdict in zip(tools, said, strict=True):
                 totals[tool][verdict] += 1
     print_row("All", *(", ".join(f"{n} {v}" for v, n in t.most_common()) for t in totals.values()))
-    return bool(totals["symtool"]["missed"])
+    return bool(totals["symtool, headers"]["missed"] or totals["symtool, both"]["missed"])
 
 
 if __name__ == "__main__":

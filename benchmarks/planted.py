@@ -246,6 +246,85 @@ C = {
     "exported array shrank": Case(
         "extern int f$[{{4|2}}];", "int f$[] = {1, 2{{, 3, 7|}} };", "return f$[3] != 7;"
     ),
+    "variable became const": Case(
+        "extern {{|const}} int f$;", "{{|const}} int f$ = 7;", "f$ = 2; return 0;"
+    ),
+    "member became a bit-field": _function(
+        "int f$(struct s$ *s)",
+        "return s->x;",
+        "return f$(&(struct s$){77}) != 77;",
+        "struct s$ { int x{{| : 3}}; };",
+    ),
+    "atomic member widened": _function(
+        "int f$(struct s$ *s)",
+        "return s->x < 0;",
+        "return !f$(&(struct s$[2]){ {0, -1} }[0]);",
+        "struct s$ { long n; _Atomic {{int|long}} x; };",
+    ),
+    "atomic pointee widened": _function(
+        "void f$(_Atomic {{int|long}} *x)",
+        "*x = 0;",
+        "_Alignas(8) _Atomic int a[2] = {1, 7}; f$(a); return a[1] != 7;",
+    ),
+    "indirect function's parameter": Case(
+        "int f$({{int|double}});",
+        "static int g$({{int|double}} x) { return x; } static void *r$(void) { return g$; }"
+        'int f$({{int|double}}) __attribute__((ifunc("r$")));',
+        "return f$(77) != 77;",
+    ),
+    "cloned function's parameter": Case(
+        "int f$({{int|double}});",
+        '__attribute__((target_clones("avx2", "default"))) int f$({{int|double}} x) { return x; }',
+        "return f$(77) != 77;",
+    ),
+    "enumerator named like a count": _function(
+        "int f$(enum e$ e)",
+        "return e == NUMBER$;",
+        "return !f$(NUMBER$);",
+        "enum e$ { TEXT$, {{|BOOL$, }}NUMBER$ };",
+    ),
+    "maximum after minimum": _function(
+        "int f$(enum e$ e)",
+        "return e == OP$_MAX;",
+        "return !f$(OP$_MAX);",
+        "enum e$ { OP$_SUM, OP$_MIN, {{|OP$_MEAN, }}OP$_MAX };",
+    ),
+    "enumerator named like reserved space": _function(
+        "int f$(enum e$ e)",
+        "return e == SEAT$_RESERVED;",
+        "return !f$(SEAT$_RESERVED);",
+        "enum e$ { SEAT$_FREE, {{|SEAT$_HELD, }}SEAT$_RESERVED };",
+    ),
+    "members named like reserved space": _function(
+        "int f$(struct s$ *s)",
+        "return s->unused_bytes;",
+        "return f$(&(struct s$){.unused_bytes = 7}) != 7;",
+        "struct s$ { long {{unused_bytes, reserved_bytes|reserved_bytes, unused_bytes}}; };",
+    ),
+    "real padding became a float": _function(
+        "int f$(struct s$ *s)",
+        "return s->padding;",
+        "return f$(&(struct s$){1, 7}) != 7;",
+        "struct s$ { int margin; {{int|float}} padding; };",
+    ),
+    "flag inserted among macros": _function(
+        "int f$(int flags)",
+        "return flags == F$_SYNC;",
+        "return !f$(F$_SYNC);",
+        "\n#define F$_NEW 1\n{{|#define F$_RAW 2}}\n#define F$_SYNC {{2|4}}\n",
+    ),
+    "error codes renumbered": _function(
+        "int f$(void)",
+        "return E$_ERR_BUSY;",
+        "return f$() != E$_ERR_BUSY;",
+        "\n#define E$_ERR_IO -10\n#define E$_ERR_BUSY {{-20|-25}}\n#define E$_ERR_FULL -30\n",
+    ),
+    "struct behind an inline function": Case(
+        "struct s$ { int {{x, y|y, x}}; }; void *f$(void);"
+        "static inline int get$(void *p) { return ((struct s$ *)p)->y; }",
+        "void *f$(void) { static struct s$ s = {.x = 1, .y = 7}; return &s; }",
+        "return get$(f$()) != 7;",
+    ),
     "function became a variable": Case(
         "extern int f${{(void)|}};", "int f${{(void) { return 0; } | = 0;}}", "return f$();"
     ),
@@ -340,6 +419,70 @@ CXX = {
         "*e = E$::A;",
         "E$ e[4] = {E$::B, E$::B}; f$(e); return e[1] != E$::B;",
         "enum class E$ : {{char|int}} { A, B };",
+    ),
+    "result became a unique_ptr": _function(
+        "{{int *|std::unique_ptr<int>}} f$(int x)",
+        "return {{|std::unique_ptr<int>}}(new int(x));",
+        "return *f$(7) != 7;",
+        "\n#include <memory>\n",
+    ),
+    "member of a returned struct became a unique_ptr": _function(
+        "S$ f$(int x)",
+        "return { {{|std::unique_ptr<int>}}(new int(x)) };",
+        "return *f$(7).p != 7;",
+        "\n#include <memory>\nstruct S$ { {{int *|std::unique_ptr<int>}} p; };",
+    ),
+    "member of an argument gained a destructor": _function(
+        "long f$(S$ s)",
+        "return s.in.x;",
+        "return f$(S${ {7} }) != 7;",
+        "struct I$ { long x; {{|~I$() {} }} }; struct S$ { I$ in; };",
+    ),
+    "copy constructor deleted": _function(
+        "S$ f$(int x)",
+        "return S$(x);",
+        "return f$(7).x != 7;",
+        "struct S$ { int x; S$(int x) : x(x) {} {{|S$(const S$ &) = delete;}} };",
+    ),
+    "listener's functions swapped": _function(
+        "int f$(L$ *l)",
+        "return l->a();",
+        "Mine mine; return f$(&mine);",
+        "struct L$ { virtual int {{a() = 0, b|b() = 0, a}}() = 0; };",
+        "struct Mine : L$ { int a() { return 0; } int b() { return 1; } };",
+    ),
+    "virtual function named like reserved space": _function(
+        "int f$(L$ *l)",
+        "return l->unused();",
+        "Mine mine; return f$(&mine);",
+        "struct L$ { virtual int {{reserve() = 0, unused|unused() = 0, reserve}}() = 0; };",
+        "struct Mine : L$ { int unused() { return 0; } int reserve() { return 1; } };",
+    ),
+    "virtual function put before the destructor": Case(
+        "struct S$ { virtual int a(); {{|virtual int n();}} virtual ~S$(); }; S$ *f$(int *);",
+        "static int *gone$; int S$::a() { return 0; } {{|int S$::n() { return 0; } }}"
+        "S$::~S$() { ++*gone$; } S$ *f$(int *n) { gone$ = n; return new S$; }",
+        "int n = 0; f$(&n)->~S$(); return n != 1;",
+    ),
+    "last virtual function removed": _function(
+        "int f$(L$ *l)",
+        "return l->a(){{ + l->b()|}};",
+        "Mine mine; return f$(&mine) != 7;",
+        "struct L$ { virtual int a() = 0; {{virtual int b() = 0;|}} };",
+        "struct Mine : L$ { int a() { return 0; } int b() { return 7; } };",
+    ),
+    "template's base class changed": _function(
+        "int f$(B$<int> &b)",
+        "return b.y;",
+        "B$<int> b; b.x = 1; b.y = 7; return f$(b) != 7;",
+        "template <class T> struct A$ { T {{x, y|y, x}}; };"
+        "template <class T> struct B$ : A$<T> {};",
+    ),
+    "class's constants renumbered": _function(
+        "int f$(int mode)",
+        "return mode == S$::ModeWrite;",
+        "return !f$(S$::ModeWrite);",
+        "struct S$ { static constexpr int ModeRead = 1, ModeWrite = {{2|3}}; };",
     ),
     "container's item type": _function(
         "int f$(S$ &s)",

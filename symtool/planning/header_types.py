@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from symtool.cxx.demangle import Demangler
@@ -16,7 +16,7 @@ from symtool.planning.upgrade import Upgrade, classes_of
 from symtool.reconciler.types.comparison import ChangedType
 from symtool.reconciler.types.sources import HeaderComparison, Tables
 from symtool.scanner.headers import targets
-from symtool.scanner.headers.differences import are_same, unread_differences
+from symtool.scanner.headers.differences import unread_differences
 from symtool.system.text import counted, some
 
 _NAMES_SHOWN = 3
@@ -43,7 +43,7 @@ class HeaderTypes:
         self._diagnostics = diagnostics
         self._tables = cache(self._read_tables)
         self._comparison = cache(self._compare)
-        self._are_same = cache(self._are_same_on)
+        self._are_same = cache(partial(self._old.is_same_as, self._new))
 
     def can_read(self, arch: str) -> bool:
         return targets.has_headers(arch)
@@ -60,9 +60,9 @@ class HeaderTypes:
         old, new = (table.declarations for table in self._tables(upgrade.arch))
         symbols = upgrade.by_name()
         if count := sum(name in old and name in new for name in symbols):
-            total = counted(len(symbols), "symbol")
+            share = f"{count:,} of {counted(len(symbols), 'symbol')}"
             self._diagnostics.note(
-                f"{upgrade.new.soname} on {upgrade.arch}: headers give the types of {count:,} of {total}"
+                f"{upgrade.new.soname} on {upgrade.arch}: headers give the types of {share}"
             )
         return bool(count)
 
@@ -99,14 +99,6 @@ class HeaderTypes:
                 by_gap[_unread(unread)].append(arch)
         for (reason, remedy), affected in by_gap.items():
             self._diagnostics.skip(f"types of {package} on {' '.join(affected)}", reason, remedy)
-
-    def _are_same_on(self, arch: str) -> bool:
-        """The same text, read the same way, needs no comparing."""
-        old, new = (
-            headers.on(arch if headers.has_own(arch) else headers.primary)
-            for headers in (self._old, self._new)
-        )
-        return self._old.target(arch) == self._new.target(arch) and are_same(old, new)
 
     def _read_tables(self, arch: str) -> Tables:
         old, new = (

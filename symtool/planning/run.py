@@ -50,7 +50,7 @@ class Run:
         self.users = read_users(options.used_by, fetched_users)
         inputs = self.builds, self.baselines
         self.collector = EvidenceCollector(self.project, *inputs, self.users, self.diagnostics)
-        self._types = TypeReader(*inputs, self.diagnostics)
+        self._types = TypeReader(self.project, *inputs, self.collector.headers, self.diagnostics)
         self._predictor = Predictor(self.project, self.collector.headers, self.diagnostics)
         self.comparisons: list[Comparison] = []
         # Those that no comparison gives.
@@ -76,7 +76,7 @@ class Run:
         previous = self.collector.previous(builds) if baselines is None else baselines
         comparable = self._types.comparable(builds, previous)
         evidence = self.collector.evidence_for(matching, previous, bool(comparable))
-        return replace(evidence, types=self._types.compare_all(comparable, evidence))
+        return replace(evidence, types=self._types.compare_all(builds, comparable, evidence))
 
     def compare(self, release: Release, matching: Matching, evidence: Evidence) -> None:
         templates = list(dict.fromkeys(paired.template for paired in matching.pairings))

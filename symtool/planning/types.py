@@ -10,10 +10,10 @@ from symtool.model.build import Build
 from symtool.model.causes import TypeChanges
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.names import soname_stem
+from symtool.planning.upgrade import GIVE_HEADERS, Upgrade
 from symtool.project.grouping import has_public_library
 from symtool.project.project import Project
 from symtool.reconciler.evidence import Evidence
-from symtool.planning.upgrade import GIVE_HEADERS, Upgrade
 
 if TYPE_CHECKING:
     from symtool.planning.debug_types import DebugTypes
@@ -41,7 +41,8 @@ class TypeReader:
 
     def comparable(self, builds: Sequence[Build], previous: Sequence[Build]) -> list[Upgrade]:
         """Of one package. Whatever is left out is recorded as unchecked."""
-        by_arch, upgrades = {old.architecture: old for old in previous}, []
+        by_arch = {old.architecture: old for old in previous}
+        upgrades: list[Upgrade] = []
         for build in filter(has_public_library, builds) if self._releases[0] else ():
             what = f"types of {build.package} on {build.architecture}"
             if not build.lists_exports:
@@ -94,7 +95,11 @@ class TypeReader:
             if before := old.library(library.soname):
                 yield Upgrade(before, library, build.architecture)
             # Where a whole package lacks it, it is new, and has no programs to break.
-            elif library.public and old.kind == "library" and soname_stem(library.soname) not in stems:
+            elif (
+                library.public
+                and old.kind == "library"
+                and soname_stem(library.soname) not in stems
+            ):
                 what = f"types of {library.soname} on {build.architecture}"
                 self._diagnostics.skip(what, "the baseline lacks it", _GIVE_BASELINE)
 
@@ -125,7 +130,9 @@ class TypeReader:
 
         released = {*project.source.released_architectures} & {*project.architectures_of(package)}
         built = [build.architecture for build in builds if build.lists_exports]
-        chosen = targets.choose(project.settings(package).targets, released, built, self._diagnostics)
+        chosen = targets.choose(
+            project.settings(package).targets, released, built, self._diagnostics
+        )
         if chosen and not headers:
             what = f"types of {package} on {' '.join(chosen)}"
             self._diagnostics.skip(what, "that takes both releases' headers", GIVE_HEADERS)

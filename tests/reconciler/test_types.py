@@ -1,13 +1,12 @@
 """Changes of types. benchmarks/breaks.py proves each planted break with a program."""
 
-import runpy
 import shutil
 
 import pytest
-from support import ROOT, Workshop, changes, read, run, source_package, symtool, write
+from releases import causes_of, planted, release, releases, spelled
+from support import Workshop, changes, read, run, source_package, symtool, write
 
-planted = runpy.run_path(ROOT / "benchmarks/planted.py")
-Case, spelled = planted["Case"], planted["spelled"]
+Case = planted["Case"]
 
 # Whether these break a program depends on what it does.
 UNDECIDED = {
@@ -20,6 +19,13 @@ UNDECIDED = {
     "struct passed as a void pointer",
     "virtual function appended to an interface",
     "private member moved under an inline function",
+    "variable became const",
+    "enumerator named like a count",
+    "maximum after minimum",
+    "enumerator named like reserved space",
+    "members named like reserved space",
+    "real padding became a float",
+    "struct behind an inline function",
 }
 TAKES = "int f$(struct s$ *s) { return !s; }"
 
@@ -87,40 +93,22 @@ HARMLESS = HARMLESS_C | HARMLESS_CXX
 SUFFIXES = {name: f"_{number:03}_" for number, name in enumerate(BREAKS | HARMLESS)}
 
 
-def release(shop, number, header, code, cxx=False, name="demo.h", flags=()):
-    """A tree with the library and its header."""
-    folder = write(shop.path / f"include{number}" / name, spelled(header, number)).parent
-    source = f'#include "{name}"\n{spelled(code, number)}\n'
-    options = ("-g", "-fno-ipa-icf", f"-I{folder}", *flags)
-    tree = shop.build(source, f"1.{number}-1", cxx=cxx, flags=options)
-    shutil.copytree(folder, tree.path / "usr/include")
-    return tree
-
-
-def releases(shop, header, code, **recipe):
-    return [release(shop, number, header, code, **recipe) for number in (0, 1)]
-
-
-def causes_of(*arguments):
-    found = symtool("diff", "--format", "json", *arguments).json["changes"]
-    return {(cause["effect"], cause["text"]) for change in found for cause in change["causes"]}
-
-
-@pytest.fixture(scope="module")
-def verdicts(tmp_path_factory, compiled):
+@pytest.fixture(scope="module", params=["-g", "-s"], ids=["both sources", "headers alone"])
+def verdicts(request, tmp_path_factory, compiled):
     """For each case, the effects that reach its symbols or name its types."""
-    found = []
+    reported = []
     for cases, cxx in ((planted["C"] | HARMLESS_C, False), (planted["CXX"] | HARMLESS_CXX, True)):
         texts = [
             "\n".join(case[part].replace("$", SUFFIXES[name]) for name, case in cases.items())
             for part in (0, 1)
         ]
-        trees = releases(Workshop(tmp_path_factory.mktemp("types"), compiled), *texts, cxx=cxx)
-        found += symtool("diff", "--format", "json", *trees).json["changes"]
+        shop = Workshop(tmp_path_factory.mktemp("types"), compiled)
+        trees = releases(shop, *texts, cxx=cxx, flags=(request.param,))
+        reported += symtool("diff", "--format", "json", *trees).json["changes"]
     return {
         name: {
             cause["effect"]
-            for change in found
+            for change in reported
             for cause in change["causes"]
             if suffix in (change["symbol"] or cause["text"])
         }
@@ -146,7 +134,7 @@ def test_one_finding_for_each_cause(shop):
     code = "".join(f"{line} {{ return {n}; }}\n" for n, line in enumerate(declared))
     old, new = releases(shop, header + ";\n".join(declared) + ";", code)
     result = symtool("diff", old, new)
-    grew = "struct in grew from 4 to 8 bytes (demo.h:1)"
+    grew = "struct in gained `y` at its end (demo.h:1); struct in grew from 4 to 8 bytes"
     assert [line.strip() for line in result.out.splitlines() if line.startswith("    !")] == [
         f"! {grew}; reaches 6 symbols",
         "! id changed from int to long int (demo.h:3); reaches 2 symbols",
@@ -178,7 +166,7 @@ def test_renamed_header_hides_no_growth(shop, with_old_headers):
     texts = "struct cfg { {{|long z;}} int a; }; int f(struct cfg *);", "int f(struct cfg *c) {}"
     old, new = release(shop, 0, *texts), release(shop, 1, *texts, name="demo-core.h")
     ((effect, text),) = causes_of(old if with_old_headers else old.library, new)
-    assert (effect, text.startswith("struct cfg grew from 4 to 16 bytes")) == ("break", True)
+    assert (effect, "struct cfg grew from 4 to 16 bytes" in text) == ("break", True)
 
 
 def test_struct_that_changes_as_it_leaves_the_headers(shop):
@@ -230,7 +218,7 @@ def test_deeply_nested_types(shop):
     code = "struct s0 { int {{|z, }}x; };" + nested + "int f(struct s600 *s) { return 0; }"
     old, new = (shop.build(spelled(code, number), flags=("-g",)) for number in (0, 1))
     ((_, text),) = causes_of(old, new)
-    assert text.startswith("struct s0 grew")
+    assert text.startswith("struct s0 gained `z` before `x`")
 
 
 def test_types_of_the_system(shop):

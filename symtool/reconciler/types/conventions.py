@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from symtool.model.causes import Effect
 from symtool.model.types import Type
 from symtool.reconciler.types import layout
 from symtool.reconciler.types.differences import Difference
@@ -60,7 +61,7 @@ class Conventions:
         is_known = old.is_trivial is not None and new.is_trivial is not None
         if old.is_trivial == new.is_trivial if is_known else not self._may_guess:
             return
-        effect = "break" if is_known else "undecided"
+        effect: Effect = "break" if is_known else "undecided"
         if _has_copy_or_destructor(old) != _has_copy_or_destructor(new):
             verb = "lost" if _has_copy_or_destructor(old) else "gained"
             text = f"{verb} a destructor or copy constructor, which changes how it is passed"
