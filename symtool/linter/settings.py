@@ -38,7 +38,8 @@ def stale_acceptances(source: Source, settings: Settings) -> Iterator[Finding]:
     for accepted, owner in owners.items():
         if STALE_ACCEPTANCE in settings.of(owner).ignore_checks:
             continue
-        if (owner, accepted.library) not in listed:
+        # A package needs no symbols file to accept something, so its release tells better.
+        if not accepted.release and (owner, accepted.library) not in listed:
             cause = f"no symbols file{f' of {owner}' if owner else ''} lists {accepted.library}"
         elif previous and accepted.release and version.compare(accepted.release, previous) <= 0:
             cause = f"the previous upload, {previous}, already has the change"

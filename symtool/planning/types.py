@@ -1,6 +1,6 @@
 """Compares the types of two releases from every source at hand, and says what none showed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,6 @@ from symtool.evidence.headers import HeaderReader
 from symtool.model.build import Build
 from symtool.model.causes import TypeChanges
 from symtool.model.diagnostics import Diagnostics
-from symtool.model.names import soname_stem
 from symtool.planning.upgrade import GIVE_HEADERS, Upgrade
 from symtool.project.grouping import has_public_library
 from symtool.project.project import Project
@@ -18,8 +17,6 @@ from symtool.reconciler.evidence import Evidence
 if TYPE_CHECKING:
     from symtool.planning.debug_types import DebugTypes
     from symtool.planning.header_types import HeaderTypes
-
-_GIVE_BASELINE = "give its previous release with --baseline"
 
 
 class TypeReader:
@@ -40,18 +37,14 @@ class TypeReader:
         self._header_types: dict[object, HeaderTypes] = {}
 
     def comparable(self, builds: Sequence[Build], previous: Sequence[Build]) -> list[Upgrade]:
-        """Of one package. Whatever is left out is recorded as unchecked."""
-        by_arch = {old.architecture: old for old in previous}
-        upgrades: list[Upgrade] = []
-        for build in filter(has_public_library, builds) if self._releases[0] else ():
-            what = f"types of {build.package} on {build.architecture}"
-            if not build.lists_exports:
-                self._diagnostics.skip(what, "it is a log", "give the package that was built")
-            elif old := by_arch.get(build.architecture):
-                upgrades += self._upgrades(old, build)
-            else:
-                self._diagnostics.skip(what, "it has no baseline", _GIVE_BASELINE)
-        return upgrades
+        """The libraries of one package that the previous release has too."""
+        return [
+            Upgrade(before, library, build.architecture)
+            for build in filter(has_public_library, builds)
+            for old in previous
+            for library in build.libraries
+            if old.architecture == build.architecture and (before := old.library(library.soname))
+        ]
 
     def compare_all(
         self, builds: Sequence[Build], upgrades: Sequence[Upgrade], evidence: Evidence
@@ -88,20 +81,6 @@ class TypeReader:
             without_debug = {upgrade.arch for upgrade in upgrades if self._debug.lacking(upgrade)}
             headers.skip_unread(builds[0].package, [*sorted(without_debug), *targets])
         return changes
-
-    def _upgrades(self, old: Build, build: Build) -> Iterator[Upgrade]:
-        stems = {soname_stem(library.soname) for library in old.libraries}
-        for library in build.libraries:
-            if before := old.library(library.soname):
-                yield Upgrade(before, library, build.architecture)
-            # Where a whole package lacks it, it is new, and has no programs to break.
-            elif (
-                library.public
-                and old.kind == "library"
-                and soname_stem(library.soname) not in stems
-            ):
-                what = f"types of {library.soname} on {build.architecture}"
-                self._diagnostics.skip(what, "the baseline lacks it", _GIVE_BASELINE)
 
     @cached_property
     def _debug(self) -> "DebugTypes":

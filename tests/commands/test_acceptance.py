@@ -68,15 +68,6 @@ def test_new_programs_need_an_accepted_change(shop, old):
     )
 
 
-def test_ids_stay_the_same_in_every_release_and_toolchain(shop):
-    code = """enum e {{ A, {0} B }}; struct s {{ char *p; {1} x[2]; enum e e; }};
-        {1} v; int f(struct s *s, {1} n) {{ return B; }}"""
-    old, new = (shop.build(code.format(*p), flags=("-g",)) for p in (("", "int"), ("N,", "long")))
-    found = changes("diff", old, new)[1].values()
-    ids = {cause["id"] for change in found for cause in change["causes"]}
-    assert " ".join(sorted(ids)) == "5c38f5b4f8c4 6189119c0c45 b79442d88561 de96d74c4660"
-
-
 def test_change_that_the_symbol_table_shows_can_be_accepted(shop):
     source_package("libdemo1")
     write(FILE, f"{HEADER} table@Base 1.0\n")

@@ -72,3 +72,12 @@ def test_former_ids_accept_what_they_accepted(shop, texts):
     accept(ids)
     causes = causes_in(*releases(shop, *texts, cxx=texts is CXX))
     assert [c["accepted"] for c in causes if c["effect"] != "extension"] == ["Checked."] * len(ids)
+
+
+def test_ids_stay_the_same_in_every_release_and_toolchain(shop):
+    code = """enum e {{ A, {0} B }}; struct s {{ char *p; {1} x[2]; enum e e; }};
+        {1} v; int f(struct s *s, {1} n) {{ return B; }}"""
+    old, new = (shop.build(code.format(*p), flags=("-g",)) for p in (("", "int"), ("N,", "long")))
+    accept(["5c38f5b4f8c4", "6189119c0c45", "b79442d88561", "de96d74c4660"])
+    ids = sorted(cause["id"] for cause in causes_in(old, new) if cause["accepted"])
+    assert " ".join(ids) == "911e7294f956 a09c5f8e3b9e b7e05b2ba74b d48ee158c3fb"

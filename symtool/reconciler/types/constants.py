@@ -76,11 +76,11 @@ class ConstantComparison:
         plain = [other for other in plain if _LIMITS.isdisjoint(words(other.name))]
         if _is_of_release(name) or not _LIMITS.isdisjoint(words(name)):
             # Such a name is a code's only where it stands in line with codes.
-            is_alias = any(other.value == was for other in plain)
-            is_code = not is_alias and _neighbours(was, plain) >= 2
+            row = [other.value for other in near if other is constant or other in plain]
+            is_code = _is_in_line(row, sum(o in plain for o in near[: near.index(constant)]))
         else:
             is_named_alike = sum(_kinship(constant, other) > 1 for other in plain) >= 2
-            is_code = is_named_alike or _neighbours(was, plain) >= 1
+            is_code = is_named_alike or any(_step(was, other.value) for other in plain)
         if not is_code:
             return None
         return "undecided" if was < now and run.may_be_bound(name) else "break"
@@ -126,15 +126,14 @@ def _is_of_release(name: str) -> bool:
     return not _RELEASE.isdisjoint(words(name)) or "version" in name.lower()
 
 
-def _neighbours(value: int, others: Iterable[Constant]) -> int:
-    """How many of them form one row with it, of consecutive numbers or of single bits."""
-    values = {other.value for other in others}
+def _step(value: int, other: int) -> str:
+    """How one follows the other in a row of codes or of flags, if it does."""
+    low, high = sorted((value, other))
+    is_doubled = high == 2 * low > 0 and not low & (low - 1)
+    return "" if high != low + 1 and not is_doubled else "up" if value < other else "down"
 
-    def row(numbers: Iterable[int]) -> int:
-        return next((n for n, number in enumerate(numbers) if number not in values), _REACH)
 
-    steps = range(1, _REACH + 1)
-    counted = row(value + step for step in steps) + row(value - step for step in steps)
-    if value <= 0 or value & (value - 1):
-        return counted
-    return max(counted, row(value << s for s in steps) + row(value >> s or -1 for s in steps))
+def _is_in_line(row: Sequence[int], index: int) -> bool:
+    """Whether that one is among three in a row that count or shift in one direction."""
+    triples = (row[start : start + 3] for start in range(max(index - 2, 0), index + 1))
+    return any(len(t) == 3 and _step(*t[:2]) == _step(*t[1:]) != "" for t in triples)
