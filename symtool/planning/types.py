@@ -118,7 +118,7 @@ class TypeReader:
         return chosen if headers else []
 
     def _skip(self, upgrade: Upgrade, lacking: str, headers: "HeaderTypes | None") -> None:
-        reason, remedy = f"{lacking}, nor were both releases' headers read", GIVE_HEADERS
+        reason, remedy = f"a release's headers are lacking, and {lacking}", GIVE_HEADERS
         if headers:
             reason, remedy = headers.why_undeclared(upgrade.arch)
         self._diagnostics.skip(f"types of {upgrade.new.soname} on {upgrade.arch}", reason, remedy)

@@ -22,9 +22,9 @@ _FEW = 3
 def lacking(library: Library, debug_files: Iterable[Origin]) -> str:
     """Why its types cannot be read, if so."""
     if not library.has_debug_info and not _detached(library, debug_files):
-        return f"{library.origin} has no debug information, and no -dbgsym package fits it"
+        return "a release has no debug information or -dbgsym package"
     if not shutil.which("abidw"):
-        return "abidw is not installed; install the package abigail-tools"
+        return "abidw is not installed (package abigail-tools)"
     return ""
 
 

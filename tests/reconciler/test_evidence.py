@@ -186,12 +186,12 @@ def test_debug_information_from_dbgsym_packages(shop):
 def test_says_once_that_types_were_not_compared(shop):
     libraries = [shop.library(functions("f"), f"lib{name}.so.1") for name in "ab"]
     result = symtool("diff", shop.tree(*libraries), shop.tree(*libraries))
-    assert (result.out + result.err).count("types were not compared") == 1
+    assert (result.out + result.err).count("not compared") == 1
     tree = shop.build(functions("f"), flags=DEBUG)
     result = run(
         shutil.which("symtool"), "diff", tree, tree, env={"PATH": "", "DEB_HOST_ARCH": "amd64"}
     )
-    assert "types were not compared: abidw is not installed" in result.err
+    assert "abidw is not installed" in result.out + result.err
 
 
 def test_unrelated_baseline_is_refused(shop):
