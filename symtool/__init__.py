@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 __all__ = [
+    "Affected",
     "Build",
     "Change",
     "Classified",
@@ -21,7 +22,9 @@ __all__ = [
     "Result",
     "SymbolsFile",
     "SymtoolError",
+    "Unchecked",
     "Update",
+    "accept",
     "bump",
     "classify",
     "convert",
@@ -41,6 +44,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from symtool.commands.accept import accept
     from symtool.commands.bump import bump
     from symtool.commands.check import Reconciliation, reconcile
     from symtool.commands.convert import convert
@@ -56,6 +60,8 @@ if TYPE_CHECKING:
     from symtool.linter.base import Finding
     from symtool.model.build import Build, Export, Library
     from symtool.model.changes import Change
+    from symtool.model.diagnostics import Unchecked
+    from symtool.model.upload import Affected
     from symtool.project.symbols_file import Entry, SymbolsFile, load, loads
     from symtool.results import Result, Update
     from symtool.system.errors import SymtoolError
@@ -72,6 +78,8 @@ else:
             "linter.base": "Finding",
             "model.build": "Build Export Library",
             "model.changes": "Change",
+            "model.diagnostics": "Unchecked",
+            "model.upload": "Affected",
             "project.symbols_file": "Entry SymbolsFile load loads",
             "results": "Result Update",
             "system.errors": "SymtoolError",

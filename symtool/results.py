@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from symtool.model.changes import Change
+from symtool.model.diagnostics import Unchecked
+from symtool.model.upload import Affected, Assessment, UploadVerdict
 from symtool.system.text import encode
 from symtool.writer.gate import ProvedPlan
 from symtool.writer.plan import Plan
@@ -14,8 +16,13 @@ class Result:
     """Changes, with the warnings and notes that go with them."""
 
     def __init__(
-        self, changes: Iterable[Change], warnings: Iterable[str] = (), notes: Iterable[str] = ()
+        self,
+        changes: Iterable[Change],
+        warnings: Iterable[str] = (),
+        notes: Iterable[str] = (),
+        _assessment: Assessment | None = None,
     ) -> None:
+        self._assessment = _assessment or Assessment()
         self._changes = tuple(sorted(changes, key=_importance))
         self._warnings = tuple(dict.fromkeys(warnings))
         self._notes = tuple(dict.fromkeys(notes))
@@ -34,22 +41,59 @@ class Result:
         return list(self._notes)
 
     @property
+    def verdict(self) -> UploadVerdict:
+        return self._assessment.verdict
+
+    @property
+    def unchecked(self) -> Sequence[Unchecked]:
+        return list(self._assessment.unchecked)
+
+    @property
+    def affected(self) -> Sequence[Affected]:
+        return list(self._assessment.affected)
+
+    @property
+    def covered(self) -> Sequence[str]:
+        """The architectures on which types were compared."""
+        return list(self._assessment.covered)
+
+    @property
+    def left_out(self) -> Sequence[str]:
+        """The released architectures that this machine cannot predict."""
+        return list(self._assessment.left_out)
+
+    @property
+    def for_upload(self) -> bool:
+        """Whether the option or the setting was in force, so that only "safe" is `ok`."""
+        return self._assessment.for_upload
+
+    @property
     def ok(self) -> bool:
         """False if something that users rely on is lost or has changed."""
-        return not any(change.fails for change in self._changes)
+        return self._is_safe_enough and not any(change.fails for change in self._changes)
+
+    @property
+    def _is_safe_enough(self) -> bool:
+        return self.verdict == "safe" or not self.for_upload
 
 
 class Update(Result):
-    """New text for symbols files, proved to do what `changes` say. Only `save` writes."""
+    """New text for files, proved to do what `changes` say. Only `save` writes."""
 
-    def __init__(self, plan: Plan, warnings: Iterable[str] = (), notes: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        warnings: Iterable[str] = (),
+        notes: Iterable[str] = (),
+        _assessment: Assessment | None = None,
+    ) -> None:
         self._plan = ProvedPlan(plan)
-        super().__init__(plan.changes, [*warnings, *self._plan.warnings], notes)
+        super().__init__(plan.changes, [*warnings, *self._plan.warnings], notes, _assessment)
 
     @property
     def ok(self) -> bool:
         """False if some change was left unapplied."""
-        return not any(change.blocked for change in self._changes)
+        return self._is_safe_enough and not any(change.blocked for change in self._changes)
 
     @property
     def files(self) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The next command, with the builds and options of this one."""
 
 import os
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -15,29 +16,42 @@ _OUTPUT = ("style", "expand", "as_patch", "strict")
 
 
 def next_steps(
-    changes: Sequence[symtool.Change], apply: Callable[..., symtool.Update], is_done: bool
+    result: symtool.Result, apply: Callable[..., symtool.Update], is_done: bool
 ) -> list[str]:
     """`apply` tries this command's edit again, with more flags. `is_done`: the edit was made."""
     context = click.get_current_context()
     editing = "history" if context.command.name == "history" else "update"
-    given = {name: value for name, value in context.params.items() if name not in _OUTPUT}
 
     def attempt(command: str, flags: dict[str, bool]) -> symtool.Update:
         if command == "transition":
-            return running.call(symtool.transition, **_taken_by(command, given))
+            return running.call(symtool.transition, **_taken_by(command, _given()))
         return apply(**flags)
 
-    def words(command: str, flags: dict[str, bool]) -> list[str] | None:
-        paths = given.get("builds") or ()
-        # What came through a pipe cannot be read again.
-        if not all(os.path.isfile(path) or os.path.isdir(path) for path in paths):
-            return None
-        if any(path == "-" or path.startswith(("/dev/", "/proc/")) for path in paths):
-            return None
-        escaped = (f"./{path}" if path.startswith("-") else path for path in paths)
-        return [command, *_options(command, given | flags), *escaped]
+    return advice.next_steps(result, advice.Commands(editing, attempt, _words), is_done)
 
-    return advice.next_steps(changes, advice.Commands(editing, attempt, words), is_done)
+
+def accepting() -> Callable[[str], str] | None:
+    """Spells the command that accepts a finding of this run, if `accept` can repeat the run."""
+    can_repeat = click.get_current_context().command.name not in ("diff", "history")
+    if not can_repeat or (words := _words("accept", {})) is None:
+        return None
+    return lambda key: shlex.join(["symtool", "accept", key, *words[1:], "--reason", "TEXT"])
+
+
+def _given() -> dict[str, Any]:
+    params = click.get_current_context().params
+    return {name: value for name, value in params.items() if name not in _OUTPUT}
+
+
+def _words(command: str, flags: dict[str, bool]) -> list[str] | None:
+    paths = _given().get("builds") or ()
+    # What came through a pipe cannot be read again.
+    if not all(os.path.isfile(path) or os.path.isdir(path) for path in paths):
+        return None
+    if any(path == "-" or path.startswith(("/dev/", "/proc/")) for path in paths):
+        return None
+    escaped = (f"./{path}" if path.startswith("-") else path for path in paths)
+    return [command, *_options(command, _given() | flags), *escaped]
 
 
 def _parameters(command: str) -> Sequence[click.Parameter]:

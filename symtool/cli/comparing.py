@@ -1,13 +1,15 @@
-"""check, update and diff."""
+"""check, update, diff and accept."""
 
+import os
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
 
 import symtool
 from symtool.cli import advice, options, output, running
-from symtool.report import machine, sections
-from symtool.report.advice import is_break
+from symtool.report import machine, sections, verdict
+from symtool.report.advice import consequences
 from symtool.system import process
 
 _STRICT_KINDS = ("added", "bump", "arch", "library-added")
@@ -23,53 +25,64 @@ _UPDATE_FLAGS = (
 
 @click.command()
 @options.builds
-@options.request
+@options.file_and_identity
+@options.for_upload
 @options.evidence
 @options.headers
 @options.prediction
-@options.flag("--strict", help="Also fail on additions and bumps.")
+@options.flag("--strict", help="Also fail on additions, bumps and types that were not compared.")
 @options.expand
 @options.formats("github", "junit")
 def check(strict: bool, expand: bool, style: str, **asked: Any) -> int:
     """Report what differs between the symbols file and the builds."""
     errors: list[symtool.SymtoolError] = []
-    found: output.Reported = symtool.Result(())
     try:
-        result = running.call(symtool.reconcile, on_error=errors.append, **asked)
-        found = symtool.Result(result.changes, result.warnings, result.notes)
-        if found.ok and not result.ok and not errors:
-            errors.append(symtool.SymtoolError("not every architecture could be predicted"))
+        result: symtool.Result = running.call(symtool.reconcile, on_error=errors.append, **asked)
     except symtool.SymtoolError as error:
+        result = symtool.Result(())
         errors.append(error)
-    changes = found.changes
-    output.warn(found.warnings)
+    if not (result.ok or result.for_upload or errors or any(c.fails for c in result.changes)):
+        errors.append(symtool.SymtoolError("not every architecture could be predicted"))
+    output.warn(output.warnings(result))
     for problem in errors:
         output.complain("error", str(problem))
 
     def fails(change: symtool.Change) -> bool:
-        return change.fails or (strict and change.kind in _STRICT_KINDS)
+        return change.fails or (strict and bool(change.file) and change.kind in _STRICT_KINDS)
 
+    has_failure = any(map(fails, result.changes))
+    decided = "review" if has_failure and result.verdict != "breaks" else result.verdict
+    gaps = [gap for gap in result.unchecked if gap.asked or result.for_upload]
     if style in ("github", "junit"):
         notes = [
             machine.Annotation("error", "bad input", e.message, e.file, e.line) for e in errors
         ]
-        notes += [machine.annotate_change(change, fails(change)) for change in changes]
-        notes += [machine.Annotation("warning", "symtool", warning) for warning in found.warnings]
+        notes += [machine.annotate_change(change, fails(change)) for change in result.changes]
+        notes += map(machine.annotate_gap, gaps)
+        notes += [
+            machine.Annotation("warning", "symtool", text) for text in output.warnings(result)
+        ]
         process.write(machine.annotated(style, "symtool check", notes), is_escaped=True)
     elif style == "json":
-        output.show_json(found, errors=[vars(error) for error in errors])
-    elif changes or not errors or len(errors) < len(asked["builds"] or ()):
-        _show_text(found, expand, has_errors=bool(errors))
-        if changes and not errors:
-            output.show(advice.next_steps(changes, result.apply, is_done=False))
+        output.show_json(result, verdict=decided, errors=[vars(error) for error in errors])
+    elif errors:
+        if result.changes or len(errors) < len(asked["builds"] or ()):
+            counts = sections.summary(result.changes)[:-1].replace("differences", "difference")
+            _show_text(result, expand, [f"{counts} in what could be read; the rest is unchecked."])
+    else:
+        assert isinstance(result, symtool.Reconciliation)
+        _show_text(result, expand, verdict.summary(result, expand))
+        output.show(advice.next_steps(result, result.apply, is_done=False))
+        output.show([verdict.line(result, decided)] if result.for_upload else [])
     if errors:
         return output.BAD_INPUT
-    return output.NEEDS_MAINTAINER if any(map(fails, changes)) else 0
+    return output.NEEDS_MAINTAINER if has_failure or not result.ok or (strict and gaps) else 0
 
 
 @click.command()
 @options.builds
-@options.request
+@options.file_and_identity
+@options.for_upload
 @options.evidence
 @options.headers
 @options.prediction
@@ -99,6 +112,8 @@ def update(as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
 @options.identity
 @options.users
 @options.headers
+@options.baseline_headers
+@options.prediction
 @options.expand
 @options.formats()
 def diff(expand: bool, style: str, **asked: Any) -> int:
@@ -106,26 +121,41 @@ def diff(expand: bool, style: str, **asked: Any) -> int:
 
     Further arguments are the -dbgsym and -dev packages of either side.
     """
-    found = running.call(symtool.diff, **asked)
-    output.warn(found.warnings)
+    result = running.call(symtool.diff, **asked)
+    output.warn(output.warnings(result))
     if style == "json":
-        output.show_json(found)
+        output.show_json(result)
     else:
-        _show_text(found, expand)
-        has_new_soname = any(change.kind == "library-added" for change in found.changes)
-        if any(map(is_break, found.changes)) and not has_new_soname:
-            output.show(
-                ["Programs built against the old release may break: consider a new SONAME."]
-            )
-    return 0 if found.ok else output.NEEDS_MAINTAINER
+        _show_text(result, expand, verdict.summary(result, expand))
+        if not any(change.kind == "library-added" for change in result.changes):
+            output.show(consequences(result))
+    return 0 if result.ok else output.NEEDS_MAINTAINER
 
 
-def _show_text(found: output.Reported, expand: bool, has_errors: bool = False) -> None:
-    summary = sections.summary(found.changes)
-    if has_errors:
-        summary = f"{summary[:-1]} in what could be read; the rest is unchecked."
-    report = output.report(expand).changes(found.changes)
-    output.show([*report, *output.note_lines(found.notes), summary])
+@click.command()
+@click.argument("words", nargs=-1, required=True, type=options.PATH, metavar="ID... [BUILD]...")
+@click.option("--reason", required=True, metavar="TEXT", help="Why the change is acceptable.")
+@options.file_and_identity
+@options.for_upload
+@options.evidence
+@options.headers
+@options.prediction
+@options.patch
+@options.formats()
+def accept(words: Sequence[str], as_patch: bool, style: str, **asked: Any) -> int:
+    """Record findings in debian/symtool.toml, so that they no longer fail.
+
+    Give the builds and options with which check showed them.
+    """
+    builds = [word for word in words if word == "-" or os.path.exists(word)]
+    ids = [word for word in words if word not in builds]
+    update = running.call(symtool.accept, ids=ids, builds=builds or None, **asked)
+    return output.conclude(update, style, as_patch)
 
 
-COMMANDS = (check, update, diff)
+def _show_text(result: symtool.Result, expand: bool, summary: Iterable[str]) -> None:
+    report = output.report(expand, can_accept=True).changes(result.changes)
+    output.show([*report, *output.note_lines(result.notes), *summary])
+
+
+COMMANDS = (check, update, diff, accept)

@@ -10,7 +10,9 @@ from symtool.cli import options, output, running
 
 @click.command()
 @options.builds
-@options.request
+@options.file_and_identity
+@options.for_upload
+@options.suite
 @options.flag("--c++", "--demangle", "demangled", help="Write C++ symbols as (c++) lines.")
 @click.option("--dev-package", metavar="NAME", help="Default: the -dev package in debian/control.")
 @options.headers
@@ -25,7 +27,7 @@ def init(as_patch: bool, style: str, **asked: Any) -> int:
 
 @click.command()
 @options.symbols
-@options.request
+@options.file_and_identity
 @options.patch
 @options.formats()
 def bump(as_patch: bool, style: str, **asked: Any) -> int:
@@ -55,7 +57,7 @@ def tag(as_patch: bool, style: str, **asked: Any) -> int:
 
 @click.command()
 @options.some_builds
-@options.request
+@options.file_and_identity
 @options.removals
 @options.mark_optional
 @options.patch
@@ -76,7 +78,7 @@ def history(as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
 @click.command()
 @options.builds
 @click.option("--to", required=True, type=click.Choice(["c++", "mangled"]), help="The spelling.")
-@options.request
+@options.file_and_identity
 @options.patch
 @options.formats()
 def convert(as_patch: bool, style: str, **asked: Any) -> int:
@@ -86,7 +88,9 @@ def convert(as_patch: bool, style: str, **asked: Any) -> int:
 
 @click.command()
 @options.builds
-@options.request
+@options.file_and_identity
+@options.for_upload
+@options.suite
 @options.flag("--keep-versions", help="Keep minimum versions instead of starting them again.")
 @options.headers
 @options.prediction
@@ -98,7 +102,16 @@ def transition(as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
     """Carry a symbols file over a change of SONAME or package name."""
 
     def update(**flags: bool) -> symtool.Update:
-        names = ("file", "builds", "package", "version", "architecture", "minver")
+        names = (
+            "file",
+            "builds",
+            "package",
+            "version",
+            "architecture",
+            "minver",
+            "for_upload",
+            "suite",
+        )
         return running.call(symtool.reconcile, **{n: asked[n] for n in names}).apply(**flags)
 
     # What is left can be worked out only from the saved files, under their new names.

@@ -20,37 +20,37 @@ from symtool.system.text import printable
 @options.formats()
 def scan(demangle: bool, style: str, **asked: Any) -> int:
     """List the exports of libraries, with their type, binding and size."""
-    found = running.call(symtool.classify, **asked)
-    output.warn(found.warnings)
-    if not any(one.libraries for one in found.listings):
+    result = running.call(symtool.classify, **asked)
+    output.warn(result.warnings)
+    if not any(one.libraries for one in result.listings):
         output.warn(["no shared library found in the builds"])
     if style == "json":
-        builds = listing.describe_listings(found.listings)
-        process.write(machine.as_json(builds=builds, warnings=found.warnings, notes=found.notes))
+        builds = listing.describe_listings(result.listings)
+        process.write(machine.as_json(builds=builds, warnings=result.warnings, notes=result.notes))
     else:
-        lines = listing.listing_lines(found.listings, demangle)
-        output.show([*lines, *output.note_lines(found.notes)])
+        lines = listing.listing_lines(result.listings, demangle)
+        output.show([*lines, *output.note_lines(result.notes)])
     return 0
 
 
 @click.command()
 @click.argument("symbol")
 @options.builds
-@options.request
+@options.file_and_identity
 @options.evidence
 @options.headers
 @options.formats()
 def explain(style: str, **asked: Any) -> int:
     """Show the line that covers a symbol, its dependency and the evidence."""
-    found = running.call(symtool.explain, **asked)
-    explanations = found.symbols
-    output.warn(found.warnings)
+    result = running.call(symtool.explain, **asked)
+    explanations = result.symbols
+    output.warn(result.warnings)
     if style == "json":
         process.write(
-            machine.as_json(symbols=explanations, warnings=found.warnings, notes=found.notes)
+            machine.as_json(symbols=explanations, warnings=result.warnings, notes=result.notes)
         )
     else:
-        output.show([*listing.explanation_lines(explanations), *output.note_lines(found.notes)])
+        output.show([*listing.explanation_lines(explanations), *output.note_lines(result.notes)])
     return 0
 
 
@@ -84,7 +84,9 @@ def lint(
         return output.save(fixes, lambda: _show_findings(fixes.findings, style, fixes))
     findings = symtool.lint(**asked)
     _show_findings(findings, style)
-    return output.NEEDS_MAINTAINER if any(found.severity == "error" for found in findings) else 0
+    return (
+        output.NEEDS_MAINTAINER if any(finding.severity == "error" for finding in findings) else 0
+    )
 
 
 def _show_findings(
@@ -109,14 +111,14 @@ def _show_findings(
 @options.formats()
 def hide(style: str, **asked: Any) -> int:
     """Print a linker version script that exports only the interface."""
-    found = running.call(symtool.hide, **asked)
-    output.warn(found.warnings)
+    result = running.call(symtool.hide, **asked)
+    output.warn(result.warnings)
     if style == "json":
-        content = {"scripts": found.scripts, "warnings": found.warnings, "notes": found.notes}
+        content = {"scripts": result.scripts, "warnings": result.warnings, "notes": result.notes}
         process.write(machine.as_json(**content))
     else:
-        process.write(found.text)
-        lines = [*output.note_lines(found.notes), *map(printable, found.summary)]
+        process.write(result.text)
+        lines = [*output.note_lines(result.notes), *map(printable, result.summary)]
         sys.stderr.writelines(f"{line}\n" for line in lines)
     return 0
 

@@ -80,16 +80,30 @@ identity = _together(
         help="The minimum version for new symbols. Default: the version without its revision.",
     ),
 )
-request = _together(file, identity)
+file_and_identity = _together(file, identity)
 used_by = click.option(
     "--used-by",
     multiple=True,
     type=PATH,
     help="A program, library, tree or .deb that links against the library. Repeatable.",
 )
+suite = click.option(
+    "--suite", metavar="NAME", help="The suite that apt is asked for. Default: the changelog's."
+)
+for_upload = _setting(
+    "for-upload", "Set the builds against the archive, on every architecture, and give a verdict."
+)
 users = _together(
+    suite,
     used_by,
     flag("--users-from-apt", help="Use the reverse dependencies that apt offers."),
+)
+baseline_headers = click.option(
+    "--baseline-headers",
+    multiple=True,
+    type=PATH,
+    metavar="DIR",
+    help="The previous release's public headers. Repeatable. Default: those of its -dev packages.",
 )
 evidence = _together(
     click.option(
@@ -100,6 +114,7 @@ evidence = _together(
         help="The previous release. Repeat it for more architectures, or its -dbgsym and -dev.",
     ),
     flag("--baseline-from-apt", help="Use the release that apt offers."),
+    baseline_headers,
     users,
 )
 headers = _together(

@@ -7,13 +7,13 @@ import click
 
 import symtool
 from symtool.cli import advice
-from symtool.report import machine, sections, text
+from symtool.report import machine, sections, text, verdict
+from symtool.report.advice import consequences
 from symtool.system import process
 from symtool.system.text import printable
 
 NEEDS_MAINTAINER = 1
 BAD_INPUT = 2
-Reported = symtool.Result | symtool.Reconciliation
 
 
 def complain(level: str, message: str, details: Iterable[str] = ()) -> None:
@@ -26,8 +26,15 @@ def warn(warnings: Iterable[str]) -> None:
         complain("warning", warning)
 
 
-def report(expand: bool = False) -> text.Report:
-    return text.Report(_coloured if process.wants_colour(sys.stdout) else None, expand)
+def warnings(result: symtool.Result) -> list[str]:
+    """Without what was not compared, which the report says itself."""
+    gaps = set(map(str, result.unchecked))
+    return [warning for warning in result.warnings if warning not in gaps]
+
+
+def report(expand: bool = False, can_accept: bool = False) -> text.Report:
+    colour = _coloured if process.wants_colour(sys.stdout) else None
+    return text.Report(colour, expand, advice.accepting() if can_accept else None)
 
 
 def _coloured(words: str, style: str) -> str:
@@ -41,9 +48,12 @@ def show(lines: Iterable[str]) -> None:
     process.write("".join(f"{line}\n" for line in lines), is_escaped=True)
 
 
-def show_json(found: Reported, **extra: object) -> None:
-    content = {"changes": found.changes, "warnings": found.warnings, "notes": found.notes}
-    process.write(machine.as_json(**content, **extra))
+def show_json(result: symtool.Result, **extra: object) -> None:
+    keys = ["changes", "warnings", "notes"]
+    # Commands such as bump compare nothing.
+    if result.verdict != "unchecked" or result.unchecked or "errors" in extra:
+        keys += ["verdict", "unchecked", "affected"]
+    process.write(machine.as_json(**{key: getattr(result, key) for key in keys} | extra))
 
 
 def note_lines(notes: Sequence[str]) -> list[str]:
@@ -75,15 +85,22 @@ def conclude(
     apply: Callable[..., symtool.Update] | None = None,
 ) -> int:
     """Save an update, or print it as a patch, and say what it did. `apply` makes it anew."""
-    warn(update.warnings)
+    warn(warnings(update))
     patch = update.diff() if as_patch else None
 
     def closing() -> Iterator[str]:
-        if update.changes:
+        if any(gap.asked or update.for_upload for gap in update.unchecked):
+            yield from verdict.summary(update, expand)
+        elif update.changes:
             yield sections.summary(update.changes)
         if left := sections.count([change for change in update.changes if change.blocked]):
             yield f"{left:,} left unapplied."
-            yield from advice.next_steps(update.changes, apply, is_done=True) if apply else ()
+        if apply and (left or update.affected):
+            yield from advice.next_steps(update, apply, is_done=True)
+        elif update.for_upload:
+            yield from consequences(update)
+        if update.for_upload:
+            yield verdict.line(update)
 
     def show_result() -> None:
         if style == "json":
@@ -93,7 +110,7 @@ def conclude(
             sys.stderr.writelines(f"{line}\n" for line in closing())
         else:
             written = written_lines(update) or ["Nothing to write."]
-            changes = report(expand).changes(update.changes)
+            changes = report(expand, can_accept=True).changes(update.changes)
             show([*changes, *note_lines(update.notes), *written, *closing()])
 
     if not as_patch:

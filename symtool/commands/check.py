@@ -14,7 +14,7 @@ class Reconciliation(Result):
 
     def __init__(self, run: Run, options: Options, is_batch: bool = False) -> None:
         result = run.result()
-        super().__init__(result.changes, result.warnings, result.notes)
+        super().__init__(result.changes, result.warnings, result.notes, result._assessment)
         self._run, self._options, self._is_batch = run, options, is_batch
 
     @property
@@ -57,12 +57,15 @@ def reconcile(
     version: str | None = None,
     architecture: str | None = None,
     minver: str | None = None,
+    for_upload: bool | None = None,
+    suite: str | None = None,
     baseline: Builds = (),
     used_by: Paths = (),
     on_error: ErrorHandler = reraise,
     baseline_from_apt: bool = False,
     users_from_apt: bool = False,
     headers: Paths = (),
+    baseline_headers: Paths = (),
     cflags: str = "",
     require_headers: bool = False,
     predict: bool | None = None,

@@ -1,27 +1,21 @@
-"""diff: compares two releases, through a symbols file made of the older one in memory."""
+"""diff: compares two releases, with no symbols file."""
 
 import dataclasses
 from collections.abc import Iterator, Sequence
 
 from symtool.model import version
 from symtool.model.build import Build
-from symtool.model.changes import Change, UpdateOptions
+from symtool.model.changes import Change
 from symtool.model.names import conventional_package
+from symtool.planning import releases
 from symtool.planning.run import Run
 from symtool.project import grouping
-from symtool.project.options import Builds, Options, Path, Paths, Progress, flattened
+from symtool.project.options import Builds, Options, Path, Paths, Progress, Words, flattened
 from symtool.project.project import Project
-from symtool.reader.document import Document
-from symtool.reader.lines import Header, Line, Spec
-from symtool.reader.template import Loader, Template
-from symtool.reconciler.matching.internal import internal_symbols
-from symtool.reconciler.matching.package import Matching
-from symtool.reconciler.matching.view import Pairing
 from symtool.reconciler.proposals import libraries
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.results import Result
 from symtool.system.errors import SymtoolError
-from symtool.writer.edit import format_line
 
 
 def diff(
@@ -35,21 +29,27 @@ def diff(
     minver: str | None = None,
     used_by: Paths = (),
     users_from_apt: bool = False,
+    suite: str | None = None,
     headers: Paths = (),
+    baseline_headers: Paths = (),
     cflags: str = "",
+    predict: bool | None = None,
+    targets: Words = (),
     source_dir: Path | None = None,
     jobs: int = 1,
     on_progress: Progress | None = None,
 ) -> Result:
     """Compare two builds. `companions` are the -dbgsym and -dev packages of either side."""
-    project = Project(Options.of(locals()))
+    project = Project(
+        Options.of(locals(), predict=bool(flattened(targets)) if predict is None else predict)
+    )
     before, after, others = (project.scan(flattened(side)) for side in (old, new, companions))
     olds, news = _sides(others, before, after)
     pairs = list(_pairs(_with_libraries(before, project), _with_libraries(after, project)))
     sides = {"baseline": [*before, *olds], "builds": [*after, *news]}
     with Run.of(project.options.updated(sides)) as run:
         for pair in pairs:
-            run.changes += _changes(run, *pair)
+            _compare(run, *pair)
     return run.result()
 
 
@@ -81,19 +81,18 @@ def _likeness(one: Build, other: Build) -> tuple[bool, bool]:
     return len(upstream) == 1, one.version == other.version
 
 
-def _changes(run: Run, before: Build, after: Build) -> Iterator[Change]:
+def _compare(run: Run, before: Build, after: Build) -> None:
     replaced = _replaced_sonames(before, after)
-    yield from _soname_changes(after, replaced)
+    run.changes += _soname_changes(before, after, replaced)
     # Under its new SONAME, the old library shows what the change was needed for.
     renamed = (
         lib._replace(soname=replaced.get(lib.soname, lib.soname)) for lib in before.libraries
     )
     before = before._replace(libraries=tuple(renamed))
-    matching = Matching([Pairing(after, _listing(before), True)])
+    matching = releases.matching([after], {after.architecture: before})
     evidence = run.evidence(matching, [before] if before.architecture == after.architecture else [])
     release = run.project.release(after.package, [after], list(filter(None, [before.version])))
-    proposals = Comparison(release, matching, evidence).propose(UpdateOptions())
-    yield from map(_without_file, proposals.changes)
+    run.unfiled.append(Comparison(release, matching, evidence))
 
 
 def _with_libraries(builds: Sequence[Build], project: Project) -> list[Build]:
@@ -133,7 +132,7 @@ def _replaced_sonames(before: Build, after: Build) -> dict[str, str]:
     return libraries.successors(sorted(old - new), sorted(new - old))
 
 
-def _soname_changes(build: Build, replaced: dict[str, str]) -> Iterator[Change]:
+def _soname_changes(before: Build, build: Build, replaced: dict[str, str]) -> Iterator[Change]:
     for old, new in replaced.items():
         gone = Change(
             kind="library-removed",
@@ -142,30 +141,17 @@ def _soname_changes(build: Build, replaced: dict[str, str]) -> Iterator[Change]:
             architectures=(build.architecture,),
             reason=f"the SONAME is now {new}",
             counterpart=new,
+            was_released=before.package == build.package,
             fails=True,
         )
         yield gone
         reason = f"it replaces {old}"
         yield dataclasses.replace(
-            gone, kind="library-added", soname=new, fails=False, reason=reason, counterpart=old
+            gone,
+            kind="library-added",
+            soname=new,
+            fails=False,
+            was_released=False,
+            reason=reason,
+            counterpart=old,
         )
-
-
-def _listing(build: Build) -> Template:
-    lines: list[Line] = []
-    for library in build.libraries:
-        if library.public:
-            listed = library.exports.keys() - set(internal_symbols(library.exports, None))
-            lines.append(Header(library.soname, f"{build.package} #MINVER#"))
-            lines += [Spec(symbol, "0") for symbol in listed]
-    text = "".join(f"{format_line(line)}\n" for line in lines)
-    return Loader().resolve(Document(build.origin, text))
-
-
-def _without_file(change: Change) -> Change:
-    minver = change.minver if change.kind in ("added", "bump") else None
-    # A loss that needs no consent fails only a symbols file.
-    fails = change.fails and (change.blocked or change.kind != "removed")
-    return dataclasses.replace(
-        change, file=None, line=None, minver=minver, fails=fails, blocked=False
-    )

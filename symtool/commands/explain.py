@@ -57,7 +57,12 @@ class Explained(Result):
     """The symbols that `explain` found."""
 
     def __init__(self, symbols: Sequence[Explanation], result: Result) -> None:
-        super().__init__((c for s in symbols for c in s.changes), result.warnings, result.notes)
+        super().__init__(
+            (c for s in symbols for c in s.changes),
+            result.warnings,
+            result.notes,
+            result._assessment,
+        )
         self._symbols = tuple(symbols)
 
     @property
@@ -74,11 +79,13 @@ def explain(
     version: str | None = None,
     architecture: str | None = None,
     minver: str | None = None,
+    suite: str | None = None,
     baseline: Builds = (),
     used_by: Paths = (),
     baseline_from_apt: bool = False,
     users_from_apt: bool = False,
     headers: Paths = (),
+    baseline_headers: Paths = (),
     cflags: str = "",
     source_dir: Path | None = None,
     jobs: int = 1,

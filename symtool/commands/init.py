@@ -1,10 +1,13 @@
 """init: writes a first symbols file for each library package."""
 
 import dataclasses
+import os
 from collections.abc import Sequence
 
 from symtool.model.build import Build
+from symtool.model.changes import UNKNOWN_VERSION
 from symtool.model.names import checked_package
+from symtool.planning import releases
 from symtool.planning.run import NO_LIBRARY, Run
 from symtool.project import grouping
 from symtool.project.options import (
@@ -15,8 +18,12 @@ from symtool.project.options import (
     Progress,
     Words,
 )
+from symtool.project.project import Project
+from symtool.reconciler.proposals import history
+from symtool.reconciler.proposals.comparison import Comparison
 from symtool.results import Update
 from symtool.system.errors import SymtoolError
+from symtool.writer.settings import SettingsEdit
 
 _EXISTS = "already exists; 'symtool update' keeps it current"
 
@@ -29,6 +36,8 @@ def init(
     version: str | None = None,
     architecture: str | None = None,
     minver: str | None = None,
+    for_upload: bool | None = None,
+    suite: str | None = None,
     demangled: bool = False,
     dev_package: str | None = None,
     mark_optional: bool | None = None,
@@ -55,16 +64,53 @@ def init(
             if any(paths) and not options.path:
                 existing.append(next(filter(None, paths)))
                 run.diagnostics.note(f"{existing[-1]} already exists, and is left alone")
+                if project.is_for_upload:
+                    run.compare_unfiled(name, built)
             elif built:
                 release = dataclasses.replace(
                     project.release(name, built), demangled_style=demangled
                 )
                 run.start_file(release, built, dev or _development_package(built[0], run.builds))
+                if project.is_for_upload:
+                    _date_symbols(run, run.comparisons[-1])
     if existing and not run.comparisons:
         raise SymtoolError(_EXISTS, existing[0])
     if not any(comparison.matching.views for comparison in run.comparisons):
         raise SymtoolError(NO_LIBRARY)
-    return run.update(options)
+    if not project.is_for_upload:
+        return run.update(options)
+    marks = {"mark_optional": mark_optional is not False, "mark_private": mark_private is not False}
+    options = options.updated(marks)
+    return run.update(options, _settings(project, options) if project.source.packages else None)
+
+
+def _date_symbols(run: Run, comparison: Comparison) -> None:
+    """Each gets the first release in the archive that has it, unless this one extends its types."""
+    release = comparison.release
+    if release.version == UNKNOWN_VERSION:
+        return
+    builds = [build._replace(version=release.version) for build in comparison.builds]
+    earlier = run.project.scan([p for b in builds for p in run.collector.apt.earlier_releases(b)])
+    presence = history.runs([*earlier, *builds])
+    unfiled = (c for c in run.unfiled if c.release.package == release.package)
+    for change in (change for c in unfiled for change in releases.changes(c)):
+        if change.kind in ("bump", "changed") and change.symbol:
+            presence[change.soname].pop(change.symbol, None)
+    comparison.release = dataclasses.replace(release, runs=presence if earlier else {})
+
+
+def _settings(project: Project, options: Options) -> SettingsEdit:
+    """What later runs need in order to treat the file as this one did."""
+    top = project.source.path(os.pardir)
+    keys = {
+        "predict": options.predict is not False,
+        "targets": list(options.targets),
+        "headers": [os.path.relpath(path, top) for path in options.headers],
+        "cflags": options.cflags,
+        "mark-optional": options.mark_optional,
+        "mark-private": options.mark_private,
+    }
+    return project.settings_edit({key: value for key, value in keys.items() if value})
 
 
 def _development_package(library: Build, builds: Sequence[Build]) -> str | None:

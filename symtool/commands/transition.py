@@ -7,6 +7,7 @@ from symtool.model.changes import Change
 from symtool.planning import passes
 from symtool.planning.run import Run
 from symtool.planning.transition.reshaping import Reshaping
+from symtool.project import grouping
 from symtool.project.options import (
     Builds,
     File,
@@ -16,6 +17,7 @@ from symtool.project.options import (
     Progress,
     Words,
 )
+from symtool.project.project import Project
 from symtool.reconciler.matching.package import Matching
 from symtool.results import Update
 from symtool.writer.plan import Plan
@@ -29,6 +31,8 @@ def transition(
     version: str | None = None,
     architecture: str | None = None,
     minver: str | None = None,
+    for_upload: bool | None = None,
+    suite: str | None = None,
     keep_versions: bool = False,
     mark_optional: bool | None = None,
     mark_private: bool | None = None,
@@ -57,6 +61,10 @@ def _transition(run: Run, keep_versions: bool) -> Update:
             if pairings := shape.pairings(package):
                 matching = Matching(pairings)
                 run.compare(release, matching, run.evidence(matching))
+        # The verdict is on the whole upload.
+        for package, built in run.packages.items() if project.is_for_upload else ():
+            if package not in shape.releases:
+                run.compare_unfiled(package, grouping.one_per_architecture(built))
     allowed = {
         package: dataclasses.replace(
             project.options.for_update(project.stored.of(package)),
@@ -65,9 +73,10 @@ def _transition(run: Run, keep_versions: bool) -> Update:
         for package in shape.releases
     }
     proposals, draft = passes.edit(run.comparisons, shape.draft, allowed)
+    changes, warnings, remarks, assessment = run.outcome(proposals, is_applied=True)
     plan = Plan(
         draft,
-        [*_moved(shape), *(dataclasses.replace(change, line=None) for change in proposals.changes)],
+        [*_moved(shape), *(dataclasses.replace(change, line=None) for change in changes)],
         run.matchings,
         updates=True,
         restarted=frozenset(shape.renamings),
@@ -80,8 +89,15 @@ def _transition(run: Run, keep_versions: bool) -> Update:
     for package, release in shape.releases.items() if not keep_versions else ():
         if package in shape.renamings or any(move.package == package for move in shape.moves):
             notes.append(f"minimum versions start again at {release.minver}")
-    run.diagnostics.notes[:0] = notes
-    return Update(plan, *run.remarks((), proposals.warnings))
+    warnings += () if run.baselines else _kept_names(shape, project)
+    return Update(plan, warnings, [*notes, *remarks], assessment)
+
+
+def _kept_names(shape: Reshaping, project: Project) -> Iterator[str]:
+    for package, renaming in shape.renamings.items():
+        if renaming.sonames and not renaming.packages and package in project.source.packages:
+            lost = " ".join(renaming.sonames)
+            yield f"{package} keeps its name without {lost}, so its users will not load; rename it"
 
 
 def _moved(shape: Reshaping) -> Iterator[Change]:

@@ -31,7 +31,9 @@ def after_gensymbols(verdict: Verdict, build: Build, libraries: Sequence[Library
     try:
         # These are the libraries that dpkg was given, private ones included.
         build = build._replace(libraries=one_per_soname(libraries))
-        options = Options(template.root, [build], build.package, source_dir=os.curdir)
+        options = Options(
+            template.root, [build], build.package, keeps_cache=False, source_dir=os.curdir
+        )
         project = Project(options, verdict)
         result = Reconciliation(packages.compared(Run(project)), options)
         is_usual = project.file_for(build.package, build.architecture) == path
@@ -48,7 +50,12 @@ def after_gensymbols(verdict: Verdict, build: Build, libraries: Sequence[Library
         def attempt(command: str, flags: advice.Flags) -> Update:
             if command == "transition":
                 return transition(
-                    path, build, package=build.package, source_dir=os.curdir, predict=False
+                    path,
+                    build,
+                    package=build.package,
+                    source_dir=os.curdir,
+                    for_upload=False,
+                    predict=False,
                 )
             return result.apply(**flags)
 
@@ -56,7 +63,7 @@ def after_gensymbols(verdict: Verdict, build: Build, libraries: Sequence[Library
             return [command, *(f"--{flag.replace('_', '-')}" for flag in flags), *arguments]
 
         commands = advice.Commands("update", attempt, words)
-        lines += advice.next_steps(result.changes, commands, is_done=False)
+        lines += advice.next_steps(result, commands, is_done=False)
     return _prefixed(lines)
 
 

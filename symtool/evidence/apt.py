@@ -1,8 +1,8 @@
 """Chooses, among what apt offers, the previous release and the library's users."""
 
+import functools
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
 
 from symtool.evidence.archive import Archive, Offer
 from symtool.evidence.lists import PackageIndex
@@ -13,6 +13,7 @@ from symtool.model.names import PACKAGE, conventional_development_package
 from symtool.project import grouping
 from symtool.project.project import Project
 from symtool.system import limits
+from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
 from symtool.system.text import counted, some
 
@@ -20,30 +21,42 @@ _NAMED_USERS = 5
 
 
 class Apt:
-    def __init__(self, project: Project, diagnostics: Diagnostics) -> None:
+    def __init__(self, project: Project, cache: Cache, diagnostics: Diagnostics) -> None:
         self._project = project
         self._diagnostics = diagnostics
-        self.archive = cache(
-            lambda arch: Archive(arch, project.suite, project.options.on_progress, diagnostics)
+        self.archive = functools.cache(
+            lambda arch: Archive(
+                arch, project.suite, cache, project.options.on_progress, diagnostics
+            )
         )
 
     def baselines(self, builds: Sequence[Build]) -> list[str]:
         """Each library package's release, with its -dbgsym and -dev packages."""
         paths = []
         for archive, build, release in self._releases(builds):
-            debug = _debug_packages(archive, release)
-            companions = [*debug, *siblings(archive, release, "-dev")]
-            paths += archive.download([release, *companions])
-            names = " and ".join(offer.package for offer in companions)
+            debug, development = (
+                _debug_packages(archive, release),
+                siblings(archive, release, "-dev"),
+            )
+            paths += archive.download([release, *debug, *development])
+            names = " and ".join(offer.package for offer in (*debug, *development))
             chosen = f"the baseline on {archive.arch} is {release} from apt"
             self._diagnostics.note(f"{chosen}, with {names}" if names else chosen)
-            if not debug:
+            if not debug and not development:
                 self._diagnostics.warn(_no_debug_package(archive, release))
             if build.version and version.compare(release.version, build.version) > 0:
                 self._diagnostics.warn(
                     f"apt offers only {release}, which is newer than {build.version}"
                 )
         return list(dict.fromkeys(paths))
+
+    def earlier_releases(self, build: Build) -> list[str]:
+        """The package as every suite has it, up to this version."""
+        archive = self.archive(build.architecture)
+        offers = {offer.version: offer for offer in archive.versions(build.package)}.values()
+        return archive.download(
+            [o for o in offers if version.compare(o.version, build.version) < 0]
+        )
 
     def users(self, builds: Sequence[Build]) -> list[str]:
         """The packages that depend on a library package."""
@@ -54,45 +67,99 @@ class Apt:
             names = some([user.package for user in users], _NAMED_USERS, " ")
             count = f"{counted(len(users), 'user')} of {release.package} on {archive.arch}"
             self._diagnostics.note(f"apt offers {count}: {names}".removesuffix(": "))
-        for archive, offers in wanted.items():
-            _refuse_too_many(archive, offers)
-        return [path for archive, offers in wanted.items() for path in archive.download([*offers])]
+        chosen = {
+            archive: self._within_limits(archive, offers) for archive, offers in wanted.items()
+        }
+        return [path for archive, offers in chosen.items() for path in archive.download(offers)]
+
+    def _within_limits(self, archive: Archive, users: Collection[Offer]) -> list[Offer]:
+        size = sum(user.size for user in users)
+        if len(users) <= limits.APT_USERS and size <= limits.APT_USERS_BYTES:
+            return list(users)
+        offered = f"{counted(len(users), 'user')} on {archive.arch}, of {size // limits.MIB:,} MiB"
+        limit = f"{limits.APT_USERS:,} packages and {limits.size(limits.APT_USERS_BYTES)}"
+        reason = f"apt offers {offered}, and the limit is {limit}"
+        remedy = "take every symbol to be in use, or name some users with --used-by"
+        if not self._project.is_for_upload:
+            raise SymtoolError(f"{reason}; {remedy}")
+        self._diagnostics.skip("the users", reason, remedy)
+        return []
 
     def _releases(self, builds: Sequence[Build]) -> list[tuple[Archive, Build, Offer]]:
-        releases, unknown = [], []
-        for package, own in grouping.by_package(builds, self._project).items():
-            by_arch = {b.architecture: b for b in own if grouping.has_public_library(b)}
+        releases, unknown, is_for_upload = [], [], self._project.is_for_upload
+        packages = grouping.by_package(builds, self._project)
+        for package, built in packages.items():
+            # A package that has lost its last library still has users.
+            is_library = is_for_upload and grouping.is_named_as_library(package)
+            by_arch = {
+                b.architecture: b for b in built if is_library or grouping.has_public_library(b)
+            }
             for arch, build in sorted(by_arch.items()):
+                archive = self.archive(arch)
+                if is_for_upload and self._project.suite and not archive.has_suite:
+                    self._skip_suite(archive)
+                    continue
                 current = self._project.release(package, [build]).version
                 build = build._replace(version=current if version.is_valid(current) else "")
-                if release := _release(self.archive(arch), build):
-                    releases.append((self.archive(arch), build, release))
+                if package in self._project.source.packages:
+                    build = build._replace(source=build.source or self._project.source.name)
+                if offers := _predecessors(
+                    archive, build, {*packages, *self._project.source.packages}
+                ):
+                    releases += [(archive, build, offer) for offer in offers]
                 else:
                     unknown.append(f"apt offers no {package} for {arch}")
-        if not releases:
+        if is_for_upload:
+            self._diagnostics.note(*(f"{text}, so it has nothing to break" for text in unknown))
+        elif releases:
+            self._diagnostics.warn(*unknown)
+        else:
             cause = unknown[0] if unknown else "no public shared library found in the builds"
             raise SymtoolError("; ".join([cause, *dict.fromkeys(self._diagnostics.warnings)]))
-        self._diagnostics.warn(*unknown)
         return releases
 
+    def _skip_suite(self, archive: Archive) -> None:
+        suite = self._project.suite
+        indexes = [index for index in archive.indexes if not index.is_flat]
+        mirror = next((i.repo_uri.rstrip("/") for i in indexes if "-" not in i.release), "MIRROR")
+        remedy = f"add to apt's sources: deb {mirror} {suite} main"
+        if others := sorted({index.release for index in indexes if "-" not in index.release}):
+            remedy += f"; or give --suite {' or '.join(others)}"
+        self._diagnostics.skip("the previous release", f"apt's sources lack {suite}", remedy)
 
-def _release(archive: Archive, build: Build) -> Offer | None:
-    stem = conventional_development_package(build.package).removesuffix("-dev")
-    related = archive.candidates(stem)
-    same = [offer for offer in related if offer.package == build.package]
-    # This upload may rename the package, for a new SONAME or a new time_t.
+
+def _predecessors(archive: Archive, build: Build, current: Collection[str]) -> list[Offer]:
+    """The package itself, or those whose libraries it may take over from outside `current`."""
+    same = archive.candidate(build.package)
+    if same and same.package == build.package:
+        return [_not_newer(archive, same, build)]
+    # This upload may rename the package, for a new SONAME or a new time_t, or split it off.
+    development = conventional_development_package(build.package)
+    stem = development.removesuffix("-dev")
     renamed = [
         offer
-        for offer in related
-        if conventional_development_package(offer.package) == f"{stem}-dev"
+        for offer in archive.candidates(f"Package: {stem}")
+        if conventional_development_package(offer.package) == development
         and offer.package != stem
         and build.source in ("", offer.source)
     ]
-    offer = max(same or renamed, key=lambda offer: version.order(offer.version), default=None)
-    if offer and build.version and version.compare(offer.version, build.version) > 0:
-        offered = archive.versions(offer.package)
-        return next((o for o in offered if version.compare(o.version, build.version) <= 0), offer)
-    return offer
+    if renamed:
+        return [_not_newer(archive, max(renamed, key=lambda o: version.order(o.version)), build)]
+    of_source = _of_source(archive, build.source) if build.source else []
+    dropped = (o for o in of_source if o.package not in current)
+    return [offer for offer in dropped if grouping.is_named_as_library(offer.package)]
+
+
+def _not_newer(archive: Archive, offer: Offer, build: Build) -> Offer:
+    if not build.version or version.compare(offer.version, build.version) <= 0:
+        return offer
+    offered = archive.versions(offer.package)
+    return next((o for o in offered if version.compare(o.version, build.version) <= 0), offer)
+
+
+def _of_source(archive: Archive, source: str) -> list[Offer]:
+    offers = [*archive.candidates(f"Source: {source}"), archive.candidate(source)]
+    return [offer for offer in dict.fromkeys(offers) if offer and offer.source == source]
 
 
 def _debug_packages(archive: Archive, release: Offer) -> list[Offer]:
@@ -104,33 +171,32 @@ def _debug_packages(archive: Archive, release: Offer) -> list[Offer]:
 
 def siblings(archive: Archive, release: Offer, suffix: str) -> list[Offer]:
     """The source's packages of this kind that depend on the library, and on which those do."""
-    candidates = archive.candidates(release.source)
-    names = (o.package for o in candidates if o.source == release.source)
+    names = (offer.package for offer in _of_source(archive, release.source))
     # Headers can be in an Architecture: all package, which a binNMU does not rebuild.
     versions = (release.version, re.sub(r"\+b\d+$", "", release.version))
-    own = {
+    by_name = {
         offer.package: offer
         for name in names
         if name.endswith(suffix)
         for offer in archive.versions(name)
         if offer.version in versions
     }
-    direct = [offer for offer in own.values() if release.package in dict(_relations(offer))]
-    needed = [own[name] for offer in direct for name, _ in _relations(offer) if name in own]
+    direct = [offer for offer in by_name.values() if release.package in dict(_relations(offer))]
+    needed = [by_name[name] for offer in direct for name, _ in _relations(offer) if name in by_name]
     return list(dict.fromkeys([*direct, *needed]))
 
 
 def _users(archive: Archive, release: Offer) -> list[Offer]:
     names = {release.package, *release.provides}
     # One that needs this exact version cannot be installed with the next.
-    found = {
+    users = {
         offer
         for name in names
         for offer in archive.candidates(name)
         if offer.architecture != "all"
         and any(other in names and not is_exact for other, is_exact in _relations(offer))
     }
-    return sorted(found)
+    return sorted(users)
 
 
 def _relations(offer: Offer) -> Iterator[tuple[str, bool]]:
@@ -138,17 +204,6 @@ def _relations(offer: Offer) -> Iterator[tuple[str, bool]]:
     for relation in re.split("[,|]", offer.relations):
         if parts := re.match(rf"\s*({PACKAGE})(?::\S+)?\s*(\(\s*=)?", relation):
             yield parts[1], bool(parts[2])
-
-
-def _refuse_too_many(archive: Archive, users: Collection[Offer]) -> None:
-    size = sum(user.size for user in users)
-    if len(users) > limits.APT_USERS or size > limits.APT_USERS_BYTES:
-        found = f"{counted(len(users), 'user')} on {archive.arch}, of {size // limits.MIB:,} MiB"
-        limit = f"{limits.APT_USERS:,} packages and {limits.size(limits.APT_USERS_BYTES)}"
-        raise SymtoolError(
-            f"apt offers {found}, and the limit is {limit}; take every symbol to be in use, or "
-            "name some users with --used-by"
-        )
 
 
 def _no_debug_package(archive: Archive, release: Offer) -> str:

@@ -1,6 +1,5 @@
 """What the user's apt sources offer for one architecture, fetched into a cache."""
 
-import hashlib
 import os
 import re
 import tempfile
@@ -9,12 +8,13 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from symtool.evidence.lists import PackageIndex, PackageLists, digest
+from symtool.evidence.lists import PackageIndex, PackageLists
 from symtool.model import version
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.names import PACKAGE
 from symtool.project.options import Progress
 from symtool.scanner.control import read_stanzas, related_packages
+from symtool.system.cache import Cache, digest, file_digest
 from symtool.system.errors import SymtoolError, os_errors
 from symtool.system.text import decode, encode
 
@@ -76,13 +76,17 @@ class _Records:
 
 class Archive:
     def __init__(
-        self, arch: str, suite: str, on_progress: Progress | None, diagnostics: Diagnostics
+        self,
+        arch: str,
+        suite: str,
+        cache: Cache,
+        on_progress: Progress | None,
+        diagnostics: Diagnostics,
     ) -> None:
         """With no `suite`, or one that the sources lack, it offers what apt would install."""
         self.arch = arch
         self._on_progress = on_progress or (lambda task, done, total: None)
-        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        self._cache = os.path.abspath(os.path.join(home, "symtool", "apt"))
+        self._cache = os.path.join(cache.path, "apt")
         task = f"Reading apt's sources for {arch}"
         self._lists = PackageLists(
             f"{self._cache}/lists", arch, suite, lambda done: self._on_progress(task, done, 1)
@@ -149,17 +153,17 @@ class Archive:
     def _path(self, offer: Offer) -> str:
         # Two repositories can hold different files under one name and version.
         name = f"{offer.package}_{offer.version.rpartition(':')[2]}_{offer.architecture}.deb"
-        key = digest(offer.sha256 or f"{offer} {offer.size}")
+        key = digest(offer.sha256 or (str(offer), offer.size))[:16]
         return os.path.join(self._cache, "packages", key, name.replace("/", "_"))
 
     def _is_cached(self, offer: Offer) -> bool:
         path = self._path(offer)
         if not os.path.isfile(path) or os.path.getsize(path) != offer.size:
             return False
-        with os_errors("read", path), open(path, "rb") as stream:
+        with os_errors("write", path):
             # The cache drops what was used least recently.
             os.utime(os.path.dirname(path))
-            return offer.sha256 in ("", hashlib.file_digest(stream, "sha256").hexdigest())
+        return offer.sha256 in ("", file_digest(path))
 
     @cached_property
     def _suite(self) -> _Records:

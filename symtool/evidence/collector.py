@@ -5,8 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from symtool.evidence.headers import HeaderReader
+from symtool.evidence.users import read_users
 from symtool.model import architecture
 from symtool.model.build import Build, Library, Origin
 from symtool.model.diagnostics import Diagnostics
@@ -15,77 +18,116 @@ from symtool.project.grouping import stems
 from symtool.project.project import Project
 from symtool.reconciler.evidence import Evidence, Users
 from symtool.reconciler.matching.package import Matching
-from symtool.scanner import files, inputs
+from symtool.scanner import files
+from symtool.scanner.control import names_release
+from symtool.scanner.package import one_per_soname
+from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
 
-
-def read_users(paths: Sequence[str], fetched: Sequence[str] = ()) -> Users:
-    """`fetched` are packages in apt's cache, of which some may hold no program."""
-    expanded = (file for path in paths for file in inputs.expand(path))
-    read = [pair for file in expanded for pair in inputs.read_importers(file)]
-    if paths and not read:
-        raise SymtoolError("no program or library found in it", paths[0])
-    for path in fetched:
-        cache = os.path.join(os.path.dirname(path), "")
-        for user, library in inputs.read_importers(path):
-            read.append((user._replace(label=user.label.removeprefix(cache)), library))
-    return Users([user for user, _ in read], [library for _, library in read if library])
+if TYPE_CHECKING:
+    from symtool.evidence.apt import Apt
 
 
 class EvidenceCollector:
-    def __init__(
-        self,
-        project: Project,
-        builds: Sequence[Build],
-        baselines: Sequence[Build],
-        users: Users,
-        diagnostics: Diagnostics,
-    ) -> None:
-        self.headers = HeaderReader(project, builds, baselines, diagnostics)
+    def __init__(self, project: Project, builds: Sequence[Build], diagnostics: Diagnostics) -> None:
+        options = project.options
+        self._project, self._diagnostics = project, diagnostics
+        self.cache = Cache(is_kept=options.keeps_cache)
+        # apt then tells of each build that has no previous release.
+        self._asks_apt = project.is_for_upload and not options.baseline
+        baselines = project.scan(options.baseline)
+        if builds and (options.baseline_from_apt or self._asks_apt):
+            baselines += project.scan(self.apt.baselines(builds))
+        self.baselines = [grouping.with_architecture(old, project) for old in baselines]
+        self.fetch_users(builds if options.users_from_apt else ())
+        self.headers = HeaderReader(
+            project,
+            builds,
+            self.baselines,
+            diagnostics,
+            cache=self.cache,
+            baseline_directories=options.baseline_headers,
+            archive_for=self.apt.archive if project.is_for_upload else None,
+        )
         self.was_baseline_used = False
-        self._users = users
         self._libraries = {
             (build.architecture, library.soname): library
             for build in reversed(builds)
             for library in reversed(build.libraries)
         }
-        self._users_libraries = {library.soname: library for library in reversed(users.libraries)}
         self._baselines_by_stem = defaultdict(list)
-        for old in baselines:
+        for old in self.baselines:
             old.require_exports()
-            for key in stems(old):
+            for key in (*stems(old), (old.architecture, old.package)):
                 self._baselines_by_stem[key].append(old)
+
+    @cached_property
+    def apt(self) -> "Apt":
+        from symtool.evidence.apt import Apt
+
+        return Apt(self._project, self.cache, self._diagnostics)
+
+    def fetch_users(self, builds: Sequence[Build]) -> None:
+        """Those that were given, and those that apt offers of these builds."""
+        fetched = self.apt.users(builds) if builds else ()
+        self.users = read_users(self._project.options, fetched, self.cache)
+        self._users_libraries = {lib.soname: lib for lib in reversed(self.users.libraries)}
+
+    def users_of(self, builds: Sequence[Build]) -> Users:
+        """Without the packages that this one declares that it breaks."""
+        field = ", ".join(filter(None, map(self._project.breaks, builds)))
+        packaged = {(user.package, user.version) for user in self.users.importers if user.version}
+        broken = {
+            name for name, release in packaged if field and names_release(field, name, release)
+        }
+        if not broken:
+            return self.users
+        self._diagnostics.note(f"{builds[0].package} has Breaks for {' '.join(sorted(broken))}")
+        return Users(
+            [u for u in self.users.importers if u.package not in broken], self.users.libraries
+        )
+
+    def with_previous(self, builds: Sequence[Build], previous: Sequence[Build]) -> list[Build]:
+        """The builds that can be set against a previous release. The rest is unchecked."""
+        released = {old.architecture for old in previous}
+        for build in filter(grouping.has_public_library, builds):
+            what = f"types of {build.package} on {build.architecture}"
+            if not self.baselines and not self._asks_apt:
+                remedy = "give --for-upload, or --baseline"
+                self._diagnostics.skip("types", "no previous release was given", remedy, False)
+            elif not build.lists_exports:
+                self._diagnostics.skip(what, "a log shows none", "give that build's .debs")
+            elif build.architecture not in released and not self._asks_apt:
+                self._diagnostics.skip(what, "it has no baseline", "give one with --baseline")
+        return [b for b in builds if b.architecture in released and b.lists_exports]
 
     def previous(self, builds: Sequence[Build]) -> list[Build]:
         """The previous release of those of one package's builds that have one."""
         previous = []
         for build in builds:
-            related = [old for key in stems(build) for old in self._baselines_by_stem[key]]
+            keys = (*stems(build), (build.architecture, build.package))
+            related = [old for key in keys for old in self._baselines_by_stem[key] if old.libraries]
             related = [old for old in related if old.package == build.package] or related
-            previous += grouping.one_per_architecture(related)
+            previous += _as_one(list({id(old): old for old in related}.values()))
         self.was_baseline_used |= bool(previous)
         return previous
 
     def evidence_of(self, builds: Sequence[Build]) -> Evidence:
         """Enough to judge the exports of one package's builds, with no symbols file."""
         baselines = {old.architecture: old for old in self.previous(builds)}
-        return self._with_headers(Evidence(baselines, users=self._users), builds)
+        return self._with_headers(Evidence(baselines, users=self.users), builds)
 
     def evidence_for(
         self, matching: Matching, previous: Sequence[Build], has_types: bool
     ) -> Evidence:
         """Headers are read only where they can have a say."""
         builds = [pairing.build for pairing in matching.pairings]
-        lost = {
-            soname: frozenset(entry.name_on(view.arch) for view in views for entry in view.lost)
-            for soname, views in matching.views.items()
-        }
         baselines = {old.architecture: old for old in previous}
-        evidence = Evidence(baselines, users=self._users, lost=lost)
+        evidence = Evidence(baselines, users=self.users).with_lost(matching)
         is_changed = any(_exports(baselines.get(b.architecture, b)) != _exports(b) for b in builds)
         if matching.has_differences or is_changed or has_types or self.headers.are_needed(builds):
             return self._with_headers(evidence, builds)
-        return self._with_needed(evidence, builds) if self._users.importers else evidence
+        return self._with_needed(evidence, builds) if self.users.importers else evidence
 
     def _with_headers(self, evidence: Evidence, builds: Sequence[Build]) -> Evidence:
         new, old = self.headers.of_both(builds, list(evidence.baselines.values()))
@@ -94,9 +136,7 @@ class EvidenceCollector:
             headers=new.declarations if new else None,
             old_headers=old.declarations if old else None,
         )
-        is_needed = (
-            new or evidence.baselines or any(evidence.lost.values()) or self._users.importers
-        )
+        is_needed = new or evidence.baselines or any(evidence.lost.values()) or self.users.importers
         return self._with_needed(evidence, builds) if is_needed else evidence
 
     def _with_needed(self, evidence: Evidence, builds: Sequence[Build]) -> Evidence:
@@ -112,6 +152,14 @@ class EvidenceCollector:
             given = self._libraries.get((arch, soname)) or self._users_libraries.get(soname)
             if needed := given or _installed(soname, arch, library.origin):
                 yield needed
+
+
+def _as_one(related: Sequence[Build]) -> list[Build]:
+    """A package can take over the libraries of several."""
+    if len({old.package for old in related}) < 2:
+        return grouping.one_per_architecture(related)
+    libraries = one_per_soname(library for old in related for library in old.libraries)
+    return [related[0]._replace(libraries=libraries)]
 
 
 def _exports(build: Build) -> object:

@@ -1,7 +1,6 @@
 """apt's package lists for one architecture, kept apart from the machine's, so without root."""
 
 import fcntl
-import hashlib
 import json
 import os
 import re
@@ -12,8 +11,9 @@ from typing import NamedTuple
 
 from symtool.scanner.control import read_stanzas
 from symtool.system import limits, programs
+from symtool.system.cache import digest
 from symtool.system.errors import SymtoolError, os_errors
-from symtool.system.text import decode, encode
+from symtool.system.text import decode
 
 # The machine's hooks expect root, and its other indexes are of no use here.
 _CONFIGURATION = """\
@@ -61,7 +61,7 @@ class PackageLists:
     def __init__(self, cache: str, arch: str, suite: str, on_update: Callable[[int], None]) -> None:
         """`on_update` is called with 0 before apt fetches the lists, and with 1 after."""
         self._arch, self._suite = arch, suite
-        self._state = os.path.join(cache, f"{arch}-{digest(os.environ.get('APT_CONFIG', ''))}")
+        self._state = os.path.join(cache, f"{arch}-{digest(os.environ.get('APT_CONFIG', ''))[:16]}")
         settings = {
             "APT::Architecture": arch,
             "APT::Architectures::": arch,
@@ -78,6 +78,7 @@ class PackageLists:
         self.failure, self.may_be_stale = "", False
         with os_errors("write", self._state):
             os.makedirs(f"{self._state}/lists/partial", exist_ok=True)
+            os.utime(self._state)
             with self._locked(fcntl.LOCK_EX):
                 with open(f"{configuration}.new", "w", encoding="utf-8") as stream:
                     stream.write(_CONFIGURATION)
@@ -94,7 +95,7 @@ class PackageLists:
 
     def _current(self, on_update: Callable[[int], None]) -> list[PackageIndex]:
         sources = _output(["apt-get", *self._options, "update", "--print-uris"])
-        stamp = f"{self._state}/indexes-{digest(decode(sources) + self._suite)}.json"
+        stamp = f"{self._state}/indexes-{digest(sources, self._suite)[:16]}.json"
         # A damaged or missing record of the last update means another one.
         with suppress(OSError, ValueError, TypeError), open(stamp, encoding="utf-8") as stream:
             indexes = [PackageIndex(*fields) for fields in json.load(stream)]
@@ -145,10 +146,6 @@ class PackageLists:
         with os_errors("write", self._state), open(f"{self._state}/lock", "a") as stream:
             fcntl.flock(stream, kind)
             yield
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(encode(text)).hexdigest()[:16]
 
 
 def _output(command: Sequence[str], cwd: str | None = None) -> bytes:

@@ -45,6 +45,19 @@ class Change:
     predicted_on: tuple[str, ...] = ()
     cause: str | None = None
     causes: tuple[Cause, ...] = ()
+    # For a loss: whether programs that were built against the previous release can rely on it.
+    was_released: bool = False
+    # What `symtool accept` takes, for a loss that no symbols file can record.
+    id: str | None = None
+    # What mends it, where no command does.
+    remedy: str = ""
+
+
+def is_break(change: Change) -> bool:
+    """Whether programs that were built against the previous release are known to be at risk."""
+    if change.causes:
+        return any(cause.effect == "break" and not cause.accepted for cause in change.causes)
+    return change.fails and change.was_released
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from symtool.system.errors import SymtoolError
-from symtool.system.text import some
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +15,14 @@ class Unchecked:
     reason: str
     # The one step that would mend it.
     remedy: str
+    # False where the user chose to do without it, by giving no baseline or only some of the builds.
+    asked: bool = True
+
+    def __str__(self) -> str:
+        subject, _, place = self.what.partition(" ")
+        if subject != "types":
+            return f"{self.what} could not be checked: {self.reason}"
+        return f"types were not compared{place and f' ({place})'}: {self.reason}"
 
 
 @dataclass
@@ -38,23 +45,18 @@ class Diagnostics:
     def warn(self, *warnings: str) -> None:
         self.warnings += warnings
 
-    def skip(self, what: str, reason: str, remedy: str) -> None:
-        self.unchecked.append(Unchecked(what, reason, remedy))
+    def skip(self, what: str, reason: str, remedy: str, asked: bool = True) -> None:
+        self.unchecked.append(Unchecked(what, reason, remedy, asked))
 
     def not_given(self, names: Collection[str]) -> None:
         """Packages or libraries that no build speaks for."""
-        if names:
-            self.note(f"{' '.join(sorted(names))}: not given, so not checked")
-
-    @property
-    def all_warnings(self) -> list[str]:
-        gaps = [f"{gap.what} were not compared: {gap.reason}" for gap in self.unchecked]
-        gaps = [gap for gap in dict.fromkeys(gaps) if gap.startswith("types")]
-        return [*self.warnings, *filter(None, [some(gaps, 1)])]
+        if listed := " ".join(sorted(names)):
+            self.note(f"{listed}: not given, so not checked")
+            self.skip(listed, "not among the builds", "build it, or name its .deb too", False)
 
     def fail(self, error: SymtoolError) -> None:
         if self.on_error is None:
             raise error
         self.is_complete = False
-        self.skip(error.file or "an input", error.message, "mend or leave out that input")
+        self.skip(error.file or "an input", error.message, "mend or leave out that input", False)
         self.on_error(error)

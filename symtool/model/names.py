@@ -6,12 +6,12 @@ from symtool.system.errors import SymtoolError
 from symtool.system.text import excerpt
 
 PACKAGE = r"[a-z0-9][a-z0-9+.-]{0,200}"
-_SONAME_PARTS = re.compile(r"(.+?)(?:-([0-9][^/]*?))?\.so(?:\.(.+))?")
+_SONAME_PARTS = r"(.+?)(?:-([0-9][^/]*?))?\.so(?:\.(.+))?"
 _INSTRUCTION_SET = (
     r"(?i)(?<![a-z])(x86|x64|i[36]86|amd64|mmx(ext)?|3dnow|s?sse\d|sse|avx\d*|fma[34]|f16c|erms"
     r"|aesni|pclmul\w*|cpuid|neon|sve2?|aarch64|arm64|altivec|vsx|msa|la?sx|rvv)(?![a-z])"
 )
-_NODE_VERSION = re.compile(r"(?<=_)[0-9][0-9._]*(?=_[A-Z])|[0-9][0-9a-z._~+-]*$")
+_NODE_VERSION = r"(?<=_)[0-9][0-9._]*(?=_[A-Z])|[0-9][0-9a-z._~+-]*$"
 
 
 def checked_package(name: str, file: str | None = None) -> str:
@@ -28,7 +28,7 @@ def checked_suite(name: str) -> str:
 
 def soname_stem(soname: str) -> str:
     """What stays the same when a SONAME changes: libfoo, of libfoo-1.2.so or libfoo1.2.so.1."""
-    parts = _SONAME_PARTS.fullmatch(soname)
+    parts = re.fullmatch(_SONAME_PARTS, soname)
     return re.sub(r"[0-9]{1,9}(\.[0-9]+)+", "", parts[1]) if parts else soname
 
 
@@ -70,4 +70,4 @@ def is_for_one_processor(identifier: str) -> bool:
 
 def node_series(node: str) -> str:
     """What stays the same from one release to the next: LIBFOO_*, of LIBFOO_1.2."""
-    return _NODE_VERSION.sub("*", node[:200])
+    return re.sub(_NODE_VERSION, "*", node[:200])

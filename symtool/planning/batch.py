@@ -53,7 +53,10 @@ class _Unfinished(NamedTuple):
 def separate_debs(options: Options) -> list[str]:
     """All that was given, if nothing ties it together and each core gets a package; or nothing."""
     bare = Options().updated({name: getattr(options, name) for name in _HARMLESS})
-    if replace(options, predict=bool(options.predict)) != bare or Project(options).source.exists:
+    if (
+        replace(options, predict=bool(options.predict), for_upload=bool(options.for_upload)) != bare
+        or Project(options).source.exists
+    ):
         return []
     paths = (item for item in options.builds or () if isinstance(item, str))
     debs = [path for path in paths if path.endswith((".deb", ".ddeb")) and os.path.isfile(path)]
@@ -73,6 +76,7 @@ def compare(options: Options, paths: Sequence[str]) -> Run:
     done = [outcome for group, outcome in finished.items() if group not in again]
     for outcome in done:
         run.changes += outcome.result.changes
+        run.diagnostics.unchecked += outcome.result.unchecked
         run.diagnostics.warn(*outcome.result.warnings)
         run.diagnostics.note(*outcome.result.notes)
     return packages.compared(run, may_be_empty=any(outcome.has_compared for outcome in done))

@@ -32,19 +32,33 @@ def compare(run: Run, may_be_empty: bool = False) -> None:
             _compare_package(run, package, grouping.one_per_architecture(builds), moved)
         except SymtoolError as error:
             diagnostics.fail(error)
-    if run.comparisons and run.baselines and not run.collector.was_baseline_used:
+    has_library = any(
+        grouping.has_public_library(b) for builds in run.packages.values() for b in builds
+    )
+    if has_library and project.options.baseline and not run.collector.was_baseline_used:
         message = "it shares no library and architecture with the builds"
         raise SymtoolError(f"cannot be the baseline: {message}", run.baselines[0].origin)
-    if diagnostics.is_complete and not (run.comparisons or run.changes or may_be_empty):
-        raise SymtoolError(next(iter(diagnostics.warnings), f"{NO_LIBRARY}, and no symbols file"))
+    is_compared = run.comparisons or run.unfiled or run.changes or may_be_empty
+    if diagnostics.is_complete and not is_compared and not (has_library and project.is_for_upload):
+        causes = (text for text in diagnostics.warnings if "but no symbols file" in text)
+        raise SymtoolError(next(causes, f"{NO_LIBRARY}, and no symbols file"))
 
 
 def _note_unbuilt(run: Run) -> None:
-    """Say which of the source package's other files no build speaks for."""
-    project, listed = run.project, run.project.source.packages.keys()
-    if not (project.options.file or project.options.package or listed.isdisjoint(run.packages)):
-        others = listed - run.packages.keys()
-        run.diagnostics.not_given([name for name in others if project.file_for(name, project.host)])
+    """Say which of the source package's other library packages no build speaks for."""
+    project, stanzas = run.project, run.project.source.packages
+    is_chosen = (project.options.file or project.options.package) and not project.is_for_upload
+    if is_chosen or stanzas.keys().isdisjoint(run.packages):
+        return
+    arches = {build.architecture for builds in run.packages.values() for build in builds}
+    others = [
+        name
+        for name in stanzas.keys() - run.packages.keys()
+        if any(map(stanzas[name].builds_on, arches))
+        if project.file_for(name, project.host)
+        or (project.is_for_upload and grouping.is_named_as_library(name))
+    ]
+    run.diagnostics.not_given(others)
 
 
 def _compare_package(
@@ -66,10 +80,16 @@ def _compare_package(
         # Against the file that it would get, each of its libraries is new, and some have moved.
         blank = pairing.blank(package, project)
         pairs += [(build, Pairing(build, blank)) for build in bare]
-    elif bare:
+    elif bare and not (run.baselines or project.is_for_upload):
         arches = " ".join(build.architecture for build in bare)
-        message = f"{package} ({arches}) has a public library but no symbols file"
-        run.diagnostics.warn(f"{message}; 'symtool init' writes one")
+        reason = f"{package} ({arches}) has a public library but no symbols file"
+        run.diagnostics.warn(f"{reason}; 'symtool init' writes one")
+        run.diagnostics.skip(package, "it has no symbols file", "give --for-upload", asked=False)
+    filed = {paired.build.architecture for _, paired in pairs if paired}
+    if (run.baselines or project.is_for_upload) and (
+        unfiled := [b for b in builds if b.architecture not in filed]
+    ):
+        run.compare_unfiled(package, unfiled)
     if pairings := [paired for _, paired in pairs if paired]:
         builds = [paired.build for paired in pairings]
         for template in dict.fromkeys(paired.template for paired in pairings):

@@ -5,13 +5,15 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
-from symtool.evidence.collector import EvidenceCollector, read_users
+from symtool.evidence.collector import EvidenceCollector
 from symtool.model import version
 from symtool.model.build import Build
 from symtool.model.changes import Change
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.names import conventional_development_package
-from symtool.planning import passes
+from symtool.model.upload import Assessment
+from symtool.planning import passes, releases, remarks, verdict
+from symtool.planning.development import dropped_files
 from symtool.planning.predictor import Predictor
 from symtool.planning.types import TypeReader
 from symtool.project import grouping, pairing, served
@@ -21,40 +23,32 @@ from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.matching.package import Matching
 from symtool.reconciler.matching.view import Pairing
 from symtool.reconciler.proposals.comparison import Comparison
-from symtool.reconciler.proposals.context import Release
+from symtool.reconciler.proposals.context import Proposals, Release
 from symtool.results import Result, Update
 from symtool.system.errors import SymtoolError, located
 from symtool.writer.draft import Draft
 from symtool.writer.plan import Plan
+from symtool.writer.settings import SettingsEdit
 
 NO_LIBRARY = "no public shared library found in the builds"
 
 
 class Run:
-    """Compare inside a `with` statement: headers from a .deb are unpacked for as long."""
+    """Compare inside a `with` statement, which holds the cache. Ask for the outcome after it."""
 
     def __init__(self, project: Project, needs_builds: bool = True) -> None:
-        options = project.options
-        self.diagnostics = Diagnostics(options.on_error)
+        self.diagnostics = Diagnostics(project.options.on_error)
         self.project, self.builds = project.with_builds(needs_builds, self.diagnostics.fail)
-        baselines, fetched_users = project.scan(options.baseline), []
-        if self.builds and (options.baseline_from_apt or options.users_from_apt):
-            from symtool.evidence.apt import Apt
-
-            apt = Apt(self.project, self.diagnostics)
-            baselines += project.scan(
-                apt.baselines(self.builds) if options.baseline_from_apt else ()
-            )
-            fetched_users = apt.users(self.builds) if options.users_from_apt else []
-        self.baselines = [grouping.with_architecture(old, self.project) for old in baselines]
-        self.users = read_users(options.used_by, fetched_users)
-        inputs = self.builds, self.baselines
-        self.collector = EvidenceCollector(self.project, *inputs, self.users, self.diagnostics)
-        self._types = TypeReader(self.project, *inputs, self.collector.headers, self.diagnostics)
+        self.collector = EvidenceCollector(self.project, self.builds, self.diagnostics)
+        self.baselines, self.users = self.collector.baselines, self.collector.users
+        self._types = TypeReader(self.builds, self.baselines, self.diagnostics)
         self._predictor = Predictor(self.project, self.collector.headers, self.diagnostics)
         self.comparisons: list[Comparison] = []
+        # Of the libraries that no symbols file describes, against their previous release.
+        self.unfiled: list[Comparison] = []
         # Those that no comparison gives.
         self.changes: list[Change] = []
+        self.diagnostics.warn(*dropped_files(self.builds, self.baselines, self.project.source))
 
     @classmethod
     def of(cls, options: Options) -> "Run":
@@ -63,8 +57,10 @@ class Run:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.collector.headers.close()
+    def __exit__(self, error: object, *_: object) -> None:
+        with self.collector.cache:
+            if not error and self.project.is_for_upload:
+                self._fetch_users()
 
     @cached_property
     def packages(self) -> dict[str, list[Build]]:
@@ -74,9 +70,11 @@ class Run:
         """`baselines` stand in for those that the run was given."""
         builds = [paired.build for paired in matching.pairings]
         previous = self.collector.previous(builds) if baselines is None else baselines
-        comparable = self._types.comparable(builds, previous)
+        comparable = self._types.comparable(
+            self.collector.with_previous(builds, previous), previous
+        )
         evidence = self.collector.evidence_for(matching, previous, bool(comparable))
-        return replace(evidence, types=self._types.compare_all(builds, comparable, evidence))
+        return replace(evidence, types=self._types.compare_all(comparable, evidence))
 
     def compare(self, release: Release, matching: Matching, evidence: Evidence) -> None:
         templates = list(dict.fromkeys(paired.template for paired in matching.pairings))
@@ -84,11 +82,16 @@ class Run:
         fields = (s.fields for template in templates for s in template.sections.values())
         if named := next(filter(None, (f.get("Build-Depends-Package") for f in fields)), None):
             release = replace(release, development_package=named)
-        comparison = Comparison(release, matching, evidence)
+        comparison = self._comparison(release, matching, evidence)
         if self.project.settings(release.package).predict:
             comparison.prediction = self._predictor.predict(comparison)
         self.comparisons.append(comparison)
-        builds = [paired.build for paired in matching.pairings]
+        # A library that the file does not list yet can break its users all the same.
+        views = (view for views in matching.views.values() for view in views if not view.section)
+        if new := {v.library.soname for v in views if v.library and evidence.baselines}:
+            apart = releases.matching(comparison.builds, evidence.baselines, new)
+            self.unfiled.append(self._comparison(release, apart, evidence.with_lost(apart)))
+        builds = comparison.builds
         if any(build.kind == "library" for build in builds):
             listed = {soname for template in templates for soname in template.sections}
             self.diagnostics.not_given(listed - matching.views.keys() - matching.lost_sonames)
@@ -107,30 +110,54 @@ class Run:
         matching = Matching([Pairing(build, template) for build in builds])
         self.compare(replace(release, development_package=dev), matching, self.evidence(matching))
 
+    def compare_unfiled(self, package: str, builds: Sequence[Build]) -> None:
+        """For a package without a symbols file."""
+        previous = {old.architecture: old for old in self.collector.previous(builds)}
+        if builds := self.collector.with_previous(builds, list(previous.values())):
+            # A SONAME that is gone is judged apart, since the package may have a new name too.
+            kept = {library.soname for build in builds for library in build.libraries}
+            matching = releases.matching(builds, previous, kept)
+            earlier = [old.version for old in previous.values() if old.version]
+            release = self.project.release(package, builds, earlier)
+            self.unfiled.append(self._comparison(release, matching, self.evidence(matching)))
+
     def result(self) -> Result:
         is_predicting = any(comparison.prediction for comparison in self.comparisons)
         proposals = passes.report(self.comparisons, self._draft if is_predicting else None)
-        changes = [*self.changes, *proposals.changes]
-        return Result(changes, *self.remarks(changes, proposals.warnings))
+        return Result(*self.outcome(proposals, is_applied=False))
 
-    def update(self, options: Options) -> Update:
+    def update(self, options: Options, settings: SettingsEdit | None = None) -> Update:
         """The edits that `options` allow."""
         allowed = {p: options.for_update(self.project.stored.of(p)) for p in self.matchings}
         is_marking = any(flags.mark_optional or flags.mark_private for flags in allowed.values())
         if options.mark_existing and not is_marking:
             raise SymtoolError("--mark-existing needs --mark-optional or --mark-private")
         proposals, draft = passes.edit(self.comparisons, self._draft, allowed)
-        changes = [*self.changes, *proposals.changes]
+        changes, warnings, notes, assessment = self.outcome(proposals, is_applied=True)
         may_lower = any(comparison.release.runs for comparison in self.comparisons)
-        plan = Plan(draft, changes, self.matchings, updates=True, may_lower_versions=may_lower)
-        return Update(plan, *self.remarks(changes, proposals.warnings))
+        plan = Plan(
+            draft,
+            changes,
+            self.matchings,
+            updates=True,
+            may_lower_versions=may_lower,
+            settings=settings,
+        )
+        return Update(plan, warnings, notes, assessment)
 
-    def remarks(
-        self, changes: Sequence[Change] = (), warnings: Sequence[str] = ()
-    ) -> tuple[list[str], list[str]]:
-        """The warnings and the notes."""
-        notes = [*self.diagnostics.notes, *self._unverified(changes)]
-        return [*self.diagnostics.all_warnings, *warnings], notes
+    def outcome(
+        self, proposals: Proposals, is_applied: bool
+    ) -> tuple[list[Change], list[str], list[str], Assessment]:
+        """All changes, the warnings, the notes and the verdict."""
+        changes = [*self.changes, *proposals.changes, *self._unfiled_changes(is_applied)]
+        changes = [remarks.with_remedy(change, self.project) for change in changes]
+        compared = [*self.comparisons, *self.unfiled]
+        users = {c.release.package: c.evidence.users for c in compared}
+        assessment = verdict.assess(self.project, self.diagnostics, users, changes, is_applied)
+        gaps = (str(gap) for gap in assessment.unchecked if gap.asked)
+        notes = [*self.diagnostics.notes, *remarks.rebuilds(compared)]
+        notes += remarks.unverified(self.comparisons, changes, self.project)
+        return changes, [*self.diagnostics.warnings, *gaps, *proposals.warnings], notes, assessment
 
     @property
     def matchings(self) -> dict[str, Matching]:
@@ -140,24 +167,31 @@ class Run:
     def _draft(self) -> Draft:
         return served.draft_of(self.project, self.matchings)
 
-    def _unverified(self, changes: Sequence[Change]) -> Iterator[str]:
-        matchings = self.matchings
-        compared = (change for change in changes if change.package in matchings)
-        uncertain = {c.package for c in compared if _may_differ(c, matchings[c.package])}
-        for comparison in (c for c in self.comparisons if c.release.package in uncertain):
-            package, pairings = comparison.release.package, comparison.matching.pairings
-            known = {paired.build.architecture for paired in pairings}
-            known.update(comparison.prediction.targets if comparison.prediction else ())
-            others = [arch for arch in self.project.architectures_of(package) if arch not in known]
-            if others and not all(paired.is_architecture_specific for paired in pairings):
-                yield f"{package} is unverified on {' '.join(others)}"
+    def _comparison(self, release: Release, matching: Matching, evidence: Evidence) -> Comparison:
+        needed = {
+            name for paired in matching.pairings for name in self.project.depends(paired.build)
+        }
+        brought = (build for name in needed for build in self.packages.get(name, ()))
+        brings = frozenset(library.soname for build in brought for library in build.libraries)
+        return Comparison(replace(release, brings=brings), matching, evidence)
 
+    def _unfiled_changes(self, is_applied: bool) -> Iterator[Change]:
+        for comparison in self.unfiled:
+            has_file = any(
+                c.release.package == comparison.release.package for c in self.comparisons
+            )
+            for change in releases.changes(comparison):
+                is_repeated = has_file and change.kind == "library-removed"
+                if (change.fails or not (has_file or is_applied)) and not is_repeated:
+                    yield change
 
-def _may_differ(change: Change, matching: Matching) -> bool:
-    """Whether the line for it could be wrong on an architecture that nobody has seen."""
-    if change.kind == "library-added":
-        views = matching.views.get(change.soname, ())
-        names = {frozenset(view.new) for view in views}
-        return len(names) > 1 or any(name.startswith("_Z") for new in names for name in new)
-    is_cpp = change.symbol != change.demangled
-    return change.kind == "arch" or (change.kind == "added" and (is_cpp or bool(change.absent_on)))
+    def _fetch_users(self) -> None:
+        """They are many and large, so only for the packages in which something is at stake."""
+        compared = [*self.comparisons, *self.unfiled]
+        at_stake = [comparison for comparison in compared if verdict.needs_users(comparison)]
+        if at_stake and not self.project.options.users_from_apt:
+            self.collector.fetch_users([build for c in at_stake for build in c.builds])
+        for comparison in compared:
+            comparison.evidence = replace(
+                comparison.evidence, users=self.collector.users_of(comparison.builds)
+            )

@@ -1,6 +1,7 @@
 """Sorts a mix of builds into packages, with one build for each architecture."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -51,6 +52,14 @@ def one_per_architecture(builds: Iterable[Build]) -> list[Build]:
 
 def has_public_library(build: Build) -> bool:
     return any(library.public for library in build.libraries) or bool(build.hunks)
+
+
+def is_named_as_library(package: str) -> bool:
+    return (
+        package.startswith("lib")
+        and not package.endswith(_NOT_RUNTIME)
+        and bool(re.search(r"\d(t64|v5|[a-z])?$", package))
+    )
 
 
 def stems(build: Build) -> set[tuple[str, str]]:

@@ -42,6 +42,7 @@ class Options:
     for_upload: bool | None = False
     suite: str | None = None
     headers: Sequence[str] = ()
+    baseline_headers: Sequence[str] = ()
     cflags: str = ""
     require_headers: bool = False
     predict: bool | None = False
@@ -54,6 +55,8 @@ class Options:
     mark_existing: bool = False
     # Whether `file` is one that the command may have to create.
     may_create: bool = False
+    # A package build must not write to the home directory.
+    keeps_cache: bool = True
     # The folder that holds debian/.
     source_dir: str | None = None
     jobs: int = 1
@@ -117,5 +120,7 @@ _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "package": names.checked_package,
     "architecture": architecture.checked,
     **dict.fromkeys(("version", "minver"), version.checked),
-    **dict.fromkeys(("builds", "baseline", "used_by", "headers", "targets"), flattened),
+    **dict.fromkeys(
+        ("builds", "baseline", "used_by", "headers", "baseline_headers", "targets"), flattened
+    ),
 }

@@ -20,8 +20,7 @@ def pair(build: Build, project: Project) -> Pairing | None:
         template = project.load(path)
     if template:
         is_specific = served.is_architecture_specific(project, build.package, template)
-        observed = project.verdict.observed if project.verdict else {}
-        return Pairing(logged.pinned(build, template), template, is_specific, observed)
+        return Pairing(logged.pinned(build, template), template, is_specific)
     if build.shipped and build.package not in source.packages:
         return Pairing(build, _shipped(build), is_architecture_specific=True)
     return None

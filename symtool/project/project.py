@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from symtool.model import architecture, distribution, names, version
 from symtool.model.build import Build
 from symtool.model.changes import UNKNOWN_VERSION
-from symtool.model.settings import PackageSettings, Settings
+from symtool.model.settings import FILE_NAME, Acceptance, PackageSettings, Settings
 from symtool.project.options import Options
 from symtool.project.settings import read_settings
 from symtool.project.source import Source
@@ -23,6 +24,7 @@ from symtool.scanner.inputs import suite_of
 from symtool.scanner.scanning import ErrorHandler, reraise, scan_all
 from symtool.system.errors import SymtoolError
 from symtool.writer import generated
+from symtool.writer.settings import SettingsEdit
 
 
 class Project:
@@ -73,6 +75,23 @@ class Project:
     @property
     def released_architectures(self) -> list[str]:
         return distribution.released_architectures(self.distribution)
+
+    def settings_edit(
+        self, keys: Mapping[str, Any], accepted: Sequence[Acceptance] = ()
+    ) -> SettingsEdit:
+        """Of the keys, it adds those that the file lacks. A new file is of the oldest version."""
+        path = self.source.path(FILE_NAME)
+        added = {key: value for key, value in keys.items() if key not in self.stored.keys}
+        if self.stored.path:
+            return SettingsEdit(Document.read(path), added, accepted)
+        return SettingsEdit(
+            Document(path, ""), {"version": 1, **added} if added or accepted else {}, accepted
+        )
+
+    def breaks(self, build: Build) -> str:
+        """Its Breaks and Conflicts. debian/control may have changed since a tree was built."""
+        stanza = self.source.packages.get(build.package)
+        return stanza.breaks if stanza and build.kind != "deb" else build.breaks
 
     def depends(self, build: Build) -> tuple[str, ...]:
         """The packages that it depends on, by its own control file or else debian/control."""
@@ -184,6 +203,7 @@ class Project:
             is_renamed_for_time64=package.endswith("t64") and not self._had_time64_rename,
             accepted=settings.accept,
             distribution=self.distribution,
+            is_for_upload=self.is_for_upload,
         )
 
     @property

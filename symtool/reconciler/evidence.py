@@ -1,8 +1,8 @@
 """What is known beside the builds: the previous release, and the library's users."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build, Importer, Library
 from symtool.model.causes import TypeChanges
 from symtool.model.names import node_of, without_node
+from symtool.reconciler.matching.package import Matching
 
 if TYPE_CHECKING:
     from symtool.reconciler.interface.declarations import Declarations
@@ -24,6 +25,7 @@ class Users:
         self.importers = importers
         # Those of them that are libraries, and so may provide symbols too.
         self.libraries = libraries
+        self.demangler = Demangler()
 
     def of(self, symbol: str, soname: str) -> tuple[str, ...]:
         # An unversioned import binds to the name under any version.
@@ -31,19 +33,31 @@ class Users:
         imports = self._by_name.get(without_node(symbol), ())
         return tuple(sorted({label for source, label in imports if source in wanted}))
 
+    def labelled(self, labels: Iterable[str]) -> list[Importer]:
+        return [user for label in labels for user in self._by_label[label]]
+
+    def linked_to(self, soname: str) -> list[Importer]:
+        return [user for user in self.importers if soname in user.needed]
+
     def versioned_imports(self, soname: str) -> set[str]:
         """The symbols that some user expects from this very library."""
         imports = (item for importer in self.importers for item in importer.imports)
         return {f"{name}@{node}" for name, node, provider in imports if provider == soname}
 
     @cached_property
+    def _by_label(self) -> Mapping[str, list[Importer]]:
+        by_label = defaultdict(list)
+        for user in self.importers:
+            by_label[user.label].append(user)
+        return by_label
+
+    @cached_property
     def _by_name(self) -> Mapping[str, list[tuple[tuple[str, str], str]]]:
-        demangler = Demangler()
-        demangler.learn({name for user in self.importers for name, _, _ in user.imports})
+        self.demangler.learn({name for user in self.importers for name, _, _ in user.imports})
         by_name = defaultdict(list)
         for user in self.importers:
             for name, node, provider in user.imports:
-                for spelling in {name, demangler(name)}:
+                for spelling in {name, self.demangler(name)}:
                     by_name[spelling].append(((node, provider), user.label))
         return by_name
 
@@ -64,6 +78,13 @@ class Evidence:
     old_headers: "Declarations | None" = None
     # By SONAME: the names on the lines that some build lacks.
     lost: Mapping[str, frozenset[str]] = field(default_factory=dict)
+
+    def with_lost(self, matching: Matching) -> "Evidence":
+        lost = {
+            soname: frozenset(entry.name_on(view.arch) for view in views for entry in view.lost)
+            for soname, views in matching.views.items()
+        }
+        return replace(self, lost=lost)
 
     def baseline(self, arch: str, soname: str) -> Library | None:
         build = self.baselines.get(arch)

@@ -2,14 +2,18 @@
 
 import os
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from symtool.model.changes import Change
-from symtool.results import Update
+from symtool.model.changes import Change, is_break
+from symtool.model.upload import Affected
+from symtool.reconciler.proposals.unlisted import ON_RECORD
+from symtool.results import Result, Update
 from symtool.system.errors import SymtoolError
-from symtool.system.text import printable
+from symtool.system.text import counted, printable, some
 
+_USERS_SHOWN = 20
+_IMPORTS_SHOWN = 3
 Flags = dict[str, bool]
 
 
@@ -22,40 +26,83 @@ class Commands(NamedTuple):
     words: Callable[[str, Flags], list[str] | None]
 
 
-def next_steps(changes: Sequence[Change], commands: Commands, is_done: bool) -> list[str]:
+def next_steps(result: Result, commands: Commands, is_done: bool) -> list[str]:
     """`is_done`: the edits that need no consent have been made."""
-    # A file inside a .deb is not there to be updated.
-    if not any(os.path.isdir(os.path.dirname(c.file) or ".") for c in changes if c.file):
-        return []
+    changes = result.changes
+    if remedies := dict.fromkeys(change.remedy for change in changes if change.remedy):
+        return list(map(printable, remedies))
     blocked = [change for change in changes if change.blocked]
+    steps = [*consequences(result)]
+    # A file inside a .deb is not there to be updated.
+    changes = [c for c in changes if c.file and os.path.isdir(os.path.dirname(c.file) or ".")]
+    if not changes:
+        return steps
     if any(change.kind == "library-added" for change in blocked):
-        return _suggested("Next", commands, "transition", {}, ())
-    changed = [change for change in blocked if change.kind == "changed"]
-    lost = [change for change in blocked if change.kind != "changed"]
-    steps = []
-    if any(map(is_break, changed)):
-        steps.append(
-            "Programs built against the old library may break: the SONAME probably has to change."
-        )
+        return [*steps, *_suggested("Next", commands, "transition", {}, ())]
+    lost = [c for c in changes if c.blocked and c.kind != "changed" and not _is_on_record(c)]
     flags = {
         "mark_private" if change.declared == "private" else "mark_optional": True
         for change in lost
         if change.category != "interface"
     }
     if any(change.category == "interface" for change in lost):
-        steps.append("A removal breaks the programs that use it, and calls for a new SONAME.")
         flags["accept_removals"] = True
-        steps += _suggested("If none does", commands, commands.editing, flags, lost)
+        label = "Then" if result.affected else "If the removal is intended"
+        steps += _suggested(label, commands, commands.editing, flags, lost)
     elif flags or (not is_done and any(map(_is_edit, changes))):
         steps += _suggested("Next", commands, commands.editing, flags, lost)
     return steps
 
 
-def is_break(change: Change) -> bool:
-    """Whether old programs are known to be at risk, so that a new SONAME is called for."""
-    if change.causes:
-        return any(cause.effect == "break" and not cause.accepted for cause in change.causes)
-    return change.fails and change.category == "interface"
+def consequences(result: Result) -> Iterator[str]:
+    """Whom a break reaches, and what keeps them from harm."""
+    breaking = list(filter(is_break, result.changes)) if result.verdict == "breaks" else []
+    if result.affected:
+        yield from map(printable, _affected(result.affected, breaking))
+    elif any(map(_is_proved, breaking)):
+        known = (
+            "No package in the archive is reached, but other programs"
+            if result.for_upload
+            else "Programs"
+        )
+        yield f"{known} built against the old library may break: consider a new SONAME."
+    elif any(change.kind == "removed" for change in breaking):
+        yield (
+            "A removal breaks any program that uses it; --for-upload looks for those."
+            if not result.for_upload
+            else "No package in the archive imports what is gone."
+        )
+
+
+def _is_proved(change: Change) -> bool:
+    """A name alone does not show that programs could use the symbol."""
+    return change.kind != "removed" or change.declared == "public" or bool(change.users)
+
+
+def _affected(affected: Sequence[Affected], breaking: Sequence[Change]) -> Iterator[str]:
+    importing = [user for user in affected if user.imports]
+    if importing:
+        yield f"It reaches {counted(len(importing), 'user')}:"
+    for user in importing[:_USERS_SHOWN]:
+        name = f"{user.package} {user.version}".strip()
+        yield f"  {name}, through {some(user.imports, _IMPORTS_SHOWN)}"
+    if rest := len(importing[_USERS_SHOWN:]):
+        yield f"  and {rest:,} more (--format json lists them)"
+    if others := some([user.package for user in affected if not user.imports], _USERS_SHOWN):
+        if any(change.kind == "library-removed" for change in breaking):
+            yield f"These load a library that is gone: {others}"
+        else:
+            yield f"Inline code or a constant can carry it, so imports cannot clear: {others}"
+    for package in dict.fromkeys(user.broken_by for user in affected if user.version):
+        broken = (user for user in affected if user.version and user.broken_by == package)
+        yield f"Change the SONAME, or have them rebuilt and add to {package} in debian/control:"
+        yield f"  Breaks: {', '.join(f'{user.package} (<= {user.version})' for user in broken)}"
+    if not any(user.version for user in affected):
+        yield "That calls for a new SONAME."
+
+
+def _is_on_record(change: Change) -> bool:
+    return ON_RECORD in change.notes
 
 
 def _is_edit(change: Change) -> bool:
@@ -73,7 +120,10 @@ def _suggested(
         update = commands.attempt(command, flags)
     except SymtoolError as error:
         return [printable(f"'symtool {command}' cannot do this yet: {error}")]
-    left = sum(change.blocked and change.kind != "changed" for change in update.changes)
+    left = any(
+        c.blocked and c.kind != "changed" and not c.id and not _is_on_record(c)
+        for c in update.changes
+    )
     if not update.files and (left or not lost):
         return ["That takes an edit by hand."] if left else []
     if (words := commands.words(command, flags)) is None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from symtool.linter.base import Finding
 from symtool.model.changes import Change
+from symtool.model.diagnostics import Unchecked
 from symtool.system.errors import located
 from symtool.system.text import printable
 
@@ -38,6 +39,10 @@ def annotate_change(change: Change, fails: bool) -> Annotation:
     return Annotation("error" if fails else "notice", title, message, change.file, change.line)
 
 
+def annotate_gap(gap: Unchecked) -> Annotation:
+    return Annotation("skipped", f"not compared: {gap.what}", f"{gap}; {gap.remedy}")
+
+
 def annotate_finding(finding: Finding) -> Annotation:
     level = "notice" if finding.severity == "info" else finding.severity
     return Annotation(level, finding.check, finding.message, finding.file, finding.line)
@@ -56,7 +61,7 @@ def _as_github(annotations: Iterable[Annotation]) -> str:
     for level, title, message, file, line in annotations:
         properties = {"file": file, "line": line, "title": title}
         listed = ",".join(f"{key}={escaped(v, '%:,')}" for key, v in properties.items() if v)
-        lines.append(f"::{level} {listed}::{escaped(message, '%')}\n")
+        lines.append(f"::{level.replace('skipped', 'warning')} {listed}::{escaped(message, '%')}\n")
     return "".join(lines)
 
 
@@ -66,6 +71,7 @@ def _as_junit(suite_name: str, annotations: Sequence[Annotation]) -> str:
     cases = annotations or [Annotation("notice", "nothing to report", "")]
     failures = sum(case.level == "error" for case in cases)
     counts = {"tests": str(len(cases)), "failures": str(failures)}
+    counts["skipped"] = str(sum(case.level == "skipped" for case in cases))
     root = Element("testsuites", counts)
     suite = SubElement(root, "testsuite", counts, name=suite_name)
     seen: Counter[str] = Counter()
@@ -80,6 +86,8 @@ def _as_junit(suite_name: str, annotations: Sequence[Annotation]) -> str:
         text = printable(located(message, file, line))
         if level == "error":
             SubElement(case, "failure", message=printable(message)).text = text
+        elif level == "skipped":
+            SubElement(case, "skipped", message=printable(message))
         elif message:
             SubElement(case, "system-out").text = text
     indent(root)

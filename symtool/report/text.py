@@ -13,7 +13,8 @@ from symtool.system.errors import located
 from symtool.system.text import counted, printable
 
 _LONGEST_NOISE = 5
-_LONGEST_TABLE = 20
+_LONGEST_ADDITIONS = 20
+_LEGEND = "(x built, p predicted, . absent)"
 _LONGEST_REACH = 3
 _SEVERITIES = {"error": "red", "warning": "yellow", "info": "dim"}
 
@@ -22,9 +23,16 @@ class Report:
     """Every piece of users' text passes through `paint`, which escapes it."""
 
     def __init__(
-        self, colour: Callable[[str, str], str] | None = None, expand: bool = False
+        self,
+        colour: Callable[[str, str], str] | None = None,
+        expand: bool = False,
+        accepting: Callable[[str], str] | None = None,
     ) -> None:
-        """`colour` gives a text a style: bold, dim or the name of a colour."""
+        """`colour` gives a text a style: bold, dim or the name of a colour.
+
+        `accepting` gives the command that accepts the finding with some id.
+        """
+        self._accepting = accepting
         self._colour = colour
         self._expand = expand
 
@@ -34,9 +42,13 @@ class Report:
 
     def changes(self, changes: Sequence[Change]) -> Iterator[str]:
         libraries = sections.by_library(changes)
-        for own in sorted(libraries, key=lambda own: not any(change.fails for change in own)):
-            yield self.paint(f"{own[0].soname} in {own[0].package}".removesuffix(" in "), "bold")
-            yield from self._library(own)
+        for listed in sorted(
+            libraries, key=lambda listed: not any(change.fails for change in listed)
+        ):
+            yield self.paint(
+                f"{listed[0].soname} in {listed[0].package}".removesuffix(" in "), "bold"
+            )
+            yield from self._library(listed)
             yield ""
 
     def findings(self, findings: Sequence[Finding]) -> Iterator[str]:
@@ -54,19 +66,21 @@ class Report:
 
     def _library(self, changes: Sequence[Change]) -> Iterator[str]:
         successors = {c.symbol: c for c in changes if c.kind == "added" and c.counterpart}
-        for key, causes, own in sections.of(changes):
+        for key, causes, listed in sections.of(changes):
             heading = HEADINGS[key]
             title = self.paint(heading.title, heading.style)
             if key.startswith("library"):
-                yield from (f"  {title}: {self.paint(c.reason)}{self._place(c)}" for c in own)
+                yield from (f"  {title}: {self.paint(c.reason)}{self._place(c)}" for c in listed)
+                yield from self._acceptances(listed)
                 continue
             yield f"  {title}"
             for cause, reached in causes.items():
                 yield from self._cause(heading, cause, reached)
-            shown, folded = self._fold(own)
+            shown, folded = self._fold(listed)
             yield from self._table(shown) if key == "arch" else self._list(shown, successors)
             for label, count in folded.items():
                 yield "    " + self.paint(f"{count:,} {label} (--all lists them)", "dim")
+            yield from self._acceptances(listed)
 
     def _cause(self, heading: Heading, cause: Cause, reached: Sequence[Change]) -> Iterator[str]:
         names = sorted({change.demangled for change in reached if change.demangled})
@@ -81,14 +95,20 @@ class Report:
         if cause.accepted:
             lines.append(f"because: {cause.accepted}")
         elif cause.to_accept and (self._expand or cause.effect != "extension"):
-            lines.append("To accept it, add to debian/symtool.toml, with your reason:")
-            lines += [f"  {line}" for line in cause.to_accept]
+            lines.append(self._acceptance(cause.id))
         yield from (f"        {self.paint(line, 'dim')}" for line in lines)
+
+    def _acceptance(self, key: str) -> str:
+        return f"To accept it: {self._accepting(key)}" if self._accepting else f"id: {key}"
+
+    def _acceptances(self, changes: Sequence[Change]) -> Iterator[str]:
+        for key in dict.fromkeys(change.id for change in changes if change.id and change.fails):
+            yield f"    {self.paint(self._acceptance(key), 'dim')}"
 
     def _fold(self, changes: Sequence[Change]) -> tuple[Sequence[Change], Counter[str]]:
         def noise(change: Change) -> str:
             if change.category != "interface" and change.kind != "changed":
-                # Each private name has a reason of its own.
+                # Each private name has a reason of its listed.
                 is_private = change.declared == "private"
                 reason = "in no public header" if is_private else change.category_reason
                 return f"{change.category}: {reason}"
@@ -102,10 +122,15 @@ class Report:
         folded = Counter({label: n for label, n in counts.items() if n > _LONGEST_NOISE})
         shown = [change for change in changes if noise(change) not in folded]
         twins = [change for change in shown if _is_twin(change) and change.kind != "removed"]
-        if len(twins) > _LONGEST_TABLE:
-            folded["more that are only spelled differently"] = len(twins) - _LONGEST_TABLE
-            hidden = set(map(id, twins[_LONGEST_TABLE:]))
-            shown = [change for change in shown if id(change) not in hidden]
+        added = [c for c in shown if c.kind == "added" and not _is_twin(c) and not c.absent_on]
+        for routine, most, label in (
+            (twins, _LONGEST_NOISE, "that are only spelled differently, and need no decision"),
+            (added, _LONGEST_ADDITIONS, "new symbols, which need no decision"),
+        ):
+            if len(routine) > most:
+                folded[label] = len(routine)
+                hidden = set(map(id, routine))
+                shown = [change for change in shown if id(change) not in hidden]
         return shown, folded
 
     def _list(
@@ -116,11 +141,11 @@ class Report:
             is_noise = change.category != "interface"
             scope = cxx_names.split(change.demangled or "").scope if not is_noise else ""
             by_scope[is_noise, scope].append(change)
-        for (_, scope), own in sorted(by_scope.items()):
+        for (_, scope), listed in sorted(by_scope.items()):
             indent = "      " if scope else "    "
             if scope:
                 yield f"    {self.paint(scope, 'bold')}"
-            for change in sorted(own, key=lambda change: change.demangled or ""):
+            for change in sorted(listed, key=lambda change: change.demangled or ""):
                 heading, name, reason = HEADINGS[change.kind], change.demangled, change.reason
                 if change.kind == "removed" and (successor := successors.get(change.counterpart)):
                     name = f"{name} -> {successor.demangled}"
@@ -135,7 +160,7 @@ class Report:
     def _table(self, changes: Sequence[Change]) -> Iterator[str]:
         arches = sorted({a for c in changes for a in (*c.architectures, *c.absent_on)})
         if changes:
-            yield f"    {self.paint(' '.join(arches), 'bold')}"
+            yield f"    {self.paint(' '.join(arches), 'bold')}  {self.paint(_LEGEND, 'dim')}"
         lacking = {change.symbol: change.absent_on for change in changes}
         for change in sorted(changes, key=lambda c: (_is_twin(c), c.demangled)):
             is_predicted_twin = change.predicted_on and change.twin

@@ -1,5 +1,6 @@
 """The maintainer's reading of the observations: what changed, and how the file should follow."""
 
+from symtool.model.build import Build
 from symtool.model.changes import UNKNOWN_VERSION, UpdateOptions
 from symtool.model.prediction import Prediction
 from symtool.reader.document import Document
@@ -34,6 +35,10 @@ class Comparison:
         self.prediction: Prediction | None = None
 
     @property
+    def builds(self) -> list[Build]:
+        return [pairing.build for pairing in self.matching.pairings]
+
+    @property
     def successors(self) -> dict[str, str]:
         """Each SONAME in the file that the builds have replaced by another."""
         added = [soname for soname, views in self.matching.views.items() if not views[0].section]
@@ -47,9 +52,9 @@ class Comparison:
                 v for v in self.matching.views.get(section.soname, ()) if v.section is section
             ]
             successor = successors.get(section.soname)
-            own = Proposals()
+            part = Proposals()
             libraries.propose_removal(
-                own,
+                part,
                 self.release,
                 options.for_library(section.soname),
                 section,
@@ -57,7 +62,7 @@ class Comparison:
                 keepers,
                 successor,
             )
-            self._include(proposals, own, section.soname)
+            self._include(proposals, part, section.soname)
         predecessors = {new: old for old, new in successors.items()}
         for soname, views in sorted(self.matching.views.items()):
             if new := [view for view in views if view.section is None]:
@@ -69,7 +74,7 @@ class Comparison:
                     lines = libraries.preamble(soname, self.release)
                     proposals.edits.sections.append((template, lines))
                     proposals.warnings += self._not_everywhere(soname, template.root)
-            own = Proposals()
+            part = Proposals()
             _propose(
                 Context(
                     soname,
@@ -78,10 +83,13 @@ class Comparison:
                     self.evidence,
                     options.for_library(soname),
                     self.matching.demangler,
-                    own,
+                    part,
                 )
             )
-            self._include(proposals, own, soname)
+            self._include(proposals, part, soname)
+        proposals.changes = libraries.with_abandoned(
+            proposals.changes, self.release, self.builds, self.evidence.baselines
+        )
         return proposals
 
     def _not_everywhere(self, soname: str, root: Document) -> list[str]:
@@ -92,10 +100,10 @@ class Comparison:
         message = f"{soname} is not built on {lacking}, where dpkg-gensymbols -c3 will miss it"
         return [located(message, root.path)] if lacking else []
 
-    def _include(self, proposals: Proposals, own: Proposals, soname: str) -> None:
-        proposals.changes += counterparts.link(own.changes)
-        proposals.edits.include(own.edits, (self.release.package, soname))
-        proposals.warnings += own.warnings
+    def _include(self, proposals: Proposals, part: Proposals, soname: str) -> None:
+        proposals.changes += counterparts.link(part.changes)
+        proposals.edits.include(part.edits, (self.release.package, soname))
+        proposals.warnings += part.warnings
 
 
 def _propose(context: Context) -> None:

@@ -23,7 +23,7 @@ from symtool.reconciler.proposals.habits import Habits
 from symtool.system.errors import located
 
 
-class Run(NamedTuple):
+class Presence(NamedTuple):
     """A symbol's unbroken presence: its minimum version, and the last release to lack it."""
 
     first: str
@@ -44,7 +44,7 @@ class Release:
     # Whether new C++ symbols get (c++) lines; None follows the file.
     demangled_style: bool | None = None
     # By SONAME and symbol, where past releases know better than `minver`.
-    runs: Mapping[str, Mapping[str, Run]] = field(default_factory=dict)
+    runs: Mapping[str, Mapping[str, Presence]] = field(default_factory=dict)
     # The versions that are known to have been uploaded.
     uploads: Sequence[str] = ()
     # Whether this upload renames the package for 64-bit time_t, so that no old program loads it.
@@ -53,6 +53,9 @@ class Release:
     moves: Mapping[str, str] = field(default_factory=dict)
     accepted: Sequence[Acceptance] = ()
     distribution: str = "sid"
+    # The SONAMEs of this upload's other packages on which this one depends.
+    brings: frozenset[str] = frozenset()
+    is_for_upload: bool = False
 
     def predates(self, minver: str) -> bool:
         """Whether `minver` is older than what a symbol new in this release gets."""
@@ -147,7 +150,8 @@ class Context:
     def first_version(self, symbols: Iterable[str]) -> str:
         """The minimum version for exports that are new to the file."""
         if runs := self.release.runs.get(self.soname):
-            return version.highest(runs[symbol].first for symbol in symbols)
+            new = Presence(self.release.minver, None)
+            return version.highest(runs.get(symbol, new).first for symbol in symbols)
         return self.release.minver
 
     @cached_property
@@ -194,6 +198,9 @@ class Context:
         judgement = judgement or self.judge(symbol)
         notes = tuple(filter(None, notes))
         details.setdefault("file", entry.place.file if entry else self.views[0].template.path)
+        arches = tuple(sorted(arches))
+        if kind == "removed" and not details.get("twin") and not details.get("predicted_on"):
+            details["was_released"] = self._was_released(symbol, arches, entry, judgement)
         change = Change(
             kind=kind,
             package=self.release.package,
@@ -201,7 +208,7 @@ class Context:
             symbol=symbol,
             demangled=self.demangler(symbol),
             minver=None if minver == UNKNOWN_VERSION else minver,
-            architectures=tuple(sorted(arches)),
+            architectures=arches,
             category=judgement.category,
             reason="; ".join(filter(None, (*notes, judgement.reason))),
             notes=notes,
@@ -214,6 +221,20 @@ class Context:
             **details,
         )
         self.proposals.changes.append(change)
+
+    def _was_released(
+        self, symbol: str, arches: Sequence[str], entry: TemplateEntry | None, judgement: Judgement
+    ) -> bool:
+        """The previous release knows best. Without one, a line older than this upload says so."""
+        if symbol.endswith("@Base") and without_node(symbol) in self._providers:
+            return False
+        if self.users(symbol) or judgement.category != "interface":
+            return bool(self.users(symbol))
+        views = (view for view in self.views if view.arch in arches)
+        released = [(v, old) for v in views if (old := self.evidence.baseline(v.arch, self.soname))]
+        if released:
+            return any(symbol in old.exports or entry in self.old_matches(v) for v, old in released)
+        return entry is not None and self.release.predates(entry.spec.minver)
 
     def warn(self, message: str, entry: TemplateEntry | None = None) -> None:
         place = (entry.place.file, entry.place.line) if entry else (self.views[0].template.path,)

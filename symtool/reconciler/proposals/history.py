@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from symtool.model import version
 from symtool.model.build import Build
 from symtool.reconciler.proposals import raising
-from symtool.reconciler.proposals.context import Context, Run
+from symtool.reconciler.proposals.context import Context, Presence
 
 
 def newest(builds: Sequence[Build]) -> list[Build]:
@@ -15,7 +15,7 @@ def newest(builds: Sequence[Build]) -> list[Build]:
     return list({build.architecture: build for build in ordered}.values())
 
 
-def runs(builds: Sequence[Build]) -> dict[str, dict[str, Run]]:
+def runs(builds: Sequence[Build]) -> dict[str, dict[str, Presence]]:
     """By SONAME and symbol: since when each of today's symbols has been there without a break."""
     ordered = sorted(builds, key=lambda build: version.order(build.version))
     releases = list(dict.fromkeys(build.version for build in ordered))
@@ -32,7 +32,7 @@ def runs(builds: Sequence[Build]) -> dict[str, dict[str, Run]]:
                 for symbol in library.exports.keys() - (old.exports.keys() if old else set()):
                     known[symbol] = max(known[symbol], after)
     by_start = [
-        Run(version.minimum_version(release, releases[:i]), releases[i - 1] if i else None)
+        Presence(version.minimum_version(release, releases[:i]), releases[i - 1] if i else None)
         for i, release in enumerate(releases)
     ]
     return {
@@ -67,7 +67,7 @@ def propose(context: Context) -> None:
                 raising.set_versions(context, view, entry, wanted)
 
 
-def _corrected(minver: str, run: Run) -> str:
+def _corrected(minver: str, run: Presence) -> str:
     """A version between two given releases, or before the first, may be right, and so stays."""
     is_too_low = run.lacking is not None and version.compare(minver, run.lacking) <= 0
     return run.first if is_too_low or version.compare(minver, run.first) > 0 else minver

@@ -1,8 +1,11 @@
 """Proposals for whole libraries that came or went."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from symtool.model.build import Build
+from symtool.model.causes import identify
 from symtool.model.changes import Change, UpdateOptions
 from symtool.model.names import soname_stem
 from symtool.reader.entry import Place
@@ -22,12 +25,12 @@ def successors(lost: Sequence[str], added: Sequence[str]) -> dict[str, str]:
     for soname in added:
         by_stem[soname_stem(soname)].append(soname)
     related = ((old, new) for old in lost for new in by_stem[soname_stem(old)])
-    found: dict[str, str] = {}
+    pairs: dict[str, str] = {}
     # libfoo-8.so.0 and libfoo-16.so.0 share a stem, so the closest names pair first.
     for old, new in sorted(related, key=lambda pair: -shared_start(*pair)):
-        if old not in found and new not in found.values():
-            found[old] = new
-    return found
+        if old not in pairs and new not in pairs.values():
+            pairs[old] = new
+    return pairs
 
 
 def preamble(soname: str, release: Release) -> tuple[Line, ...]:
@@ -44,8 +47,8 @@ def added(release: Release, soname: str, views: Sequence[View], replaces: str | 
         reason += f", of which {partial:,} differ between architectures"
     if replaces:
         reason = f"it replaces {replaces}; {TRANSITION_HINT}"
-    elif giver := release.moves.get(soname):
-        reason = f"it has moved from {giver}; {MOVE_HINT}"
+    elif former := release.moves.get(soname):
+        reason = f"it has moved from {former}; {MOVE_HINT}"
     return Change(
         kind="library-added",
         package=release.package,
@@ -68,9 +71,9 @@ def propose_removal(
     successor: str | None,
 ) -> None:
     misplaced = losers[0].build.library(section.soname)
-    taker = release.moves.get(section.soname)
-    if taker:
-        reason = f"it has moved to {taker}; {MOVE_HINT}"
+    heir = release.moves.get(section.soname)
+    if heir:
+        reason = f"it has moved to {heir}; {MOVE_HINT}"
     elif successor:
         reason = f"the SONAME is now {successor}; {TRANSITION_HINT}"
     elif keepers:
@@ -80,7 +83,7 @@ def propose_removal(
         reason = f"it is at /{misplaced.path}, where the loader does not look"
     else:
         reason = "no library in the build has this SONAME"
-    is_applied = options.accept_removals and not (taker or successor or keepers or misplaced)
+    is_applied = options.accept_removals and not (heir or successor or keepers or misplaced)
     change = Change(
         kind="library-removed",
         package=release.package,
@@ -90,6 +93,7 @@ def propose_removal(
         file=section.header.file,
         line=section.header.line,
         counterpart=successor,
+        was_released=bool(misplaced),
         fails=True,
         blocked=not is_applied,
     )
@@ -98,6 +102,55 @@ def propose_removal(
         # A header cannot be marked #MISSING:, so the library stays on record as a comment.
         kept = Comment("#" + place.document.texts[place.row].rstrip("\r\n").lstrip("\ufeff"))
         proposals.edits.replace(place, *(() if options.prune else (kept,)))
+
+
+def with_abandoned(
+    changes: Sequence[Change],
+    release: Release,
+    builds: Sequence[Build],
+    previous: Mapping[str, Build],
+) -> list[Change]:
+    """A package that keeps its name must keep its SONAMEs, whatever its symbols file says."""
+    abandoned: dict[str, list[Build]] = defaultdict(list)
+    for build in builds:
+        old = previous.get(build.architecture)
+        if old and old.package == release.package and build.kind in ("tree", "deb"):
+            for library in old.libraries:
+                is_kept = build.library(library.soname) or library.soname in release.brings
+                if library.public and not is_kept:
+                    abandoned[library.soname].append(build)
+    listed = {c.soname: c for c in changes if c.kind == "library-removed" and c.soname in abandoned}
+    result = [change for change in changes if change is not listed.get(change.soname)]
+    for soname, lacking in abandoned.items():
+        built = [library.soname for library in lacking[0].libraries if library.public]
+        successor = successors([soname], built).get(soname)
+        cause = f"the SONAME is now {successor}" if successor else "no library has this SONAME"
+        arches = tuple(build.architecture for build in lacking)
+        blank = Change(kind="library-removed", package=release.package, soname=soname)
+        change = replace(
+            listed.get(soname, blank),
+            architectures=arches,
+            reason=f"{cause}, but the package keeps its name, so its users stop loading",
+            counterpart=successor,
+            was_released=True,
+            fails=True,
+            blocked=True,
+        )
+        (decided,) = acceptable([change], release)
+        # Once that is accepted, the file may still have to follow.
+        result.append(decided if decided.fails else listed.get(soname, decided))
+    return result
+
+
+def acceptable(losses: Sequence[Change], release: Release) -> list[Change]:
+    """One library's losses, under the one id by which debian/symtool.toml can accept them."""
+    soname = losses[0].soname
+    key = identify("lost", soname, sorted({change.symbol or "" for change in losses}))
+    reason = next((a.reason for a in release.accepted if (a.library, a.id) == (soname, key)), None)
+    if reason is None:
+        return [replace(change, id=key) for change in losses]
+    accepted = f"accepted: {reason}"
+    return [replace(c, id=key, fails=False, blocked=False, reason=accepted) for c in losses]
 
 
 def _own_lines(section: Section) -> list[Place]:

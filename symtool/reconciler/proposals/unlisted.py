@@ -4,12 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from symtool.model import version
+from symtool.model.build import Library
 from symtool.reader.entry import TemplateEntry
+from symtool.reader.lines import Spec
 from symtool.reconciler.matching.internal import internal_symbols
 from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals import raising
 from symtool.reconciler.proposals.context import Context
 from symtool.system.text import excerpt
+
+ON_RECORD = "its removal is on record, but it is still in use"
 
 
 class _Loss(NamedTuple):
@@ -29,17 +34,29 @@ def propose(context: Context) -> None:
         _propose_removal(context, losses[0], sorted({loss.view.arch for loss in losses}))
 
 
+def has_accepted_loss(view: View, old: Library | None) -> bool:
+    """Whether the previous release exports something that the file records as #MISSING."""
+    covered = view.matcher.cover(_gone(view, set(old.exports)))[0] if old else {}
+    return any(entry.spec.missing and not entry.is_optional for entry in covered.values())
+
+
+def _gone(view: View, expected: set[str]) -> list[str]:
+    if not view.library or not view.section:
+        return []
+    gone = expected - view.library.exports.keys()
+    gone.difference_update(internal_symbols(gone, view.section), view.library.versions_for(gone))
+    return sorted(gone)
+
+
 def _losses(context: Context, view: View) -> Iterator[_Loss]:
     """Lost symbols whose line, if they have one, is still satisfied."""
-    if not view.library or not view.section:
-        return
     old = context.evidence.baseline(view.arch, context.soname)
     expected = context.evidence.users.versioned_imports(context.soname)
-    gone = expected.union(old.exports if old else ()) - view.library.exports.keys()
-    gone.difference_update(internal_symbols(gone, view.section), view.library.versions_for(gone))
-    covered, unlisted = view.matcher.cover(sorted(gone))
+    covered, unlisted = view.matcher.cover(_gone(view, expected.union(old.exports if old else ())))
     for symbol, entry in covered.items():
-        if entry not in view.lost and not entry.spec.missing:
+        if entry.spec.missing and context.release.is_for_upload and context.users(symbol):
+            yield _Loss(symbol, ON_RECORD, view, entry)
+        elif entry not in view.lost and not entry.spec.missing:
             is_pattern = entry.kind != "exact"
             hidden_by = f"the pattern {excerpt(entry.name)}" if is_pattern else "its tags"
             yield _Loss(symbol, f"its loss is hidden by {hidden_by}", view, entry)
@@ -59,16 +76,24 @@ def _propose_removal(context: Context, loss: _Loss, arches: list[str]) -> None:
     fails = not is_excused or bool(context.users(symbol))
     notes = [reason, *context.circumstances(symbol)]
     may_be_optional = options.marks(judgement.tag)
-    blocked = fails and not options.accept_removals and not may_be_optional
+    is_on_record = entry is not None and bool(entry.spec.missing)
+    blocked = fails and (is_on_record or not (options.accept_removals or may_be_optional))
     minver = entry.spec.minver if entry else None
     context.report(
         "removed", symbol, arches, minver, entry=entry, notes=notes, fails=fails, blocked=blocked
     )
     # A line of its own records the decision; one that lives on elsewhere must keep its pattern.
     is_gone = all(symbol not in other.covered for other in context.views)
-    if fails and not blocked and is_gone and entry and entry.kind != "exact":
-        line = raising.own_line(entry, symbol, entry.spec.minver)
-        if may_be_optional:
-            context.insert(view, line._replace(tags=(*line.tags, ("optional", judgement.tag))))
-        elif not options.prune:
-            context.insert(view, line._replace(missing=context.release.version))
+    if not fails or blocked or not is_gone or (entry and entry.kind == "exact"):
+        return
+    line = raising.own_line(entry, symbol, minver) if entry and minver else _line(context, loss)
+    if may_be_optional:
+        context.insert(view, line._replace(tags=(*line.tags, ("optional", judgement.tag))))
+    elif not options.prune or not entry:
+        context.insert(view, line._replace(missing=context.release.version))
+
+
+def _line(context: Context, loss: _Loss) -> Spec:
+    """For a symbol that the file never listed. Only the previous release dates it."""
+    previous = context.evidence.baselines.get(loss.view.arch)
+    return Spec(loss.symbol, version.minimum_version((previous and previous.version) or "0"))

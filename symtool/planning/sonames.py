@@ -1,0 +1,70 @@
+"""What a new SONAME asks of the packaging, and of the library's users."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from symtool.model.build import Library
+from symtool.model.changes import Change
+from symtool.model.names import conventional_package, without_node
+from symtool.project.source import Source
+from symtool.reconciler.evidence import Users
+from symtool.reconciler.proposals.comparison import Comparison
+from symtool.reconciler.proposals.libraries import successors
+from symtool.system.errors import os_errors
+from symtool.system.text import counted, some
+
+_NAMES_SHOWN = 40
+_IMPORTS_SHOWN = 2
+# What a build leaves in debian/.
+_GENERATED = re.compile(r"files|changelog|.*\.(substvars|debhelper|log)|debhelper-build-stamp")
+
+
+def renaming(change: Change, source: Source) -> str:
+    """For a package that has kept its name through a change of SONAME."""
+    old, new = change.package, conventional_package(change.counterpart or "")
+    if new == old:
+        return f"Give {old} a new name, so that it can be installed beside the previous release."
+    names = re.compile(rf"(?<![\w+.-])({re.escape(old)}|{re.escape(change.soname)})(?![\w+-])")
+    with os_errors("read", source.debian):
+        listed = sorted(os.listdir(source.debian)) if old in source.packages else []
+    # transition renames and edits the symbols files.
+    files = [name for name in listed if os.path.isfile(source.path(name)) and "symbols" not in name]
+    files = [name for name in files if not _GENERATED.fullmatch(name)]
+    edited = [source.path(name) for name in files if names.search(source.text(name))]
+    moved = [source.path(name) for name in files if name.startswith(f"{old}.")]
+    steps = [f"Rename the package {old} to {new}" + (f" in {' '.join(edited)}" if edited else "")]
+    steps += [f"rename {' '.join(moved)} likewise"] if moved else []
+    has_file = bool(change.file) and old in source.packages
+    steps.append("build again" + (", and run 'symtool transition'" if has_file else ""))
+    return f"{'; '.join(steps)}."
+
+
+def replaced(comparison: Comparison) -> Iterator[tuple[Library, Library]]:
+    """Each public library whose SONAME has changed, with its successor."""
+    for build in comparison.builds:
+        both = comparison.evidence.baselines.get(build.architecture, build), build
+        before, after = ({lib.soname: lib for lib in b.libraries if lib.public} for b in both)
+        lost, added = sorted(before.keys() - after), sorted(after.keys() - before)
+        for former, successor in successors(lost, added).items():
+            yield before[former], after[successor]
+
+
+def rebuilds(old: Library, new: Library, users: Users) -> Iterator[str]:
+    """Notes on which users need only a rebuild, and which import something that is gone."""
+    gone = set(map(without_node, old.exports)) - set(map(without_node, new.exports))
+    lacking: dict[str, set[str]] = defaultdict(set)
+    for user in users.linked_to(old.soname):
+        imports = (name for name, _, provider in user.imports if provider in ("", old.soname))
+        lacking[user.package or user.label].update(gone.intersection(imports))
+    if clear := sorted(name for name, symbols in lacking.items() if not symbols):
+        count = counted(len(clear), "user needs", "users need")
+        yield f"{count} only a rebuild for {new.soname}: {some(clear, _NAMES_SHOWN, ' ')}"
+    if porting := [f"{name} ({_shown(users, s)})" for name, s in sorted(lacking.items()) if s]:
+        count = counted(len(porting), "user imports", "users import")
+        yield f"{count} what {new.soname} lacks: {some(porting, _NAMES_SHOWN)}"
+
+
+def _shown(users: Users, symbols: set[str]) -> str:
+    return some(sorted(set(map(users.demangler, symbols))), _IMPORTS_SHOWN)

@@ -1,0 +1,54 @@
+"""The report's closing lines: the counts, what was not compared, and the verdict."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from symtool.model.diagnostics import Unchecked
+from symtool.report import sections
+from symtool.results import Result
+from symtool.system.text import printable, some
+
+_GAPS_SHOWN = 5
+_MEANINGS = {
+    "breaks": "programs that were built against the previous release can fail",
+    "review": "decide on what is above, or update the symbols file",
+    "unchecked": "nothing was found, but not everything was compared",
+    "safe": "nothing that was built against the previous release breaks",
+}
+
+
+def summary(result: Result, expand: bool = False) -> Iterator[str]:
+    counts = sections.summary(result.changes)
+    gaps = [gap for gap in result.unchecked if gap.asked or result.for_upload]
+    if not gaps:
+        is_partial = result.verdict == "unchecked"
+        names_only = " Only names were compared; --for-upload compares types too."
+        has_types = not any(gap.what == "types" for gap in result.unchecked)
+        if is_partial and has_types and not result.changes:
+            counts = "No difference in what was given."
+        yield counts + ("" if has_types or not result.ok else names_only)
+        return
+    groups = _grouped(gaps)
+    start = f"{counts[:-1]}; " if result.changes else "No difference in what was compared; "
+    for gap in groups if expand else groups[:_GAPS_SHOWN]:
+        yield printable(f"{start}{gap}.")
+        yield printable(f"  To mend that: {gap.remedy}.")
+        start = "Also, "
+    if not expand and (rest := len(groups[_GAPS_SHOWN:])):
+        yield f"{rest:,} more were not compared (--all lists them)."
+
+
+def line(result: Result, verdict: str = "") -> str:
+    """`verdict` stands in for the result's, which knows nothing of --strict."""
+    verdict = verdict or result.verdict
+    covered = f" Compared on {' '.join(result.covered)}." if result.covered else ""
+    left_out = f" Left out: {' '.join(result.left_out)}." if result.left_out else ""
+    return printable(f"Verdict: {verdict} ({_MEANINGS[verdict]}).{covered}{left_out}")
+
+
+def _grouped(gaps: Sequence[Unchecked]) -> list[Unchecked]:
+    """One for each cause, since a missing header is missing for every library and architecture."""
+    subjects = defaultdict(list)
+    for gap in gaps:
+        subjects[gap.reason, gap.remedy].append(gap.what)
+    return [Unchecked(some(whats, 1), *cause) for cause, whats in subjects.items()]
