@@ -26,6 +26,8 @@ from symtool.system.errors import SymtoolError
 from symtool.writer import generated
 from symtool.writer.settings import SettingsEdit
 
+_UNRELEASED = "UNRELEASED"
+
 
 class Project:
     def __init__(self, options: Options, verdict: Verdict | None = None) -> None:
@@ -39,10 +41,14 @@ class Project:
         """The one that was named, or holds the file, or else, with no file, is here."""
         folder, path = self.options.source_dir, self.options.path
         if folder is None:
-            return Source.of_file(path) if path else Source()
-        if not os.path.isdir(folder):
+            source = Source.of_file(path) if path else Source()
+        elif os.path.isdir(folder):
+            source = Source(os.path.normpath(os.path.join(folder, "debian")))
+        else:
             raise SymtoolError("not a directory", folder)
-        return Source(os.path.normpath(os.path.join(folder, "debian")))
+        if suite := self.options.suite or ("" if source.has_changelog else self._suite_of_changes):
+            source.distribution = distribution.of_uploads([("", suite, "")])
+        return source
 
     @cached_property
     def stored(self) -> Settings:
@@ -61,20 +67,18 @@ class Project:
     @cached_property
     def suite(self) -> str:
         """The one that was named, or else that the upload is for; "" if nothing says."""
-        paths = (item for item in self.options.builds or () if isinstance(item, str))
-        changes = (path for path in paths if path.endswith(".changes") and os.path.isfile(path))
-        named = (*map(suite_of, changes), *(upload.suite for upload in self.source.changelog))
-        return self.options.suite or next((s for s in named if s not in ("", "UNRELEASED")), "")
+        uploads = (upload.suite for upload in self.source.changelog if upload.suite != _UNRELEASED)
+        return self.options.suite or self._suite_of_changes or next(uploads, "")
 
     @cached_property
-    def distribution(self) -> str:
-        uploads = [(upload.version, upload.suite, upload.date) for upload in self.source.changelog]
-        named = self.options.suite or ("" if uploads else self.suite)
-        return distribution.of_uploads([("", named, "")] if named else uploads)
+    def _suite_of_changes(self) -> str:
+        paths = (item for item in self.options.builds or () if isinstance(item, str))
+        changes = (path for path in paths if path.endswith(".changes") and os.path.isfile(path))
+        return next((suite for suite in map(suite_of, changes) if suite != _UNRELEASED), "")
 
     @property
-    def released_architectures(self) -> list[str]:
-        return distribution.released_architectures(self.distribution)
+    def distribution(self) -> str:
+        return self.source.distribution
 
     def settings_edit(
         self, keys: Mapping[str, Any], accepted: Sequence[Acceptance] = ()
@@ -214,6 +218,6 @@ class Project:
     def architectures_of(self, package: str) -> list[str]:
         stanza = self.source.packages.get(package)
         if stanza is None:
-            return list(self.released_architectures)
+            return list(self.source.released_architectures)
         named = filter(architecture.traits, architecture.split_list(stanza.architectures))
-        return sorted({*filter(stanza.builds_on, self.released_architectures), *named})
+        return sorted({*filter(stanza.builds_on, self.source.released_architectures), *named})
