@@ -31,7 +31,11 @@ class Archive:
         development = self.package("libdemo-dev", version, Depends=files.pop("depends", package))
         for name, text in {"demo": header, **files}.items():
             write(development.path / f"usr/include/{name}.h", text)
-        flags = (f"-I{development.path}/usr/include", f"-I{self.shop.path}/needed/usr/include", "-s")
+        flags = (
+            f"-I{development.path}/usr/include",
+            f"-I{self.shop.path}/needed/usr/include",
+            "-s",
+        )
         library = self.shop.library(f'#include "demo.h"\n{code}', soname, flags=flags)
         return self.package(package, version, library), development
 

@@ -161,7 +161,9 @@ class Selection:
             return [_NARROW, _WIDE]
         # Their lists are seldom right for the ports.
         return (
-            [arches.intersection(self._project.source.released_architectures) or arches] if arches else []
+            [arches.intersection(self._project.source.released_architectures) or arches]
+            if arches
+            else []
         )
 
 

@@ -138,7 +138,9 @@ def test_library_that_the_file_does_not_list_is_compared(published):
 
 
 def test_package_that_was_not_built_is_unchecked(published):
-    build_here(published.release(OLD, CODE, "2.0-1"), more="\nPackage: libmore2\nArchitecture: any\n")
+    build_here(
+        published.release(OLD, CODE, "2.0-1"), more="\nPackage: libmore2\nArchitecture: any\n"
+    )
     assert [gap["what"] for gap in check("--format", "json").json["unchecked"]] == ["libmore2"]
 
 
@@ -205,7 +207,9 @@ def test_first_file_gets_the_versions_that_the_archive_proves(published):
     new = published.release(f"{OLD}int more(void);", CODE + functions("more", "leak"), "1.0-2")
     build_here(new)
     write(SETTINGS, "# Ours.\nmark-private = true\n\n# Of one.\n[package.libdemo1]\n")
-    assert symtool("init", "--for-upload", check=True).out.splitlines()[-1].startswith("Verdict: safe")
+    assert (
+        symtool("init", "--for-upload", check=True).out.splitlines()[-1].startswith("Verdict: safe")
+    )
     assert read(FILE).splitlines()[2:] == [
         " get@Base 0.9",
         " (optional=private)leak@Base 1.0-2~",
@@ -215,7 +219,9 @@ def test_first_file_gets_the_versions_that_the_archive_proves(published):
     ]
     assert_passes(FILE, new[0])
     added = "predict = true\nmark-optional = true\n"
-    assert read(SETTINGS) == f"# Ours.\nmark-private = true\n{added}\n# Of one.\n[package.libdemo1]\n"
+    assert (
+        read(SETTINGS) == f"# Ours.\nmark-private = true\n{added}\n# Of one.\n[package.libdemo1]\n"
+    )
 
 
 def test_first_file_does_not_hide_a_break(published):
@@ -303,7 +309,9 @@ def test_advice_ends(published, kind):
             build_here(published.release(header, code, "2.0-1", *soname, renamed[1]))
             continue
         if breaks := re.search(r"(?m)^  (Breaks: .*\n)", result.out):
-            write("debian/control", read("debian/control").replace("amd64\n", f"amd64\n{breaks[1]}"))
+            write(
+                "debian/control", read("debian/control").replace("amd64\n", f"amd64\n{breaks[1]}")
+            )
         for command in re.findall(r"(?m): symtool (.*)$", result.out):
             assert symtool(*shlex.split(command)).status != 2
     assert seen and "Verdict: safe" in result.out
@@ -336,7 +344,7 @@ def test_damaged_download_in_the_cache_is_fetched_again(published):
 def test_interrupted_download_leaves_nothing_that_passes(published, shop):
     build_here(published.release(MOVED, CODE, "2.0-1"))
     script = f"""#!/bin/sh
-        case " $* " in *" download "*) echo cut >libdemo1_1.0-1_amd64.deb; kill -9 $PPID; exit;; esac
+        case "$*" in *" download "*) echo cut >libdemo1_1.0_all.deb; kill -9 $PPID; exit;; esac
         exec {shutil.which("apt-get")} "$@"\n"""
     write("bin/apt-get", script).chmod(0o755)
     path = {"PATH": f"{shop.path}/bin:{os.environ['PATH']}"}
@@ -375,7 +383,10 @@ def test_dead_source_matters_only_for_its_suite(published, shop):
 def test_source_with_two_architectures_gives_each_its_own_users(published, shop):
     build_here(published.release(OLD, GET, "2.0-1"))
     index = published.path / "dists/unstable/main/binary-amd64/Packages"
-    write(published.path / "dists/unstable/main/binary-i386/Packages", read(index).replace("Architecture: amd64", "Architecture: i386"))
+    write(
+        published.path / "dists/unstable/main/binary-i386/Packages",
+        read(index).replace("Architecture: amd64", "Architecture: i386"),
+    )
     (published.path / "dists/unstable/Release").unlink()
     line = f"deb [trusted=yes arch=amd64,i386] file:{published.path} unstable main\n"
     write("etc/sources.list.d/unstable.list", line)

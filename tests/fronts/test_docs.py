@@ -45,13 +45,17 @@ def test_python_example(shop, code):
 
 
 @pytest.mark.parametrize("session", list(blocks("console")))
-def test_console_example(shop, session):
+def test_console_example(shop, session, monkeypatch):
     """Each session starts in a fresh copy of debian-samples/."""
     os.chdir(shutil.copytree(SAMPLES, "samples"))
     for step in re.split(r"(?m)^\$ ", session)[1:]:
         command, _, expected = step.partition("\n")
         if command.startswith("cd "):
             os.chdir(command[3:])
+            continue
+        if exported := re.fullmatch(r"export (\w+)=(.*)", command):
+            value = run("bash", "-c", f"printf %s {exported[2]}", check=True).out
+            monkeypatch.setenv(exported[1], value)
             continue
         result = run("bash", "-c", f"exec 2>&1; {command}")
         if command.startswith("dpkg-buildpackage"):
