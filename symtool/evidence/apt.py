@@ -183,7 +183,9 @@ def siblings(archive: Archive, release: Offer, suffix: str) -> list[Offer]:
     }
     direct = [offer for offer in by_name.values() if release.package in dict(_relations(offer))]
     needed = [by_name[name] for offer in direct for name, _ in _relations(offer) if name in by_name]
-    return list(dict.fromkeys([*direct, *needed]))
+    # A -dev package may reach the library only through another one.
+    is_indirect = suffix == "-dev" and not direct
+    return list(by_name.values() if is_indirect else dict.fromkeys([*direct, *needed]))
 
 
 def _users(archive: Archive, release: Offer) -> list[Offer]:
@@ -209,7 +211,7 @@ def _relations(offer: Offer) -> Iterator[tuple[str, bool]]:
 def _no_debug_package(archive: Archive, release: Offer) -> str:
     message = f"apt offers no {release.package}-dbgsym {release.version}"
     line = _debug_source(archive.index_of(release))
-    return f"{message}, which types need; add to apt's sources: {line}"
+    return f"{message} and no headers, one of which types need; add to apt's sources: {line}"
 
 
 def _debug_source(index: PackageIndex) -> str:

@@ -41,7 +41,9 @@ class Run:
         self.project, self.builds = project.with_builds(needs_builds, self.diagnostics.fail)
         self.collector = EvidenceCollector(self.project, self.builds, self.diagnostics)
         self.baselines, self.users = self.collector.baselines, self.collector.users
-        self._types = TypeReader(self.builds, self.baselines, self.diagnostics)
+        self._types = TypeReader(
+            self.project, self.builds, self.baselines, self.collector.headers, self.diagnostics
+        )
         self._predictor = Predictor(self.project, self.collector.headers, self.diagnostics)
         self.comparisons: list[Comparison] = []
         # Of the libraries that no symbols file describes, against their previous release.
@@ -74,7 +76,7 @@ class Run:
             self.collector.with_previous(builds, previous), previous
         )
         evidence = self.collector.evidence_for(matching, previous, bool(comparable))
-        return replace(evidence, types=self._types.compare_all(comparable, evidence))
+        return replace(evidence, types=self._types.compare_all(builds, comparable, evidence))
 
     def compare(self, release: Release, matching: Matching, evidence: Evidence) -> None:
         templates = list(dict.fromkeys(paired.template for paired in matching.pairings))

@@ -32,7 +32,7 @@ def assess(
     if is_applied:
         # Consent to a removal does not mend the packages in the archive that import the symbol.
         failing = [
-            c for c in changes if c.blocked or (c.fails and c.users and project.is_for_upload)
+            c for c in changes if c.blocked or (is_break(c) and c.users and project.is_for_upload)
         ]
     else:
         levels = ["".join(pair) for pair in _CHECK_LEVEL.findall(project.source.rules)]

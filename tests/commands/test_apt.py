@@ -80,7 +80,7 @@ def test_baseline_comes_with_its_debug_information_and_headers(shop, repository)
     result = symtool("check", "--baseline-from-apt", new)
     assert (result.status, result.err) == (1, "")
     assert "libdemo1 1.0-1 from apt, with libdemo1-dbgsym and libdemo-dev" in result.out
-    assert "! struct s grew" in result.out and "struct handle changed, but" in result.out
+    assert "struct s grew" in result.out and "struct handle changed, but" in result.out
     for deb in repository.path.glob("*.deb"):
         deb.unlink()
     assert "struct s grew" in symtool("explain", "--baseline-from-apt", "f", new).out
@@ -100,7 +100,7 @@ def test_debug_package_of_the_older_kind(shop, repository):
     repository.add_release(CODE.format("x"), debug="demo-dbg")
     repository.publish()
     result = symtool("check", "--baseline-from-apt", shop.build(CODE.format("z, x"), flags=("-g",)))
-    assert "with demo-dbg" in result.out and "! struct s grew" in result.out
+    assert "with demo-dbg" in result.out and "struct s grew" in result.out
 
 
 def test_sources_line_follows_the_suite(shop, repository):

@@ -228,6 +228,10 @@ class Context:
         """The previous release knows best. Without one, a line older than this upload says so."""
         if symbol.endswith("@Base") and without_node(symbol) in self._providers:
             return False
+        previous = self.evidence.baselines.values()
+        # No program was built against a new SONAME.
+        if previous and not any(old.library(self.soname) for old in previous):
+            return False
         if self.users(symbol) or judgement.category != "interface":
             return bool(self.users(symbol))
         views = (view for view in self.views if view.arch in arches)
