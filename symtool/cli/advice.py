@@ -33,7 +33,8 @@ def next_steps(
 def accepting() -> Callable[[str], str] | None:
     """Spells the command that accepts a finding of this run, if `accept` can repeat the run."""
     can_repeat = click.get_current_context().command.name not in ("diff", "history")
-    if not can_repeat or (words := _words("accept", {})) is None:
+    has_source = os.path.isdir("debian") or _given().get("file")
+    if not can_repeat or not has_source or (words := _words("accept", {})) is None:
         return None
     return lambda key: shlex.join(["symtool", "accept", key, *words[1:], "--reason", "TEXT"])
 

@@ -8,7 +8,7 @@ from symtool.evidence.archive import Archive, Offer
 from symtool.evidence.lists import PackageIndex
 from symtool.model import version
 from symtool.model.build import Build
-from symtool.model.diagnostics import Diagnostics
+from symtool.model.diagnostics import USERS, Diagnostics
 from symtool.model.names import PACKAGE, conventional_development_package
 from symtool.project import grouping
 from symtool.project.project import Project
@@ -58,6 +58,19 @@ class Apt:
             [o for o in offers if version.compare(o.version, build.version) < 0]
         )
 
+    def ports(self, baseline: Build, arches: Sequence[str]) -> list[str]:
+        """The same release on other architectures, where apt has it."""
+        paths, upstream = [], version.without_revision(baseline.version)
+        for arch in arches:
+            try:
+                archive = self.archive(arch)
+                offers = archive.versions(baseline.package)
+                same = [o for o in offers if version.without_revision(o.version) == upstream]
+                paths += archive.download(same[:1])
+            except SymtoolError as error:
+                self._diagnostics.warn(f"{arch} is predicted without its previous release: {error}")
+        return paths
+
     def users(self, builds: Sequence[Build]) -> list[str]:
         """The packages that depend on a library package."""
         wanted: dict[Archive, dict[Offer, None]] = {}
@@ -82,7 +95,7 @@ class Apt:
         remedy = "take every symbol to be in use, or name some users with --used-by"
         if not self._project.is_for_upload:
             raise SymtoolError(f"{reason}; {remedy}")
-        self._diagnostics.skip("the users", reason, remedy)
+        self._diagnostics.skip(USERS, reason, remedy)
         return []
 
     def _releases(self, builds: Sequence[Build]) -> list[tuple[Archive, Build, Offer]]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from symtool.evidence.headers import HeaderReader
 from symtool.evidence.users import read_users
-from symtool.model import architecture
+from symtool.model import architecture, time64
 from symtool.model.build import Build, Library, Origin
 from symtool.model.diagnostics import Diagnostics
 from symtool.project import grouping
@@ -19,7 +19,7 @@ from symtool.project.project import Project
 from symtool.reconciler.evidence import Evidence, Users
 from symtool.reconciler.matching.package import Matching
 from symtool.scanner import files
-from symtool.scanner.control import names_release
+from symtool.scanner.control import names_release, related_packages
 from symtool.scanner.package import one_per_soname
 from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
@@ -50,6 +50,7 @@ class EvidenceCollector:
             archive_for=self.apt.archive if project.is_for_upload else None,
         )
         self.was_baseline_used = False
+        self._packages = {build.package for build in builds}
         self._libraries = {
             (build.architecture, library.soname): library
             for build in reversed(builds)
@@ -107,9 +108,10 @@ class EvidenceCollector:
         for build in builds:
             keys = (*stems(build), (build.architecture, build.package))
             related = [old for key in keys for old in self._baselines_by_stem[key] if old.libraries]
+            self.was_baseline_used |= bool(related)
             related = [old for old in related if old.package == build.package] or related
+            related = [old for old in related if not self._is_replaced(old, build)]
             previous += _as_one(list({id(old): old for old in related}.values()))
-        self.was_baseline_used |= bool(previous)
         return previous
 
     def evidence_of(self, builds: Sequence[Build]) -> Evidence:
@@ -128,6 +130,19 @@ class EvidenceCollector:
         if matching.has_differences or is_changed or has_types or self.headers.are_needed(builds):
             return self._with_headers(evidence, builds)
         return self._with_needed(evidence, builds) if self.users.importers else evidence
+
+    def _is_replaced(self, old: Build, build: Build) -> bool:
+        """Debian's way to break a library under its SONAME: a new name that shuts the old out."""
+        project, stanza = self._project, self._project.source.packages.get(build.package)
+        provided = (*related_packages(build.provides), *(stanza.provides if stanza else ()))
+        is_gone = old.package not in {*self._packages, *project.source.packages, *provided}
+        if not project.is_for_upload or not is_gone or time64.is_rename(old.package, build.package):
+            return False
+        if is_replaced := names_release(project.breaks(build), old.package, old.version):
+            self._diagnostics.note(
+                f"{build.package} replaces {old.package}, whose users need a rebuild"
+            )
+        return is_replaced
 
     def _with_headers(self, evidence: Evidence, builds: Sequence[Build]) -> Evidence:
         new, old = self.headers.of_both(builds, list(evidence.baselines.values()))

@@ -112,6 +112,7 @@ class Build(NamedTuple):
     # As its control file has them: Pre-Depends with Depends, and Breaks with Conflicts.
     depends: str = ""
     breaks: str = ""
+    provides: str = ""
     # The SONAMEs that it has only as symlinks into a package which was not given.
     elsewhere: frozenset[str] = frozenset()
 

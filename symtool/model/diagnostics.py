@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from symtool.system.errors import SymtoolError
 
+USERS = "the users"
+
 
 @dataclass(frozen=True, slots=True)
 class Unchecked:

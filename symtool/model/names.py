@@ -40,11 +40,7 @@ def conventional_package(soname: str) -> str:
 
 def conventional_development_package(package: str) -> str:
     """libfoo-dev, of libfoo1, libfoo-1.2 or libfoo1t64."""
-    return re.sub(r"-?[0-9][0-9.]*(v5|t64)?$", "", package) + "-dev"
-
-
-def is_time64_rename(old: str, new: str) -> bool:
-    return new.endswith("t64") and not old.endswith("t64")
+    return re.sub(r"-?[0-9][0-9.]*(v5|t64|[a-z])?$", "", package) + "-dev"
 
 
 def replace_package(text: str, old: str, new: str) -> str:

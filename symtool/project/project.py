@@ -1,13 +1,12 @@
 """The source package as a command sees it: its settings, its symbols files and its builds."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from symtool.model import architecture, distribution, names, version
+from symtool.model import architecture, distribution, names, time64, version
 from symtool.model.build import Build
 from symtool.model.changes import UNKNOWN_VERSION
 from symtool.model.settings import FILE_NAME, Acceptance, PackageSettings, Settings
@@ -204,16 +203,13 @@ class Project:
             has_32_bit="32" in map(architecture.bits, arches) and not settings.predict,
             development_package=source.development_package(package) if stanza else None,
             uploads=uploads,
-            is_renamed_for_time64=package.endswith("t64") and not self._had_time64_rename,
+            is_renamed_for_time64=time64.is_renamed_now(
+                package, (u.changes for u in source.changelog[1:])
+            ),
             accepted=settings.accept,
             distribution=self.distribution,
             is_for_upload=self.is_for_upload,
         )
-
-    @property
-    def _had_time64_rename(self) -> bool:
-        earlier = self.source.changelog[1:] if self.source.has_changelog else ()
-        return any(re.search(r"t64\b|64-bit time_t", upload.changes) for upload in earlier)
 
     def architectures_of(self, package: str) -> list[str]:
         stanza = self.source.packages.get(package)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from symtool.model.changes import Change, is_break
+from symtool.model.diagnostics import USERS
 from symtool.model.upload import Affected
 from symtool.reconciler.proposals.unlisted import ON_RECORD
 from symtool.results import Result, Update
@@ -59,19 +60,13 @@ def consequences(result: Result) -> Iterator[str]:
     breaking = list(filter(is_break, result.changes)) if result.verdict == "breaks" else []
     if result.affected:
         yield from map(printable, _affected(result.affected, breaking))
-    elif any(map(_is_proved, breaking)):
-        known = (
-            "No package in the archive is reached, but other programs"
-            if result.for_upload
-            else "Programs"
-        )
-        yield f"{known} built against the old library may break: consider a new SONAME."
-    elif any(change.kind == "removed" for change in breaking):
-        yield (
-            "A removal breaks any program that uses it; --for-upload looks for those."
-            if not result.for_upload
-            else "No package in the archive imports what is gone."
-        )
+        return
+    if breaking and result.for_upload and all(gap.what != USERS for gap in result.unchecked):
+        yield "It reaches no package in the archive, but may reach other programs."
+    if any(map(_is_proved, breaking)):
+        yield "Programs built against the old library may break: consider a new SONAME."
+    elif breaking and not result.for_upload:
+        yield "A removal breaks any program that uses it; --for-upload looks for those."
 
 
 def _is_proved(change: Change) -> bool:

@@ -14,6 +14,7 @@ from symtool.system.text import counted, printable
 
 _LONGEST_NOISE = 5
 _LONGEST_ADDITIONS = 20
+_STRING = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >"
 _LEGEND = "(x built, p predicted, . absent)"
 _LONGEST_REACH = 3
 _SEVERITIES = {"error": "red", "warning": "yellow", "info": "dim"}
@@ -83,7 +84,7 @@ class Report:
             yield from self._acceptances(listed)
 
     def _cause(self, heading: Heading, cause: Cause, reached: Sequence[Change]) -> Iterator[str]:
-        names = sorted({change.demangled for change in reached if change.demangled})
+        names = sorted({_shortened(change.demangled) for change in reached if change.demangled})
         reach = f"; reaches {counted(len(names), 'symbol')}" if len(names) > 1 else ""
         raised = {change.minver for change in reached if change.kind == "bump" and change.minver}
         version = f"  {min(raised)}" if raised else ""
@@ -119,15 +120,17 @@ class Report:
         if self._expand:
             return changes, Counter()
         counts = Counter(filter(None, map(noise, changes)))
-        folded = Counter({label: n for label, n in counts.items() if n > _LONGEST_NOISE})
+        failing = {noise(change) for change in changes if change.fails}
+        most = {label: _LONGEST_NOISE if label in failing else 1 for label in counts}
+        folded = Counter({label: n for label, n in counts.items() if n > most[label]})
         shown = [change for change in changes if noise(change) not in folded]
         twins = [change for change in shown if _is_twin(change) and change.kind != "removed"]
         added = [c for c in shown if c.kind == "added" and not _is_twin(c) and not c.absent_on]
-        for routine, most, label in (
+        for routine, longest, label in (
             (twins, _LONGEST_NOISE, "that are only spelled differently, and need no decision"),
             (added, _LONGEST_ADDITIONS, "new symbols, which need no decision"),
         ):
-            if len(routine) > most:
+            if len(routine) > longest:
                 folded[label] = len(routine)
                 hidden = set(map(id, routine))
                 shown = [change for change in shown if id(change) not in hidden]
@@ -178,6 +181,10 @@ class Report:
 
     def _place(self, change: Change) -> str:
         return "  " + self.paint(f"{change.file}:{change.line}", "dim") if change.line else ""
+
+
+def _shortened(name: str) -> str:
+    return name.replace(_STRING, "std::string")
 
 
 def _remark(change: Change, reason: str) -> str:

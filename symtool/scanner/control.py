@@ -97,5 +97,6 @@ def identified(build: Build, control: bytes) -> Build:
         architecture=architecture.checked(fields["architecture"], build.origin),
         source=fields.get("source", package).partition(" ")[0],
         depends=", ".join(fields[name] for name in ("pre-depends", "depends") if name in fields),
+        provides=fields.get("provides", ""),
         breaks=", ".join(fields[name] for name in ("breaks", "conflicts") if name in fields),
     )

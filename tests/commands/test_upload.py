@@ -192,6 +192,18 @@ def test_library_may_move_to_a_package_that_the_old_one_depends_on(published):
         assert verdict(*moved, published.package("libdemo1", "2.0-1", Depends=depends)) == expected
 
 
+def test_new_package_name_may_shut_the_old_programs_out(published):
+    library, development = published.release(MOVED, CODE, "2.0-1", package="libdemo1a")
+    control = read(library.path / "DEBIAN/control")
+    for fields, expected in (
+        ("", "breaks"),
+        ("Conflicts: libdemo1\n", "safe"),
+        ("Conflicts: libdemo1\nProvides: libdemo1\n", "breaks"),
+    ):
+        write(library.path / "DEBIAN/control", control + fields)
+        assert verdict(library, development) == expected
+
+
 def test_dropped_development_files_are_named(archive):
     old = archive.release(OLD, CODE, "1.0-1", tls="int tls(void);")
     for name in ("pkgconfig/demo.pc", "cmake/demo-1.0/demo-config.cmake", "cmake/x/gone.cmake"):

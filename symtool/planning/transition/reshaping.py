@@ -4,8 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from symtool.model import time64
 from symtool.model.build import Build
-from symtool.model.names import is_time64_rename
 from symtool.planning.transition import moves, renaming
 from symtool.planning.transition.moves import Move
 from symtool.planning.transition.renaming import Renaming
@@ -72,7 +72,7 @@ class Reshaping:
         """After the 64-bit time_t rename, most architectures still provide the old name."""
         stanza = self._project.source.packages.get(package)
         provided = stanza.provides if stanza else ()
-        return any(old in provided or is_time64_rename(old, package) for old in former)
+        return any(old in provided or time64.is_rename(old, package) for old in former)
 
     def pairings(self, package: str) -> list[Pairing]:
         found = []
