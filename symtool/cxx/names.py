@@ -6,8 +6,16 @@ from typing import NamedTuple
 from symtool.model.interface import CONVERSION, QualifiedName
 from symtool.model.names import without_node
 
+# The outermost namespaces of libstdc++.
+STANDARD_NAMESPACES = ("std", "__gnu_cxx", "__gnu_debug", "__pstl")
 # Names with an offset in them that differs between architectures but is not in the demangled form.
 THUNK_PREFIXES = ("_ZTh", "_ZTv", "_ZTc", "_ZTC")
+# What comes before the first name in a mangled one: the prefix of a vtable, typeinfo, guard or
+# thunk, the mark of a function's static, and the start of a nested name.
+MANGLED_PREFIX = (
+    r"_Z(?P<special>T[VISTCHW]|G[VR]|GT[tn]|Tc?(?:hn?\d+_|vn?\d+_n?\d+_){1,2})?"
+    r"(?P<local>[PK]*Z*)(?P<nested>N[rVK]*[RO]?)?"
+)
 _THUNK = re.compile(r"(?:[\w-]+ )+thunk to |construction vtable for ")
 _OF_TYPE = re.compile(r"(?:construction vtable|vtable|VTT|typeinfo|typeinfo name) for ")
 _OF_ENTITY = re.compile(

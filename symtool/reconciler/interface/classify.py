@@ -35,7 +35,7 @@ class Foreign(NamedTuple):
 INTERFACE = Judgement("interface")
 
 FOREIGN = (
-    Foreign("the standard library", r"std|__gnu_cxx|__gnu_debug|__pstl", r"stdc\+\+|^libc\+\+"),
+    Foreign("the standard library", "|".join(cxx_names.STANDARD_NAMESPACES), r"stdc\+\+|^libc\+\+"),
     Foreign("Boost", r"boost", r"boost"),
     Foreign(
         "Qt's containers",
@@ -65,11 +65,7 @@ VOLATILE = (
     (r"\.llvm\.[0-9]{6,}@", "ThinLTO"),
 )
 
-# Past the prefix of a vtable, typeinfo, guard, thunk or local static, to the first name.
-_MANGLED_OWNER = (
-    r"_Z(?:T[VISTCHW]|G[VR]|GT[tn]|Tc?(?:hn?\d+_|vn?\d+_n?\d+_){1,2})?[PK]*Z*(N[rVK]*[RO]?)?"
-    r"(?:(S[tabsiod])|([0-9]{1,4}))"
-)
+_MANGLED_OWNER = cxx_names.MANGLED_PREFIX + r"(?:(?P<std>S[tabsiod])|(?P<length>[0-9]{1,4}))"
 # Most runs judge nothing, and compiling every pattern at import would slow them all.
 _compiled = cache(re.compile)
 
@@ -107,10 +103,9 @@ def _outermost(symbol: str, demangled: str) -> str:
     first = _compiled(_MANGLED_OWNER).match(symbol)
     if not first:
         return ""
-    is_nested, is_std, length = first.groups()
-    if is_std:
+    if first["std"]:
         return "std"
-    end = first.end() + int(length)
+    end = first.end() + int(first["length"])
     if symbol[end : end + 1] == "I":
         return symbol[first.end() : end] + "<"
-    return symbol[first.end() : end] if is_nested else ""
+    return symbol[first.end() : end] if first["nested"] else ""

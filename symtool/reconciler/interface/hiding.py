@@ -11,14 +11,11 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 from typing import NamedTuple
 
-from symtool.cxx.names import Entity
+from symtool.cxx.names import MANGLED_PREFIX, Entity
 from symtool.model.build import Export
 from symtool.model.interface import QualifiedName
 from symtool.reconciler.interface.classify import Judgement
 
-_SPECIAL = re.compile(
-    r"_Z(T[VISTCHW]|G[VR]|GT[tn]|Tc?(?:hn?\d+_|vn?\d+_n?\d+_){1,2})?(Z*)(N[rVK]*[RO]?)?"
-)
 _COMPONENT = re.compile(r"S[tabsiod]|(\d{1,4})|[CD](?=[0-5I])|[a-z][a-zA-Z]")
 _SMALLEST_FAMILY = 3
 
@@ -97,7 +94,7 @@ def _c_globs(name: str, own: Names) -> Iterator[Pattern]:
 
 
 def _cxx_globs(name: str, path: QualifiedName) -> Iterator[Pattern]:
-    start = _SPECIAL.match(name)
+    start = re.match(MANGLED_PREFIX, name)
     assert start, "every part of the pattern after _Z is optional"
     special, is_local, is_nested = start.groups("")
     # A thunk's offsets differ between architectures.

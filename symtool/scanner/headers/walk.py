@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from symtool.cxx.names import STANDARD_NAMESPACES
 from symtool.model.interface import (
     CONVERSION,
     Declaration,
@@ -32,8 +33,6 @@ _SYMBOLS = {CursorKind.FUNCTION, CursorKind.FUNCTION_TEMPLATE, CursorKind.VARIAB
 # Before clang 17, extern "C" is not exposed.
 _TRANSPARENT = {CursorKind.UNEXPOSED, CursorKind.LINKAGE_SPECIFICATION}
 _NAMED = {CursorKind.NAMESPACE, *_RECORDS, *_SYMBOLS}
-# Their names tell what they are, and walking them would take most of the time.
-_STANDARD_NAMESPACES = ("std", "__gnu_cxx")
 
 
 class _Scope(NamedTuple):
@@ -89,7 +88,8 @@ class Walk:
 
     def _is_wanted(self, name: str) -> bool:
         word = "operator" if name.startswith("operator") else name.removeprefix("~")
-        return word in self._job.wanted and word not in _STANDARD_NAMESPACES
+        # The standard library's names tell what they are, and walking it takes most of the time.
+        return word in self._job.wanted and word not in STANDARD_NAMESPACES
 
     def _name(self, cursor: Cursor) -> str:
         clang, kind = self._clang, cursor.kind
