@@ -36,21 +36,23 @@ def tag(
     selection = Selection(*Project(Options.of(locals())).with_builds(are_needed=False))
     wanted = _parsed(tag, remove)
     # Twins differ in just their architectures.
-    for found in selection.find(flattened(symbols), with_twins=wanted[0] not in ARCH_TAGS):
-        entry, shown = found.entry, format_tags((wanted,))
+    for selected in selection.find(flattened(symbols), with_twins=wanted[0] not in ARCH_TAGS):
+        entry, shown = selected.entry, format_tags((wanted,))
         if _changed(entry.tags, wanted, remove) == entry.tags:
             state = "has no" if remove else "already has"
-            selection.notes.append(f"{selection.demangler(found.symbols[0])} {state} {shown}")
+            selection.notes.append(f"{selection.demangler(selected.symbols[0])} {state} {shown}")
             continue
         if entry.is_symver_or_regex:
-            minvers = dict.fromkeys(found.symbols, entry.spec.minver)
-            own = raising.split_off(entry, minvers, found.covered)
-            lines = [line._replace(tags=_changed(line.tags, wanted, remove)) for line in own]
-            selection.edit(found, raising.left_of(entry, entry.spec, minvers, found.covered), lines)
+            minvers = dict.fromkeys(selected.symbols, entry.spec.minver)
+            split = raising.split_off(entry, minvers, selected.covered)
+            lines = [line._replace(tags=_changed(line.tags, wanted, remove)) for line in split]
+            selection.edit(
+                selected, raising.left_of(entry, entry.spec, minvers, selected.covered), lines
+            )
         else:
-            selection.edit(found, _retagged(found, wanted, remove))
+            selection.edit(selected, _retagged(selected, wanted, remove))
         reason = f"{'loses' if remove else 'gains'} {shown}"
-        selection.report(found, "tag", entry.spec.minver, reason)
+        selection.report(selected, "tag", entry.spec.minver, reason)
     return selection.update()
 
 
@@ -75,14 +77,14 @@ def _parsed(text: str, remove: bool) -> Tag:
 def _changed(tags: Tags, wanted: Tag, remove: bool) -> Tags:
     """With no value, the tag stands for itself under any value."""
     name, value = wanted
-    matching = [own for own in tags if own[0] == name and value in (None, own[1])]
+    matching = [tag for tag in tags if tag[0] == name and value in (None, tag[1])]
     if remove:
-        return tuple(own for own in tags if own not in matching)
+        return tuple(tag for tag in tags if tag not in matching)
     return tags if matching else merge_tags(tags, (wanted,))
 
 
-def _retagged(found: Selected, wanted: Tag, remove: bool) -> Spec:
-    entry = found.entry
+def _retagged(selected: Selected, wanted: Tag, remove: bool) -> Spec:
+    entry = selected.entry
     if remove and wanted[0] in dict(entry.inherited):
         message = f"{excerpt(entry.name)} gets ({wanted[0]}) from an #include; move the line"
         raise SymtoolError(message, entry.place.file, entry.place.line)

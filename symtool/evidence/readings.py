@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from symtool.cxx import names
@@ -11,7 +11,7 @@ from symtool.model.build import Library
 from symtool.model.diagnostics import Diagnostics
 from symtool.project.options import Options
 from symtool.reconciler.interface.declarations import Declarations
-from symtool.scanner.headers import flags, reading, targets, text
+from symtool.scanner.headers import flags, probing, reading, targets, text
 from symtool.scanner.headers.cached import CachedClang
 from symtool.scanner.headers.differences import are_same
 from symtool.scanner.headers.files import HeaderFiles
@@ -94,7 +94,7 @@ class Headers:
         whose = " of the previous release" if self._setting.is_baseline else ""
         self._diagnostics.note(f"read {count} public header{'' if total == 1 else 's'}{whose}")
         self._warn_about(interface.unread)
-        return Declarations(interface)
+        return Declarations(interface, cache(partial(probing.carried, self.on(self.primary))))
 
     def _read(self, arch: str) -> Reading:
         if not targets.has_headers(arch):

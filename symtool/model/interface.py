@@ -7,6 +7,8 @@ from typing import NamedTuple
 QualifiedName = tuple[str, ...]
 # The last part of the QualifiedName of every conversion function.
 CONVERSION = "operator cast"
+# Stands for a name that macros build.
+ANY_NAME = "*"
 
 
 class Key(NamedTuple):
@@ -25,6 +27,15 @@ class Typedef(NamedTuple):
     # The built-in type that it names directly, if it does.
     builtin: str = ""
     line: int = 0
+
+
+class Body(NamedTuple):
+    """Where a header's definition of a function or variable ends."""
+
+    header: str
+    line: int
+    # The words in it, if a macro wrote its end.
+    macros: frozenset[str] = frozenset()
 
 
 class Declaration(NamedTuple):
@@ -46,23 +57,14 @@ class Declaration(NamedTuple):
     parameters: int | None = None
     # The typedefs that its parameters' types go through.
     typedefs: tuple[Typedef, ...] = ()
-    # clang's number for its calling convention.
-    convention: int = 0
-    # Only where there are several, and the library defines the function.
-    parameter_names: tuple[str, ...] = ()
     # A private member, which only the class's own code can name.
     is_private: bool = False
-
-
-class Layout(NamedTuple):
-    """What libabigail does not tell about a struct, class or union."""
-
-    # In bytes.
-    alignment: int
-    # Each one's name and width.
-    bit_fields: tuple[tuple[str, int], ...]
-    # Whether it leaves copying and destruction to the compiler, and so may travel in registers.
-    is_trivial: bool
+    # A copy or move constructor.
+    is_copy: bool = False
+    # Only for one that is inline.
+    body: Body | None = None
+    # The class template that declares it as a friend, and does not define it there.
+    friend_of: str = ""
 
 
 class Record(NamedTuple):
@@ -78,8 +80,6 @@ class Record(NamedTuple):
     is_valid: bool = True
     # Each direct base as C++ spells it, and whether it is virtual.
     bases: tuple[tuple[str, bool], ...] = ()
-    # None for a template, an enum and a dependency's type.
-    layout: Layout | None = None
 
 
 class Instantiation(NamedTuple):
@@ -88,16 +88,32 @@ class Instantiation(NamedTuple):
     key: Key
     # Names that its template arguments hold.
     arguments: frozenset[str] = frozenset()
+    # Written `template <>`: if the library defines it, then not as a weak symbol.
+    is_specialisation: bool = False
+
+
+class Prototype(NamedTuple):
+    """What looks like a function without a body, in text that clang skipped or could not read."""
+
+    # Its path is the bare name.
+    key: Key
+    # The classes and namespaces that its header opens.
+    scopes: frozenset[str]
+    is_virtual: bool
 
 
 class Vocabulary(NamedTuple):
     """What the text of the headers holds, whether or not clang read that part."""
 
     words: frozenset[str] = frozenset()
-    # What macros paste onto other names with ##.
-    fragments: frozenset[str] = frozenset()
+    # What macros can join into a name, with ## or in an asm label.
+    pieces: frozenset[str] = frozenset()
+    # The pieces that are joined to something of the user's choice.
+    stems: frozenset[str] = frozenset()
     # The names that follow class, struct or union and may be given a body.
     classes: frozenset[str] = frozenset()
+    # What looks like a function in the dependencies' headers.
+    foreign: frozenset[str] = frozenset()
 
 
 class Interface(NamedTuple):
@@ -113,3 +129,18 @@ class Interface(NamedTuple):
     missing: tuple[str, ...]
     # By header, the lines whose #if tests what upstream's configure step found on one machine.
     configured: Mapping[str, frozenset[int]]
+    prototypes: tuple[Prototype, ...] = ()
+    # The declarations and records under an #if, and those under one that tests the machine.
+    conditional: frozenset[Key] = frozenset()
+    for_some_ports: frozenset[Key] = frozenset()
+    # The inline declarations that a program can see without their definition.
+    uncertain_bodies: frozenset[Key] = frozenset()
+
+
+class Use(NamedTuple):
+    """A question for the compiler: does a program that uses this define it for itself?"""
+
+    # As c++filt spells it.
+    signature: str
+    # False at namespace scope.
+    is_member: bool

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from symtool.model.names import soname_stem
 from symtool.reconciler.interface.hiding import Pattern
+from symtool.reconciler.interface.script import Node
 from symtool.system.text import printable
 
 _MEANINGS = {
@@ -22,16 +22,8 @@ _MEANINGS = {
 }
 
 
-class Node(NamedTuple):
-    # Empty in the script of an unversioned library.
-    name: str
-    exported: Sequence[Pattern]
-    hidden: Sequence[Pattern] = ()
-    parents: Sequence[str] = ()
-
-
 def format_script(soname: str, nodes: Sequence[Node]) -> str:
-    lines = [f"# {printable(line)}".rstrip() for line in _instructions(soname)]
+    lines = [f"# {printable(line)}".rstrip() for line in _instructions(soname, bool(nodes[0].name))]
     for node in nodes:
         lines += ["", f"{node.name} {{".lstrip()]
         for label, patterns in (("global", node.exported), ("local", node.hidden)):
@@ -40,13 +32,22 @@ def format_script(soname: str, nodes: Sequence[Node]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _instructions(soname: str) -> Iterator[str]:
+def _instructions(soname: str, is_versioned: bool) -> Iterator[str]:
     stem = re.sub(r"[^\w.+-]", "_", soname_stem(soname))
     path, target = f"debian/{stem}.map", stem.removeprefix("lib")
     option, variable = "--version-script", re.sub(r"\W", "_", stem)
-    yield f"Linker version script for {soname}. Save it as {path}, and add one of these."
-    yield "debian/rules, if it links no other library:"
-    yield f"  export DEB_LDFLAGS_MAINT_APPEND += -Wl,{option}=$(CURDIR)/{path}"
+    yield f"Linker version script for {soname}. Save it as {path}."
+    yield "The linker takes one script, and it must reach this library alone: through"
+    yield "LDFLAGS in debian/rules it would reach the package's programs, and can break them."
+    if is_versioned:
+        yield "The build has a script already. Put this text in its place, or change the"
+        yield f"build's {option} option to name this file, as below."
+    else:
+        yield "If the build already has a script, or libtool's -export-symbols, do not add this"
+        yield "one: move the lines under local: into that script, and take them out of its"
+        yield "global: lines or list. Otherwise add one of these."
+    yield "Make:"
+    yield f"  {soname}: private LDFLAGS += -Wl,{option}={path}"
     yield "CMake:"
     yield f'  target_link_options({target} PRIVATE "LINKER:{option}=${{CMAKE_SOURCE_DIR}}/{path}")'
     yield "Meson, in library():"

@@ -68,7 +68,7 @@ def test_internals_go_and_an_old_program_still_runs(shop, leaky):
     assert (
         len([line for line in result.out.splitlines() if line.endswith(";") or "; " in line]) < 20
     )
-    for system in ("DEB_LDFLAGS_MAINT_APPEND", "CMake", "Meson", "libtool"):
+    for system in ("private LDFLAGS", "already has a script", "CMake", "Meson", "libtool"):
         assert system in result.out
 
     (script,) = symtool("hide", "--format", "json", "--headers", "include", leaky).json["scripts"]

@@ -1,7 +1,19 @@
 """Positive grounds that no public header declares a name, under any #if, read by clang or not."""
 
+import re
+from functools import cache
+
 from symtool.cxx.names import Entity
 from symtool.model.interface import Interface
+
+# No real name has a longer piece, and the limit keeps the search linear.
+_LONGEST_PIECE = 80
+# Programs reach these with no C header: from another language, or through dlsym.
+_HEADERLESS = re.compile(
+    r"[a-z]\w*_$|__\w+_MOD_|_D\d|_+(objc|OBJC)_|caml[A-Z]|Java_|JNI_On|PyInit_|luaopen_|R_init_"
+    # What c++filt cannot read, such as the vector forms of a function.
+    r"|_Z"
+)
 
 
 class Absence:
@@ -14,43 +26,48 @@ class Absence:
         defined = {record.key.path for record in interface.records if record.is_defined}
         self._opaque = {r.key.path for r in interface.records if r.is_own} - defined
         self._foreign = {r.key.path for r in interface.records if not r.is_own}
-        # Fortran is blind to case, and its compilers append underscores.
-        self._folded = {word.lower() for word in interface.vocabulary.words}
+        self._may_be_built = cache(self._is_made_of_pieces)
 
     def grounds(self, entity: Entity, is_weak: bool) -> str:
         """Empty where there is doubt."""
+        is_on_demand = is_weak and entity.is_function
         # A header that nobody has could declare anything, but would not make users import this.
-        if not self._is_complete and not (is_weak and entity.is_function):
+        if not self._is_complete and not is_on_demand:
             return ""
-        path = entity.path
+        path, vocabulary = entity.path, self._vocabulary
+        if len(path) == 1 and (
+            path[0] in vocabulary.foreign or _HEADERLESS.match(entity.signature)
+        ):
+            return ""
         for length, part in enumerate(path, 1):
             name = part.removeprefix("~")
             if not name.isidentifier() or (path[: length - 1] in self._foreign and not is_weak):
                 break
-            if path[:length] in self._opaque and name not in self._vocabulary.classes:
+            if path[:length] in self._opaque and name not in vocabulary.classes:
                 return f"no public header defines {name}"
-            if path[:length] not in self._known and not self._is_mentioned(name):
+            is_mentioned = path[:length] in self._known or name in vocabulary.words
+            if not is_mentioned and not self._may_be_built(name):
                 return f"no public header mentions {name}"
         return ""
 
-    def _is_mentioned(self, name: str) -> bool:
-        if name in self._vocabulary.words:
-            return True
-        if name.endswith("_") and name.rstrip("_").lower() in self._folded:
-            return True
-        return bool(self._vocabulary.fragments) and self._may_be_pasted(name)
+    def could_begin_a_name(self, start: str) -> bool:
+        """Whether macros could build a name that begins so."""
+        pieces, rests = self._vocabulary.pieces, [start[end:] for end in self._ends(start)]
+        return bool(self._vocabulary.stems) or any(p.startswith(r) for r in rests for p in pieces)
 
-    def _may_be_pasted(self, name: str) -> bool:
-        """Whether ## could make it of two or three pieces that the headers hold."""
-        words, fragments = self._vocabulary.words, self._vocabulary.fragments
-        starts = [
-            end for end in range(1, len(name)) if name[:end] in words or name[:end] in fragments
-        ]
-        for end in starts:
-            for cut in range(end, len(name)):
-                first, middle, last = name[:end], name[end:cut], name[cut:]
-                pieces = [piece for piece in (first, middle, last) if piece]
-                is_spelled = all(p in words or p in fragments or p.isdigit() for p in pieces)
-                if is_spelled and any(piece in fragments for piece in pieces):
-                    return True
-        return False
+    def _is_made_of_pieces(self, name: str) -> bool:
+        for stem in self._vocabulary.stems:
+            is_infix = "_" in (stem[0], stem[-1])
+            if name.startswith(stem) or name.endswith(stem) or (is_infix and stem in name):
+                return True
+        return len(name) in self._ends(name)
+
+    def _ends(self, name: str) -> set[int]:
+        """The lengths of the starts of `name` that are pieces and numbers joined."""
+        pieces, ends = self._vocabulary.pieces, {0}
+        for start in range(len(name)) if pieces else ():
+            if start in ends:
+                lengths = range(1, min(_LONGEST_PIECE, len(name) - start) + 1)
+                ends.update(start + n for n in lengths if name[start : start + n] in pieces)
+                ends.update([start + 1] if name[start].isdigit() else ())
+        return ends

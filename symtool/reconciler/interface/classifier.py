@@ -1,5 +1,6 @@
 """Gives each symbol its category, from all the evidence. Every command asks here."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -8,13 +9,17 @@ from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Export, Library
 from symtool.model.changes import Category
+from symtool.model.interface import Use
 from symtool.model.names import node_of, without_node
 from symtool.reconciler.evidence import Evidence
-from symtool.reconciler.interface import classify
+from symtool.reconciler.interface import classify, kept
 from symtool.reconciler.interface.classify import Judgement
+from symtool.system.text import some
 
 if TYPE_CHECKING:
     from symtool.reconciler.interface.declarations import Answer, Declarations, Linkage
+
+_BORROWED = Judgement("incidental", "another library's inline code", "inline")
 
 
 class _Release:
@@ -48,12 +53,11 @@ class _Release:
         if not self._headers or without_node(symbol) == node_of(symbol):
             return by_name
         entity, linkage = names.entity(demangled), self.linkage(symbol)
-        is_cxx = "(" in demangled or "::" in demangled or demangled != symbol
-        # In C, a weak symbol is an alias or a default, and as deliberate as any other.
-        answer = self._headers.answer(entity, linkage if is_cxx else "unknown")
-        if answer.declared == "public" and "{lambda(" not in demangled:
-            return _judgement(answer, "")
-        if answer.declared == "inline" and is_cxx:
+        answer = self._settled(symbol)
+        if (answer.declared == "public" or answer.is_doubt) and "{lambda(" not in demangled:
+            is_for_all = answer.key not in self._headers.interface.for_some_ports
+            return _judgement(answer, "")._replace(is_for_all_ports=is_for_all)
+        if answer.declared == "inline" and self._is_cxx(symbol):
             return _judgement(answer, "templinst" if entity.is_template else "inline")
         if by_name.reason:
             return by_name
@@ -61,21 +65,69 @@ class _Release:
             return _judgement(answer, "private")
         if linkage == "weak" and entity.is_plain_function:
             return Judgement("incidental", "weak, so inline in the library's own code", "inline")
-        is_instance = linkage == "weak" and entity.is_function and self._are_its_headers
+        is_instance = entity.is_function and self._are_its_headers and self.is_borrowed(symbol)
         if is_instance and self._headers.belongs_to_missing_header(entity.path):
             return Judgement("incidental", f"instantiated from {entity.path[0]}", "templinst")
-        return _judgement(answer, "") if answer.declared is None else by_name
+        return by_name
+
+    def is_borrowed(self, symbol: str) -> bool:
+        """Whether it is weak, in a class or namespace where the library defines nothing itself."""
+        path = names.entity(self._demangler(symbol)).path
+        return self.linkage(symbol) == "weak" and len(path) > 1 and path[0] not in self._scopes
+
+    def _is_cxx(self, symbol: str) -> bool:
+        demangled = self._demangler(symbol)
+        return "(" in demangled or "::" in demangled or demangled != symbol
+
+    def _answer(self, symbol: str) -> "Answer":
+        assert self._headers
+        # In C, a weak symbol is an alias or a default, and as deliberate as any other.
+        linkage = self.linkage(symbol) if self._is_cxx(symbol) else "unknown"
+        return self._headers.answer(names.entity(self._demangler(symbol)), linkage)
+
+    def _settled(self, symbol: str) -> "Answer":
+        """The headers' answer, or the compiler's where they leave a question."""
+        assert self._headers
+        answer = self._answer(symbol)
+        if answer.use and answer.key:
+            uses = self._uses.get(answer.key.header, frozenset())
+            if answer.use in uses and answer.use in self._headers.probe(answer.key.header, uses):
+                return answer._replace(declared="inline", reason="a program compiles its own copy")
+        return answer
+
+    @cached_property
+    def _uses(self) -> Mapping[str, frozenset[Use]]:
+        """By header, so that one run of the compiler settles all its questions."""
+        uses = defaultdict(set)
+        for answer in map(self._answer, self._symbols):
+            if answer.use and answer.key:
+                uses[answer.key.header].add(answer.use)
+        return {header: frozenset(asked) for header, asked in uses.items()}
+
+    @cached_property
+    def _scopes(self) -> set[str]:
+        strong = (symbol for symbol in self._symbols if self.linkage(symbol) == "strong")
+        return {names.entity(self._demangler(symbol)).path[0] for symbol in strong}
+
+    @cached_property
+    def _symbols(self) -> set[str]:
+        symbols = {symbol for library in self._libraries for symbol in library.exports}
+        self._demangler.learn(symbols)
+        return symbols
 
     def _may_be_private(self, symbol: str) -> bool:
         """An older version served older headers, and a name of libc's serves libc's."""
+        assert self._headers
+        name = without_node(symbol)
         is_older = any(symbol in library.hidden for library in self._libraries)
-        return self._are_its_headers and not is_older and without_node(symbol) not in self._provided
+        # An asm label can hold a mangled name.
+        is_spelled = name in self._headers.interface.vocabulary.words
+        return self._are_its_headers and not (is_older or is_spelled or name in self._provided)
 
     @cached_property
     def _are_its_headers(self) -> bool:
-        exports = [symbol for library in self._libraries for symbol in library.exports]
-        self._demangler.learn(exports)
-        return bool(self._headers and self._headers.declares_any(map(self._demangler, exports)))
+        demangled = map(self._demangler, self._symbols)
+        return bool(self._headers and self._headers.declares_any(demangled))
 
     def _exports(self, symbol: str, libraries: Sequence[Library]) -> list[Export]:
         is_demangled = not symbol.startswith("_Z") and not without_node(symbol).isidentifier()
@@ -84,12 +136,10 @@ class _Release:
 
     @cached_property
     def _mangled(self) -> Mapping[str, list[str]]:
-        exports = {symbol for library in self._libraries for symbol in library.exports}
-        self._demangler.learn(exports)
-        found: dict[str, list[str]] = {}
-        for symbol in exports:
-            found.setdefault(names.plain(self._demangler(symbol)), []).append(symbol)
-        return found
+        by_demangled = defaultdict(list)
+        for symbol in self._symbols:
+            by_demangled[names.plain(self._demangler(symbol))].append(symbol)
+        return by_demangled
 
 
 class Classifier:
@@ -99,8 +149,10 @@ class Classifier:
         libraries: Mapping[str, Library | None],
         evidence: Evidence,
         demangler: Demangler,
+        kept_subjects: Collection[str] = (),
     ) -> None:
         """`libraries` are by architecture; a log has None."""
+        self._kept = kept_subjects
         self._soname = soname
         self._evidence = evidence
         self._demangler = demangler
@@ -113,12 +165,16 @@ class Classifier:
 
     def judge(self, symbol: str) -> Judgement:
         """`symbol` is an export, or the name on a (c++) line."""
-        found = self._judge_unused(symbol)
+        judgement = self._judge_unused(symbol)
         if users := self.users(symbol):
-            others = f" and {len(users) - 3} more" if len(users) > 3 else ""
-            found = found if found.declared == "public" else classify.INTERFACE
-            return found._replace(reason=f"imported by {', '.join(users[:3])}{others}")
-        return found
+            judgement = judgement if judgement.declared == "public" else classify.INTERFACE
+            return judgement._replace(reason=f"imported by {some(users, 3)}")
+        return judgement
+
+    def could_pass_for_incidental(self, symbol: str) -> bool:
+        """Whether it would be, once it is lost, to someone who lacks this release's headers."""
+        by_name = classify.judge(symbol, self._demangler(symbol), self._soname)
+        return bool(by_name.tag) or self._new.is_borrowed(symbol)
 
     def users(self, symbol: str) -> tuple[str, ...]:
         users = self._evidence.users
@@ -140,13 +196,18 @@ class Classifier:
             # Programs that were built with the old headers still import it.
             return before if now.tag and not before.tag else now
         now = self._new.judge(symbol, by_name)
-        if not now.tag or not (is_lost or is_old):
+        if not is_lost and not is_old:
             return now
+        if self._kept and kept.subject(demangled) in self._kept:
+            return Judgement("interface", "a comment in the file keeps it required")
+        is_plain = names.entity(demangled).is_plain_function
+        if is_lost and is_plain and not now.header and self._old.is_borrowed(symbol):
+            return by_name if by_name.reason else _BORROWED
         # A function that moved into a header, or out of all of them, looks harmless in the new.
-        was_inline = (
-            self._old.linkage(symbol) == "weak" and names.entity(demangled).is_plain_function
-        )
-        return now if was_inline and now.declared == "inline" else by_name
+        # One that is weak in either release was emitted on demand.
+        linkage = (self._old if is_old else self._new).linkage(symbol)
+        was_inline = linkage == "weak" and is_plain and now.declared == "inline"
+        return now if was_inline or not now.tag else by_name
 
 
 def _judgement(answer: "Answer", tag: str) -> Judgement:

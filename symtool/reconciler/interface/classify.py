@@ -20,6 +20,8 @@ class Judgement(NamedTuple):
     declared: Declared | None = None
     header: str | None = None
     header_line: int | None = None
+    # No #if on the machine stands around its declaration.
+    is_for_all_ports: bool = False
 
 
 class Foreign(NamedTuple):
@@ -53,8 +55,14 @@ TOOLCHAIN = (
     (r"(_?etext|__etext|edata|end|__executable_start)@Base", "linker", "defined by the linker"),
     (r"_Z(n[wa][mj]Pv|d[la]PvS_)@", "inline", "placement new or delete, inline in <new>"),
     (r"(__clang_call_terminate|DW\.ref\.\w+)@", "compiler", "a helper that the compiler emits"),
+    (
+        r"(rust_(eh_personality|begin_unwind|panic)|__r(ust|dl|g)_\w+)@",
+        "compiler",
+        "Rust's runtime",
+    ),
 )
 
+RUST_FAMILIES = (r"^_ZN.+17h[0-9a-f]{16}E@", r"^_R[NIXMY].*Cs[0-9A-Za-z]{8,}_[0-9].*@")
 # A family of names that carry a hash of the build, and who makes them.
 VOLATILE = (
     (r"^__hip_cuid_[0-9a-f]+@", "HIP"),
@@ -63,6 +71,7 @@ VOLATILE = (
     (r"^__(cudaRegisterLinkedBinary|fatbinwrap)_\w*[0-9a-f]{8}\w*@", "CUDA"),
     (r"^_cgo(exp)?_[0-9a-f]{12}_\w+@", "cgo"),
     (r"\.llvm\.[0-9]{6,}@", "ThinLTO"),
+    *((family, "Rust") for family in RUST_FAMILIES),
 )
 
 _MANGLED_OWNER = cxx_names.MANGLED_PREFIX + r"(?:(?P<std>S[tabsiod])|(?P<length>[0-9]{1,4}))"
@@ -73,7 +82,7 @@ _compiled = cache(re.compile)
 def judge(symbol: str, demangled: str, soname: str, is_strong: bool = False) -> Judgement:
     """`is_strong`: its binding shows that it was defined on purpose, not emitted on demand."""
     for pattern, maker in VOLATILE:
-        if _compiled(pattern).search(symbol):
+        if _compiled(pattern).search(symbol) and not (maker == "Rust" and _is_rust(soname)):
             reason = f"{maker} puts a hash of the build in this name"
             return Judgement("volatile", reason, "volatile", pattern)
     for pattern, tag, reason in TOOLCHAIN:
@@ -94,6 +103,11 @@ def has_vague_linkage(library: Library) -> bool:
     """False after link-time optimisation, which makes every symbol global."""
     exports = library.exports.items()
     return any(e.binding == "WEAK" and e.type == "FUNC" for s, e in exports if s.startswith("_Z"))
+
+
+def _is_rust(soname: str) -> bool:
+    """A library for Rust programs has a hash in its own name, and they import those symbols."""
+    return bool(re.search(r"-[0-9a-f]{16}\.so", soname))
 
 
 def _outermost(symbol: str, demangled: str) -> str:

@@ -2,117 +2,202 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence, Set
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
 from symtool.cxx.names import Entity
 from symtool.model.changes import Declared
-from symtool.model.interface import (
-    Declaration,
-    Instantiation,
-    Interface,
-    Key,
-    QualifiedName,
-    Record,
-)
+from symtool.model.interface import Declaration, Interface, Key, QualifiedName, Record, Use
 from symtool.reconciler.interface.absence import Absence
+from symtool.reconciler.interface.imports import Imports
 
 # "strong" is defined on purpose, "weak" emitted on demand. After LTO the binding says neither.
 Linkage = Literal["strong", "weak", "unknown"]
+# Compiles a program that includes one header, and gives the uses that it defines for itself.
+Probe = Callable[[str, frozenset[Use]], Set[Use]]
 
 
 class Answer(NamedTuple):
     declared: Declared | None
     reason: str = ""
     key: Key | None = None
+    # What would show it to be inline after all, in a program that includes the key's header.
+    use: Use | None = None
+
+    @property
+    def is_doubt(self) -> bool:
+        """Whether the headers give a reason to think that programs import it."""
+        return self.declared is None and self.key is not None
+
+
+class _Overloads(NamedTuple):
+    """Of the declarations that a symbol may belong to."""
+
+    # The one whose body a program is least sure to see.
+    inline: Declaration | None
+    outlined: Declaration | None
+    # In a template, clang does not link a friend to its definition elsewhere.
+    friends: Sequence[Declaration]
 
 
 _UNKNOWN = Answer(None)
+_SKIPPED = "it may be declared in a part that clang did not read"
 
 
 class Declarations:
-    def __init__(self, interface: Interface) -> None:
+    def __init__(self, interface: Interface, probe: Probe) -> None:
         self.interface = interface
+        self.probe = probe
+        self.absence = Absence(interface)
+        self.imports = Imports(interface)
+        self._overloads = cache(self._find_overloads)
         self._by_path: dict[QualifiedName, list[Declaration]] = defaultdict(list)
-        self._by_signature: dict[str, Declaration] = {}
+        self._by_signature: dict[str, list[Declaration]] = defaultdict(list)
         demangler = Demangler()
-        demangler.learn(found.symbols[0] for found in interface.declarations if found.symbols)
-        # A header's own word, and then a definition, overrule a mere declaration.
-        for found in sorted(interface.declarations, key=lambda d: (d.is_own, d.is_inline)):
-            self._by_path[found.key.path].append(found)
-            if found.symbols:
-                self._by_signature[names.plain(demangler(found.symbols[0]))] = found
+        demangler.learn(d.symbols[0] for d in interface.declarations if d.symbols)
+        for declaration in sorted(interface.declarations, key=lambda d: not d.is_own):
+            self._by_path[declaration.key.path].append(declaration)
+            for symbol in declaration.symbols[:1]:
+                self._by_signature[names.plain(demangler(symbol))].append(declaration)
         self._records: dict[QualifiedName, list[Record]] = defaultdict(list)
         for record in interface.records:
-            self._records[record.key.path].append(record)
-        self._instantiations: dict[str, list[Instantiation]] = defaultdict(list)
-        for instantiation in interface.instantiations:
-            self._instantiations[instantiation.key.path[-1]].append(instantiation)
-        self._absence = Absence(interface)
+            if record.is_defined:
+                self._records[record.key.path].append(record)
 
     def answer(self, entity: Entity, linkage: Linkage) -> Answer:
-        if instantiation := self._instantiation_of(entity):
-            return Answer("public", "explicitly instantiated", instantiation.key)
-        found = self._of_type(entity) if entity.is_of_type else self._of_symbol(entity, linkage)
-        if found.declared == "inline" and linkage == "strong":
-            return Answer(None, "the library defines it on purpose, though it is inline", found.key)
-        if found != _UNKNOWN:
-            return found
-        if grounds := self._absence.grounds(entity, is_weak=linkage == "weak"):
+        if instantiation := self.imports.instantiation_of(entity):
+            return Answer("public", "explicitly instantiated", instantiation)
+        answer = self._of_type(entity) if entity.is_of_type else self._of_symbol(entity, linkage)
+        if (answer.declared == "inline" or answer.use) and linkage == "strong":
+            return Answer(None, "the library defines it on purpose, but it is inline", answer.key)
+        if answer != _UNKNOWN:
+            return answer
+        if place := self._skipped_declaration(entity, linkage):
+            return Answer(None, _SKIPPED, place)
+        if grounds := self.absence.grounds(entity, is_weak=linkage == "weak"):
             return Answer("private", grounds)
         return _UNKNOWN
 
-    def _instantiation_of(self, entity: Entity) -> Instantiation | None:
-        if not entity.is_template or not self._instantiations:
-            return None
-        words = set(re.findall(r"\w+", entity.signature))
-        parts = ("operator" if part.startswith("operator") else part for part in entity.path)
-        named = (found for part in parts for found in self._instantiations.get(part, ()))
-        return next((found for found in named if found.arguments <= words), None)
+    def _skipped_declaration(self, entity: Entity, linkage: Linkage) -> Key | None:
+        specialisation = self.imports.specialisation_of(entity) if linkage != "weak" else None
+        return specialisation or self.imports.prototype_of(entity)
 
     def _of_symbol(self, entity: Entity, linkage: Linkage) -> Answer:
         if exact := self._by_signature.get(entity.signature):
-            return _declared(exact)
-        overloads = [d for d in self._by_path.get(entity.path, ()) if _may_be(d, entity)]
-        if entity.is_template:
-            overloads = [d for d in overloads if d.is_template] or overloads
-        if outlined := next((found for found in overloads if not found.is_inline), None):
+            # A header's own word overrules a dependency's.
+            return self._of_exact(
+                [d for d in exact if d.is_own == exact[0].is_own], entity, linkage
+            )
+        count = None if entity.parameters is None else len(entity.parameters)
+        inline, outlined, friends = self._overloads(
+            entity.path, count, _takes_own_class(entity), entity.is_template
+        )
+        # An operator is a friend of many classes, and takes the one that it is for.
+        is_named = entity.path[-1].isidentifier()
+        outlined = outlined or next(
+            (f for f in friends if is_named or f.friend_of in entity.signature), None
+        )
+        if entity.is_template and inline and inline.is_template:
+            return self._of_instance(inline, outlined, entity, linkage)
+        if outlined and (entity.is_template or linkage != "weak"):
             # Its spelling differs on another architecture, or where C was read as C++.
-            is_other = not entity.is_template and linkage == "weak"
-            return self._implicit(entity) if is_other else _declared(outlined)
-        if overloads and (linkage == "weak" or (entity.is_template and overloads[0].is_template)):
-            return _declared(overloads[0])
-        return self._implicit(entity)
+            return Answer("public", "declared", outlined.key)
+        if inline and not outlined and linkage == "weak":
+            return self._if_always_inline(inline, entity)
+        implicit = self._implicit(entity)
+        if outlined and not inline and implicit == _UNKNOWN:
+            return Answer(None, "it is weak, but its namesake has no body", outlined.key)
+        return implicit
+
+    def _find_overloads(
+        self, path: QualifiedName, parameters: int | None, may_copy: bool, is_template: bool
+    ) -> _Overloads:
+        fitting = [
+            d
+            for d in self._by_path.get(path, ())
+            if (may_copy or not d.is_copy)
+            and (None in (parameters, d.parameters) or parameters == d.parameters or not d.is_valid)
+        ]
+        fitting = [d for d in fitting if d.is_template and is_template] or fitting
+        return _Overloads(
+            max((d for d in fitting if d.is_inline), key=self._doubtfulness, default=None),
+            next((d for d in fitting if not d.is_inline and not d.friend_of), None),
+            [d for d in fitting if d.friend_of and d.is_own],
+        )
+
+    def _doubtfulness(self, inline: Declaration) -> tuple[bool, bool]:
+        interface = self.interface
+        return inline.key in interface.uncertain_bodies, inline.key in interface.conditional
+
+    def _of_exact(self, forms: Sequence[Declaration], entity: Entity, linkage: Linkage) -> Answer:
+        if outlined := next((form for form in forms if not form.is_inline), None):
+            return Answer("public", "declared", outlined.key)
+        answer = self._if_always_inline(max(reversed(forms), key=self._doubtfulness), entity)
+        is_free = entity.is_function and entity.path[:-1] not in self._records
+        if answer.declared and linkage == "unknown" and is_free:
+            # With gnu_inline, as in gmp.h, the body serves only the calls that are inlined.
+            reason = "it is inline, but the library's copy is global"
+            return Answer(None, reason, answer.key, self._use(entity))
+        return answer
+
+    def _of_instance(
+        self, inline: Declaration, outlined: Declaration | None, entity: Entity, linkage: Linkage
+    ) -> Answer:
+        """A template has no mangled name, so any of its overloads may be the one."""
+        answer = self._if_always_inline(inline, entity)
+        if not answer.declared:
+            return Answer("public", "declared", outlined.key) if outlined else answer
+        if linkage != "weak" and (place := self.imports.specialisation_of(entity)):
+            return Answer(None, "it may be a specialisation that the library defines", place)
+        if outlined:
+            reason = "a template of its name has no body"
+            return Answer(None, reason, outlined.key, self._use(entity))
+        if prototype := self.imports.prototype_of(entity):
+            return Answer(None, _SKIPPED, prototype, self._use(entity))
+        if self.imports.may_instantiate_anything:
+            return Answer(None, "a macro may instantiate it", answer.key, self._use(entity))
+        return answer
+
+    def _if_always_inline(self, inline: Declaration, entity: Entity) -> Answer:
+        may_lack_body, is_conditional = self._doubtfulness(inline)
+        if may_lack_body:
+            return Answer(None, "a program may see it declared without its body", inline.key)
+        if prototype := self.imports.prototype_of(entity):
+            is_free = entity.path[:-1] not in self._records and entity.path[-1].isidentifier()
+            if is_conditional or (is_free and prototype.header != inline.key.header):
+                return Answer(None, "under another #if it has no body", prototype)
+        return Answer("inline", "a template" if inline.is_template else "inline", inline.key)
+
+    def _use(self, entity: Entity) -> Use:
+        return Use(entity.signature, is_member=entity.path[:-1] in self._records)
 
     def _implicit(self, entity: Entity) -> Answer:
         """The members that a class gets without declaring them."""
-        *scope, name = entity.path
-        records = self._definitions(tuple(scope))
-        if not records or entity.parameters is None or not all(r.is_valid for r in records):
+        scope, name = entity.path[:-1], entity.path[-1]
+        records = self._records.get(scope)
+        if not records or not all(r.is_valid for r in records) or self.imports.prototype_of(entity):
             return _UNKNOWN
-        own_type = rf"(.*::)?{re.escape(scope[-1])}(<.*>)?( const)?&&?"
-        is_copy = len(entity.parameters) == 1 and re.fullmatch(own_type, entity.parameters[0])
-        is_special = (name in (scope[-1], "operator=") and is_copy) or (
-            name in (scope[-1], f"~{scope[-1]}") and not entity.parameters
+        is_special = (name in (scope[-1], "operator=") and _takes_own_class(entity)) or (
+            name in (scope[-1], f"~{scope[-1]}") and entity.parameters == ()
         )
         return Answer("inline", "implicit in its class", records[0].key) if is_special else _UNKNOWN
 
     def _of_type(self, entity: Entity) -> Answer:
-        records = self._definitions(entity.path)
+        records = self._records.get(entity.path, [])
         # Each user of a template emits its vtable, wherever the virtual functions are defined.
-        if keyed := next((r for r in records if r.has_key_function and not r.is_template), None):
+        plain = [record for record in records if not record.is_template]
+        if keyed := next((record for record in plain if record.has_key_function), None):
             return Answer("public", "its class is declared", keyed.key)
+        if (plain or not records) and (place := self.imports.key_function_of(entity.path)):
+            return Answer(None, "a program may see a virtual function without its body", place)
         if records and all(record.is_valid for record in records):
             return Answer("inline", "emitted by each user of its class", records[0].key)
-        if records and not records[0].is_template:
-            return Answer(None, "its class could not be read in full", records[0].key)
+        if plain and plain[0].is_own:
+            return Answer(None, "its class could not be read in full", plain[0].key)
         return _UNKNOWN
-
-    def _definitions(self, path: QualifiedName) -> list[Record]:
-        return [record for record in self._records.get(path, ()) if record.is_defined]
 
     def belongs_to_missing_header(self, path: QualifiedName) -> bool:
         """Whether it is in the namespace of a dependency whose headers are not installed."""
@@ -123,28 +208,22 @@ class Declarations:
 
     @cached_property
     def _own_scopes(self) -> set[str]:
-        defined = (record for record in self.interface.records if record.is_defined)
-        own = [found.key for found in self.interface.declarations if found.is_own]
-        own += [record.key for record in defined if record.is_own]
-        return {key.path[0] for key in own}
+        keys = [d.key for d in self.interface.declarations if d.is_own]
+        keys += [r.key for r in self.interface.records if r.is_own and r.is_defined]
+        return {key.path[0] for key in keys}
 
     def is_private(self, path: QualifiedName) -> bool:
         """Whether all that is in this scope, or has this name, is private."""
-        return bool(self._absence.grounds(Entity(path, ""), is_weak=False))
+        return bool(self.absence.grounds(Entity(path, ""), is_weak=False))
 
     def declares_any(self, demangled: Iterable[str]) -> bool:
         """Whether these are the headers of the library that has these exports."""
         paths = (names.entity(name).path for name in demangled)
-        return any(found.is_own for path in paths for found in self._by_path.get(path, ()))
+        return any(d.is_own for path in paths for d in self._by_path.get(path, ()))
 
 
-def _declared(found: Declaration) -> Answer:
-    if found.is_inline:
-        return Answer("inline", "a template" if found.is_template else "inline", found.key)
-    return Answer("public", "declared", found.key)
-
-
-def _may_be(found: Declaration, entity: Entity) -> bool:
-    if found.parameters is None or entity.parameters is None or not found.is_valid:
-        return True
-    return found.parameters == len(entity.parameters)
+def _takes_own_class(entity: Entity) -> bool:
+    if len(entity.path) < 2 or not entity.parameters:
+        return False
+    reference = rf"(.*::)?{re.escape(entity.path[-2])}(<.*>)?( const)?&&?"
+    return len(entity.parameters) == 1 and bool(re.fullmatch(reference, entity.parameters[0]))

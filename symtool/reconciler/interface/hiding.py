@@ -14,10 +14,15 @@ from typing import NamedTuple
 from symtool.cxx.names import MANGLED_PREFIX, Entity
 from symtool.model.build import Export
 from symtool.model.interface import QualifiedName
-from symtool.reconciler.interface.classify import Judgement
+from symtool.reconciler.interface.classify import RUST_FAMILIES, Judgement
 
 _COMPONENT = re.compile(r"S[tabsiod]|(\d{1,4})|[CD](?=[0-5I])|[a-z][a-zA-Z]")
 _SMALLEST_FAMILY = 3
+_DISPENSABLE = ("private", "templinst", "lambda", "inline")
+# What other architectures may have in place of a type in a mangled name.
+_COUNTERPARTS = {"m": "[jmy]", "l": "[ilx]", "j": "[jm]", "i": "[il]", "y": "[my]", "x": "[lx]"}
+_COUNTERPARTS |= dict.fromkeys(("e", "g", "u9__ieee128"), "*[eg8]")
+_VA_LIST = r"P13__va_list_tag|St9__va_list"
 
 
 class Pattern(NamedTuple):
@@ -34,7 +39,7 @@ class Names:
         self._sorted = sorted(set(names))
 
     def matching(self, pattern: Pattern) -> Iterator[str]:
-        head = pattern.text.partition("*")[0] if pattern.is_glob else pattern.text
+        head = re.split(r"[*[]", pattern.text)[0] if pattern.is_glob else pattern.text
         rest = (self._sorted[i] for i in range(bisect_left(self._sorted, head), len(self._sorted)))
         for name in takewhile(lambda name: name.startswith(head), rest):
             if fnmatchcase(name, pattern.text) if pattern.is_glob else name == head:
@@ -46,12 +51,9 @@ class Names:
 
 def can_go(symbol: str, export: Export, entity: Entity, judgement: Judgement) -> bool:
     """Vtables, typeinfo and the statics of inline code stay: a program must have one of each."""
-    if judgement.declared == "inline" or judgement.tag not in (
-        "private",
-        "templinst",
-        "lambda",
-        "inline",
-    ):
+    if judgement.family in RUST_FAMILIES:
+        return True
+    if judgement.declared == "inline" or judgement.tag not in _DISPENSABLE:
         return False
     if export.type in ("FUNC", "IFUNC") or not symbol.startswith("_Z"):
         return True
@@ -65,17 +67,17 @@ def cover(
     is_allowed: Callable[[str, Pattern], bool] = lambda name, pattern: True,
 ) -> list[Pattern]:
     """The widest allowed patterns for the names that are `paths`' keys, which spare `others`."""
-    own = Names(paths)
+    names = Names(paths)
     chosen: list[Pattern] = []
     covered: set[str] = set()
     for name in sorted(paths):
         if name in covered:
             continue
-        globs = _cxx_globs(name, paths[name]) if name.startswith("_Z") else _c_globs(name, own)
+        globs = _cxx_globs(name, paths[name]) if name.startswith("_Z") else _c_globs(name, names)
         for pattern in (*globs, Pattern(name, is_glob=False)):
             if not others.has_match(pattern) and is_allowed(name, pattern):
                 chosen.append(pattern)
-                covered.update(own.matching(pattern))
+                covered.update(names.matching(pattern))
                 break
     return chosen
 
@@ -84,11 +86,40 @@ def matched(patterns: Collection[Pattern], names: Names) -> set[str]:
     return {name for pattern in patterns for name in names.matching(pattern)}
 
 
-def _c_globs(name: str, own: Names) -> Iterator[Pattern]:
+def portable(exact: Pattern, demangled: str, is_32_bit: bool) -> Pattern:
+    """A glob for what a C++ name is on other architectures."""
+    start = re.match(MANGLED_PREFIX, exact.text)
+    if not start or not re.fullmatch(r"\w+", exact.text, re.ASCII):
+        return exact
+    # On 64-bit, size_t and its like are all spelled as long.
+    steady = "" if is_32_bit else "ijxy"
+    identifiers = (f"{len(word)}{word}" for word in re.findall(r"\w+", demangled))
+    token = rf"({_VA_LIST}).*|u9__ieee128|{'|'.join(identifiers)}|S[a-z]|D[a-z]|."
+
+    def varied(part: re.Match[str]) -> str:
+        # The types after a va_list are numbered differently too.
+        return (
+            "*"
+            if part[1]
+            else part[0]
+            if part[0] in tuple(steady)
+            else _COUNTERPARTS.get(part[0], part[0])
+        )
+
+    text = _any_offsets(start[0]) + re.sub(token, varied, exact.text[start.end() :])
+    return exact if text == exact.text else Pattern(text)
+
+
+def _any_offsets(prefix: str) -> str:
+    """A thunk's offsets differ between architectures."""
+    return re.sub(r"n?\d[\d_n]*", "*_", prefix)
+
+
+def _c_globs(name: str, names: Names) -> Iterator[Pattern]:
     for boundary in re.finditer(r"(?<=[A-Za-z0-9]{2})_|(?<=[a-z]{2})(?=[A-Z])", name):
         pattern = Pattern(f"{name[: boundary.end()]}*")
         if name.isidentifier() and name.isascii():
-            family = zip(range(_SMALLEST_FAMILY), own.matching(pattern), strict=False)
+            family = zip(range(_SMALLEST_FAMILY), names.matching(pattern), strict=False)
             if len(list(family)) == _SMALLEST_FAMILY:
                 yield pattern
 
@@ -97,9 +128,7 @@ def _cxx_globs(name: str, path: QualifiedName) -> Iterator[Pattern]:
     start = re.match(MANGLED_PREFIX, name)
     assert start, "every part of the pattern after _Z is optional"
     special, is_local, is_nested = start.groups("")
-    # A thunk's offsets differ between architectures.
-    head = re.sub(r"[\d_n]+", "*_", special) if special[:2] in ("Th", "Tv", "Tc") else special
-    text, position = f"_Z{head}{is_local}", start.end()
+    text, position = f"_Z{_any_offsets(special)}{is_local}", start.end()
     if special or is_local:
         yield Pattern(f"_Z{special[:2]}{is_local}*")
     text += is_nested

@@ -23,7 +23,7 @@ def propose(context: Context, items: list[Item]) -> None:
     for item in sorted(items, key=lambda item: encode(item.name)):
         judgements = {symbol: context.judge(symbol) for symbol in item.symbols}
         # A line that covers several symbols is noise only if all of them are.
-        judgement = min(judgements.values(), key=lambda found: bool(found.tag))
+        judgement = min(judgements.values(), key=lambda candidate: bool(candidate.tag))
         sibling = _existing_twin(context, item)
         spec = _line_for(context, item, judgement, sibling, known_absent | _spelled_otherwise(item))
         note = ""

@@ -1,7 +1,9 @@
 """Proposals for lines that the builds contradict: lost, returned or on other architectures."""
 
+from symtool.cxx import names as cxx_names
 from symtool.model import architecture
 from symtool.model.changes import ChangeKind
+from symtool.model.names import is_for_one_processor
 from symtool.reader.entry import TemplateEntry, arch_tags
 from symtool.reader.lines import Spec, Tags
 from symtool.reconciler.interface import classify
@@ -43,6 +45,8 @@ class EntryProposal:
             return not (item.is_time64_change and context.release.is_renamed_for_time64)
         if self._lost and not self._entry.is_optional and self._was_released():
             return True
+        if self._is_public_loss():
+            return True
         if item.present:
             return item.present <= context.outdated and bool(self._lost)
         if item.twins:
@@ -51,11 +55,23 @@ class EntryProposal:
         is_new = not context.release.predates(self._entry.spec.minver)
         return not (is_new and item.presumed)
 
+    def _is_public_loss(self) -> bool:
+        """Whether a port lacks what has been released, and what the headers promise every port."""
+        context, item, entry = self._context, self._item, self._entry
+        if not self._lost or entry.is_optional or item.twins or item.spelling:
+            return False
+        if not context.release.predates(entry.spec.minver) or marks.is_unbuilt(entry):
+            return False
+        is_promised = self._judgement.declared == "public" and self._judgement.is_for_all_ports
+        path = cxx_names.entity(context.demangler(item.name)).path
+        # Headers often declare the routines for every processor, and each build defines its own.
+        return is_promised and not any(map(is_for_one_processor, path))
+
     def _was_released(self) -> bool:
         """Whether the previous release had it, on an architecture that now lacks it."""
         return any(
-            own in self._context.old_matches(view)
-            for view, own in self._context.sightings(self._entry, self._item.view)
+            its_entry in self._context.old_matches(view)
+            for view, its_entry in self._context.sightings(self._entry, self._item.view)
             if view.arch in self._lost
         )
 

@@ -40,7 +40,7 @@ class CachedClang:
 
     def __init__(self, compiler: clang.Clang, store: Cache) -> None:
         self.compiler = compiler
-        self._store = store
+        self.store = store
         self._started = time.time()
         self._parses: Once[Parse] = Once()
         self._content = cache(file_digest)
@@ -54,7 +54,7 @@ class CachedClang:
         return self._parses.get(key, lambda: self._recall(key) or self._parse(key, job))
 
     def _recall(self, key: str) -> Parse | None:
-        entry = self._store.load(key)
+        entry = self.store.load(key)
         if not isinstance(entry, _Entry):
             return None
         is_current = self._inputs(entry.contents, entry.listings) == entry[1:]
@@ -69,7 +69,7 @@ class CachedClang:
         if not parse.failure and not any(map(self._is_fresh, parse.files)):
             directories = {*_search_path(job), *map(os.path.dirname, parse.files)}
             files = (*parse.files, *_missed(parse))
-            self._store.store(key, _Entry(parse, *self._inputs(files, directories)))
+            self.store.store(key, _Entry(parse, *self._inputs(files, directories)))
         return parse
 
     def _is_fresh(self, path: str) -> bool:

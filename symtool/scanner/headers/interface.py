@@ -1,35 +1,130 @@
-"""Builds the model of the interface from a reading of the headers."""
+"""Joins what clang saw in one reading of the headers with what their text allows in any other."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from symtool.model.interface import Instantiation, Interface, Key, Record
-from symtool.scanner.headers import conditions, text
-from symtool.scanner.headers.job import Parse
+from symtool.model.interface import (
+    Declaration,
+    Interface,
+    Key,
+    Prototype,
+    Record,
+    Vocabulary,
+)
+from symtool.model.names import is_for_one_processor
+from symtool.scanner.headers import conditions, statements, text
+from symtool.scanner.headers.branches import Branches
+from symtool.scanner.headers.macros import DEFINITION, Macros
 from symtool.scanner.headers.units import Reading, merged
+from symtool.system import limits
+
+# Besides instruction sets, what the compiler's macros say of a port.
+_PORT = re.compile(
+    r"(?i)^_+(arm|thumb|mips|p(ower)?pc|s390|riscv|loongarch|sparc|alpha|hppa|m68k|sh|ia64)"
+    r"|^_+(linux|gnu|gnu_hurd|freebsd_kernel)_*$|SIZE_?OF|WORD_?SIZE|ENDIAN|BYTE_ORDER|LP(32|64)"
+    r"|(32|64)_?BIT|INT128|FLOAT128|(LONG|SIZE|PTR)_MAX"
+)
 
 
 def interface_of(reading: Reading) -> Interface:
-    names, sources, parses = reading.files.names, reading.sources, reading.parses
-    named_texts = {names[path]: content for path, content in sources.texts.items()}
+    names, parses = reading.files.names, reading.parses
+    texts = {names[path]: code for path, code in reading.sources.texts.items()}
+    read = tuple(names[path] for path in reading.sources.headers if path not in reading.causes)
+    declarations = tuple(merged(parses).values())
     records: dict[Key, Record] = {}
     for record in (record for parse in parses for record in parse.records):
         if record.key not in records or not records[record.key].is_valid:
             records[record.key] = record
-    dependencies = {path for parse in parses for path in parse.files} - names.keys()
+    # The standard C++ library is large, and neither builds nor declares other libraries' names.
+    others = {p for parse in parses for p in parse.files if p not in names and "/c++/" not in p}
+    oversized = {path for path in others if os.path.getsize(path) > limits.HEADER_BYTES}
+    foreign = [text.read(path) for path in others - oversized if os.path.isfile(path)]
+    code = "\n".join(texts.values())
+    macros, branches = Macros(code, foreign), Branches(texts)
+    vocabulary = Vocabulary(
+        frozenset(macros.mentions),
+        *macros.pieces(),
+        classes=frozenset(statements.classes(code, macros)),
+        foreign=frozenset(re.findall(r"\b(\w++) ?\(", "\n".join(foreign))),
+    )
+    parsed = dict.fromkeys(shown for parse in parses for shown in parse.instantiations)
+    shown = {(key.header, key.line, key.path[-1]) for key, *_ in parsed}
+    written = dict.fromkeys(statements.instantiations(texts, macros))
+    reader = _Alternatives(texts, macros, branches)
+    keys = [*(declaration.key for declaration in declarations), *records]
+    prototypes = tuple(reader.unparsed_prototypes(keys, read, vocabulary))
     return Interface(
-        tuple(merged(parses).values()),
+        declarations,
         tuple(records.values()),
-        tuple(_instantiations(parses, named_texts)),
-        text.vocabulary(sources.texts.values(), dependencies),
-        tuple(names[path] for path in sources.headers if path not in reading.causes),
+        (*parsed, *(w for w in written if (*w.key[:2], w.key.path[-1]) not in shown)),
+        vocabulary,
+        read,
         reading.unread,
-        reading.missing,
-        conditions.configured_lines(named_texts),
+        (*reading.missing, *sorted(oversized)),
+        conditions.configured_lines(texts),
+        prototypes=prototypes,
+        conditional=frozenset(key for key in keys if branches.at(*key[:2]).conditions),
+        for_some_ports=frozenset(reader.for_some_ports([*keys, *(p.key for p in prototypes)])),
+        uncertain_bodies=frozenset(d.key for d in declarations if reader.may_lack_body(d)),
     )
 
 
-def _instantiations(parses: Sequence[Parse], texts: Mapping[str, str]) -> Iterator[Instantiation]:
-    parsed = dict.fromkeys(instance for parse in parses for instance in parse.instantiations)
-    places = {instance.key[:2] for instance in parsed}
-    yield from parsed
-    yield from (written for written in text.instantiations(texts) if written.key[:2] not in places)
+class _Alternatives:
+    """What a program sees if it defines other macros, or includes fewer headers, than clang did."""
+
+    def __init__(self, texts: Mapping[str, str], macros: Macros, branches: Branches) -> None:
+        self._texts = texts
+        self._macros = macros
+        self._branches = branches
+        self._switched = macros.leading_to(n for n, forms in macros.own.items() if len(forms) > 1)
+
+    def may_lack_body(self, declaration: Declaration) -> bool:
+        """Whether a program can see the declaration without the definition that clang found."""
+        body, (header, line, *_) = declaration.body, declaration.key
+        if not body or body.header not in self._texts or header not in self._texts:
+            return False
+        given = self._branches.at(header, line).conditions
+        is_brought = body.header == header or body.header in self._branches.brought_by(
+            header, given
+        )
+        is_given = self._branches.at(body.header, body.line).conditions <= given
+        return not (is_brought and is_given and self._switched.isdisjoint(body.macros))
+
+    def unparsed_prototypes(
+        self, parsed: Iterable[Key], read: Collection[str], vocabulary: Vocabulary
+    ) -> Iterator[Prototype]:
+        """Those in a header that clang did not read, or in a branch where it saw nothing."""
+        taken = defaultdict(set, {header: {0} for header in read})
+        seen = set()
+        for header, line, path, _ in parsed:
+            seen.add((header, line, path[-1]))
+            if 0 in taken[header]:
+                branch = self._branches.at(header, line)
+                taken[header].update((branch.start, *branch.within))
+        for header, code in self._texts.items():
+            skipped = self._branches.outside(header, taken[header])
+            scopes = statements.scopes(code) if skipped.strip() else frozenset()
+            prototypes = statements.prototypes(skipped, vocabulary.classes, self._macros)
+            for line, name, is_virtual in prototypes:
+                if (header, line, name) not in seen:
+                    yield Prototype(Key(header, line, (name,)), scopes, is_virtual)
+
+    def for_some_ports(self, keys: Iterable[Key]) -> Iterator[Key]:
+        """Those under an #if on the machine, or on a macro that is defined under one."""
+        macros = self._macros.leading_to(filter(_tells_of_port, self._macros.mentions))
+        for header, code in self._texts.items():
+            for line, definition in text.numbered(DEFINITION, code):
+                if self._tests(header, line, macros):
+                    macros.add(definition[1])
+        return (key for key in keys if self._tests(key.header, key.line, macros))
+
+    def _tests(self, header: str, line: int, macros: set[str]) -> bool:
+        tests = self._branches.at(header, line).conditions
+        return bool(tests) and not macros.isdisjoint(text.words(" ".join(tests)))
+
+
+def _tells_of_port(word: str) -> bool:
+    is_macro = word.startswith("_") or word.isupper()
+    return is_macro and (bool(_PORT.search(word)) or is_for_one_processor(word))

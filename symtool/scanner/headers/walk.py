@@ -1,24 +1,28 @@
 """Collects the declarations of a parsed translation unit."""
 
+import ctypes
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from symtool.cxx.names import STANDARD_NAMESPACES
 from symtool.model.interface import (
     CONVERSION,
+    Body,
     Declaration,
     Instantiation,
     Key,
-    Layout,
     QualifiedName,
     Record,
     Typedef,
 )
 from symtool.scanner.headers import libclang
 from symtool.scanner.headers.job import MAIN_FILE, ClangError, Job
-from symtool.scanner.headers.libclang import Cursor, CursorKind, CXType, LibClang
+from symtool.scanner.headers.libclang import Cursor, CursorKind, CXType, LibClang, Location
+from symtool.system.text import decode
 
 _CLASS_TEMPLATES = {CursorKind.CLASS_TEMPLATE, CursorKind.PARTIAL_SPECIALISATION}
 _RECORDS = {
@@ -33,6 +37,9 @@ _SYMBOLS = {CursorKind.FUNCTION, CursorKind.FUNCTION_TEMPLATE, CursorKind.VARIAB
 # Before clang 17, extern "C" is not exposed.
 _TRANSPARENT = {CursorKind.UNEXPOSED, CursorKind.LINKAGE_SPECIFICATION}
 _NAMED = {CursorKind.NAMESPACE, *_RECORDS, *_SYMBOLS}
+# A storage class. Of a member's declarations, only the one in its class has it.
+_STATIC = 3
+_PARAMETER = 10
 
 
 class _Scope(NamedTuple):
@@ -60,7 +67,8 @@ class Walk:
         for cursor in self._clang.children(parent):
             self._visit(cursor)
 
-    def _visit(self, cursor: Cursor, is_in_template: bool = False) -> None:
+    def _visit(self, cursor: Cursor, friend_of: str = "") -> None:
+        """`friend_of` is the class template in which `cursor` is a friend."""
         kind = cursor.kind
         if kind in _TRANSPARENT:
             self.visit_members(cursor)
@@ -81,10 +89,9 @@ class Walk:
         if kind in _RECORDS:
             self._add_record(cursor, key, is_own)
         else:
-            is_template = (
-                is_in_template or scope.is_template or kind == CursorKind.FUNCTION_TEMPLATE
-            )
-            self._add_declaration(cursor, key, is_own, scope._replace(is_template=is_template))
+            is_template = scope.is_template or kind == CursorKind.FUNCTION_TEMPLATE
+            scope = scope._replace(is_template=is_template or bool(friend_of))
+            self._add_declaration(cursor, key, is_own, scope, friend_of)
 
     def _is_wanted(self, name: str) -> bool:
         word = "operator" if name.startswith("operator") else name.removeprefix("~")
@@ -143,41 +150,15 @@ class Walk:
         )
         has_key_function = any(map(self._is_key_function, members))
         is_valid = scope.is_valid and not has_error
-        is_laid_out = is_own and is_defined and is_valid and not scope.is_template
-        layout = (
-            self._layout(cursor, members)
-            if is_laid_out and cursor.kind != CursorKind.ENUM
-            else None
-        )
         flags = is_defined, is_own, scope.is_template, has_key_function, is_valid
-        self.records.append(Record(key, *flags, bases, layout))
+        self.records.append(Record(key, *flags, bases))
         for member in members:
             if member.kind != CursorKind.FRIEND:
                 self._visit(member)
                 continue
             for friend in clang.children(member):
-                is_function = friend.kind in (CursorKind.FUNCTION, CursorKind.FUNCTION_TEMPLATE)
-                # In a template, clang does not link a friend to its definition elsewhere.
-                if is_function and (not scope.is_template or clang.isCursorDefinition(friend)):
-                    self._visit(friend, scope.is_template)
-
-    def _layout(self, record: Cursor, members: Sequence[Cursor]) -> Layout:
-        clang = self._clang
-        bit_fields = tuple(
-            (clang.spelling(member), clang.getFieldDeclBitWidth(member))
-            for member in members
-            if member.kind == CursorKind.FIELD and clang.Cursor_isBitField(member)
-        )
-        is_trivial = not any(
-            member.kind == CursorKind.DESTRUCTOR
-            or clang.CXXConstructor_isCopyConstructor(member)
-            or clang.CXXConstructor_isMoveConstructor(member)
-            for member in members
-            if member.kind in _METHODS
-            and not clang.CXXMethod_isDefaulted(member)
-            and clang.getCursorAvailability(member) != libclang.DELETED
-        )
-        return Layout(clang.Type_getAlignOf(clang.getCursorType(record)), bit_fields, is_trivial)
+                if friend.kind in (CursorKind.FUNCTION, CursorKind.FUNCTION_TEMPLATE):
+                    self._visit(friend, key.path[-1] if scope.is_template else "")
 
     def _argument_names(self, type_: CXType) -> Iterator[str]:
         """Values are left out: a demangled name spells them differently."""
@@ -208,16 +189,47 @@ class Walk:
         definition = clang.getCursorDefinition(cursor)
         if clang.Cursor_isNull(definition):
             return not self._job.bodies and bool(clang.Cursor_isFunctionInlined(cursor))
-        is_variable = cursor.kind == CursorKind.VARIABLE
-        return is_template or is_variable or bool(clang.Cursor_isFunctionInlined(definition))
+        if cursor.kind == CursorKind.VARIABLE:
+            return not self._is_constant_member(definition)
+        return is_template or bool(clang.Cursor_isFunctionInlined(definition))
 
-    def _add_declaration(self, cursor: Cursor, key: Key, is_own: bool, scope: _Scope) -> None:
+    def _is_constant_member(self, definition: Cursor) -> bool:
+        """Before C++17, a program imports a constexpr member that does not say `inline`."""
+        clang = self._clang
+        if clang.Cursor_getStorageClass(definition) != _STATIC:
+            return False
+        source, offset = self._source_at(clang.getCursorLocation(definition))
+        return not re.search(rb"\binline\b[^;{}]*$", source[max(offset - 200, 0) : offset])
+
+    def _body(self, cursor: Cursor) -> Body:
+        clang = self._clang
+        definition = clang.getCursorDefinition(cursor)
+        # One that is defaulted has none until it is used.
+        definition = cursor if clang.Cursor_isNull(definition) else definition
+        end = clang.getRangeEnd(clang.getCursorExtent(definition))
+        (file, line), (source, offset) = clang.place(end), self._source_at(end)
+        body = Body(self._own.get(file, file), line)
+        if cursor.kind == CursorKind.VARIABLE or source.endswith((b"}", b"default"), 0, offset):
+            return body
+        start = self._source_at(clang.getCursorLocation(definition))[1]
+        return body._replace(
+            macros=frozenset(
+                re.findall(r"\w+", decode(source[start : offset + 80]).partition(";")[0])
+            )
+        )
+
+    def _source_at(self, location: Location) -> tuple[bytes, int]:
+        offset = ctypes.c_uint()
+        self._clang.getExpansionLocation(location, None, None, None, ctypes.byref(offset))
+        return _source(self._clang.place(location)[0]), offset.value
+
+    def _add_declaration(
+        self, cursor: Cursor, key: Key, is_own: bool, scope: _Scope, friend_of: str
+    ) -> None:
         clang, is_template = self._clang, scope.is_template
         if not is_template and clang.getCursorLinkage(cursor) != libclang.EXTERNAL_LINKAGE:
             return
         is_inline = self._is_inline(cursor, is_template)
-        if is_template and not is_inline and self._forbids_copying(cursor, key):
-            return
         is_valid = scope.is_valid and not clang.isInvalidDeclaration(cursor)
         # Asking for the name of a template, or of an invalid declaration, crashes clang.
         symbols = clang.manglings(cursor) if is_valid and not is_template else []
@@ -237,17 +249,15 @@ class Walk:
                 is_valid,
                 self._parameter_count(cursor),
                 self._typedefs_in(parameters) if is_mangled and not is_inline else (),
-                clang.getFunctionTypeCallingConv(clang.getCursorType(cursor)),
-                tuple(map(clang.spelling, parameters)) if count > 1 and not is_inline else (),
                 is_private=clang.getCXXAccessSpecifier(cursor) == libclang.PRIVATE,
+                is_copy=bool(
+                    clang.CXXConstructor_isCopyConstructor(cursor)
+                    or clang.CXXConstructor_isMoveConstructor(cursor)
+                ),
+                body=self._body(cursor) if is_inline and is_own and self._job.bodies else None,
+                friend_of="" if is_inline else friend_of,
             )
         )
-
-    def _forbids_copying(self, cursor: Cursor, key: Key) -> bool:
-        """The way to delete a function before C++11: private, and defined nowhere."""
-        clang = self._clang
-        is_copy = key.path[-1] == "operator=" or clang.CXXConstructor_isCopyConstructor(cursor)
-        return bool(is_copy) and clang.getCXXAccessSpecifier(cursor) == libclang.PRIVATE
 
     def _parameter_count(self, cursor: Cursor) -> int | None:
         type_ = self._clang.getCursorType(cursor)
@@ -257,8 +267,10 @@ class Walk:
 
     def _typedefs_in(self, cursors: Sequence[Cursor]) -> tuple[Typedef, ...]:
         clang = self._clang
-        found: list[Typedef] = []
+        used: list[Typedef] = []
         for child in (child for cursor in cursors for child in clang.children(cursor)):
+            if child.kind == _PARAMETER:
+                used += self._typedefs_in([child])
             named = (
                 clang.getCursorReferenced(child)
                 if child.kind == CursorKind.TYPE_REFERENCE
@@ -268,12 +280,17 @@ class Walk:
                 identity = named.data[0]
                 if identity not in self._typedefs:
                     file, line = clang.place(clang.getCursorLocation(named))
-                    own = Typedef(clang.spelling(named), self._own.get(file, file), line=line)
-                    self._typedefs[identity] = (own,)
+                    typedef = Typedef(clang.spelling(named), self._own.get(file, file), line=line)
+                    self._typedefs[identity] = (typedef,)
                     if inner := self._typedefs_in([named]):
                         self._typedefs[identity] += inner
                     elif not clang.children(named):
                         builtin = clang.canonical_spelling(clang.getCursorType(named))
-                        self._typedefs[identity] = (own._replace(builtin=builtin),)
-                found += self._typedefs[identity]
-        return tuple(dict.fromkeys(found))
+                        self._typedefs[identity] = (typedef._replace(builtin=builtin),)
+                used += self._typedefs[identity]
+        return tuple(dict.fromkeys(used))
+
+
+@cache
+def _source(path: str) -> bytes:
+    return Path(path).read_bytes() if Path(path).is_file() else b""

@@ -1,0 +1,91 @@
+"""Under which #if each line of the headers stands, and which headers always come with which."""
+
+import os
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Set
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from symtool.scanner.headers import text
+from symtool.scanner.headers.macros import reachable
+
+_CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|elif|else|endif)(n?def)?\b(.*)", re.MULTILINE)
+_GUARD = re.compile(r"\s*#\s*if(?:ndef|\s*!\s*defined)[ \t(]+(\w+)[ \t)]*\n\s*#\s*define\s+\1\b")
+# Real headers stay far below. It keeps the work linear.
+_DEEPEST = 32
+
+
+class Branch(NamedTuple):
+    # The line of its #if, #elif or #else.
+    start: int
+    # What holds in it, and in the branches around it. An include guard is no condition.
+    conditions: frozenset[str]
+    # The starts of the branches around it.
+    within: tuple[int, ...] = ()
+
+
+_TOP = Branch(0, frozenset())
+
+
+class Branches:
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        """`texts` are by the header's name."""
+        self._texts = texts
+        self._by_base_name = defaultdict(list)
+        for header in texts:
+            self._by_base_name[os.path.basename(header)].append(header)
+        self._changes = cache(lambda header: [(0, _TOP), *_changes(texts.get(header, ""))])
+        self._includes = cache(lambda header: list(self._resolved_includes(header)))
+        self.brought_by = cache(self._brought_by)
+
+    def at(self, header: str, line: int) -> Branch:
+        changes = self._changes(header)
+        return changes[bisect_right(changes, line, key=lambda change: change[0]) - 1][1]
+
+    def outside(self, header: str, starts: Set[int]) -> str:
+        """The header's text, with the lines of the branches that start there left empty."""
+        lines, changes = self._texts[header].split("\n"), self._changes(header)
+        for (start, branch), (end, _) in pairwise([*changes, (len(lines), _TOP)]):
+            if branch.start in starts:
+                lines[start:end] = [""] * (end - start)
+        return "\n".join(lines)
+
+    def _brought_by(self, header: str, conditions: frozenset[str]) -> set[str]:
+        """The headers that this one is sure to include, directly or not, where these hold."""
+        return reachable(
+            [header],
+            lambda outer: (inner for inner, needs in self._includes(outer) if needs <= conditions),
+        )
+
+    def _resolved_includes(self, header: str) -> Iterator[tuple[str, frozenset[str]]]:
+        for line, include in text.numbered(text.INCLUDE, self._texts[header]):
+            beside = os.path.normpath(os.path.join(os.path.dirname(header), include[1]))
+            namesakes = self._by_base_name.get(os.path.basename(include[1]), [])
+            fitting = [name for name in namesakes if f"/{name}".endswith(f"/{include[1]}")]
+            for inner in [beside] if beside in namesakes else sorted(fitting, key=len)[:1]:
+                yield inner, self.at(header, line).conditions
+
+
+def _changes(code: str) -> Iterator[tuple[int, Branch]]:
+    """Each conditional's line, with the branch that the following lines stand in."""
+    # For each open #if, the branch around it and its tests so far.
+    open_ifs: list[tuple[Branch, str]] = []
+    branch = _TOP
+    for line, directive in text.numbered(_CONDITIONAL, code):
+        word, test = directive[1], (directive[2] or "") + " " + " ".join(directive[3].split())
+        outer, earlier = open_ifs.pop() if open_ifs and word != "if" else (branch, "")
+        branch = outer
+        if word != "endif":
+            tests = f"{earlier[:1000]};{test}"
+            open_ifs.append((outer, tests))
+            is_cxx = set(text.words(tests)) - {"def", "defined"} == {"__cplusplus"}
+            is_given = (is_cxx and not re.search(r"[!<>=]|.;", tests)) or _GUARD.match(
+                code, directive.start()
+            )
+            if len(outer.within) < _DEEPEST:
+                conditions = outer.conditions if is_given else outer.conditions | {tests}
+                branch = Branch(line, conditions, (*outer.within, outer.start))
+        yield line, branch

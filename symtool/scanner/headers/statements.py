@@ -1,0 +1,141 @@
+"""Statements that make a program import a symbol, found in text that clang may have skipped.
+
+Only names come of it, and too many of them: a wrong one merely keeps a symbol required.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Set
+
+from symtool.model.interface import ANY_NAME, CONVERSION, Instantiation, Key
+from symtool.scanner.headers.macros import CALL, DEFINITION, Macros
+from symtool.scanner.headers.text import ARGUMENTS, numbered, words
+
+# With no parameter list, or an empty one, where it does not stand before a dependent name.
+_TEMPLATE = re.compile(r"(?<![.>:#])(?<!:: )\btemplate\b\s*+(?:(<\s*>)|(?!<))")
+_STATEMENT = re.compile(r"[^;{}]{0,2000}")
+_DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_PROTOTYPE = re.compile(
+    rf"\b(operator\s*+(?:\(\s*\)|[^(;{{}}]{{1,80}}+)|\w++)\s*+\({ARGUMENTS}\)"
+    rf"(?=((?>(?:[\w\s&*<>\[\]-]|::|\({ARGUMENTS}\)){{0,200}}))[;,])"
+)
+_BEFORE_CALL = re.compile(r"\b(return|else|new|throw|delete|case|do)$|(->|&&|>>|::)$|[^\w*&>~]$")
+# Not `class T>`, which is a template's parameter.
+_CLASS_HEAD = re.compile(r"\b(?:class|struct|union)\b(?! ?\w{0,80}+ ?[,>=])([^;{}]{0,300}+)\{")
+_NAMESPACE = re.compile(r"\bnamespace\s([\w\s:]{0,200}+)\{")
+
+
+def classes(code: str, macros: Macros) -> set[str]:
+    """The names that may be given a class's body, also by a macro."""
+    keywords = macros.leading_to(("class", "struct", "union")) & macros.definitions.keys()
+    heads = _CLASS_HEAD.findall(code)
+    if used := keywords.intersection(words(DEFINITION.sub("", code)) if keywords else ()):
+        uses = re.findall(
+            rf"\b({'|'.join(used)})\b(?:\(({ARGUMENTS})\))?([^;{{}}]{{0,300}}+\{{)?", code
+        )
+        for name, arguments, rest in uses:
+            bodies = (
+                m.body for n in macros.expansions([name]) for m in macros.definitions.get(n, ())
+            )
+            if rest or any("{" in body for body in bodies):
+                heads.append(f"{arguments} {rest}")
+    heads = [re.split(r"(?<!:):(?!:)", head)[0] for head in heads]
+    return {word for head in heads if not head.rstrip().endswith(")") for word in words(head)}
+
+
+def scopes(code: str) -> frozenset[str]:
+    """The classes and namespaces that the text may open."""
+    heads = (re.split(r"(?<!:):(?!:)", head)[0] for head in _CLASS_HEAD.findall(code))
+    return frozenset(words(" ".join([*heads, *_NAMESPACE.findall(code)])))
+
+
+def prototypes(code: str, class_names: Set[str], macros: Macros) -> Iterator[tuple[int, str, bool]]:
+    """The line and name of each function that has no body, and whether it is virtual."""
+    code = _DIRECTIVE.sub("", code)
+    for line, match in numbered(_PROTOTYPE, code):
+        name, before = match[1], code[max(match.start() - 200, 0) : match.start()].rstrip()
+        start = re.split(r"[;{}]", before)[-1]
+        is_virtual = bool(re.search(r"\b(virtual|override|final)\b", f"{start} {match[2]}"))
+        if operator := re.match(r"operator\b\s*(.*)", name, re.DOTALL):
+            spelled = "".join(operator[1].split())
+            name = CONVERSION if words(spelled[:1]) else f"operator{spelled}"
+        elif name in macros.own:
+            hidden = macros.expansions(words(match[0])) if not start.strip() else ()
+            yield from ((line, word, "virtual" in hidden) for word in hidden)
+        elif _BEFORE_CALL.search(before[-8:]):
+            is_constructor = name in class_names and (not start.strip() or before.endswith(":"))
+            # A macro may give the return type.
+            is_typed = before.endswith(")") and start.split("(")[0].strip().isupper()
+            if not is_constructor and not is_typed:
+                continue
+        yield line, f"~{name}" if before.endswith("~") else name, is_virtual
+
+
+def instantiations(texts: Mapping[str, str], macros: Macros) -> Iterator[Instantiation]:
+    """Explicit instantiations and specialisations, by the template's own name.
+
+    libclang shows no instantiation of a function or variable. `texts` are by the header's name.
+    """
+    introducers = macros.leading_to(
+        name
+        for name, definitions in macros.definitions.items()
+        for macro in definitions
+        for keyword in _TEMPLATE.finditer(macro.body)
+        if not keyword[1] and _needs_more(macro.body[keyword.end() :], macro.parameters, macros)
+    )
+    uses = re.compile(rf"\b(?:{'|'.join(introducers)})\b(?!\s*<)") if introducers else None
+    for header, code in texts.items():
+        for line, keyword in numbered(_TEMPLATE, code) if "template" in code else ():
+            names = _declared_in(_statement_at(code, keyword))
+            for name in macros.expansions(names & macros.own.keys()) | names:
+                yield Instantiation(Key(header, line, (name,)), is_specialisation=bool(keyword[1]))
+        for line, use in numbered(uses, code) if uses else ():
+            for name in _given_to(use, code, macros):
+                yield Instantiation(Key(header, line, (name,)))
+
+
+def _needs_more(rest: str, parameters: Set[str] | None, macros: Macros) -> bool:
+    """Whether a macro leaves the name after its `template` to its arguments, or to what follows."""
+    statement = rest.partition(";")[0]
+    names = _declared_in(statement)
+    is_whole = "<" in statement or "(" in statement
+    return not is_whole or not names.isdisjoint({*(parameters or ()), ANY_NAME})
+
+
+def _given_to(use: re.Match[str], code: str, macros: Macros) -> set[str]:
+    """The names that a use of such a macro may stand for."""
+    line_start = code.rfind("\n", max(use.start() - 200, 0), use.start()) + 1 or use.start()
+    if re.fullmatch(r"\s*#\s*(define|undef|if\w*)\s*", code[line_start : use.start()]):
+        return set()
+    names = _declared_in(_statement_at(code, use))
+    # It is called, or given to a list macro.
+    calls = CALL.finditer(code, line_start, use.end() + 2000)
+    if call := next((c for c in calls if c.start() <= use.start() < c.end()), None):
+        names |= set(words(re.sub(r"\w+\s*::", " ", _without_arguments(call[0]))))
+    return macros.expansions(names)
+
+
+def _statement_at(code: str, keyword: re.Match[str]) -> str:
+    statement = _STATEMENT.match(code, keyword.end())
+    assert statement, "it can be empty"
+    line_start = code.rfind("\n", max(keyword.start() - 20_000, 0), keyword.start()) + 1
+    is_in_macro = code[line_start : line_start + 80].lstrip().startswith("#")
+    return statement[0].partition("\n")[0] if is_in_macro else _DIRECTIVE.sub("", statement[0])
+
+
+def _declared_in(statement: str) -> set[str]:
+    """Of `class API ns::Box<int>` it is Box, and of `int Box<int>::get(int)` it is get."""
+    if re.search(r"\boperator\b", statement):
+        return {"operator"}
+    flat = _without_arguments(statement)
+    if "##" in flat:
+        return {ANY_NAME}
+    called = re.findall(r"\b(\w++)\s*+\(", flat)
+    outside = re.split(r"(?<!:):(?!:)|=", re.sub(rf"\({ARGUMENTS}\)", " ", flat))[0]
+    return {*called, *words(outside)[-1:]}
+
+
+def _without_arguments(statement: str) -> str:
+    flat, count = re.sub(r"->|<<|<=", " ", statement), 1
+    while count:
+        flat, count = re.subn(r"<[^<>]*>", " ", flat)
+    return flat
