@@ -84,8 +84,8 @@ def version_of(deb):
 
 
 def libraries(tree):
-    found = [*tree.glob("usr/lib/*/*.so*"), *tree.glob("lib/*/*.so*")]
-    return sorted(p for p in found if p.is_file() and not p.is_symlink() and p.suffix != ".py")
+    paths = [*tree.glob("usr/lib/*/*.so*"), *tree.glob("lib/*/*.so*")]
+    return sorted(p for p in paths if p.is_file() and not p.is_symlink() and p.suffix != ".py")
 
 
 class Cost(NamedTuple):

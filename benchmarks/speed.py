@@ -1,7 +1,7 @@
 """Whole processes, timed beside dpkg-gensymbols and called as dh_makeshlibs calls it.
 
 usage: python benchmarks/speed.py [FILTER]
-FILTER is a regular expression on row names, "start" and "packages". Needs dpkg-dev, gcc and time.
+FILTER is a regular expression on row names and "packages". Needs dpkg-dev, gcc and time.
 """
 
 import gzip
@@ -37,6 +37,7 @@ CASES = (
     ("libLLVM-15 as (c++) lines", "libllvm15", True, 0),
 )
 PACKAGES = 204
+# No run can be faster than this, which gives the column "At most".
 START = (
     "import gc, os; gc.disable(); import elftools.elf.structs, debian.debian_support; os._exit(0)"
 )
@@ -62,6 +63,7 @@ def compare(name, package, is_demangled, repeats):
         "ours": ("symtool-gensymbols", *options, "-Oours"),
         "check": ("symtool", "check", tree),
         "update": ("symtool", "update", tree),
+        "start": (sys.executable, "-c", START),
         "dpkg": ("dpkg-gensymbols", *options, "-Odpkg"),
     }
     samples = {key: [] for key in commands}
@@ -75,10 +77,11 @@ def compare(name, package, is_demangled, repeats):
                 if Path(key).exists() and Path(key).read_bytes() != Path("expected").read_bytes():
                     sys.exit(f"{name}: the outputs differ")
     ours, memory = median(samples["ours"])
-    theirs = ["not run", "", ""]
+    theirs = ["not run", "", "", ""]
     if repeats:
         seconds, peak = median(samples["dpkg"])
-        theirs = [f"{seconds * 1000:,.0f} ms", f"{peak} MiB", f"{seconds / ours:.1f}"]
+        ratios = (f"{seconds / time:.1f}" for time in (ours, median(samples["start"])[0]))
+        theirs = [f"{seconds * 1000:,.0f} ms", f"{peak} MiB", *ratios]
     fronts = (f"{median(samples[key])[0] / ours:.1f}" for key in ("check", "update"))
     lines = len(Path(template).read_bytes().splitlines())
     print_row(name, f"{lines:,}", f"{ours * 1000:,.0f} ms", f"{memory} MiB", *theirs, *fronts)
@@ -121,13 +124,11 @@ def many_packages():
 def main():
     wanted = re.compile(sys.argv[1] if sys.argv[1:] else "")
     columns = ("symtool-gensymbols", "peak", "dpkg-gensymbols", "peak", "Times faster")
-    print_row("Library", "Lines", *columns, "check / drop-in", "update / drop-in", heading=True)
+    fronts = ("check / drop-in", "update / drop-in")
+    print_row("Library", "Lines", *columns, "At most", *fronts, heading=True)
     for case in CASES:
         if wanted.search(case[0]):
             in_scratch(compare, *case)
-    if wanted.search("start"):
-        starts = [in_scratch(measure, sys.executable, "-c", START) for _ in range(15)]
-        print(f"\nPython with pyelftools and python-debian: {median(starts)[0] * 1000:.0f} ms")
     if wanted.search("packages"):
         print()
         in_scratch(many_packages)

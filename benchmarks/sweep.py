@@ -129,11 +129,11 @@ def try_package(tree):
 def main():
     apt = private_apt(SUITE)
     wanted = re.compile(sys.argv[1] if sys.argv[1:] else "")
-    sources = {name: own for name, own in library_sources(apt).items() if wanted.search(name)}
+    sources = {name: debs for name, debs in library_sources(apt).items() if wanted.search(name)}
     tried, passed = Counter(), Counter()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         downloads = pool.map(lambda source: download(apt, *source), sorted(sources.items()))
-        trees = [tree for own in downloads for tree in own]
+        trees = [tree for unpacked in downloads for tree in unpacked]
         for tree, results in zip(trees, pool.map(try_package, trees), strict=True):
             tried.update(list(results))
             passed.update(test for test, holds in results.items() if holds)
