@@ -40,16 +40,12 @@ def _shared_entries(
     served: Sequence[Served], documents: set[Document]
 ) -> Mapping[Place, Mapping[Editor, list[tuple[Template, TemplateEntry]]]]:
     readers: dict[Place, dict[Editor, list[tuple[Template, TemplateEntry]]]] = defaultdict(dict)
-    for package, template, _, _ in served if len(served) > 1 or _has_includes(served) else ():
+    for package, template, _, _ in served if documents else ():
         for soname, section in template.sections.items():
             for entry in section.entries:
                 if entry.document in documents:
                     readers[entry.place].setdefault((package, soname), []).append((template, entry))
     return readers
-
-
-def _has_includes(served: Sequence[Served]) -> bool:
-    return any(len(reader.template.documents) > 1 for reader in served)
 
 
 def _overrides(

@@ -1,5 +1,7 @@
 """The gate refuses a plan whose edits do anything but what it reports."""
 
+from contextlib import nullcontext
+
 import pytest
 from support import HEADER, functions, read, source_package, write
 
@@ -10,6 +12,8 @@ from symtool.project.project import Project
 from symtool.writer.plan import Plan
 
 MAIN, COMMON = "debian/libdemo1.symbols", "debian/common"
+NARROW = "narrow@Base 1.0", "narrow@Base 1.2"
+RESPELLS = ("counterpart", "narrow@Base"), ("line", 5)
 
 
 @pytest.fixture
@@ -17,19 +21,23 @@ def attempt(shop):
     """Proves one replacement in one file, reported as changes to libdemo1."""
     source_package("libdemo1", "libother1")
     lines = " a@Base 0.5\n a@Base 1.0\n b@Base 1.0\n (arch=i386)narrow@Base 1.0\n"
+    lines += " (optional)spare@Base 1.0\n (subst|optional)size_{size_t}@Base 1.0\n"
     write(MAIN, f'{HEADER}{lines} (regex)"^p_" 1.0\n#include "common"\n')
     write("debian/libother1.symbols", 'libother.so.1 libother1 #MINVER#\n#include "common"\n')
     write(COMMON, " shared@Base 1.0\n")
-    builds = symtool.scan(shop.build(functions("a", "b", "p_one", "p_two", "shared")))
+    tree = shop.build(functions("a", "b", "p_one", "p_two", "shared"))
 
-    def prove(path, old, new, *reported, **options):
+    def prove(path, old, new, *reported, builds=tree, **options):
         project = Project(Options())
-        matchings = pairing.matched(builds, project)
+        matchings = pairing.matched(symtool.scan(builds), project)
         draft = served.draft_of(project, matchings)
         document = project.source.loader.document(path)
         assert old in document.text
         where = {"package": "libdemo1", "soname": "libdemo.so.1"}
-        changes = [symtool.Change(kind=k, symbol=f"{s}@Base", **where) for k, s in reported]
+        changes = [
+            symtool.Change(kind=kind, symbol=f"{name}@Base", **where, **dict(more))
+            for kind, name, *more in reported
+        ]
         edited = draft.with_texts({document: document.text.replace(old, new)})
         return symtool.Update(Plan(edited, changes, matchings, **options))
 
@@ -52,6 +60,13 @@ def attempt(shop):
         ((MAIN, "libdemo1 #", "libelse1 #"), [], "change the dependencies"),
         ((MAIN, "#MINVER#\n", "#MINVER#\n* Name: value\n"), [], "change the fields"),
         ((MAIN, HEADER, f"libnew.so.1 x #MINVER#\n{HEADER}"), [], "add libnew.so.1"),
+        ((MAIN, '_" 1.0', '_" 1.2'), [("bump", "p_one")], "dependency that 'p_two@Base' gives"),
+        ((MAIN, "b@Base 1.0", "b@Base 1.1"), [("bump", "b", ("minver", "1.2"))], "at 1.1"),
+        ((MAIN, "(optional)spare@Base 1.0", "(optional)spare@Base 1.1"), [], "not asked"),
+        ((MAIN, "(optional)spare", "(arch=i386)spare"), [], "not asked"),
+        ((MAIN, "t}@Base 1.0", "t}@Base 1.1"), [("bump", "size_x")], "not asked"),
+        ((MAIN, *NARROW), [("removed", "b", *RESPELLS)], "not asked"),
+        ((MAIN, *NARROW), [("added", "b", RESPELLS[0])], "not asked"),
         ((MAIN, " b@", " broken\n b@"), [], "break this file"),
     ],
 )
@@ -85,3 +100,56 @@ def test_file_that_was_only_read_may_not_change_before_the_save(attempt):
     with pytest.raises(symtool.SymtoolError, match="common: changed since it was read"):
         update.save()
     assert read(MAIN) == before
+
+
+@pytest.mark.parametrize(
+    ("edit", "reported"),
+    [
+        (NARROW, [("added", "b", *RESPELLS)]),
+        (NARROW, [("arch", "b", ("twin", "narrow@Base"))]),
+        (("t}@Base 1.0", "t}@Base 1.1"), [("bump", "size_m")]),
+        (('_" 1.0', '_" 1.2'), [("bump", "p_one"), ("bump", "p_two")]),
+        (("b@Base 1.0", "b@Base 1.0 # Why."), [("added", "b", ("minver", "1.2"))]),
+    ],
+)
+def test_what_a_report_allows(attempt, edit, reported):
+    assert edit[1] in attempt(MAIN, *edit, *reported).files[MAIN]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_allowed"),
+    [
+        ("optional=predicted|arch=i386", "arch=i386)x@Base 1.0", True),
+        ("optional=predicted|arch=i386", "arch=i386)x@Base 1.1", False),
+        ("optional|arch=i386", "arch=i386)x@Base 1.0", False),
+    ],
+)
+def test_only_a_prediction_becomes_required_unreported(attempt, old, new, is_allowed):
+    write(MAIN, f"{read(MAIN)} ({old})x@Base 1.0\n")
+    with nullcontext() if is_allowed else pytest.raises(symtool.SymtoolError, match="not asked"):
+        assert attempt(MAIN, f"{old})x@Base 1.0", new).files
+
+
+def test_log_vouches_only_for_what_it_does_not_call_lost(attempt, shop):
+    log = shop.log(shop.build(functions("a", "p_one", "shared")), MAIN)
+    edit = (MAIN, "a@Base 1.0", "a@Base 1.2", ("bump", "a"))
+    assert attempt(*edit, builds=log).files
+    with pytest.raises(symtool.SymtoolError, match="have dpkg find 'b@Base' lost"):
+        attempt(*edit, builds=log, updates=True)
+
+
+def test_new_library_has_to_be_listed_unless_it_is_left_unapplied(attempt, shop):
+    names = functions("a", "b", "p_one", "shared")
+    tree = shop.tree(shop.library(names), shop.library(functions("c"), "libnew.so.1"))
+    edit = (MAIN, "a@Base 1.0", "a@Base 1.2", ("bump", "a"))
+    assert attempt(*edit, builds=tree).files
+    with pytest.raises(symtool.SymtoolError, match="have dpkg find 'c@Base' new"):
+        attempt(*edit, builds=tree, updates=True)
+
+
+def test_package_that_reads_the_same_file_is_said_to_be_unchecked(attempt):
+    edit = (MAIN, "b@Base 1.0", "b@Base 1.2", ("bump", "b"))
+    assert attempt(*edit, updates=True).warnings == []
+    write("debian/libother1.symbols", '#include "libdemo1.symbols"\n')
+    (warning,) = attempt(*edit, updates=True).warnings
+    assert "libother1 shares this file with libdemo1, and was not checked" in warning

@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import gzip
 import os
 import signal
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from support import HEADER, functions, read, run, source_package, symtool, write
 
 import symtool as api
+from symtool.writer import atomic
 
 TEXT = f"{HEADER} a@Base 1.0\n b@Base 1.0\n"
 
@@ -63,6 +65,10 @@ class TestTransition:
         with pytest.raises(KeyboardInterrupt):
             update.save()
         assert packaging().keys() == {"changelog", "control", *self.AFTER}
+
+    def test_patch_is_refused_as_it_cannot_rename_the_symlink(self, tree):
+        with pytest.raises(api.SymtoolError, match="cannot rename a symlink"):
+            api.transition(None, tree).diff()
 
     def test_file_in_the_way_is_not_replaced(self, tree):
         update = api.transition(None, tree)
@@ -121,3 +127,47 @@ class TestStreams:
     def test_log_from_a_closed_input(self, shop):
         write("symbols", TEXT)
         assert run("sh", "-c", "symtool check -f symbols - <&-").status == 2
+
+
+def test_saved_file_keeps_its_mode_and_leaves_nothing_beside_it(shop):
+    write("symbols", TEXT).chmod(0o640)
+    api.bump("symbols", "a", version="2.0").save()
+    assert (os.listdir(), os.stat("symbols").st_mode & 0o777) == (["symbols"], 0o640)
+
+
+def test_folder_is_locked_while_its_files_are_replaced(shop, monkeypatch):
+    def lock(*paths):
+        with pytest.raises(BlockingIOError):
+            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        replace(*paths)
+
+    folder, replace = os.open(".", os.O_RDONLY), os.replace
+    monkeypatch.setattr(os, "replace", lock)
+    api.bump(write("symbols", TEXT), "a", version="2.0").save()
+    os.close(folder)
+    assert " a@Base 2.0\n" in read("symbols")
+
+
+def test_output_to_a_pipe_does_not_replace_it(shop):
+    os.mkfifo("pipe")
+    reader = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
+    atomic.overwrite("pipe", b"text")
+    assert os.read(reader, 9) == b"text"
+    os.close(reader)
+
+
+def test_failed_output_leaves_the_old_file_alone(shop, monkeypatch):
+    def fail(*paths):
+        raise OSError(errno.EIO, "Input/output error")
+
+    write("out", "old")
+    monkeypatch.setattr(os, "replace", fail)
+    with pytest.raises(api.SymtoolError, match="Input/output"):
+        atomic.overwrite("out", b"new")
+    assert (os.listdir(), read("out")) == (["out"], "old")
+
+
+def test_patch_is_refused_for_a_compressed_file(shop):
+    update = api.bump(write("symbols.gz", gzip.compress(TEXT.encode())), "a", version="2.0")
+    with pytest.raises(api.SymtoolError, match="a patch cannot change a compressed"):
+        update.diff()

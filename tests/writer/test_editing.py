@@ -1,0 +1,195 @@
+"""Where edited and new lines go, and what stays as it was."""
+
+import pytest
+from support import HEADER, read, write
+
+from symtool import SymtoolError
+from symtool.reader.document import Document
+from symtool.reader.entry import Place
+from symtool.reader.lines import Comment, Header, Spec
+from symtool.reader.template import Loader
+from symtool.reconciler.edits import Edits
+from symtool.writer import edit, generated, rewrite
+from symtool.writer.draft import Draft
+from symtool.writer.served import Served
+
+SONAME = "libdemo.so.1"
+INCLUDE = '#include "common"\n'
+
+
+def lines(words):
+    """A word is a symbol, a comment such as #why, or a symbol with a remark, as in a#why."""
+    parts = (word.partition("#") for word in words.split())
+    texts = (f" {name} 1{' ' * len(sign)}" * bool(name) + sign + rest for name, sign, rest in parts)
+    return "".join(f"{text}\n" for text in texts)
+
+
+def draft(*readers, **files):
+    """Each reader is a package, its file and its architectures."""
+    for name, text in files.items():
+        write(name, text)
+    loader = Loader()
+    served = [
+        Served(package, loader.load(path), frozenset(arches.split()), frozenset([SONAME]))
+        for package, path, arches in readers
+    ]
+    return Draft.of(served), [reader.template for reader in served]
+
+
+def texts(edited):
+    return {path: text for _, text, path in edited.rewrites}
+
+
+@pytest.mark.parametrize(
+    ("before", "name", "after"),
+    [
+        ("a c", "b", "a b c"),
+        ("b c", "a", "a b c"),
+        ("a #why c", "b", "a b #why c"),
+        ("a #why c1", "c0", "a c0 #why c1"),
+        ("d c a", "b", "d c a b"),
+        ("a c e g b", "d", "a c d e g b"),
+        ("a2 c1 c2 c3 a1", "b", "a2 b c1 c2 c3 a1"),
+    ],
+)
+def test_new_line_follows_the_files_order_if_it_has_one(shop, before, name, after):
+    start, (template,) = draft(("p", "main", "amd64"), main=HEADER + lines(before))
+    edited = start.edited(Edits(inserted=[(template, SONAME, Spec(name, "1"))]))
+    assert texts(edited) == {"main": HEADER + lines(after)}
+
+
+def test_new_line_of_an_unsorted_file_goes_to_the_packages_own(shop):
+    files = {"main": HEADER + lines("d c a") + INCLUDE, "common": lines("z y x")}
+    start, (template,) = draft(("p", "main", "amd64"), **files)
+    edited = start.edited(Edits(inserted=[(template, SONAME, Spec("b", "1"))]))
+    assert texts(edited) == {"main": HEADER + lines("d c a b") + INCLUDE}
+
+
+def test_comment_is_added_once(shop):
+    start, (template,) = draft(("p", "main", "amd64"), main=HEADER + lines("#old a"))
+    comments = [(template, Comment(text)) for text in ("#new", "#old", "#new")]
+    assert texts(start.edited(Edits(comments=comments))) == {"main": HEADER + lines("#old a #new")}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("a b c", "b c z"),
+        ("a c b", "z c b"),
+        ("#why a b c", "#why z b c"),
+        ("a#why b c", "z#why b c"),
+    ],
+)
+def test_renamed_line_is_sorted_in_only_where_that_loses_nothing(before, after):
+    document = Document("main", HEADER + lines(before))
+    place = Place(document, document.lines.index(Spec("a", "1")))
+    assert edit.apply({place: [Spec("z", "1")]}, [], True)[document] == HEADER + lines(after)
+
+
+def test_byte_order_mark_stays():
+    document = Document("main", f"\ufeff{HEADER}")
+    assert edit.apply({Place(document, 0): [Header("a.so", "b")]}, [])[document] == "\ufeffa.so b\n"
+
+
+def test_name_cannot_pose_as_syntax():
+    assert edit.format_line(Spec("(c++)a@Base", "1")) == ' (quoted)"(c++)a@Base" 1'
+    assert edit.format_line(Spec("a b@Base", "1", (("x", None),))) == ' (x)"a b@Base" 1'
+    with pytest.raises(SymtoolError, match="cannot be written"):
+        edit.format_line(Spec("a \"' b", "1"))
+    with pytest.raises(SymtoolError, match="none is known"):
+        edit.format_line(Spec("a", "?"))
+
+
+class TestSharedInclude:
+    FILES = (("one", HEADER + INCLUDE), ("two", HEADER + INCLUDE), ("common", lines("a c")))
+    ARCHITECTURES = (("p", "one", "amd64"), ("p", "two", "i386"))
+    PACKAGES = (("p", "one", "amd64"), ("q", "two", "amd64"))
+
+    @pytest.mark.parametrize("readers", [ARCHITECTURES, PACKAGES])
+    def test_line_that_all_want_is_written_once(self, shop, readers):
+        start, templates = draft(*readers, **dict(self.FILES))
+        edits = Edits(inserted=[(template, SONAME, Spec("b", "1")) for template in templates])
+        assert texts(start.edited(edits)) == {"common": lines("a b c")}
+
+    @pytest.mark.parametrize("readers", [ARCHITECTURES, PACKAGES])
+    def test_line_that_one_wants_goes_to_its_own_file(self, shop, readers):
+        start, (one, _) = draft(*readers, **dict(self.FILES))
+        edited = start.edited(Edits(inserted=[(one, SONAME, Spec("b", "1"))]))
+        assert texts(edited) == {"one": HEADER + INCLUDE + lines("b")}
+
+    def test_packages_that_want_it_at_two_versions_each_get_a_line(self, shop):
+        start, templates = draft(*self.PACKAGES, **dict(self.FILES))
+        wanted = [(t, SONAME, Spec("b", minver)) for t, minver in zip(templates, "12", strict=True)]
+        assert texts(start.edited(Edits(inserted=wanted))).keys() == {"one", "two"}
+
+    def test_line_for_a_library_whose_header_is_shared(self, shop):
+        files = {"one": INCLUDE, "two": INCLUDE, "common": HEADER + lines("a")}
+        start, (one, _) = draft(*self.PACKAGES, **files)
+        edited = start.edited(Edits(inserted=[(one, SONAME, Spec("b", "1"))]))
+        assert texts(edited) == {"one": INCLUDE + lines("b")}
+
+    @pytest.mark.parametrize(("minvers", "paths"), [("22", {"common"}), ("23", {"one", "two"})])
+    def test_shared_line_changes_only_if_all_agree(self, shop, minvers, paths):
+        start, (one, _) = draft(*self.PACKAGES, **dict(self.FILES))
+        asked = {(p, SONAME): (Spec("a", v),) for p, v in zip("pq", minvers, strict=True)}
+        edits = Edits(requested={Place(one.documents[1], 0): asked})
+        assert texts(start.edited(edits)).keys() == paths
+
+    def test_packages_of_one_file_cannot_disagree(self, shop):
+        readers = [(package, "one", "amd64") for package in "pq"]
+        start, (one, _) = draft(*readers, one=HEADER + lines("a"))
+        asked = {(p, SONAME): (Spec("a", v),) for p, v in zip("pq", "23", strict=True)}
+        with pytest.raises(SymtoolError, match="need different edits"):
+            start.edited(Edits(requested={Place(one.root, 1): asked}))
+
+    def test_new_library_leaves_an_includers_lines_with_theirs(self, shop):
+        readers = ("p", "common", "amd64"), ("p", "two", "i386")
+        start, templates = draft(*readers, common=f"#why\n{HEADER}", two=INCLUDE + lines("a"))
+        edits = Edits(sections=[(template, (Header("b.so", "p"),)) for template in templates])
+        assert texts(start.edited(edits)) == {"common": f"#why\nb.so p\n{HEADER}"}
+
+
+class TestGeneratedCopy:
+    @staticmethod
+    def carried(source, copy, edited):
+        write("symbols.in", source)
+        change = rewrite.Rewrite(Document.read(str(write("symbols", copy))), edited, "symbols")
+        return next(generated.with_sources([change])).text
+
+    @pytest.mark.parametrize(
+        ("edited", "expected"),
+        [("x y b a c", "@all@ b a c"), ("x y a b c", "@all@ a b c"), ("x y a d", "@all@ a d")],
+    )
+    def test_edit_beside_generated_lines(self, shop, edited, expected):
+        assert self.carried(lines("@all@ a c"), lines("x y a c"), lines(edited)) == lines(expected)
+
+    @pytest.mark.parametrize("edited", ["x z a c", "x b y a c"])
+    def test_edit_among_them_is_refused(self, shop, edited):
+        with pytest.raises(SymtoolError, match="make these changes here by hand"):
+            self.carried(lines("@all@ a c"), lines("x y a c"), lines(edited))
+
+    def test_lines_that_the_rules_reorder_are_found_by_their_text(self, shop):
+        assert self.carried(lines("b a"), lines("a b"), lines("c b")) == lines("b c")
+
+    def test_line_that_the_rules_lengthen_is_refused(self, shop):
+        with pytest.raises(SymtoolError, match="by hand"):
+            self.carried(" a @V@\n", " a 1 1\n", " (optional)a 1 1\n")
+
+    def test_placeholder_matters_only_outside_dependencies_and_comments(self, shop):
+        write("symbols.in", f"{HEADER}| @OTHER@\n# @WHY@\n")
+        assert generated.in_memory("symbols", "1").text == read("symbols.in")
+        write("symbols.in", f"{HEADER} a@@NODE@ 1\n")
+        with pytest.raises(SymtoolError, match="only debian/rules knows '@NODE@'"):
+            generated.in_memory("symbols", "1")
+
+
+def test_patch_creates_and_deletes_files(shop):
+    old = Document.read(str(write("old", lines("a"))))
+    changes = [
+        rewrite.Rewrite(old, "", rewrite.DELETED),
+        rewrite.Rewrite(Document("new", ""), "x\n", "new"),
+    ]
+    labels = [
+        line for line in rewrite.patch(changes, ()).splitlines() if line[:3] in ("---", "+++")
+    ]
+    assert labels == ["--- a/old", "+++ /dev/null", "--- /dev/null", "+++ b/new"]
