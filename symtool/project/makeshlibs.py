@@ -1,15 +1,19 @@
 """A package as its build sees it: which libraries dh_makeshlibs passes on, and where they lie."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from symtool.model.build import Build, Library
+from symtool.model.diagnostics import Unchecked
 from symtool.model.names import PACKAGE, conventional_package
 from symtool.project.source import Source
 from symtool.reader.template import Section, Template
 from symtool.scanner.files import is_public_directory
-from symtool.system.text import encode
+from symtool.scanner.members import members
+from symtool.system.text import decode
 
 _LANGUAGE_MODULES = re.compile(r"usr/lib/([^/]+-[^/]+/)?[^/]*(jni|python|perl|ruby)[^/]*/")
 _EXCLUSION = re.compile(r"(?:(?<!\S)-X\s*|--exclude[= ])((?:\$\([^)]*\)|[^\s;])+)")
@@ -17,12 +21,16 @@ _PACKAGE_OPTION = re.compile(r"(?<!\S)(?:-p\s*|--package[= ])(\S+)")
 _VARIABLE = re.compile(r"\$+(?:\([^)]*\)|\{[^}]*\}|\w+)")
 
 
-def as_built(build: Build, source: Source, baselines: Sequence[Build] = ()) -> Build:
+def as_built(
+    build: Build, source: Source, baselines: Sequence[Build] = (), others: Sequence[Build] = ()
+) -> Build:
     """The build, with each library outside the loader's directories marked for what it is.
 
     One that dh_makeshlibs passes to dpkg-gensymbols counts as public. One that has merely been
     installed in the wrong place is misplaced. A public one that it leaves out counts as private.
+    `others` are the builds that its symlinks may lead into.
     """
+    build = _with_linked(build, source, others)
     excluded = _excluded_public(build, source)
     if not excluded and all(library.public for library in build.libraries):
         return build
@@ -42,16 +50,58 @@ def as_built(build: Build, source: Source, baselines: Sequence[Build] = ()) -> B
     return build._replace(libraries=tuple(map(marked, build.libraries)))
 
 
+def unchecked(build: Build, baselines: Sequence[Build]) -> Iterator[Unchecked]:
+    """The libraries of a package, as it is built, that no check can speak for."""
+    for soname in sorted(build.elsewhere):
+        reason = f"in {build.package} it is a symlink into another package"
+        yield Unchecked(soname, reason, "give that package too")
+    released = {library.soname for old in baselines for library in old.libraries}
+    for library in build.libraries:
+        is_left_out = not library.public and is_public_directory(posixpath.dirname(library.path))
+        if is_left_out and library.soname in released:
+            reason = f"debian/rules keeps it out of the symbols file of {build.package}"
+            yield Unchecked(library.soname, reason, "compare the releases with 'symtool diff'")
+
+
 def foreign_headers(
     template: Template, package: str, source: Source
 ) -> Iterator[tuple[Section, str]]:
     """Those that name neither the package nor a virtual one, each with what to say."""
     provided = {name for stanza in source.packages.values() for name in stanza.provides}
-    own = {"#PACKAGE#", package, *provided}
+    accepted = {"#PACKAGE#", package, *provided}
     for section in template.sections.values():
         named = re.findall(rf"(?:^|[,|])\s*(#PACKAGE#|{PACKAGE})", section.dependencies[0])
-        if package in source.packages and named and own.isdisjoint(named):
+        if package in source.packages and named and accepted.isdisjoint(named):
             yield section, f"users of {section.soname} would depend on {named[0]}, not on {package}"
+
+
+def _with_linked(build: Build, source: Source, others: Sequence[Build]) -> Build:
+    """With the libraries that dpkg-gensymbols saw, and debian/rules then replaced by symlinks."""
+    replaced = _shipped_sonames(build) - {library.soname for library in build.libraries}
+    if not replaced:
+        return build
+    links = {member.name: member.link for member in members(build.origin) if member.link}
+    stanza = source.packages.get(build.package)
+    # A tree has no control file before dh_gencontrol, and is named after its package.
+    siblings = {
+        other.package or os.path.basename(os.path.abspath(other.origin)): other
+        for other in others
+        if other.lists_exports and other.architecture == build.architecture
+    }
+    if stanza:
+        siblings = {name: siblings[name] for name in stanza.depends if name in siblings}
+    is_all_given = stanza and source.packages.keys() & stanza.depends <= siblings.keys()
+    for name, target in links.items():
+        directory, soname = posixpath.split(name)
+        if soname in replaced and is_public_directory(directory):
+            folder = posixpath.dirname(links.get(target, target))
+            copies = filter(None, (sibling.library(soname) for sibling in siblings.values()))
+            if copy := next((c for c in copies if posixpath.dirname(c.path) == folder), None):
+                build = build._replace(libraries=(*build.libraries, copy._replace(public=True)))
+            # A link that dangles within its own directory is what a deleted library leaves.
+            elif folder != directory and not is_all_given:
+                build = build._replace(elsewhere=build.elsewhere | {soname})
+    return build
 
 
 def _is_misplaced(library: Library, build: Build, source: Source) -> bool:
@@ -73,7 +123,7 @@ def _is_misplaced(library: Library, build: Build, source: Source) -> bool:
 def _is_passed(library: Library, build: Build, source: Source) -> bool:
     if build.package not in source.packages or not source.depends_on_debhelper:
         return False
-    if build.shipped:
+    if build.shipped or _is_replaced(source.rules):
         return _is_shipped(library, build)
     path = f"debian/{build.package}/{library.path}"
     is_excluded = any(re.search(pattern, path) for pattern in _exclusions(source.rules))
@@ -81,7 +131,10 @@ def _is_passed(library: Library, build: Build, source: Source) -> bool:
 
 
 def _excluded_public(build: Build, source: Source) -> set[str]:
-    """Only an -X that is spelled out, in a call for this package, may take one from the check."""
+    """Only an -X that is spelled out, in a call for this package, may take one from the check.
+
+    Where a script stands in for dh_makeshlibs, only the file that it made can tell.
+    """
     if build.package not in source.packages or build.kind == "library":
         return set()
     items = [
@@ -92,20 +145,34 @@ def _excluded_public(build: Build, source: Source) -> set[str]:
         if item and "$" not in item
     ]
     public = {lib.soname: lib for lib in build.libraries if lib.public}
+    is_recorded = build.shipped is not None and _is_replaced(source.rules)
     excluded = {
         soname
         for soname, library in public.items()
-        if any(item in f"debian/{build.package}/{library.path}" for item in items)
-        and not _is_shipped(library, build)
+        if is_recorded or any(item in f"debian/{build.package}/{library.path}" for item in items)
+        if not _is_shipped(library, build)
     }
     # Given no library, dpkg-gensymbols searches the tree by itself.
     return excluded if excluded != public.keys() else set()
 
 
 def _is_shipped(library: Library, build: Build) -> bool:
+    return library.soname in _shipped_sonames(build)
+
+
+def _shipped_sonames(build: Build) -> frozenset[str]:
     """The package's own symbols file records what dpkg-gensymbols was given."""
-    header = encode(f"\n{library.soname} ")
-    return build.shipped is not None and header in b"\n" + build.shipped.data
+    return _headers_in(build.shipped.data) if build.shipped else frozenset()
+
+
+@lru_cache(maxsize=1)
+def _headers_in(shipped: bytes) -> frozenset[str]:
+    return frozenset(map(decode, re.findall(rb"\n([^\s|*#]\S*) ", b"\n" + shipped)))
+
+
+def _is_replaced(rules: str) -> bool:
+    """Whether debian/rules overrides dh_makeshlibs and never runs it."""
+    return "override_dh_makeshlibs" in rules and not re.search(r"\bdh_makeshlibs\b", rules)
 
 
 def _exclusions(rules: str) -> Iterator[str]:
@@ -117,8 +184,8 @@ def _exclusions(rules: str) -> Iterator[str]:
 
 def _calls(rules: str) -> list[str]:
     """The options that each call gives to dh_makeshlibs itself."""
-    found = re.findall(r"(?i)(?:makeshlibs|\bdh \$@)(.*)", rules)
-    return [options.partition(" -- ")[0] for options in found]
+    calls = re.findall(r"(?i)(?:makeshlibs|\bdh \$@)(.*)", rules)
+    return [options.partition(" -- ")[0] for options in calls]
 
 
 def _items(options: str) -> list[str]:

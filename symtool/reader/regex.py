@@ -2,6 +2,7 @@
 
 import signal
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from symtool.reader.entry import TemplateEntry
 from symtool.system import limits, programs
@@ -61,16 +62,22 @@ def _answers(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[s
         lines += [str(len(subjects)), *subjects]
     for (_, source, position), among in zip(queries, _narrowed(queries, lists), strict=True):
         lines += [str(position), source, "*" if among is None else " ".join(map(str, among))]
-    data = encode("\n".join(lines) + "\n")
-    done = programs.run(["/usr/bin/perl", "-e", _PROGRAM], data, confined=True)
-    answers = decode(done.stdout).split("\n")[:-1]
+    answers, status = _ask_perl(encode("\n".join(lines) + "\n"))
     if len(answers) < len(queries):
+        _ask_perl.cache_clear()
         entry = queries[len(answers)][0]
-        timed_out = done.returncode == -signal.SIGALRM
+        timed_out = status == -signal.SIGALRM
         cause = f"ran for over {seconds} seconds" if timed_out else "stopped Perl"
         message = f"the regex {excerpt(entry.name)} {cause}; simplify it"
         raise SymtoolError(message, entry.place.file, entry.place.line)
     return answers
+
+
+@lru_cache(maxsize=4)
+def _ask_perl(data: bytes) -> tuple[list[str], int]:
+    """The addon's advice and the gate's proof ask again what has just been answered."""
+    done = programs.run(["/usr/bin/perl", "-e", _PROGRAM], data, confined=True)
+    return decode(done.stdout).split("\n")[:-1], done.returncode
 
 
 def _narrowed(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[list[int] | None]:

@@ -23,8 +23,8 @@ _PACKAGES = {
     "diff": "diffutils",
     "dpkg": "dpkg",
     "dpkg-architecture": "dpkg-dev",
+    "dpkg-query": "dpkg",
     "perl": "perl-base",
-    "pkg-config": "pkgconf",
     "unzstd": "zstd",
 }
 

@@ -122,7 +122,6 @@ class Verdict:
         self, template: Template | None, libraries: Iterable[Library], arch: str, version: str
     ) -> None:
         self.template = template
-        self.observed: dict[str, object] = {}
         self.sections = template.sections if template else {}
         self._demangler = Demangler()
         self._arch = arch

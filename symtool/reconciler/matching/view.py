@@ -22,14 +22,13 @@ class Pairing(NamedTuple):
     build: Build
     template: Template
     is_architecture_specific: bool = False
-    observed: Mapping[str, object] = {}
 
 
 class View:
     def __init__(
         self, pairing: Pairing, matcher: Matcher, seen: Observation, library: Library | None
     ) -> None:
-        self.build, self.template, self.is_architecture_specific, _ = pairing
+        self.build, self.template, self.is_architecture_specific = pairing
         self.arch = matcher.arch
         self.section = matcher.section
         self.matcher = matcher
@@ -99,7 +98,7 @@ def look(pairing: Pairing, demangler: Demangler) -> tuple[dict[str, View], set[s
         matcher = matcher_for(library.soname)
         seen = matcher.observe(library.exports)
         views[library.soname] = View(pairing, matcher, seen, library)
-    lost = sections.keys() - views.keys() if build.lists_exports else set()
+    lost = sections.keys() - views.keys() - build.elsewhere if build.lists_exports else set()
     if build.kind == "library" and lost != sections.keys():
         # A bare library says nothing of the package's others, unless it has taken one's place.
         stems = set(map(soname_stem, views.keys() - sections.keys()))
