@@ -28,6 +28,7 @@ import pytest
 from harness import print_row
 
 ROOT = Path(__file__).resolve().parent.parent
+QUICK_SECONDS = 0.08
 SECONDS_PER_MUTANT = 120
 BOUNDARIES = {ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt}
 SWITCH = """
@@ -94,18 +95,19 @@ class Mutator(ast.NodeTransformer):
 
 
 class Recorder:
-    """A pytest plugin that saves how long each test took."""
+    """A pytest plugin that saves the CPU time of each test."""
 
     def __init__(self):
-        self._seconds = Counter()
+        self._seconds = {}
 
-    def pytest_runtest_setup(self):
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item):
         import mutation_switch
 
         mutation_switch.noted.clear()
-
-    def pytest_runtest_logreport(self, report):
-        self._seconds[report.nodeid] += report.duration
+        start = sum(os.times()[:4])
+        yield
+        self._seconds[item.nodeid] = sum(os.times()[:4]) - start
 
     def pytest_sessionfinish(self):
         Path("seconds.json").write_text(json.dumps(self._seconds))
@@ -125,12 +127,10 @@ def passes(tests, mutant=None):
 
 
 def chosen(tests, seconds, reach, most):
-    """In turns, the quickest of each test function, those that reach few mutants first."""
-    by_function = defaultdict(list)
-    for test in sorted(tests, key=seconds.get):
-        by_function[test.partition("[")[0]].append(test)
-    turn = {test: index for cases in by_function.values() for index, test in enumerate(cases)}
-    return sorted(tests, key=lambda test: (turn[test], seconds[test] * reach[test]))[:most]
+    """The quick ones, and then the few that reach the most mutants in their time."""
+    quick = sorted((test for test in tests if seconds[test] < QUICK_SECONDS), key=seconds.get)
+    slow = sorted(tests.difference(quick), key=lambda test: seconds[test] / reach[test])
+    return quick + slow[:most]
 
 
 def main():
@@ -138,7 +138,7 @@ def main():
     parser.add_argument("sources", nargs="+", type=Path)
     parser.add_argument("--tests", nargs="+", required=True)
     parser.add_argument("--sample", type=int, default=1, help="one mutant in N, by its name's hash")
-    parser.add_argument("--most", type=int, default=5, help="tests for each mutant")
+    parser.add_argument("--most", type=int, default=2, help="slow tests for each mutant")
     parser.add_argument("--again", type=Path, help="only the mutants that this report lists")
     options = parser.parse_args()
     listed = options.again and re.findall(
