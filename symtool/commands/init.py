@@ -97,7 +97,9 @@ def _date_symbols(run: Run, comparison: Comparison) -> None:
     for change in (change for c in unfiled for change in releases.changes(c)):
         if change.kind in ("bump", "changed") and change.symbol:
             presence[change.soname].pop(change.symbol, None)
-    comparison.release = dataclasses.replace(release, runs=presence if earlier else {})
+    comparison.release = dataclasses.replace(
+        release, runs=presence if earlier or comparison.evidence.baselines else {}
+    )
 
 
 def _add_ports(run: Run, comparison: Comparison) -> None:
