@@ -2,6 +2,7 @@
 
 import re
 
+from symtool.linter.syntax import tag_typo
 from symtool.model import architecture
 from symtool.planning.selection import Selected, Selection
 from symtool.project.options import Builds, File, Options, Path, Progress, Words, flattened
@@ -35,6 +36,8 @@ def tag(
     """Add a tag to the entries of symbols or, with `remove`, take it off."""
     selection = Selection(*Project(Options.of(locals())).with_builds(are_needed=False))
     wanted = _parsed(tag, remove)
+    if not remove and (typo := tag_typo(wanted[0])):
+        selection.warnings.append(typo)
     # Twins differ in just their architectures.
     for selected in selection.find(flattened(symbols), with_twins=wanted[0] not in ARCH_TAGS):
         entry, shown = selected.entry, format_tags((wanted,))

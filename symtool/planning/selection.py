@@ -55,7 +55,7 @@ class Selection:
         )
         self.demangler = self._index.demangler
         self.notes: list[str] = []
-        self._warnings = [warning for one in self._served for warning in one.template.warnings()]
+        self.warnings = [warning for one in self._served for warning in one.template.warnings()]
         self._edits = Edits()
         self._changes: dict[object, Change] = {}
 
@@ -74,7 +74,7 @@ class Selection:
             by_entry[hit.entry].setdefault(hit.symbol, hit)
             if hit.is_assumed:
                 message = f"no build shows that {excerpt(hit.symbol)} exists; check its spelling"
-                self._warnings.append(message)
+                self.warnings.append(message)
         for entry, own in by_entry.items():
             template, section, *_ = next(iter(own.values()))
             covered = self._index.covered.get(entry.place, {})
@@ -110,7 +110,7 @@ class Selection:
         built = served.draft_of(self._project, self._builds).served
         draft = Draft.of(served.with_others(self._project, [*self._served, *built]))
         plan = Plan(draft.edited(self._edits), list(self._changes.values()), self._builds)
-        return Update(plan, self._warnings, self.notes)
+        return Update(plan, self.warnings, self.notes)
 
     def _fitted(self, found: Selected, line: Spec) -> Spec:
         """A name that may have a twin is required only for the word size that it was seen with."""
@@ -118,7 +118,7 @@ class Selection:
         seen = {architecture.bits(arch) for arch in found.covered} or {"64"}
         served_bits = set(map(architecture.bits, self._architectures(found.template)))
         if seen == {"64"} and "32" in served_bits and twins.may_differ_on_32_bit(name):
-            self._warnings.append(
+            self.warnings.append(
                 f"{excerpt(name)} may be spelled differently on 32-bit, where the pattern still "
                 "covers it; give an i386 or armhf build too"
             )

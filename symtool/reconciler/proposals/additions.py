@@ -6,6 +6,7 @@ from symtool.model.architecture import Arches
 from symtool.model.changes import ChangeKind
 from symtool.reader.entry import TemplateEntry, applies
 from symtool.reader.lines import Spec, Tags
+from symtool.reconciler.interface import kept
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.proposals import archtags, marks
 from symtool.reconciler.proposals.context import Context
@@ -33,6 +34,8 @@ def propose(context: Context, items: list[Item]) -> None:
             note = f"its twin is {context.demangler(sibling.name)}"
         else:
             spec, note = context.habits.follow(item.view, spec, item.symbols)
+        if context.options.mark_optional or not item.view.section:
+            _keep_required(context, item, judgements)
         if not judgement.family or (item.view.template, spec.name) not in families:
             context.insert(item.view, spec)
         if judgement.family:
@@ -42,6 +45,15 @@ def propose(context: Context, items: list[Item]) -> None:
         if spec.tags == item.spelling and not item.view.is_architecture_specific:
             untagged.append(item.name)
     _warn_about_32_bit(context, untagged)
+
+
+def _keep_required(context: Context, item: Item, judgements: dict[str, Judgement]) -> None:
+    """Record what speaks for a symbol that looks incidental, for the day when it is lost."""
+    for symbol, judgement in judgements.items():
+        has_evidence = not judgement.tag and (judgement.header or judgement.reason)
+        if has_evidence and context.classifier.could_pass_for_incidental(symbol):
+            comment = kept.comment(context.demangler(symbol))
+            context.proposals.edits.comments.append((item.view.template, comment))
 
 
 def _line_for(

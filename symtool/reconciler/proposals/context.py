@@ -16,6 +16,7 @@ from symtool.reader.lines import Spec
 from symtool.reader.template import Section
 from symtool.reconciler.edits import Edits
 from symtool.reconciler.evidence import Evidence
+from symtool.reconciler.interface import kept
 from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.matching.view import View, by_entry
@@ -155,9 +156,10 @@ class Context:
         return self.release.minver
 
     @cached_property
-    def _classifier(self) -> Classifier:
+    def classifier(self) -> Classifier:
         libraries = {view.arch: view.library for view in self.views}
-        return Classifier(self.soname, libraries, self.evidence, self.demangler)
+        subjects = kept.subjects(view.template for view in self.views)
+        return Classifier(self.soname, libraries, self.evidence, self.demangler, subjects)
 
     @cached_property
     def habits(self) -> Habits:
@@ -167,10 +169,10 @@ class Context:
         return bool(self.users(symbol)) or self.judge(symbol).declared == "public"
 
     def judge(self, symbol: str) -> Judgement:
-        return self._classifier.judge(symbol)
+        return self.classifier.judge(symbol)
 
     def users(self, symbol: str) -> tuple[str, ...]:
-        return self._classifier.users(symbol)
+        return self.classifier.users(symbol)
 
     def circumstances(self, symbol: str) -> list[str]:
         """What else is worth knowing about a lost symbol."""
