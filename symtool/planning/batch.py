@@ -127,7 +127,9 @@ def _check(options: Options, paths: Sequence[str]) -> _Finished | _Unfinished:
 
 def _needs(builds: Sequence[Build]) -> set[str]:
     """Headers are read for a whole source, and a lost symbol may have moved to a dependency."""
-    return {name for b in builds for lib in b.libraries for name in (b.source, *lib.needed)}
+    needed = {name for build in builds for lib in build.libraries for name in lib.needed}
+    # A package that ships a symbols file but no library may have symlinks into a sibling.
+    return needed | {build.source for build in builds if build.libraries or build.shipped}
 
 
 def _related(builds: Sequence[Build], finished: dict[_Group, _Finished]) -> dict[_Group, _Finished]:

@@ -28,6 +28,8 @@ def compare(run: Run, may_be_empty: bool = False) -> None:
     _note_unbuilt(run)
     moved = moves.find(project, run.packages, {})
     for package, builds in run.packages.items():
+        for build in builds:
+            diagnostics.unchecked += makeshlibs.unchecked(build, run.baselines)
         try:
             _compare_package(run, package, grouping.one_per_architecture(builds), moved)
         except SymtoolError as error:

@@ -26,7 +26,8 @@ def by_package(
     spoken = [build for build in builds if not _is_silent_log(build)]
     grouped = defaultdict(list)
     for build in _chosen(spoken, project):
-        grouped[build.package].append(makeshlibs.as_built(build, project.source, baselines))
+        built = makeshlibs.as_built(build, project.source, baselines, spoken)
+        grouped[build.package].append(built)
     for build in silent:
         for package in _checked_in(build, grouped, project):
             logs = (other for other in grouped[package] if not other.lists_exports)
