@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
+from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
 from symtool.evidence.readings import Headers, read_together
 from symtool.model import types
@@ -66,13 +67,24 @@ class HeaderTypes:
             )
         return bool(count)
 
+    def account_for(self, upgrade: Upgrade, declare_another: bool) -> bool:
+        """Whether nothing is missing, though clang saw no declaration of any of its symbols."""
+        if not self.can_read(upgrade.arch):
+            return False
+        words = self._old.declarations.interface.vocabulary.words
+        self._demangler.learn(upgrade.old.exports)
+        entities = (names.entity(self._demangler(symbol)) for symbol in upgrade.old.exports)
+        if any(entity.path and words.issuperset(entity.path) for entity in entities):
+            # An unread header that differs gets an entry of its own.
+            return self._are_same(upgrade.arch) or bool(self._old.on(upgrade.arch).unread)
+        # It only serves another library of its package.
+        return declare_another
+
     def why_undeclared(self, arch: str) -> tuple[str, str]:
         """The reason, and the remedy."""
         if not self.can_read(arch):
             reason = "the C and C++ libraries' headers for it are not installed"
             return reason, f"run: {targets.install_command([arch])}"
-        if unread := self._old.on(arch).unread | self._new.on(arch).unread:
-            return _unread(unread)
         reason = "the headers that were given declare none of its symbols"
         return reason, "give the -dev or -dbgsym packages that belong to it"
 
@@ -87,7 +99,7 @@ class HeaderTypes:
         if not with_unreached:
             return HeaderChanges(changes)
         if arch == upgrade.arch and (limits := comparison.constants.limits):
-            said = some(limits, _LIMITS_SHOWN)
+            said = some(list(dict.fromkeys(limits)), _LIMITS_SHOWN)
             self._diagnostics.note(f"old programs keep the old limits and defaults: {said}")
         return HeaderChanges(changes, comparison.constants.causes)
 
@@ -125,7 +137,7 @@ class HeaderTypes:
 
 
 def _unread(causes: dict[str, str]) -> tuple[str, str]:
-    names = sorted(causes)
-    cause, _, remedy = causes[names[0]].rpartition("; ")
-    reason = f"cannot read {some(names, _NAMES_SHOWN)}: {cause or remedy}"
+    headers = sorted(causes)
+    cause, _, remedy = causes[headers[0]].rpartition("; ")
+    reason = f"cannot read {some(headers, _NAMES_SHOWN)}: {cause or remedy}"
     return reason, remedy if cause else "give both releases' -dbgsym packages"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from symtool.cxx.demangle import Demangler
 from symtool.evidence.headers import HeaderReader
+from symtool.model import time64
 from symtool.model.build import Build
 from symtool.model.causes import TypeChanges
 from symtool.model.diagnostics import Diagnostics
@@ -55,28 +56,31 @@ class TypeReader:
         from symtool.reconciler.types.summary import summarise
 
         headers = self._in_headers(builds, evidence)
-        targets = self._targets(builds, headers)
+        targets = self._targets(builds, evidence, bool(headers))
         if headers:
             headers.read([*(upgrade.arch for upgrade in upgrades), *targets])
-        changes = {}
+        declared = [bool(headers and headers.declare(upgrade)) for upgrade in upgrades]
         # What no export reaches is reported once for the package.
         first = min((upgrade.new for upgrade in upgrades), key=lambda new: not new.public).soname
-        for upgrade in upgrades:
+        changes = {}
+        for upgrade, is_declared in zip(upgrades, declared, strict=True):
             soname, lacking = upgrade.new.soname, self._debug.lacking(upgrade)
-            is_declared = bool(headers and headers.declare(upgrade))
             from_debug = [] if lacking else self._debug.compare(upgrade, evidence, is_declared)
-            if is_declared or not lacking:
+            changes[upgrade.arch, soname] = summarise((), from_debug)
+            is_shown = is_declared or (
+                headers is not None and headers.account_for(upgrade, any(declared))
+            )
+            if is_shown or not lacking:
                 self._diagnostics.covered.add(upgrade.arch)
             elif upgrade.new.public and upgrade.relied_on(evidence, self._demangler):
                 self._skip(upgrade, lacking, headers)
-            changes[upgrade.arch, soname] = summarise((), from_debug)
             if headers and headers.can_read(upgrade.arch):
                 unbuilt = [arch for arch in targets if (arch, soname) not in changes]
                 for arch in (upgrade.arch, *unbuilt):
                     shown = headers.compare(upgrade, arch, soname == first, bool(lacking))
                     others = from_debug if arch == upgrade.arch else ()
                     changes[arch, soname] = summarise(shown.types, others, shown.constants)
-                self._diagnostics.covered.update(unbuilt if is_declared else ())
+                self._diagnostics.covered.update(unbuilt if is_shown else ())
         if headers:
             without_debug = {upgrade.arch for upgrade in upgrades if self._debug.lacking(upgrade)}
             headers.skip_unread(builds[0].package, [*sorted(without_debug), *targets])
@@ -100,7 +104,7 @@ class TypeReader:
             )
         return self._header_types[old, new]
 
-    def _targets(self, builds: Sequence[Build], headers: "HeaderTypes | None") -> list[str]:
+    def _targets(self, builds: Sequence[Build], evidence: Evidence, has_headers: bool) -> list[str]:
         """The architectures to compare that were not built."""
         project, package = self._project, builds[0].package
         if not project.settings(package).predict:
@@ -112,10 +116,16 @@ class TypeReader:
         chosen = targets.choose(
             project.settings(package).targets, released, built, self._diagnostics
         )
-        if chosen and not headers:
+        is_renamed = any(time64.is_rename(b.package, package) for b in evidence.baselines.values())
+        if widened := [a for a in chosen if is_renamed and time64.is_widened_by_default(a)]:
+            self._diagnostics.note(
+                f"on {' '.join(widened)}, the name {package} keeps old programs from loading it"
+            )
+            chosen = [arch for arch in chosen if arch not in widened]
+        if chosen and not has_headers:
             what = f"types of {package} on {' '.join(chosen)}"
             self._diagnostics.skip(what, "that takes both releases' headers", GIVE_HEADERS)
-        return chosen if headers else []
+        return chosen if has_headers else []
 
     def _skip(self, upgrade: Upgrade, lacking: str, headers: "HeaderTypes | None") -> None:
         reason, remedy = f"a release's headers are lacking, and {lacking}", GIVE_HEADERS

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from symtool.cxx.names import STANDARD_NAMESPACES
 from symtool.model import types
 from symtool.model.names import without_node
 from symtool.model.types import (
@@ -34,7 +35,6 @@ _KINDS: dict[str, TypeKind] = {
     "typedef-decl": "typedef",
     "var-decl": "typedef",
 }
-STANDARD_NAMESPACES = ("std", "__gnu_cxx")
 _SCOPES = ("namespace-decl", "class-decl", "union-decl")
 _SYSTEM_HEADER = re.compile(r"/usr/(lib/|(local/|[^/]+-linux-[^/]+/)?include/)")
 

@@ -2,7 +2,7 @@
 
 import pytest
 from releases import causes_in, releases
-from support import source_package, write
+from support import run, source_package, write
 
 C = (
     """
@@ -66,11 +66,12 @@ def accept(ids):
     write("debian/symtool.toml", "".join(map(table.format, ids)))
 
 
+@pytest.mark.parametrize("flag", ["-g", "-s"], ids=["both sources", "headers alone"])
 @pytest.mark.parametrize("texts", [C, CXX], ids=["C", "C++"])
-def test_former_ids_accept_what_they_accepted(shop, texts):
+def test_former_ids_accept_what_they_accepted(shop, texts, flag):
     ids = FORMER_IDS[texts].split()
     accept(ids)
-    causes = causes_in(*releases(shop, *texts, cxx=texts is CXX))
+    causes = causes_in(*releases(shop, *texts, cxx=texts is CXX, flags=(flag,)))
     assert [c["accepted"] for c in causes if c["effect"] != "extension"] == ["Checked."] * len(ids)
 
 
@@ -80,4 +81,42 @@ def test_ids_stay_the_same_in_every_release_and_toolchain(shop):
     old, new = (shop.build(code.format(*p), flags=("-g",)) for p in (("", "int"), ("N,", "long")))
     accept(["5c38f5b4f8c4", "6189119c0c45", "b79442d88561", "de96d74c4660"])
     ids = sorted(cause["id"] for cause in causes_in(old, new) if cause["accepted"])
-    assert " ".join(ids) == "911e7294f956 a09c5f8e3b9e b7e05b2ba74b d48ee158c3fb"
+    assert " ".join(ids) == "1be34b3446e8 911e7294f956 a09c5f8e3b9e d48ee158c3fb"
+
+
+@pytest.mark.parametrize(("texts", "in_debug_information"), [(C, 9), (CXX, 4)], ids=["C", "C++"])
+def test_either_source_gives_the_same_ids(shop, texts, in_debug_information):
+    trees = releases(shop, *texts, cxx=texts is CXX)
+    libraries = [tree.library for tree in trees]
+    both, from_debug = ({cause["id"] for cause in causes_in(*b)} for b in (trees, libraries))
+    run("strip", *libraries, check=True)
+    assert {cause["id"] for cause in causes_in(*trees)} == both
+    assert from_debug <= both and len(from_debug) >= in_debug_information
+
+
+def test_an_edit_has_one_id_on_all_architectures_where_it_does_the_same(shop):
+    header = "struct s { int id; {{|int when;}} int tag; long n; }; int f(struct s *);"
+    trees = releases(shop, header, "int f(struct s *s) {}", flags=("-s",))
+    assert len(causes_in("--target", "armhf", "--target", "s390x", *trees)) == 1
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "struct s { char c; int a : 3; int more[2]; }",
+        "struct __attribute__((packed)) s { char c; int a; int more[2]; }",
+        "struct __attribute__((aligned(16))) s { char c; int a; int more[2]; }",
+        "struct s { char c; int a; int more[2]; s(const s &) = delete; }",
+    ],
+)
+def test_an_acceptance_covers_no_later_change(shop, later):
+    def causes(new):
+        header = "{{struct s { char c; int a; } |" + new + " }}; int f(s);"
+        trees = releases(shop, header, "int f(s) { return 0; }", cxx=True, flags=("-s",))
+        return causes_in(*trees)
+
+    grown = "struct s { char c; int a; int more[2]; }"
+    for accepted in (causes(grown)[0]["id"], "167db3baa4a8"):
+        accept([accepted])
+        assert [cause["accepted"] for cause in causes(grown)] == ["Checked."]
+        assert [cause["accepted"] for cause in causes(later)] == [None]

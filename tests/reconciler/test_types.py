@@ -324,3 +324,10 @@ def test_debug_information_without_types_is_an_error(shop):
     )
     result = symtool("diff", tree, tree)
     assert (result.status, "it gives no export a type" in result.err) == (2, True)
+
+
+def test_lost_virtual_function_is_reported_from_debug_information(shop):
+    header = "struct L { virtual int a(); {{virtual int b() = 0;|}} }; int f(L *);"
+    trees = releases(shop, header, "int L::a() { return 0; } int f(L *) { return 1; }", cxx=True)
+    texts = [text for _, text in causes_of(*(tree.library for tree in trees))]
+    assert any("lost its virtual function b" in text for text in texts)

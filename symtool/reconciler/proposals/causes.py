@@ -46,9 +46,12 @@ class Decisions:
     def placed(self, cause: Cause) -> Cause:
         """With its architectures, unless it holds on all. Ask once each has been applied."""
         arches = self._arches[cause.id]
-        if arches >= self._compared:
+        others = self._compared - arches
+        if not others:
             return cause
-        return replace(cause, text=f"{cause.text} on {' '.join(sorted(arches))}")
+        is_most = 2 * len(others) < len(arches)
+        place = ["all but", *sorted(others)] if is_most else sorted(arches)
+        return replace(cause, text=f"{cause.text} on {' '.join(place)}")
 
 
 def needs_decision(cause: Cause) -> bool:

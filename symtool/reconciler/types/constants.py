@@ -8,21 +8,12 @@ from symtool.model.causes import Cause, Effect, identify
 from symtool.model.types import Constant, TypeTable
 from symtool.reconciler.types import edits, numbering
 from symtool.reconciler.types.differences import worst
-from symtool.reconciler.types.numbering import words
+from symtool.reconciler.types.numbering import is_of_release, is_setting, words
 from symtool.system.text import some
 
-_RELEASE = {
-    *("version", "ver", "vers", "vernum", "major", "minor", "micro", "nano", "patch", "patchlevel"),
-    *("revision", "rev", "release", "build", "date", "year", "month", "day", "abi", "api"),
-    *("age", "current", "latest", "serial", "soversion", "subminor", "tweak"),
-}
-_LIMITS = {
-    *("max", "maximum", "min", "minimum", "limit", "default", "size", "sizeof", "len", "length"),
-    *("count", "num", "number", "total", "last", "bytes", "bits", "timeout"),
-}
 # How many constants on each side of one can be of its family.
 _REACH = 4
-_SHOWN = 3
+_SHOWN = 2
 
 
 class ConstantComparison:
@@ -39,6 +30,11 @@ class ConstantComparison:
         self.limits: list[str] = []
         for constants in _by_file(old.constants.values()).values():
             self._compare(constants)
+        for enum in (enum for enum in old.tagged if enum.enumerators and not enum.is_foreign):
+            for name in numbering.settings(enum):
+                constant = Constant("::".join((*enum.scope, name)), enum.enumerators[name], "", 0)
+                if self._is_changed(constant) and not is_of_release(name):
+                    self.limits.append(self._change(constant))
 
     def _compare(self, constants: Sequence[Constant]) -> None:
         """Those of one header. Changes that are near each other have one cause."""
@@ -52,7 +48,7 @@ class ConstantComparison:
                 if last is None or index - last > _REACH or not _kinship(constant, constants[last]):
                     families.append([])
                 families[-1].append((index, effect))
-            elif not _is_of_release(constant.name):
+            elif not is_of_release(constant.name):
                 self.limits.append(self._change(constant))
         self.causes += (self._cause(constants, family) for family in families)
 
@@ -72,9 +68,8 @@ class ConstantComparison:
         run = numbering.Run({other.name: other.value for other in (*family, constant)})
         if run.is_bound(name):
             return None
-        plain = [other for other in family if not _is_of_release(other.name)]
-        plain = [other for other in plain if _LIMITS.isdisjoint(words(other.name))]
-        if _is_of_release(name) or not _LIMITS.isdisjoint(words(name)):
+        plain = [other for other in family if not is_setting(other.name)]
+        if is_setting(name):
             # Such a name is a code's only where it stands in line with codes.
             row = [other.value for other in near if other is constant or other in plain]
             is_code = _is_in_line(row, sum(o in plain for o in near[: near.index(constant)]))
@@ -120,10 +115,6 @@ def _by_file(constants: Iterable[Constant]) -> Mapping[str, list[Constant]]:
 def _kinship(constant: Constant, other: Constant) -> int:
     """How many words their names begin with in common."""
     return len(os.path.commonprefix([words(constant.name), words(other.name)]))  # noqa: RUF071
-
-
-def _is_of_release(name: str) -> bool:
-    return not _RELEASE.isdisjoint(words(name)) or "version" in name.lower()
 
 
 def _step(value: int, other: int) -> str:

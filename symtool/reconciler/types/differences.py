@@ -8,7 +8,7 @@ from symtool.model.types import TAGGED, Type
 from symtool.system.text import some
 
 _DEEPEST = 6
-_LONGEST_LIST = 5
+_LONGEST_LIST = 3
 
 Fact = tuple[object, ...]
 

@@ -6,7 +6,6 @@ from itertools import groupby
 from symtool.model.types import RECORDS, Type
 from symtool.reconciler.types import layout, vtables
 from symtool.reconciler.types.differences import listed
-from symtool.system.text import some
 
 _SHOWN = 2
 
@@ -20,7 +19,7 @@ def between(old: Type, new: Type) -> str:
         edits = [edit for part in parts for edit in of_names(*part)]
     else:
         edits = []
-    return some(edits, _SHOWN)
+    return ", ".join(edits[:_SHOWN]) + (", and so on" if len(edits) > _SHOWN else "")
 
 
 def of_names(before: Sequence[str], after: Sequence[str], what: str = "") -> Iterator[str]:

@@ -19,9 +19,11 @@ def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator
     added = sorted(value for name, value in after.items() if name not in before)
     kept = {value for name, value in after.items() if before.get(name, value) == value}
     run = numbering.Run(before)
-    meaningful = set()
+    settings, meaningful = set(numbering.settings(old)), set()
     for name, value in before.items():
         now = after.get(name, constants[name].value if name in constants else None)
+        if name in settings:
+            continue
         if run.is_bound(name):
             # It has made way for new enumerators, follows the newest, or is gone.
             first = bisect_left(added, value)

@@ -8,6 +8,7 @@ from symtool.reconciler.types import layout, vtables
 from symtool.reconciler.types.differences import Difference, Pair
 
 _DEEPEST = 6
+_OF_LAYOUT = ("moved", "resized", "gained")
 # How the first ids spelled what only headers show.
 _FORMER_WORDING = {
     "width": "changed its member {} from {} to {} bits",
@@ -22,8 +23,15 @@ _UNSEEN_THEN = {"bit-field", "attribute", "copying", "read-only", "destructor sl
 
 def identity(pair: Pair, differences: Iterable[Difference]) -> str:
     """The same from either source, and on each architecture where the edit has the same effects."""
-    facts = sorted({difference.fact for difference in differences}, key=repr)
-    return identify(pair.old.path, _declared(pair.old), _declared(pair.new), facts)
+    facts = {difference.fact for difference in differences}
+    if pair.old.kind in RECORDS:
+        # Which members an edit pushes aside varies by architecture; whether it does is enough.
+        kinds = {kind for kind, *_ in facts}
+        gravest = next((kind for kind in _OF_LAYOUT if kind in kinds), "")
+        facts = {fact for fact in facts if fact[0] not in _OF_LAYOUT} | {(gravest,)}
+    return identify(
+        pair.old.path, _declared(pair.old), _declared(pair.new), sorted(facts, key=repr)
+    )
 
 
 def former_identity(pair: Pair, differences: Sequence[Difference]) -> str:
@@ -44,9 +52,12 @@ def _declared(type_: Type) -> object:
     if type_.kind not in RECORDS:
         return _written(type_.target if type_.kind == "typedef" else type_)
     bases = [(base.type.bare.path, base.is_virtual) for base in type_.bases]
-    members = layout.fields(type_, {base.name for base in type_.bases})
+    members = [
+        (member.name, _written(member.type), layout.is_packed(member))
+        for member in layout.fields(type_, {base.name for base in type_.bases})
+    ]
     virtuals = [method.name for method in vtables.declared(type_)]
-    return bases, [(member.name, _written(member.type)) for member in members], virtuals
+    return bases, members, virtuals
 
 
 def _written(type_: Type, depth: int = 0) -> object:

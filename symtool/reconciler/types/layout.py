@@ -53,6 +53,13 @@ def item(type_: Type) -> Type:
     return bare.element if bare.kind == "array" else bare
 
 
+def is_packed(member: DataMember) -> bool:
+    """Whether a number or pointer lies where no architecture would put it of its own accord."""
+    bare = member.type.bare
+    is_plain = bare.kind in ("integer", "float", "pointer", "enum") and bare.size > 0
+    return is_plain and member.offset % min(bare.size, 32) != 0
+
+
 def natural_alignment(record: Type, known: dict[Type, int], depth: int = 0) -> int:
     """As far as its members show it. `known` keeps the answers."""
     bare = record.bare

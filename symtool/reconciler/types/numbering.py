@@ -1,9 +1,10 @@
 """Tells a number that stands for something from one that only counts or bounds the others."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
+from symtool.model.types import Type
 from symtool.reconciler.types.layout import is_reserved_name
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -12,11 +13,43 @@ _COUNTS = {"count", "cnt", "num", "nb", "nr", "n", "total", "max", "last", "sent
 _ENDS = {"number", "end", "size", "limit", "len", "length", "top", "invalid", "unknown", "maximum"}
 _OPPOSITES = {"max": "min", "last": "first"}
 _MASKS = {"all", "mask"}
+_RELEASE = {
+    *("version", "ver", "vers", "vernum", "major", "minor", "micro", "nano", "patch", "patchlevel"),
+    *("revision", "rev", "release", "build", "date", "year", "month", "day", "abi", "api"),
+    *("age", "current", "latest", "serial", "soversion", "subminor", "tweak"),
+}
+_LIMITS = {
+    *("max", "maximum", "min", "minimum", "limit", "default", "size", "sizeof", "len", "length"),
+    *("count", "num", "number", "total", "last", "bytes", "bits", "timeout"),
+}
+_CHOICES = {"default", "current", "latest"}
 _BITS_OF_INT = 32
 
 
 def words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
+
+
+def is_of_release(name: str) -> bool:
+    """Whether it is named as a version, a date or a build's number."""
+    return not _RELEASE.isdisjoint(words(name)) or "version" in name.lower()
+
+
+def is_setting(name: str) -> bool:
+    """Whether it is named as that, or as a limit or default."""
+    return is_of_release(name) or not _LIMITS.isdisjoint(words(name))
+
+
+def settings(enum: Type) -> list[str]:
+    """The enumerators that stand for nothing of their own."""
+    uses = Counter(enum.enumerators.values())
+    is_list_of_limits = not enum.name and all(map(is_setting, enum.enumerators))
+    return [
+        name
+        for name, value in enum.enumerators.items()
+        if (uses[value] > 1 and not _CHOICES.isdisjoint(words(name)))
+        or (is_list_of_limits and (is_of_release(name) or not uses[value - 1] + uses[value + 1]))
+    ]
 
 
 def are_alike(old: int, new: int) -> bool:

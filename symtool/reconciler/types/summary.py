@@ -13,7 +13,7 @@ from symtool.reconciler.types.differences import subject, worst
 from symtool.reconciler.types.identity import former_identity, identity
 from symtool.system.text import counted, some
 
-_DIFFERENCES_SHOWN = 3
+_DIFFERENCES_SHOWN = 2
 
 
 @dataclass

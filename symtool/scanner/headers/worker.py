@@ -1,6 +1,7 @@
 """The process that runs libclang: a Job comes on standard input, and a Parse goes out."""
 
 import pickle
+import re
 import resource
 import sys
 from contextlib import suppress
@@ -13,6 +14,11 @@ from symtool.scanner.headers.walk import Walk
 _MEMORY = 4 << 30
 # Structs and typedefs are followed to their ends.
 _CALLS = 50_000
+# GCC accepts these, and clang goes on without them.
+_DROPPED_ATTRIBUTE = re.compile(
+    r"'_*(malloc|nodiscard|deprecated|maybe_unused|noreturn)_*' attribute "
+    r"(takes no|cannot be applied)"
+)
 
 
 def main() -> None:
@@ -38,6 +44,7 @@ def _parse(job: Job) -> Parse:
             tuple(path for path in (file, *inclusions.get(file, ())) if path in job.own),
         )
         for file, line, message in clang.errors(unit)
+        if not _DROPPED_ATTRIBUTE.match(message)
     )
     walk = Walk(clang, job, problems)
     walk.visit_members(clang.getTranslationUnitCursor(unit))
