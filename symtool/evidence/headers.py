@@ -18,8 +18,8 @@ from symtool.system.errors import SymtoolError
 if TYPE_CHECKING:
     from symtool.evidence.archive import Archive
     from symtool.evidence.readings import Headers as Headers
-    from symtool.evidence.readings import Installation
     from symtool.scanner.headers.cached import CachedClang
+    from symtool.scanner.headers.search import Installation
     from symtool.scanner.headers.targets import Target
 
 _WITHOUT_CLANG = (
@@ -64,16 +64,19 @@ class HeaderReader:
     def of_builds(self, builds: Sequence[Build]) -> "Headers | None":
         """`builds` are those of one package."""
         options, directories = self._project.options, self._settings(builds).headers
+        # Before an upload, their absence makes the verdict "unchecked" instead.
+        is_lenient = self._project.is_for_upload and not options.require_headers
+        is_required = self.are_needed(builds) and not is_lenient
         packages = []
         if not directories:
             packages = self._of_release(builds, self._builds)
             packages = packages or self._of_release(builds, self._built_trees(builds))
         if packages or directories:
             headers = self._headers(builds, packages, directories, is_baseline=False)
-            if not headers and (self.are_needed(builds) or options.headers or options.cflags):
+            if not headers and (is_required or options.headers or options.cflags):
                 raise SymtoolError("cannot read the public headers; install the package clang")
             return headers
-        if not self.are_needed(builds):
+        if not is_required:
             return None
         given = (*self._builds, *self._built_trees(builds))
         if empty := [b for b in given if _name(b).endswith("-dev") and not b.headers]:
@@ -198,23 +201,19 @@ class HeaderReader:
         directories: Sequence[str],
         release: Sequence[Build],
     ) -> "Installation":
-        from symtool.evidence.readings import Installation
         from symtool.scanner.headers.files import in_directories, in_packages
+        from symtool.scanner.headers.search import Installation
 
-        header_files = (
-            in_packages(packages, self._cache) if packages else in_directories(directories)
+        installation = Installation(
+            in_packages(packages, self._cache) if packages else in_directories(directories),
+            frozenset(name for package in packages for name in self._project.depends(package)),
         )
-        names = [name for package in packages for name in self._project.depends(package)]
         if not self.archive_for:
-            return Installation(header_files, (), frozenset(names))
-        from symtool.evidence import dependencies
+            return installation
+        from symtool.evidence.dependencies import Dependencies
 
-        archive = self.archive_for(arch)
-        # Only a package's own control file tells which names are alternatives.
-        fields = (p.depends or ",".join(self._project.depends(p)) for p in packages)
-        offers = dependencies.closure(archive, fields, {build.package for build in release})
-        roots = dependencies.fetch(archive, offers, self._cache, self._project.options)
-        return Installation(header_files, tuple(roots), frozenset(names))
+        dependencies = Dependencies(self.archive_for(arch), self._project, self._cache, release)
+        return dependencies.added_to(installation, packages, is_upload=release is self._builds)
 
     def _target(self, package: str, arch: str) -> "Target":
         from symtool.scanner.headers import targets

@@ -17,6 +17,7 @@ from symtool.scanner.headers.differences import are_same
 from symtool.scanner.headers.files import HeaderFiles
 from symtool.scanner.headers.interface import interface_of
 from symtool.scanner.headers.job import Parse
+from symtool.scanner.headers.search import IncludeSearch, Installation
 from symtool.scanner.headers.targets import Target
 from symtool.scanner.headers.units import Parser, Reading
 from symtool.system import workers
@@ -24,16 +25,6 @@ from symtool.system.errors import SymtoolError
 from symtool.system.text import counted
 
 _CAUSES_SHOWN = 5
-
-
-class Installation(NamedTuple):
-    """What a user of the library would have on one architecture."""
-
-    files: HeaderFiles
-    # Folders that stand for /, with the headers of the packages that it depends on.
-    dependencies: tuple[str, ...] = ()
-    # The names of those packages, fetched or not.
-    depends: frozenset[str] = frozenset()
 
 
 class Setting(NamedTuple):
@@ -94,6 +85,7 @@ class Headers:
         whose = " of the previous release" if self._setting.is_baseline else ""
         self._diagnostics.note(f"read {count} public header{'' if total == 1 else 's'}{whose}")
         self._warn_about(interface.unread)
+        self._skip_stand_ins()
         return Declarations(interface, cache(partial(probing.carried, self.on(self.primary))))
 
     def _read(self, arch: str) -> Reading:
@@ -105,7 +97,8 @@ class Headers:
         setting, target = self._setting, self._setting.target(arch)
         if arch not in self._installations:
             return self.on(self.primary).repeated_for(target)
-        files, dependencies, depends = self._installations[arch]
+        installation = self._installations[arch]
+        files, dependencies = installation.files, installation.dependencies
         initial, warnings = flags.initial(files, dependencies)
         self._diagnostics.warn(*warnings)
         wanted = frozenset(text.words(" ".join(self._exports)))
@@ -115,12 +108,21 @@ class Headers:
             setting.clang, files, target, options, wanted, dependencies, setting.with_types
         )
         exported = {names.entity(name).path for name in self._exports}
-        return reading.read(parser, setting.libraries, exported, depends)
+        sonames = {soname for library in setting.libraries for soname in library.needed}
+        search = IncludeSearch(installation, sonames)
+        return reading.read(parser, search, setting.libraries, exported)
 
     @cached_property
     def _exports(self) -> list[str]:
         demangled = Demangler().learn(self._setting.exports)
         return [demangled.get(symbol, symbol) for symbol in self._setting.exports]
+
+    def _skip_stand_ins(self) -> None:
+        paths = {path for parse in self.on(self.primary).parses for path in parse.files}
+        for root, package in self._installations[self.primary].stand_ins.items():
+            if self._setting.with_types and any(path.startswith(f"{root}/") for path in paths):
+                reason = "it was not given, so the archive's served for both releases"
+                self._diagnostics.skip(f"types in {package}", reason, f"give {package} too")
 
     def _warn_about(self, unread: Mapping[str, str]) -> None:
         by_cause: dict[str, list[str]] = {}

@@ -21,13 +21,17 @@ def initial(files: HeaderFiles, dependencies: Sequence[str] = ()) -> tuple[list[
     The headers' own directories come first, then those, and only then what is installed.
     """
     flags = [f"-I{directory}" for directory in _with_multiarch(files.directories)]
-    tops = [top for root in dependencies if os.path.isdir(top := f"{root}/usr/include")]
-    flags += [f"-isystem{directory}" for directory in _with_multiarch(tops)]
+    flags += [f"-isystem{directory}" for directory in standard_directories(dependencies)]
     given, warnings = pkgconf.cflags(files.pkg_config_files, dependencies)
     for flag in given:
         if _HARMLESS.fullmatch(flag) and not _STANDARD_DIRECTORY.fullmatch(flag):
             flags += list(_in_roots(flag, files.roots, dependencies)) or [flag]
     return list(dict.fromkeys(flags)), warnings
+
+
+def standard_directories(roots: Sequence[str]) -> list[str]:
+    """Those that a compiler would search if these folders were /."""
+    return _with_multiarch([top for root in roots if os.path.isdir(top := f"{root}/usr/include")])
 
 
 def _with_multiarch(directories: Sequence[str]) -> list[str]:

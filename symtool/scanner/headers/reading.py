@@ -1,21 +1,26 @@
 """Finds a way for clang to read each header."""
 
 import re
-from collections.abc import Collection, Sequence, Set
+from collections import Counter
+from collections.abc import Container, Mapping, Sequence, Set
 
 from symtool.model.build import Library
 from symtool.model.interface import QualifiedName
 from symtool.scanner.headers import conditions
 from symtool.scanner.headers.cached import HANG, NOT_FOUND
-from symtool.scanner.headers.job import Parse
+from symtool.scanner.headers.demands import Demands
+from symtool.scanner.headers.job import ClangError, Parse
 from symtool.scanner.headers.search import IncludeSearch
 from symtool.scanner.headers.sources import Sources
 from symtool.scanner.headers.units import Parser, Reading, Unit, explained, merged
 
 _MOST_PARSES = 24
+_UNKNOWN = re.compile(
+    r"(?:type name|identifier|template named|incomplete type) '(?:\w+[ :]+)*(\w+)"
+)
 _C_PRELUDE = "stdint.h stdarg.h stdio.h stdlib.h string.h math.h time.h sys/types.h"
 _CXX_PRELUDE = "string vector map set list memory iostream functional"
-_FEATURE_MACROS = ("-D_GNU_SOURCE=1", "-D_FILE_OFFSET_BITS=64")
+_FEATURE_MACROS = ("-D_GNU_SOURCE=1",)
 # Each is tried only after an error that it might mend.
 _OTHER_STANDARDS = {
     "gnu++14": r"C\+\+17|namespace 'std'|ambiguous",
@@ -25,28 +30,29 @@ _OTHER_STANDARDS = {
 
 def read(
     parser: Parser,
+    search: IncludeSearch,
     libraries: Sequence[Library],
     exported: Set[QualifiedName],
-    packages: Collection[str] = (),
 ) -> Reading:
-    """`exported` is what the headers will be asked about, and `packages` what they depend on."""
-    attempts = _Attempts(parser, libraries, packages)
+    """`exported` is what the headers will be asked about."""
+    attempts = _Attempts(parser, search, libraries)
     attempts.read_all()
     attempts.read_switched_off(exported)
     return attempts.reading()
 
 
 class _Attempts:
-    def __init__(
-        self, parser: Parser, libraries: Sequence[Library], packages: Collection[str]
-    ) -> None:
+    def __init__(self, parser: Parser, search: IncludeSearch, libraries: Sequence[Library]) -> None:
         self._parser = parser
         self._sources = Sources(parser.files.names)
-        sonames = {soname for library in libraries for soname in library.needed}
-        self._search = IncludeSearch(parser.files, parser.dependencies, sonames, packages)
+        self._search = search
+        self._demands = Demands(self._sources.texts)
+        # By the option that an #error asks for, the headers that led to it.
+        self._demanded: dict[str, set[str]] = {}
         starts = {symbol[:4] for library in libraries for symbol in library.exports}
         self._is_cxx = any(start.startswith("_Z") for start in starts)
         self._replaces_allocator = not starts.isdisjoint(("_Znw", "_Zna", "_Zdl", "_Zda"))
+        self._unknown: Counter[str] = Counter()
         self._budget = _MOST_PARSES
         self._units: list[tuple[Unit, Parse]] = []
         self._read: set[str] = set()
@@ -65,12 +71,17 @@ class _Attempts:
     def read_all(self) -> None:
         c, cxx = self._parser.target.c_standard, self._parser.target.cxx_standard
         first, other = (cxx, c) if self._is_cxx else (c, cxx)
-        self._try(Unit((), first, ("new",) if self._replaces_allocator else ()))
-        self._try(Unit((), first, _prelude(first), _FEATURE_MACROS), is_after_the_rest=True)
+        plain = Unit((), first, ("new",) if self._replaces_allocator else ())
+        self._try(plain)
+        self._try_demanded(plain)
+        helped = Unit((), first, _prelude(first), _FEATURE_MACROS)
+        if self._pending():
+            self._try(helped._replace(headers=self._context()))
         self._try(Unit((), other, _prelude(other), _FEATURE_MACROS))
         for standard, hint in _OTHER_STANDARDS.items():
             if any(re.search(hint, self._causes.get(path, "")) for path in self._pending()):
                 self._try(Unit((), standard, _prelude(standard)))
+        self._try(helped._replace(bodies=False))
 
     def read_switched_off(self, exported: Set[QualifiedName]) -> None:
         """Read again with the macros that may keep the declarations of exports out of sight."""
@@ -81,7 +92,7 @@ class _Attempts:
             undeclared = exported - {key.path for key in merged(p for _, p in self._units)}
             mentions = {path[-1] for path in undeclared}
             contents = (texts[path] for path in parse.files if path in texts and mentions)
-            macros = set().union(*(conditions.switches_for(text, mentions) for text in contents))
+            macros = set().union(*(conditions.switches_for(code, mentions) for code in contents))
             macros.update(annotations if index == 0 else ())
             if macros and self._budget:
                 unit = unit._replace(defines=(*unit.defines, *(f"-D{m}" for m in sorted(macros))))
@@ -93,13 +104,23 @@ class _Attempts:
         headers = self._sources.headers
         return [path for path in headers if path not in self._read and path not in self._hopeless]
 
-    def _try(self, start: Unit, is_after_the_rest: bool = False) -> None:
+    def _try_demanded(self, start: Unit) -> None:
+        """Only for the headers that ask, since a macro could change what the others show."""
+        while len(self._demanded) > len(start.defines):
+            start = start._replace(defines=tuple(sorted(self._demanded)))
+            self._try(start, among=set().union(*self._demanded.values()))
+
+    def _context(self) -> tuple[str, ...]:
+        """What a header may expect before it: the others, and those that define what it lacked."""
+        first = [header for unit, _ in self._units[:1] for header in unit.headers]
+        definers = (self._sources.definers.get(name) for name, _ in self._unknown.most_common())
+        wanted = [path for path in definers if path and path not in self._hopeless]
+        return tuple(dict.fromkeys([*(path for path in first if path in self._read), *wanted]))
+
+    def _try(self, start: Unit, among: Container[str] | None = None) -> None:
         """Add the unread headers to `start`, and again for as long as that reads more of them."""
-        if is_after_the_rest and self._units:
-            rest = (path for path in self._units[0][0].headers if path in self._read)
-            start = start._replace(headers=tuple(rest))
         failed: set[str] = set()
-        while pending := self._pending():
+        while pending := [path for path in self._pending() if among is None or path in among]:
             before = len(self._read)
             # Headers that exclude each other fail together, and the later ones succeed alone.
             chosen = self._sources.outermost([path for path in pending if path not in failed])
@@ -110,7 +131,7 @@ class _Attempts:
                 failed |= {*chosen, *reached}
 
     def _attempt(self, start: Unit, chosen: Sequence[str]) -> frozenset[str]:
-        unit = start._replace(headers=(*start.headers, *chosen))
+        unit = start._replace(headers=tuple(dict.fromkeys((*start.headers, *chosen))))
         parse = self._parse(unit)
         if parse.failure:
             half = len(chosen) // 2
@@ -124,11 +145,26 @@ class _Attempts:
             if path not in self._read:
                 self._causes.setdefault(path, explained(problem))
         self._note_missing(parse, unit)
+        self._note_demands(parse, faults)
+        self._unknown.update(name for p in parse.problems for name in _UNKNOWN.findall(p.message))
         newly_read = (parse.files & self._sources.texts.keys()) - faults.keys() - self._read
         if newly_read or not self._units:
             self._read |= newly_read
+            # Each unit is parsed again for every architecture.
+            self._units = [u for u in self._units if not self._supersedes((unit, parse), u)]
             self._units.append((unit, parse))
         return parse.files
+
+    def _supersedes(self, later: tuple[Unit, Parse], earlier: tuple[Unit, Parse]) -> bool:
+        (unit, parse), (earlier_unit, earlier_parse) = later, earlier
+        added = (re.split("^-D|=", d)[1] for d in unit.defines if d not in earlier_unit.defines)
+        return (
+            all(map(self._demands.is_inert, added))
+            and (unit.standard, unit.bodies) == (earlier_unit.standard, earlier_unit.bodies)
+            and earlier_parse.files & self._sources.texts.keys() <= parse.files
+            and unit.faults(parse).keys() & earlier_parse.files
+            <= earlier_unit.faults(earlier_parse).keys()
+        )
 
     def _note_missing(self, parse: Parse, unit: Unit) -> None:
         for problem in parse.problems:
@@ -137,6 +173,15 @@ class _Attempts:
                 for path in set(problem.through) - self._hopeless:
                     self._hopeless.add(path)
                     self._causes[path] = explained(problem)
+
+    def _note_demands(self, parse: Parse, faults: Mapping[str, ClangError]) -> None:
+        for problem in set(faults.values()):
+            nearest = problem.through[0] if problem.through else ""
+            path = (
+                nearest if self._parser.files.names.get(nearest) == problem.file else problem.file
+            )
+            if path in parse.files and (define := self._demands.define_for(path, problem.line)):
+                self._demanded.setdefault(define, set()).update(problem.through)
 
     def _parse(self, unit: Unit) -> Parse:
         """Include directories are added as clang asks for them."""

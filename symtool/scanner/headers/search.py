@@ -4,10 +4,11 @@ import glob
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from typing import NamedTuple
 
-from symtool.scanner.headers import pkgconf
+from symtool.scanner.headers import flags, pkgconf
 from symtool.scanner.headers.files import HeaderFiles, files_in
 from symtool.system import limits, programs, streams
 from symtool.system.text import decode
@@ -51,21 +52,29 @@ class _Provider:
         return set(map(os.path.normpath, named))
 
 
+class Installation(NamedTuple):
+    """What a user of the library would have on one architecture."""
+
+    files: HeaderFiles
+    # The names of the packages that those with the headers depend on.
+    depends: frozenset[str] = frozenset()
+    # Where they have been fetched: folders that stand for /.
+    dependencies: tuple[str, ...] = ()
+    # Fetches the same for what the libraries link to, which a -dev package often fails to name.
+    linked: Callable[[], Sequence[str]] = tuple
+    # By folder, the packages of the same source for which another release's has to stand in.
+    stand_ins: Mapping[str, str] = {}
+
+
 class IncludeSearch:
-    def __init__(
-        self,
-        files: HeaderFiles,
-        dependencies: Sequence[str],
-        sonames: Collection[str],
-        packages: Collection[str],
-    ) -> None:
-        """`sonames` are what the libraries link to, and `packages` what the -dev ones depend on."""
+    def __init__(self, installation: Installation, sonames: Collection[str]) -> None:
+        """`sonames` are what the libraries link to."""
         self._own = defaultdict(list)
-        for path in files.names:
+        for path in installation.files.names:
             self._own[os.path.basename(path)].append(path)
-        self._dependencies = dependencies
+        self._installation = installation
         self._sonames = sonames
-        self._packages = packages
+        self._linked = cache(installation.linked)
         self._directories = cache(_directories_under)
         self._fetched_package = cache(lambda root: _Provider(list(files_in(root))))
         self._installed_package = cache(_installed_package)
@@ -73,13 +82,13 @@ class IncludeSearch:
 
     def _flags_for(self, include: str) -> list[str]:
         """None of them can hide a header of the system."""
-        for search in (self._in_own, self._in_dependencies, self._installed):
-            if holders := list(search(include)):
-                depth = min(directory.count("/") for directory in holders)
-                best = [directory for directory in holders if directory.count("/") == depth]
-                is_clear = search == self._in_own or len(set(map(os.path.realpath, best))) == 1
-                return [f"-idirafter{min(best)}"] if is_clear else []
-        return []
+        directories = (
+            sorted(self._in_own(include), key=lambda path: (len(path), path))[:1]
+            or self._in_fetched(self._installation.dependencies, include)
+            or _only_nearest(self._installed(include))
+            or self._in_linked(include)
+        )
+        return [f"-idirafter{directory}" for directory in directories]
 
     def _in_own(self, include: str) -> Iterator[str]:
         namesakes = self._own.get(os.path.basename(include), ())
@@ -89,18 +98,29 @@ class IncludeSearch:
             # A name with ".." in it, or one that leads through a link.
             yield from (f for f in self._own_folders if os.path.isfile(os.path.join(f, include)))
 
-    def _in_dependencies(self, include: str) -> Iterator[str]:
-        for root in self._dependencies:
-            for directory in self._holders(root, include):
-                if self._fetched_package(root).offers(directory, include):
-                    yield root + directory
+    def _in_fetched(self, roots: Sequence[str], include: str) -> list[str]:
+        """The first package that offers it decides, being the most direct dependency."""
+        for root in roots:
+            holders = self._holders(root, include)
+            if offered := [d for d in holders if self._fetched_package(root).offers(d, include)]:
+                return _only_nearest(root + directory for directory in offered)
+        return []
+
+    def _in_linked(self, include: str) -> list[str]:
+        standard = flags.standard_directories(self._linked())
+        if any(os.path.isfile(f"{directory}/{include}") for directory in standard):
+            return standard
+        holders = self._in_fetched(self._linked(), include)
+        return [*holders, *standard] if holders else []
 
     def _installed(self, include: str) -> Iterator[str]:
         """A library that ours neither links to nor depends on is another one, however like it."""
         holders = self._holders("", include)
         for directory, package in _owners(holders, include).items():
             provider = self._installed_package(package)
-            is_used = package.partition(":")[0] in self._packages or not provider.libraries
+            is_used = (
+                package.partition(":")[0] in self._installation.depends or not provider.libraries
+            )
             if (is_used or provider.is_linked(self._sonames)) and provider.offers(
                 directory, include
             ):
@@ -112,6 +132,13 @@ class IncludeSearch:
     @cached_property
     def _own_folders(self) -> set[str]:
         return {os.path.dirname(path) for paths in self._own.values() for path in paths}
+
+
+def _only_nearest(holders: Iterable[str]) -> list[str]:
+    """The one that is least deep, or none where two could be meant."""
+    depths = {os.path.realpath(directory): directory.count("/") for directory in holders}
+    nearest = [directory for directory in depths if depths[directory] == min(depths.values())]
+    return nearest if len(nearest) == 1 else []
 
 
 def _directories_under(root: str) -> list[str]:

@@ -10,6 +10,12 @@ from symtool.scanner.headers import text
 from symtool.system import limits
 from symtool.system.errors import os_errors
 
+# Good enough to order headers by; clang judges the result.
+_DEFINITION = re.compile(
+    r"#[ \t]*define[ \t]+(\w+)|\b(?:struct|class|union|enum)(?:\s++\w++)??\s++(\w++)\s*+[:{]"
+    r"|(?:\btypedef\b[^;{}]{0,200}?|\}\s*+)\b(\w++)\s*+;"
+)
+
 
 class Sources:
     def __init__(self, names: Mapping[str, str]) -> None:
@@ -47,7 +53,8 @@ class Sources:
         """Umbrellas first, without the headers that they bring."""
         chosen: list[str] = []
         brought: set[str] = set()
-        for path in sorted(headers, key=lambda path: -self._breadths[path]):
+        # Among those that include each other, the umbrella names the most.
+        for path in sorted(headers, key=lambda p: (-self._breadths[p], -len(self.includes[p]))):
             if path not in brought:
                 chosen.append(path)
                 brought |= self.reach([path], brought)
@@ -72,6 +79,15 @@ class Sources:
             path: [other for include in text.includes(content) for other in meant(include, path)]
             for path, content in self.texts.items()
         }
+
+    @cached_property
+    def definers(self) -> dict[str, str]:
+        """By the name of a macro or type, the only header that seems to define it."""
+        paths = defaultdict(set)
+        for path in self.headers:
+            for names in _DEFINITION.findall(self.texts.get(path, "")):
+                paths["".join(names)].add(path)
+        return {name: min(paths[name]) for name in paths if len(paths[name]) == 1}
 
     @cached_property
     def _breadths(self) -> dict[str, int]:

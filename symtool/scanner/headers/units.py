@@ -12,7 +12,7 @@ from symtool.scanner.headers.sources import Sources
 from symtool.scanner.headers.targets import Target
 
 _ALWAYS = (
-    *("-fPIC", "-w", "-ferror-limit=0", "-fno-spell-checking", "-fno-builtin"),
+    *("-fPIC", "-Wno-everything", "-ferror-limit=0", "-fno-spell-checking", "-fno-builtin"),
     # GCC's default, which clang shares only from version 19.
     "-fsized-deallocation",
 )
@@ -26,6 +26,8 @@ class Unit(NamedTuple):
     # Headers of the system that come first, for those that do not include what they use.
     prelude: tuple[str, ...] = ()
     defines: tuple[str, ...] = ()
+    # Whether the bodies of functions are read. No layout depends on an error in one.
+    bodies: bool = True
 
     @property
     def is_cxx(self) -> bool:
@@ -77,8 +79,8 @@ class Parser(NamedTuple):
             *unit.defines,
         )
         source = "\n".join([*lines, ""])
-        job = Job(self.compiler.library, source, flags, self.files.names, self.wanted, bodies)
-        return job._replace(types=self.with_types)
+        job = Job(self.compiler.library, source, flags, self.files.names, self.wanted)
+        return job._replace(bodies=bodies and unit.bodies, types=self.with_types)
 
     def run(self, job: Job) -> Parse:
         return self.clang.run(job)
