@@ -96,6 +96,13 @@ def find(
     return matches
 
 
+def are_twins(demangled: str, arch: str, other: str, other_arch: str) -> bool:
+    """Whether typedefs explain every difference between two architectures' names."""
+    pair = Spelling(demangled, frozenset([arch])), Spelling(other, frozenset([other_arch]))
+    slots = {spelling: _dissect(spelling.demangled)[1] for spelling in pair}
+    return skeleton(demangled) == skeleton(other) and _explaining(pair, slots) is not None
+
+
 def skeleton(demangled: str) -> str:
     """The name without the types that can differ between architectures. Twins share it."""
     return _dissect(demangled)[0]
@@ -122,6 +129,22 @@ def may_differ_on_32_bit(demangled: str) -> bool:
 def may_differ(demangled: str, built: str, target: str) -> bool:
     """Whether it holds a type that some typedef would give another name on the target."""
     return not _varying(built, target).isdisjoint(_dissect(demangled)[1])
+
+
+def may_be_configured(types: str, built: str, target: str) -> bool:
+    """Whether it holds an integer type that was right where built, and might not be there."""
+    integers = {match["integer"] for match in _SLOT.finditer(types)}
+    if architecture.bits(built) == "64":
+        # Whoever has a 64-bit long, and writes long long, wants that everywhere.
+        integers -= {"long long", "unsigned long long"}
+    return not _varying(built, target).isdisjoint(integers)
+
+
+def has_types(arch: str, demangled: str) -> bool:
+    """False if it holds a type that the architecture may lack. clang mangles those anyhow."""
+    if "__int128" in demangled and architecture.bits(arch) == "32":
+        return False
+    return not re.search(r"\b(_Float16|__bf16|__vector)\b", demangled)
 
 
 @lru_cache(maxsize=256)

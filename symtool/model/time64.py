@@ -8,6 +8,14 @@ from symtool.model import architecture
 from symtool.model.distribution import DISTRIBUTIONS
 
 SUFFIX = "t64"
+# The C library's types that each width changes, and the macros that tell headers of it.
+OFF_T_NAMES = frozenset(
+    [
+        *("off_t", "ino_t", "blkcnt_t", "fsblkcnt_t", "fsfilcnt_t", "rlim_t", "fpos_t"),
+        *("_FILE_OFFSET_BITS", "__USE_FILE_OFFSET64"),
+    ]
+)
+TIME_T_NAMES = frozenset(["time_t", "suseconds_t", "_TIME_BITS", "__USE_TIME_BITS64"])
 # Make's conditionals, and the lines that set dpkg-buildflags' features.
 _RULE = re.compile(r"(?m)^[ \t]*(?:(ifn?eq|ifn?def)\b|(endif)\b|.*\bDEB_BUILD_MAINT_OPTIONS\b(.*))")
 

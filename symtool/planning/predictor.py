@@ -1,20 +1,17 @@
-"""Works out, from the public headers, what a package exports on other architectures."""
+"""Reads a package's headers for the architectures that were not built."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from symtool.evidence.headers import HeaderReader
-from symtool.model import architecture
 from symtool.model.diagnostics import Diagnostics
-from symtool.model.prediction import Prediction
+from symtool.model.prediction import Portability, Prediction, TargetHeaders
 from symtool.project.project import Project
-from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.system.errors import SymtoolError
 
 if TYPE_CHECKING:
-    from symtool.evidence.headers import Headers
-    from symtool.reconciler.prediction.target_headers import TargetHeaders
+    from symtool.evidence.readings import Headers
 
 
 class Predictor:
@@ -22,107 +19,75 @@ class Predictor:
         self._project = project
         self._headers = headers
         self._diagnostics = diagnostics
-        self._on_progress = project.options.progress("Predicting")
         # Packages of one source share their headers.
-        self._parsed: dict[tuple[int, object], TargetHeaders] = {}
+        self._portability: dict[Headers, Portability] = {}
 
     def predict(self, comparison: Comparison) -> Prediction:
-        from symtool.reconciler.prediction.target_names import TargetNames
-        from symtool.scanner.headers.targets import can_have_headers
+        from symtool.reconciler.prediction.target_headers import target_headers
+        from symtool.scanner.headers import portability
 
-        package, matching = comparison.release.package, comparison.matching
-        builds = [pairing.build for pairing in matching.pairings]
+        package = comparison.release.package
+        builds = [pairing.build for pairing in comparison.matching.pairings]
         built = [build.architecture for build in builds if build.lists_exports]
         if not built and self._project.options.predict:
             raise SymtoolError(
                 f"cannot predict {package} from logs, which list no exports; give a build too"
             )
-        wanted = self._targets(package, [build.architecture for build in builds]) if built else []
-        too_new = [arch for arch in wanted if not can_have_headers(arch)]
-        if too_new and self._project.settings(package).targets:
-            raise SymtoolError(f"cannot predict {too_new[0]}: this system's toolchain predates it")
-        for arch in too_new:
-            self._diagnostics.warn(f"{arch} was not predicted: this system's toolchain predates it")
-        wanted = [arch for arch in wanted if arch not in too_new]
-        if not wanted or not matching.views:
+        targets = self._targets(package, [build.architecture for build in builds]) if built else []
+        if not targets or not comparison.matching.views:
             return Prediction()
         headers = self._headers.of_builds(builds)
-        assert headers, "a prediction needs them, so their absence was an error"
-        targets, gaps = self._installed(package, built, wanted)
-        parsed = self._parse(headers, [*built, *targets], package)
-        names = TargetNames(headers.declarations.interface, parsed, targets, matching.demangler)
-        predicted = {}
-        for soname, views in matching.views.items():
-            if libraries := {view.arch: view.library for view in views if view.library}:
-                classifier = Classifier(soname, libraries, comparison.evidence, matching.demangler)
-                predicted[soname] = names.of(libraries, classifier.judge)
-        failed = [arch for arch in targets if parsed[arch].has_failed]
-        gaps += [f"{arch} was not predicted: {min(parsed[arch].errors)}" for arch in failed]
-        self._diagnostics.note(f"predicted {package} for {' '.join(targets)}")
-        new_errors = _new_errors(parsed, built, [a for a in targets if a not in failed])
-        self._diagnostics.warn(*gaps, *new_errors)
-        self._diagnostics.is_complete &= not gaps
-        return Prediction(tuple(targets), predicted)
+        note = f"predicted {package} for {' '.join(targets)}"
+        self._diagnostics.note(note if headers else f"{note}, from its names alone")
+        if headers is None:
+            return Prediction(tuple(targets))
+        readings = headers.on_each([*built, *targets])
+        parsed = {arch: target_headers(reading) for arch, reading in readings.items()}
+        self._report_errors(package, parsed, built)
+        if headers not in self._portability:
+            self._portability[headers] = portability.examine(
+                readings[built[0]], readings[targets[0]]
+            )
+        return Prediction(tuple(targets), parsed, self._portability[headers])
 
     def _targets(self, package: str, given: Sequence[str]) -> list[str]:
-        project = self._project
-        named = project.settings(package).targets
-        for arch in named:
-            if not architecture.traits(architecture.checked(arch)):
-                raise SymtoolError(f"cannot predict '{arch}': dpkg knows no such architecture")
-        released = {*project.source.released_architectures} & {*project.architectures_of(package)}
-        return sorted(set(named or released) - set(given))
-
-    def _installed(
-        self, package: str, built: Sequence[str], wanted: Sequence[str]
-    ) -> tuple[list[str], list[str]]:
-        """The targets whose C and C++ library headers are here, and a warning about the rest."""
         from symtool.scanner.headers import targets
 
-        lacking = [arch for arch in sorted({*built, *wanted}) if not targets.has_headers(arch)]
-        if not lacking:
-            return list(wanted), []
-        cause = f"the C and C++ libraries' headers for {' '.join(lacking)} are not installed"
-        remedy = f"choose others with --target, or run: {targets.install_command(lacking)}"
-        rest = [arch for arch in wanted if arch not in lacking]
-        if not rest or self._project.settings(package).targets or set(built) & set(lacking):
-            raise SymtoolError(f"cannot predict: {cause}; {remedy}")
-        return rest, [f"not all was predicted: {cause}; {remedy}"]
+        project, named = self._project, self._project.settings(package).targets
+        released = {*project.released_architectures} & {*project.architectures_of(package)}
+        chosen = targets.choose(named, released, given, self._diagnostics)
+        if project.is_for_upload:
+            return chosen
+        # With no verdict to name what was left out, the exit status has to tell.
+        left_out = sorted(set(named or released) - {*given, *chosen})
+        lacking = list(filter(targets.can_have_headers, left_out))
+        if lacking and (named or not chosen):
+            raise SymtoolError(
+                f"cannot predict: the C and C++ libraries' headers for {' '.join(lacking)} are not "
+                "installed; choose others with --target, or run: "
+                + targets.install_command(lacking)
+            )
+        if left_out and named:
+            raise SymtoolError(f"cannot predict {left_out[0]}: this system's toolchain predates it")
+        self._diagnostics.is_complete &= not lacking
+        return chosen
 
-    def _parse(
-        self, headers: "Headers", arches: Sequence[str], package: str
-    ) -> Mapping[str, "TargetHeaders"]:
-        from concurrent.futures import ThreadPoolExecutor
-
-        from symtool.reconciler.prediction.target_headers import TargetHeaders
-        from symtool.scanner.headers import targets
-
-        def parse(arch: str) -> TargetHeaders:
-            source = self._project.source
-            target = targets.target(arch, source.distribution, package, source.rules)
-            key = (id(headers), target)
-            if key not in self._parsed:
-                parses = headers.header_set.parse_for(target)
-                self._parsed[key] = TargetHeaders(parses, bool(target.widths.off_t))
-            return self._parsed[key]
-
-        parsed = {}
-        with ThreadPoolExecutor(self._project.options.jobs) as pool:
-            for arch, found in zip(arches, pool.map(parse, arches), strict=True):
-                parsed[arch] = found
-                if self._on_progress:
-                    self._on_progress(len(parsed), len(arches))
-        return parsed
-
-
-def _new_errors(
-    parsed: Mapping[str, "TargetHeaders"], built: Sequence[str], targets: Sequence[str]
-) -> list[str]:
-    known = set().union(*(parsed[arch].errors for arch in built))
-    new = {arch: errors for arch in targets if (errors := parsed[arch].errors - known)}
-    if not new:
-        return []
-    return [
-        f"the headers have errors on {' '.join(new)}, so less was predicted there: "
-        f"{min(min(errors) for errors in new.values())}"
-    ]
+    def _report_errors(
+        self, package: str, parsed: Mapping[str, TargetHeaders], built: Sequence[str]
+    ) -> None:
+        known = {error for arch in built for error in parsed[arch].errors}
+        new = {}
+        for arch, headers in parsed.items():
+            if headers.has_failed and arch not in built:
+                remedy = "give a build for it, or leave it out with --target"
+                self._diagnostics.skip(
+                    f"symbols of {package} on {arch}", min(headers.errors), remedy
+                )
+                self._diagnostics.is_complete = False
+            elif errors := headers.errors.keys() - known:
+                new[arch] = min(errors)
+        if new:
+            self._diagnostics.warn(
+                f"the headers have errors on {' '.join(new)}, so less was predicted there: "
+                f"{min(new.values())}"
+            )

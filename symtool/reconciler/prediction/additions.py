@@ -1,18 +1,18 @@
 """Predicted lines that stand beside no built one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from symtool.cxx import names as cxx_names
 from symtool.model.architecture import Arches
-from symtool.reader.entry import ARCH_TAGS, TemplateEntry
-from symtool.reader.lines import CPP, Spec, drop_tags
-from symtool.reconciler.prediction import spellings
+from symtool.reader.entry import ARCH_TAGS, UNPREDICTABLE, TemplateEntry
+from symtool.reader.lines import Spec, drop_tags
+from symtool.reconciler.prediction import spellings, widening
 from symtool.reconciler.prediction.expectation import Expectation
 from symtool.reconciler.prediction.library import PredictedLibrary
 from symtool.reconciler.proposals import marks
 from symtool.reconciler.proposals.gathering import is_demangled_style
-from symtool.reconciler.proposals.items import can_be_demangled, quote_for
+from symtool.reconciler.proposals.items import can_be_demangled
 
 
 def propose_for_other_files(library: PredictedLibrary, entry: TemplateEntry) -> None:
@@ -25,44 +25,84 @@ def propose_for_other_files(library: PredictedLibrary, entry: TemplateEntry) -> 
     kept = drop_tags(entry.spec.tags, *ARCH_TAGS, "c++", "subst")
     for targets in _by_file(t for t in library.targets if entry.place not in t.by_place):
         names = spellings.spelled_on(exports, targets, as_cpp, context.demangler)
-        tags = spellings.tags_for(names, frozenset(t.arch for t in targets), context.demangler)
+        tags = spellings.tags_for(names, frozenset(t.arch for t in targets), context)
         for name, arches in names.items():
             spec = Spec(name, minver, (*tags[name], *kept, marks.unbuilt(minver, context.release)))
             if as_cpp and not name.startswith("_Z"):
-                spec = spec._replace(tags=(*CPP, *spec.tags), quote=quote_for(name))
+                spec = spellings.demangled_line(spec, name)
             _insert(library, targets, spec, arches, f"as {entry.name} is new")
 
 
 def propose_unbuilt(library: PredictedLibrary) -> None:
     """Optional lines for what the headers declare on other architectures only."""
+    context, unbuilt = library.context, library.prediction.unbuilt
+    context.demangler.learn(unbuilt)
+    wanted = {
+        symbol: arches
+        for symbol, declared_on in unbuilt.items()
+        if (arches := frozenset(a for a in declared_on if not _is_undefined(library, symbol, a)))
+    }
+    _add_optional(library, wanted, marks.MAYBE, "declared only there")
+
+
+def propose_from_ports(library: PredictedLibrary) -> None:
+    """Optional lines for what the previous release exported on other architectures only."""
+    exports = library.previous.only_on_ports()
+    wanted = {
+        symbol: exports[symbol]
+        for symbol in exports
+        if not symbol.startswith(cxx_names.THUNK_PREFIXES)
+    }
+    _add_optional(library, wanted, UNPREDICTABLE, "the previous release had it only there")
+
+
+def _is_undefined(library: PredictedLibrary, symbol: str, arch: str) -> bool:
+    """Whether the previous release's headers named it too, and its build there lacked it."""
+    context, old_headers = library.context, library.context.evidence.old_headers
+    if not old_headers or library.previous.had(arch, symbol) is not False:
+        return False
+    name = cxx_names.entity(context.demangler(symbol)).path[-1]
+    return name in old_headers.interface.vocabulary.words
+
+
+def _add_optional(
+    library: PredictedLibrary, symbols: Mapping[str, Arches], tag: marks.Tag, note: str
+) -> None:
     context = library.context
-    context.demangler.learn(library.prediction.unbuilt)
-    as_cpp = is_demangled_style(context, context.views[0])
-    for symbol, declared_on in sorted(library.prediction.unbuilt.items()):
+    as_cpp = bool(symbols) and is_demangled_style(context, context.views[0])
+    for symbol, declared_on in sorted(symbols.items()):
         for targets in _by_file(library.targets):
             given = context.arches.union(target.arch for target in targets)
             if arches := declared_on & given:
-                tags = spellings.tags_for({symbol: arches}, given, context.demangler)[symbol]
+                tags = spellings.tags_for({symbol: arches}, given, context)[symbol]
                 tags = () if targets[0].is_architecture_specific else tags
-                spec = Spec(symbol, context.release.minver, (*tags, marks.MAYBE))
+                spec = Spec(symbol, context.release.minver, (*tags, tag))
                 if as_cpp and can_be_demangled(symbol, name := context.demangler(symbol)):
-                    spec = Spec(name, spec.minver, (*CPP, *spec.tags), quote_for(name))
-                _insert(library, targets, spec, arches, "declared only there")
+                    spec = spellings.demangled_line(spec, name)
+                _insert(library, targets, spec, arches, note)
 
 
 def _by_file(targets: Iterable[Expectation]) -> Iterable[list[Expectation]]:
-    found = defaultdict(list)
+    by_file = defaultdict(list)
     for target in targets:
-        found[target.template].append(target)
-    return found.values()
+        by_file[target.template].append(target)
+    return by_file.values()
 
 
 def _insert(
     library: PredictedLibrary, targets: Sequence[Expectation], spec: Spec, arches: Arches, note: str
 ) -> None:
+    line = targets[0].line_for(spec.name)
     if not library.has_line(spec.name, targets):
         library.insert(targets[0], spec)
-        file = targets[0].template.path
-        library.report(
-            "added", spec.name, arches, spec.minver, notes=[note], file=file, predicted_on=arches
-        )
+    elif line and marks.MAYBE in line.tags and line.place not in library.edited:
+        if not (arches := frozenset(arch for arch in arches if not line.applies(arch))):
+            return
+        wider = widening.widened(library, line, arches)
+        library.rewrite(line, wider._replace(minver=spec.minver), ())
+    else:
+        return
+    file = targets[0].template.path
+    library.report(
+        "added", spec.name, arches, spec.minver, notes=[note], file=file, predicted_on=arches
+    )

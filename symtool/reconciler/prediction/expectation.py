@@ -11,7 +11,7 @@ from symtool.cxx.demangle import spaced
 from symtool.model import architecture
 from symtool.model.names import without_node
 from symtool.model.prediction import LibraryPrediction
-from symtool.reader.entry import Place, TemplateEntry
+from symtool.reader.entry import UNPREDICTABLE, Place, TemplateEntry
 from symtool.reader.template import Template
 from symtool.reconciler.matching.matcher import Matcher
 from symtool.reconciler.proposals import marks
@@ -131,7 +131,8 @@ class Expectation:
         covered, _ = self.matcher.cover(self.sources)
         exports = defaultdict(list)
         for name, export in self.sources.items():
-            if name not in covered or not covered[name].applies(self.arch):
+            line = covered.get(name)
+            if not line or not line.applies(self.arch) or UNPREDICTABLE in line.tags:
                 exports[twins.skeleton(spaced(self._context.demangler(name)))].append(export)
         self._context.demangler.learn(entry.name_on(self.arch) for entry in self.matcher.entries)
         return exports

@@ -10,6 +10,7 @@ from symtool.model.prediction import LibraryPrediction
 from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import Spec
 from symtool.reconciler.prediction.expectation import Expectation
+from symtool.reconciler.prediction.previous import PreviousRelease
 from symtool.reconciler.proposals import marks, merging
 from symtool.reconciler.proposals.context import Context
 from symtool.system.text import encode
@@ -22,26 +23,30 @@ class PredictedLibrary:
         prediction: LibraryPrediction,
         targets: Sequence[Expectation],
         earlier: Sequence[Change],
+        previous: PreviousRelease,
     ) -> None:
         """`earlier` is what the real builds changed in this library."""
         self.context = context
         self.prediction = prediction
         self.targets = targets
         self.earlier = earlier
+        self.previous = previous
         # The lines that this pass has written or edited.
         self._written: set[tuple[str, str]] = set()
         self.edited: set[Place] = set()
+        # Old lines, each with the targets that it is wrong for and was never checked on.
+        self.never_built: set[tuple[Place, Arches]] = set()
 
     @cached_property
     def exports_of(self) -> dict[TemplateEntry, list[str]]:
         """The lines that name built exports one by one, each with those exports."""
         first: dict[Place, TemplateEntry] = {}
-        found: dict[TemplateEntry, set[str]] = {}
+        covered: dict[TemplateEntry, set[str]] = {}
         for view in self.context.views:
             for entry, exports in view.matches.items() if view.library else ():
                 if not entry.is_symver_or_regex and not entry.spec.missing:
-                    found.setdefault(first.setdefault(entry.place, entry), set()).update(exports)
-        return {entry: sorted(exports) for entry, exports in found.items()}
+                    covered.setdefault(first.setdefault(entry.place, entry), set()).update(exports)
+        return {entry: sorted(exports) for entry, exports in covered.items()}
 
     @cached_property
     def added(self) -> dict[Place, TemplateEntry]:
@@ -73,14 +78,18 @@ class PredictedLibrary:
         since = marks.predicted_in(entry) if marks.is_unbuilt(entry) else entry.spec.minver
         return self.context.release.predates(since) and not self.is_added(entry)
 
+    def was_released(self, entry: TemplateEntry, arches: Arches) -> bool:
+        """Whether programs on one of these targets may use what an old line names."""
+        return self.is_old(entry) and (entry.place, arches) not in self.never_built
+
     def readers_of(self, entry: TemplateEntry) -> list[Expectation]:
         return [target for target in self.targets if entry.place in target.by_place]
 
     def builds_of(self, entry: TemplateEntry) -> tuple[Arches, Arches]:
         """The built architectures that have what the line names, and all that read it."""
-        own = [(view, view.by_place.get(entry.place)) for view in self.context.views]
-        seen = frozenset(view.arch for view, found in own if found and view.has(found))
-        return seen, frozenset(view.arch for view, found in own if found)
+        lines = [(view, view.by_place.get(entry.place)) for view in self.context.views]
+        seen = frozenset(view.arch for view, line in lines if line and view.has(line))
+        return seen, frozenset(view.arch for view, line in lines if line)
 
     def is_architecture_specific(self, entry: TemplateEntry) -> bool:
         readers = self.readers_of(entry)
@@ -93,22 +102,22 @@ class PredictedLibrary:
             return True
         return any((line := target.line_for(name)) and not line.spec.missing for target in targets)
 
-    def rewrite(self, entry: TemplateEntry, own: Spec | None, twins: Sequence[Spec]) -> bool:
-        """Put `own` and its twins in the entry's place. False if that changes nothing."""
-        if own == entry.spec and not twins:
+    def rewrite(self, entry: TemplateEntry, kept: Spec | None, twins: Sequence[Spec]) -> bool:
+        """Put `kept` and its twins in the entry's place. False if that changes nothing."""
+        if kept == entry.spec and not twins:
             return False
         readers = self.readers_of(entry)
-        if own and own.name != entry.spec.name and self.has_line(own.name, readers):
-            own = None
-        elif own is None:
-            own = self.retired(entry) if self.is_old(entry) else None
-        lines = sorted(filter(None, (own, *twins)), key=lambda spec: encode(spec.name))
+        if kept and kept.name != entry.spec.name and self.has_line(kept.name, readers):
+            kept = None
+        elif kept is None:
+            kept = self.retired(entry) if self.is_old(entry) and entry.kind != "generic" else None
+        lines = sorted(filter(None, (kept, *twins)), key=lambda spec: encode(spec.name))
         for spec in lines:
             self._written.update((target.template.path, spec.name) for target in readers)
         for spec in twins:
             self._drop_missing(spec.name, readers)
         for place in {p for t in readers for p in t.section.places_of(t.by_place[entry.place])}:
-            repeat = filter(None, [own])
+            repeat = filter(None, [kept])
             self.context.proposals.edits.replace(
                 place, *(lines if place == entry.place else repeat)
             )

@@ -7,12 +7,12 @@ from symtool.cxx import twins
 from symtool.model import architecture
 from symtool.model.architecture import Arches
 from symtool.model.changes import ChangeKind
-from symtool.reader.entry import ARCH_TAGS, TemplateEntry, applies, arch_tags
-from symtool.reader.lines import CPP, Spec, Tags, drop_tags, merge_tags
+from symtool.reader.entry import TemplateEntry, applies, arch_tags
+from symtool.reader.lines import Spec, Tags, merge_tags
 from symtool.reconciler.prediction import spellings
 from symtool.reconciler.prediction.library import PredictedLibrary
 from symtool.reconciler.proposals import archtags, marks
-from symtool.reconciler.proposals.items import NOWHERE, can_be_demangled, quote_for
+from symtool.reconciler.proposals.items import NOWHERE, can_be_demangled
 from symtool.system.text import encode
 
 
@@ -26,14 +26,16 @@ class LineProposal:
         self._targets = library.readers_of(entry)
         self._judgement = self._context.judge(exports[0])
         demangled = self._context.demangler(entry.name)
-        is_thunk = entry.name.startswith(cxx_names.THUNK_PREFIXES) and not entry.has("subst")
-        # A thunk's offset is left to each architecture.
-        self._is_respelled = is_thunk and can_be_demangled(entry.name, demangled)
-        self._name = demangled if self._is_respelled else entry.name
+        can_respell = not entry.has("subst") and can_be_demangled(entry.name, demangled)
+        self._is_thunk = entry.name.startswith(cxx_names.THUNK_PREFIXES) and not entry.has("subst")
         is_certain = entry.is_optional or library.prediction.inline.isdisjoint(exports)
-        if is_thunk and not self._is_respelled:
-            is_certain = False
+        is_certain &= can_respell or not self._is_thunk
         self._known = [t for t in self._targets if is_certain and t.names.keys() >= {*exports}]
+        # Only a (c++) line leaves a thunk's offset open, or a name in doubt to a pattern.
+        is_in_doubt = not (self.is_predictable or entry.is_optional)
+        self._is_respelled = can_respell and (self._is_thunk or is_in_doubt)
+        self._name = demangled if self._is_respelled else entry.name
+        self._as_cpp = self._is_respelled or entry.kind == "c++"
         self._seen, self._given = library.builds_of(entry)
 
     @property
@@ -44,7 +46,7 @@ class LineProposal:
         entry, release = self._entry, self._context.release
         if not self._targets:
             return
-        is_old = self._library.is_old(entry)
+        is_old = self._library.was_released(entry, self._lost)
         if is_old and not self._has_consent():
             notes = [self._explain(self._twins())]
             self._report("removed", entry.name, self._lost, notes, fails=True, blocked=True)
@@ -54,17 +56,22 @@ class LineProposal:
             return
         if self._fold_into_subst(twins_on, is_old):
             return
-        own, tags = self._tags(twins_on)
+        spec, tags = self._tags(twins_on)
         minver = release.minver if is_old else entry.spec.minver
-        added = [self._twin(name, tags[name], minver) for name in twins_on]
-        if not self._library.rewrite(entry, own, added):
+        added = [
+            spellings.twin_of(entry, name, tags[name], minver, release, self._as_cpp)
+            for name in twins_on
+        ]
+        if not self._library.rewrite(entry, spec, added):
             return
         fails = bool(self._lost) and not entry.is_optional
         notes = [self._explain(twins_on)]
         if is_old and not self._is_offset_only():
             self._report("removed", entry.name, self._lost, notes, fails=fails)
         else:
-            twin = min(twins_on, default=self._name if self._is_respelled else None)
+            twin = min(
+                twins_on, default=self._name if self._is_thunk and self._is_respelled else None
+            )
             self._report("arch", entry.name, self._seen, notes, fails=fails, twin=twin)
         for name, arches in twins_on.items():
             note = f"its twin is {self._context.demangler(entry.name)}"
@@ -72,12 +79,14 @@ class LineProposal:
             self._report(kind, name, arches, [note], minver=minver, twin=entry.name)
 
     def _is_offset_only(self) -> bool:
-        return self._is_respelled and self._lost <= self._present()
+        return self._is_thunk and self._is_respelled and self._lost <= self._present()
 
     def _has_consent(self) -> bool:
         """Whether a line of an earlier release may stop applying where it would fail."""
         context = self._context
-        if context.options.accept_removals:
+        if context.options.accept_removals or (
+            self._is_offset_only() and not arch_tags(self._entry.tags)
+        ):
             return True
         old = context.demangler(self._entry.name)
         changed = {
@@ -89,8 +98,9 @@ class LineProposal:
         return context.release.is_renamed_for_time64 and self._lost <= changed
 
     def _spellings(self) -> dict[str, Arches]:
-        as_cpp = self._is_respelled or self._entry.kind == "c++"
-        return spellings.spelled_on(self._exports, self._known, as_cpp, self._context.demangler)
+        return spellings.spelled_on(
+            self._exports, self._known, self._as_cpp, self._context.demangler
+        )
 
     def _present(self) -> Arches:
         names = (
@@ -102,14 +112,14 @@ class LineProposal:
 
     def _twins(self) -> dict[str, Arches]:
         """The other names that need a line."""
-        needed = self._library.is_added(self._entry)
-        found = {}
+        is_added = self._library.is_added(self._entry)
+        needed_on = {}
         for name, arches in self._spellings().items():
-            if name == self._name or not (needed or arches & self._lost):
+            if name == self._name or not (is_added or arches & self._lost):
                 continue
             if not self._library.has_line(name, self._targets):
-                found[name] = arches.union(t.arch for t in self._known if t.expects(name))
-        return found
+                needed_on[name] = arches.union(t.arch for t in self._known if t.expects(name))
+        return needed_on
 
     def _tags(self, twins_on: dict[str, Arches]) -> tuple[Spec | None, dict[str, Tags]]:
         """The line as it should be, or None if it holds nowhere; and its twins' tags."""
@@ -120,7 +130,7 @@ class LineProposal:
         if not self.is_predictable and not entry.is_optional:
             tags = {name: archtags.listing(arches) for name, arches in names.items()}
         else:
-            tags = spellings.tags_for(names, known, self._context.demangler)
+            tags = spellings.tags_for(names, known, self._context)
         wanted = tags.get(self._name)
         if self._library.is_architecture_specific(entry):
             tags, wanted = dict.fromkeys(tags, ()), arch_tags(entry.tags) if present else None
@@ -135,20 +145,7 @@ class LineProposal:
         is_absent = any(target.names[e] is None for target in self._known for e in self._exports)
         if is_absent and self._seen and not entry.is_optional:
             spec = spec._replace(tags=merge_tags(spec.tags, (marks.ABSENCE,)))
-        return (self._spelled(spec, self._name) if self._is_respelled else spec), tags
-
-    def _twin(self, name: str, tags: Tags, minver: str) -> Spec:
-        entry = self._entry
-        kept = drop_tags(marks.removed(entry.spec).tags, *ARCH_TAGS, "c++", "subst")
-        spec = Spec(name, minver, dependency=entry.spec.dependency)
-        spec = archtags.retagged(spec, entry.inherited, tags)
-        spec = spec._replace(tags=(*spec.tags, *kept, marks.unbuilt(minver, self._context.release)))
-        return self._spelled(spec, name)
-
-    def _spelled(self, spec: Spec, name: str) -> Spec:
-        if name.startswith("_Z") or not (self._is_respelled or self._entry.kind == "c++"):
-            return spec
-        return spec._replace(name=name, tags=merge_tags(CPP, spec.tags), quote=quote_for(name))
+        return (spellings.demangled_line(spec, self._name) if self._is_respelled else spec), tags
 
     def _fold_into_subst(self, twins_on: dict[str, Arches], is_old: bool) -> bool:
         """Make one (subst) line of them all, where that is wanted and placeholders can."""
@@ -160,7 +157,9 @@ class LineProposal:
         names = dict.fromkeys(self._seen, entry.name)
         names |= {arch: name for name, arches in self._spellings().items() for arch in arches}
         is_everywhere = all(target.arch in names for target in self._targets)
-        if not is_everywhere or not (name := twins.with_placeholders(names, "trixie")):
+        if not is_everywhere or not (
+            name := twins.with_placeholders(names, self._context.release.distribution)
+        ):
             return False
         tags = merge_tags((("subst", None),), entry.spec.tags)
         self._library.rewrite(entry, entry.spec._replace(name=name, tags=tags), [])
@@ -174,7 +173,7 @@ class LineProposal:
             return f"its twin is {self._context.demangler(min(twins_on, key=encode))}"
         if not self.is_predictable:
             return "it cannot be predicted, so it is required only where it was built"
-        if self._is_respelled:
+        if self._is_thunk:
             return "a thunk's offset differs between architectures"
         return "the headers do not declare it there"
 
@@ -189,16 +188,16 @@ class LineProposal:
     ) -> None:
         """`minver` is given for a line that does not exist yet."""
         known = self._given.union(target.arch for target in self._known)
-        is_own = minver is None
-        present = self._present() if is_own else arches
-        absent = (known - present) | (self._lost if is_own else NOWHERE)
-        predicted = ((self._lost or absent) if is_own else arches) - self._given
+        is_listed = minver is None
+        present = self._present() if is_listed else arches
+        absent = (known - present) | (self._lost if is_listed else NOWHERE)
+        predicted = ((self._lost or absent) if is_listed else arches) - self._given
         self._library.report(
             kind,
             symbol,
             arches - absent if kind == "arch" else arches,
             minver or self._entry.spec.minver,
-            entry=self._entry if is_own and not self._library.is_added(self._entry) else None,
+            entry=self._entry if is_listed and not self._library.is_added(self._entry) else None,
             file=self._entry.place.file,
             judgement=self._judgement,
             notes=notes,

@@ -7,35 +7,55 @@ from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
 from symtool.cxx.demangle import Demangler
 from symtool.model.architecture import Arches
-from symtool.reader.lines import Tags
+from symtool.reader.entry import ARCH_TAGS, TemplateEntry
+from symtool.reader.lines import CPP, Spec, Tags, drop_tags, merge_tags
 from symtool.reconciler.prediction.expectation import Expectation
-from symtool.reconciler.proposals import archtags
-from symtool.reconciler.proposals.items import can_be_demangled
+from symtool.reconciler.proposals import archtags, marks
+from symtool.reconciler.proposals.context import Context, Release
+from symtool.reconciler.proposals.items import can_be_demangled, quote_for
 
 
 def spelled_on(
     exports: Sequence[str], targets: Sequence[Expectation], as_cpp: bool, demangler: Demangler
 ) -> dict[str, Arches]:
     """Each name that a line for these exports needs, with the targets that need it."""
-    found = defaultdict(set)
+    spellings = defaultdict(set)
     for target in targets:
         for name in filter(None, map(target.names.get, exports)):
             if as_cpp and can_be_demangled(name, demangler(name)):
-                found[demangler(name)].add(target.arch)
+                spellings[demangler(name)].add(target.arch)
             elif not name.startswith(cxx_names.THUNK_PREFIXES):
-                found[name].add(target.arch)
-    return {name: frozenset(arches) for name, arches in found.items()}
+                spellings[name].add(target.arch)
+    return {name: frozenset(arches) for name, arches in spellings.items()}
 
 
-def tags_for(names: Mapping[str, Arches], known: Arches, demangler: Demangler) -> dict[str, Tags]:
+def twin_of(
+    entry: TemplateEntry, name: str, tags: Tags, minver: str, release: Release, as_cpp: bool
+) -> Spec:
+    """The line for another spelling. `tags` are its architecture tags."""
+    kept = drop_tags(marks.removed(entry.spec).tags, *ARCH_TAGS, "c++", "subst")
+    spec = Spec(name, minver, dependency=entry.spec.dependency)
+    spec = archtags.retagged(spec, entry.inherited, tags)
+    spec = spec._replace(tags=(*spec.tags, *kept, marks.unbuilt(minver, release)))
+    return demangled_line(spec, name) if as_cpp and not name.startswith("_Z") else spec
+
+
+def demangled_line(spec: Spec, name: str) -> Spec:
+    return spec._replace(name=name, tags=merge_tags(CPP, spec.tags), quote=quote_for(name))
+
+
+def tags_for(names: Mapping[str, Arches], known: Arches, context: Context) -> dict[str, Tags]:
     """The architecture tags for twins. Of the `known` architectures, each has exactly its own."""
-    spellings = {name: twins.Spelling(demangler(name), arches) for name, arches in names.items()}
-    matches = twins.find(spellings.values()) if len(names) > 1 else {}
+    spellings = {
+        name: twins.Spelling(context.demangler(name), arches) for name, arches in names.items()
+    }
+    distribution = context.release.distribution
+    matches = twins.find(spellings.values(), distribution=distribution) if len(names) > 1 else {}
     is_ambiguous = "i386" not in known and any(
-        twins.is_time64_change(one.demangled, other.demangled, arch)
-        for one in spellings.values()
-        for other in spellings.values()
-        for arch in other.arches
+        twins.is_time64_change(here.demangled, there.demangled, arch)
+        for here in spellings.values()
+        for there in spellings.values()
+        for arch in there.arches
     )
     tags = {}
     for name, arches in names.items():

@@ -1,63 +1,34 @@
-"""What the public headers declare when they are read as one architecture's compiler would."""
+"""Takes from a reading of the headers what a prediction needs."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from bisect import bisect_right
 from os.path import basename
 
-from symtool.cxx import names
-from symtool.cxx.demangle import Demangler
-from symtool.model.interface import Declaration, Key, Typedef
-from symtool.scanner.headers.job import Parse
-from symtool.scanner.headers.units import merged
+from symtool.model.interface import Declaration, Key
+from symtool.model.prediction import HeaderLine, TargetHeaders
+from symtool.scanner.headers.units import Reading, merged
 
 
-class TargetHeaders:
-    def __init__(self, parses: Sequence[Parse], has_large_files: bool) -> None:
-        """`has_large_files`: every build there has a 64-bit off_t, whatever upstream asks for."""
-        self._parses = parses
-        self.has_large_files = has_large_files
-        self.declarations = {portable_key(found): found for found in merged(parses).values()}
-        self.errors = {
-            *(parse.failure for parse in parses if parse.failure),
-            # Each architecture has its own copy of the system's headers.
-            *(str(p._replace(file=basename(p.file))) for parse in parses for p in parse.problems),
-        }
-        self.has_failed = any(parse.failure for parse in parses)
-
-    @cached_property
-    def symbols(self) -> frozenset[str]:
-        return frozenset(name for found in self.declarations.values() for name in found.symbols)
-
-    @cached_property
-    def inline(self) -> frozenset[str]:
-        defined = (found for found in self.declarations.values() if found.is_inline)
-        return frozenset(name for found in defined for name in found.symbols)
-
-    @cached_property
-    def typedefs(self) -> frozenset[Typedef]:
-        return frozenset(used for found in self.declarations.values() for used in found.typedefs)
-
-    @cached_property
-    def places(self) -> frozenset[tuple[str, int]]:
-        """The header and line of everything that is declared."""
-        keys = [found.key for found in self.declarations.values()]
-        for parse in self._parses:
-            keys += [record.key for record in parse.records]
-            keys += [found.key for found in parse.instantiations]
-        return frozenset(key[:2] for key in keys)
-
-    @cached_property
-    def private_templates(self) -> frozenset[tuple[str, int]]:
-        templates = (found for found in self.declarations.values() if found.is_template)
-        return frozenset(found.key[:2] for found in templates if found.is_private)
-
-    @cached_property
-    def by_signature(self) -> Mapping[str, Declaration]:
-        named = [found for found in self.declarations.values() if found.symbols]
-        demangler = Demangler()
-        demangler.learn(found.symbols[0] for found in named)
-        named.sort(key=lambda found: (found.is_own, not found.is_inline))
-        return {names.plain(demangler(found.symbols[0])): found for found in named}
+def target_headers(reading: Reading) -> TargetHeaders:
+    parses = reading.parses
+    declarations = merged(parses).values()
+    keys = [declaration.key for declaration in declarations]
+    keys += [record.key for parse in parses for record in parse.records]
+    keys += [instance.key for parse in parses for instance in parse.instantiations]
+    places = sorted({key[:2] for key in keys})
+    errors: dict[str, HeaderLine] = {parse.failure: ("", 0) for parse in parses if parse.failure}
+    for problem in (problem for parse in parses for problem in parse.problems):
+        place = (problem.file, problem.line)
+        index = bisect_right(places, place) - 1
+        # Each architecture has its own copy of the system's headers.
+        error = str(problem._replace(file=basename(problem.file)))
+        errors[error] = places[index] if index >= 0 and places[index][0] == problem.file else place
+    return TargetHeaders(
+        {portable_key(declaration): declaration for declaration in declarations},
+        frozenset(places),
+        errors,
+        any(parse.failure for parse in parses),
+        reading.target.widths,
+    )
 
 
 def portable_key(declaration: Declaration) -> Key:

@@ -1,197 +1,168 @@
-"""Gives each built export its name on other architectures, where the headers settle that."""
+"""Gives each built export its name on other architectures, where the evidence settles that."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from os.path import basename
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
 
 from symtool.cxx import names, twins
-from symtool.cxx.demangle import Demangler
-from symtool.model import architecture
 from symtool.model.architecture import Arches
 from symtool.model.build import Library
-from symtool.model.interface import Declaration, Interface, QualifiedName
+from symtool.model.interface import Declaration, QualifiedName
 from symtool.model.names import is_for_one_processor, node_of, without_node
-from symtool.model.prediction import LibraryPrediction
+from symtool.model.prediction import HeaderLine, LibraryPrediction, Prediction
 from symtool.reconciler.interface import classify
 from symtool.reconciler.interface.classify import Judgement
-from symtool.reconciler.prediction.target_headers import TargetHeaders, portable_key
+from symtool.reconciler.prediction.port import Doubt, Port
+from symtool.reconciler.proposals.context import Context
 
-# On 32-bit these follow _FILE_OFFSET_BITS, which upstream's build may or may not define.
-_LARGE_FILE_TYPES = {"off_t", "ino_t", "blkcnt_t", "fsblkcnt_t", "fsfilcnt_t", "rlim_t", "fpos_t"}
+
+class _Export(NamedTuple):
+    symbol: str
+    built: str
+    entity: names.Entity
+    declaration: Declaration | None
+    # Of the class or template that it comes from, if it has no declaration of its own.
+    place: HeaderLine | None
+    # Whether it is defined on purpose, and nothing suggests that only some ports define it.
+    is_for_all: bool
 
 
 class TargetNames:
-    def __init__(
-        self,
-        interface: Interface,
-        headers: Mapping[str, TargetHeaders],
-        targets: Sequence[str],
-        demangler: Demangler,
-    ) -> None:
-        """`headers` are for the built architectures and the targets."""
-        self._configured = interface.configured
-        self._headers = headers
-        self._targets = targets
-        self._demangler = demangler
-        self._sound = {
-            built: {arch for arch in headers if headers[arch].errors <= headers[built].errors}
-            for built in headers
-        }
-        # In one batch, the names that `_are_twins` may be asked about.
-        if any(found.errors for found in headers.values()):
-            symbols = [found.symbols for found in headers.values()]
-            demangler.learn(frozenset.union(*symbols) - frozenset.intersection(*symbols))
+    """For one library."""
 
-    def of(
-        self, libraries: Mapping[str, Library], judge: Callable[[str], Judgement]
-    ) -> LibraryPrediction:
-        """`libraries` are one SONAME's builds, by architecture."""
+    def __init__(self, context: Context, prediction: Prediction) -> None:
+        self._context, self._demangler = context, context.demangler
+        self._prediction, self._headers = prediction, prediction.headers
+        self._libraries = {view.arch: view.library for view in context.views if view.library}
+        self._port = cache(lambda built, target: Port(prediction, built, target, self._demangler))
+        self._signatures = cache(self._by_signature)
+        # In one batch, all the names that will be asked about.
+        exports = [symbol for library in self._libraries.values() for symbol in library.exports]
+        declared = (d for headers in self._headers.values() for d in headers.declarations.values())
+        self._demangler.learn({*exports, *(name for d in declared for name in d.symbols[:1])})
+
+    def predict(self) -> LibraryPrediction:
         predicted: dict[str, dict[str, str | None]] = {}
-        inline = set()
+        inline: set[str] = set()
         # Each architecture has its own thunks, and all of them are spelled alike.
-        real = {arch: self._demangled(library) for arch, library in libraries.items()}
-        for built, library in libraries.items():
-            has_bindings = classify.has_vague_linkage(library)
-            implemented = self._implemented_classes(library)
-            for symbol, export in library.exports.items():
-                if symbol in predicted:
+        real = {arch: {*map(self._demangler, lib.exports)} for arch, lib in self._libraries.items()}
+        for built, library in self._libraries.items():
+            others = [*self._prediction.targets, *(arch for arch in real if arch != built)]
+            for export, is_inline in self._exports(built, library):
+                if export.symbol in predicted:
                     continue
-                judgement, entity = judge(symbol), names.entity(self._demangler(symbol))
-                is_weak = has_bindings and export.binding == "WEAK" and symbol.startswith("_Z")
-                if judgement.tag or (is_weak and entity.is_plain_function):
-                    inline.add(symbol)
-                if entity.is_of_type and entity.path in implemented and not judgement.declared:
-                    # A base that is not installed hides which of those members is the key function.
-                    judgement = judgement._replace(declared="public")
-                others = [*self._targets, *(arch for arch in libraries if arch != built)]
-                found = dict(self._names(symbol, entity, judgement, built, others))
-                checks = [(found.pop(arch), real[arch]) for arch in libraries if arch in found]
+                there = dict(self._names(export, others))
+                checks = [(there.pop(arch), real[arch]) for arch in real if arch in there]
                 # What is wrong about another real build is not trusted for the targets.
                 is_borne_out = all(not name or self._demangler(name) in has for name, has in checks)
-                predicted[symbol] = found if is_borne_out or symbol in inline else {}
-        errors = set().union(*(self._headers[built].errors for built in libraries))
-        declared = {
-            arch: headers.symbols
-            for arch, headers in self._headers.items()
-            if not headers.errors and not errors
-        }
-        return LibraryPrediction(predicted, frozenset(inline), declared, self._unbuilt(libraries))
+                predicted[export.symbol] = there if is_borne_out or is_inline else {}
+                inline.update([export.symbol] if is_inline else ())
+        is_read = bool(self._headers) and not any(self._headers[arch].errors for arch in real)
+        declared = {a: h.symbols for a, h in self._headers.items() if is_read and not h.errors}
+        return LibraryPrediction(predicted, frozenset(inline), declared, self._unbuilt())
 
-    def _implemented_classes(self, library: Library) -> set[QualifiedName]:
-        """Those of which the library defines a member function other than a constructor."""
-        strong = (
-            s for s, e in library.exports.items() if (e.type, e.binding) == ("FUNC", "GLOBAL")
-        )
-        paths = (names.entity(self._demangler(s)).path for s in strong if s.startswith("_ZN"))
-        return {path[:-1] for path in paths if path[-2:-1] != path[-1:]}
-
-    def _demangled(self, library: Library) -> set[str]:
-        self._demangler.learn(library.exports)
-        return set(map(self._demangler, library.exports))
-
-    def _names(
-        self,
-        symbol: str,
-        entity: names.Entity,
-        judgement: Judgement,
-        built: str,
-        targets: Sequence[str],
-    ) -> Iterator[tuple[str, str | None]]:
-        """A target is left out where there is doubt."""
-        here = self._headers[built]
-        declaration = None if entity.is_local else here.by_signature.get(entity.signature)
-        # Headers often declare the routines for every processor, and each build defines its own.
-        is_specific = any(map(is_for_one_processor, entity.path))
-        is_specific |= bool(declaration and self._is_configured(declaration))
-        for target in targets:
-            there = self._headers[target]
-            if without_node(symbol) == node_of(symbol):
-                yield target, symbol
-            elif there.has_failed or is_specific:
-                continue
-            elif declaration:
-                yield from self._of_declared(symbol, declaration, built, target)
-            elif judgement.declared == "public" and judgement.header and judgement.header_line:
-                place = (judgement.header, judgement.header_line)
-                is_function_template = names.split(self._demangler(symbol)).name.endswith(">")
-                if is_function_template and place in here.private_templates:
-                    # Only the library's own code instantiates it, and a compiler may inline that.
-                    return
-                if place in here.places and place not in there.places:
-                    yield from self._absent(built, target)
-                elif not twins.may_differ(self._demangler(symbol), built, target):
-                    yield target, symbol
-
-    def _of_declared(
-        self, symbol: str, declaration: Declaration, built: str, target: str
-    ) -> Iterator[tuple[str, str | None]]:
-        here, there = self._headers[built], self._headers[target]
-        own = declaration.symbols[0]
-        # Another branch of an #if may declare the same thing.
-        same = there.declarations.get(portable_key(declaration))
-        if same is None and own not in there.symbols:
-            yield from self._absent(built, target) if declaration.is_own else ()
-        elif same is None or same.symbols:
-            other = same.symbols[0] if same else own
-            is_inline_there = other in there.inline and own not in here.inline
-            if is_inline_there or self._has_uncertain_type(same or declaration, built, target):
-                return
-            if (
-                other != own
-                and not self._is_sound(built, target)
-                and not self._are_twins(own, other)
-            ):
-                return
-            if name := _respelled(symbol, own, other):
-                yield target, name
-
-    def _is_configured(self, declaration: Declaration) -> bool:
-        places = [declaration.key[:2], *((t.header, t.line) for t in declaration.typedefs)]
-        return any(line in self._configured.get(header, ()) for header, line in places)
-
-    def _absent(self, built: str, target: str) -> Iterator[tuple[str, None]]:
-        if self._is_sound(built, target):
-            yield target, None
-
-    def _is_sound(self, built: str, target: str) -> bool:
-        """An error that only the target has may hide a declaration, or turn a type into int."""
-        return target in self._sound[built]
-
-    def _are_twins(self, one: str, other: str) -> bool:
-        return twins.skeleton(self._demangler(one)) == twins.skeleton(self._demangler(other))
-
-    def _has_uncertain_type(self, declaration: Declaration, built: str, target: str) -> bool:
-        """Whether the target's own build may give a parameter another type than clang saw."""
-        is_narrow = architecture.bits(target) == "32" and not self._headers[target].has_large_files
-        for typedef in declaration.typedefs:
-            if is_narrow and typedef.name in _LARGE_FILE_TYPES:
-                return True
-            # Upstream's configure step wrote it for the built architecture.
-            is_generated = "conf" in basename(typedef.header).lower() or (
-                "64" in typedef.name and "long long" not in typedef.builtin
+    def _exports(self, built: str, library: Library) -> Iterator[tuple[_Export, bool]]:
+        """Each one, and whether a compiler emits it as it sees fit."""
+        entities = {symbol: names.entity(self._demangler(symbol)) for symbol in library.exports}
+        weak = {s for s, export in library.exports.items() if export.binding != "GLOBAL"}
+        with_vtable = {entities[symbol].path for symbol in entities if symbol.startswith("_ZTV")}
+        implemented = _implemented_classes({s: e for s, e in entities.items() if s not in weak})
+        has_bindings = classify.has_vague_linkage(library)
+        for symbol, entity in entities.items():
+            judgement = self._context.judge(symbol)
+            declaration = None if entity.is_local else self._signatures(built).get(entity.signature)
+            is_weak = symbol in weak and symbol.startswith("_Z")
+            place = self._place(built, symbol, judgement)
+            if declaration:
+                is_virtual = declaration.is_virtual and declaration.is_own
+            else:
+                is_virtual = bool(place) and entity.path[-1].startswith("~")
+            # A vtable comes with all that it points to, and with the type's name.
+            is_needed = (entity.is_of_type and (bool(place) or entity.path in implemented)) or (
+                is_virtual and entity.path[:-1] in with_vtable
             )
-            is_alike = typedef in self._headers[built].typedefs
-            if is_generated and is_alike and twins.may_differ(typedef.builtin, built, target):
-                return True
-        return False
+            is_inline = bool(judgement.tag) or (is_weak and judgement.declared != "public")
+            is_inline |= has_bindings and is_weak and entity.is_plain_function
+            is_inline &= not is_needed or (entity.is_template and judgement.declared != "public")
+            is_for_all = not is_inline and self._seems_for_all(
+                symbol, entity, judgement, bool(weak)
+            )
+            yield _Export(symbol, built, entity, declaration, place, is_for_all), is_inline
 
-    def _unbuilt(self, libraries: Mapping[str, Library]) -> Mapping[str, Arches]:
+    def _place(self, built: str, symbol: str, judgement: Judgement) -> HeaderLine | None:
+        if not self._headers or not (judgement.header and judgement.header_line):
+            return None
+        here, place = self._headers[built], (judgement.header, judgement.header_line)
+        is_function_template = names.split(self._demangler(symbol)).name.endswith(">")
+        if is_function_template and place in here.private_templates:
+            # Only the library's own code instantiates it, and a compiler may inline that.
+            return None
+        return place if judgement.declared or place in here.places else None
+
+    def _seems_for_all(
+        self, symbol: str, entity: names.Entity, judgement: Judgement, has_weak: bool
+    ) -> bool:
+        """For an export whose declaration clang did not show."""
+        portability = self._prediction.portability
+        words = [part.lstrip("~") for part in entity.path[-2:] if not part.startswith("operator")]
+        if judgement.declared == "private" or not portability.conditional_words.isdisjoint(words):
+            return False
+        if not symbol.startswith("_Z"):
+            return True
+        # With no weak symbol at all, link-time optimisation may have made inline code global.
+        return has_weak and (not self._headers or portability.plain_words.issuperset(words))
+
+    def _names(self, export: _Export, targets: Sequence[str]) -> Iterator[tuple[str, str | None]]:
+        """A target is left out where there is doubt."""
+        if without_node(export.symbol) == node_of(export.symbol):
+            yield from ((target, export.symbol) for target in targets)
+        # Headers often declare the routines for every processor, and each build defines its own.
+        elif not any(map(is_for_one_processor, export.entity.path)):
+            for target in targets:
+                with suppress(Doubt):
+                    yield target, self._name(export, target)
+
+    def _name(self, export: _Export, target: str) -> str | None:
+        symbol, built, _, declaration, place, is_for_all = export
+        if declaration:
+            name = self._port(built, target).name_of(declaration)
+            return name and _respelled(symbol, declaration.symbols[0], name)
+        if place and not self._port(built, target).has(place):
+            return None
+        demangled = self._demangler(symbol)
+        is_alike = not twins.may_differ(demangled, built, target) and twins.has_types(
+            target, demangled
+        )
+        if not is_alike or not (place or is_for_all):
+            raise Doubt
+        return symbol
+
+    def _by_signature(self, arch: str) -> Mapping[str, Declaration]:
+        declarations = self._headers[arch].declarations.values() if self._headers else ()
+        named = sorted((d for d in declarations if d.symbols), key=_precedence)
+        return {names.plain(self._demangler(d.symbols[0])): d for d in named}
+
+    def _unbuilt(self) -> Mapping[str, Arches]:
         """What this library's headers declare for some targets only, and for no built one."""
-        built = [self._headers[arch] for arch in libraries]
+        if not self._headers:
+            return {}
+        built = [self._headers[arch] for arch in self._libraries]
         nodes = defaultdict(set)
-        for headers, library in zip(built, libraries.values(), strict=True):
+        for arch, library in self._libraries.items():
             for symbol in library.exports:
                 signature = names.plain(without_node(self._demangler(symbol)))
-                if (found := headers.by_signature.get(signature)) and not found.is_inline:
-                    nodes[found.key.header].add(node_of(symbol))
+                if (known := self._signatures(arch).get(signature)) and not known.is_inline:
+                    nodes[known.key.header].add(node_of(symbol))
         unbuilt = defaultdict(set)
-        for target in self._targets:
+        for target in self._prediction.targets:
             there = self._headers[target]
-            for key, found in there.declarations.items():
+            for key, declaration in there.declarations.items():
                 # Its neighbours say which library and version node it belongs to.
-                is_placed = found.is_own and len(nodes.get(key.header, ())) == 1
+                is_placed = declaration.is_own and len(nodes.get(key.header, ())) == 1
                 if is_placed and not any(key in headers.declarations for headers in built):
-                    for name in found.symbols:
+                    for name in declaration.symbols:
                         is_known = any(name in headers.symbols for headers in built)
                         is_thunk = name.startswith(names.THUNK_PREFIXES)
                         if not (is_known or is_thunk or name in there.inline):
@@ -199,7 +170,17 @@ class TargetNames:
         return {symbol: frozenset(arches) for symbol, arches in unbuilt.items()}
 
 
-def _respelled(symbol: str, here: str, there: str) -> str | None:
+def _precedence(declaration: Declaration) -> tuple[bool, bool]:
+    return declaration.is_own, not declaration.is_inline
+
+
+def _implemented_classes(strong: Mapping[str, names.Entity]) -> set[QualifiedName]:
+    """Those of which the library defines a member function other than a constructor."""
+    paths = (e.path for s, e in strong.items() if s.startswith("_ZN") and e.is_function)
+    return {path[:-1] for path in paths if path[-2:-1] != path[-1:]}
+
+
+def _respelled(symbol: str, here: str, there: str) -> str:
     """Carry a declaration's change of name over to its variants and thunks, which end alike."""
     if here == there:
         return symbol
@@ -208,5 +189,5 @@ def _respelled(symbol: str, here: str, there: str) -> str | None:
     name = without_node(symbol)
     shared = next((i for i, c in enumerate(here) if there[i : i + 1] != c), len(here))
     if not name.endswith(here[shared:]):
-        return None
+        raise Doubt
     return f"{name.removesuffix(here[shared:])}{there[shared:]}@{node_of(symbol)}"

@@ -47,7 +47,7 @@ def never_existed(entry: TemplateEntry, release: Release, is_replaced: bool) -> 
     """
     if not is_unbuilt(entry):
         return False
-    if MAYBE in entry.spec.tags or not release.predates(predicted_in(entry)):
+    if not release.predates(predicted_in(entry)):
         return True
     if not is_replaced or release.version == UNKNOWN_VERSION:
         return is_replaced

@@ -52,7 +52,7 @@ def pair_twins(context: Context, items: list[Item]) -> None:
         if item.known_on and (item.is_demangled or demangled != item.name):
             by_spelling[twins.Spelling(demangled, item.known_on)].append(item)
     is_time64 = time64.is_renamed(context.release.package) or any(i.is_retyped for i in items)
-    for spelling, match in twins.find(by_spelling, is_time64).items():
+    for spelling, match in twins.find(by_spelling, is_time64, context.release.distribution).items():
         for item in by_spelling[spelling]:
             item.twins = tuple(twin for other in match.twins for twin in by_spelling[other])
             predicted = match.predicted
@@ -66,7 +66,7 @@ def uses_subst(context: Context) -> bool:
     return any(entry.name_on(arch) != entry.name for entry in context.all_entries())
 
 
-def fold_into_subst(items: list[Item]) -> list[Item]:
+def fold_into_subst(items: list[Item], distribution: str = "trixie") -> list[Item]:
     """Make one (subst) line of mangled twins, where placeholders can spell them all."""
 
     def is_plain(item: Item) -> bool:
@@ -86,10 +86,10 @@ def fold_into_subst(items: list[Item]) -> list[Item]:
             if (
                 is_free
                 and twin.known_on.isdisjoint(names)
-                and twins.with_placeholders(extended, "trixie")
+                and twins.with_placeholders(extended, distribution)
             ):
                 group, names = [*group, twin], extended
-        if len(group) > 1 and (name := twins.with_placeholders(names, "trixie")):
+        if len(group) > 1 and (name := twins.with_placeholders(names, distribution)):
             _absorb(item, group[1:], name, (("subst", None),))
             item.spelled_on = None
             gone.update(group[1:])

@@ -11,10 +11,20 @@ from typing import NamedTuple
 from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
 from symtool.model import version
+from symtool.model.architecture import Arches
 from symtool.reader.entry import TemplateEntry, arch_tags
 from symtool.reconciler.proposals import marks
 from symtool.reconciler.proposals.context import Context
 from symtool.reconciler.proposals.items import Item
+
+
+class Retyping(NamedTuple):
+    """A function that has other integer types on an architecture than its line says."""
+
+    arch: str
+    # Both demangled.
+    old: str
+    new: str
 
 
 class _Replacement(NamedTuple):
@@ -38,27 +48,30 @@ def function_of(demangled: str) -> str:
 
 
 def link(context: Context, items: list[Item]) -> None:
-    found = list(_replacements(context, items))
-    replaced = {replacement.lost for replacement in found}
+    replacements = list(_replacements(context, items))
+    replaced = {replacement.lost for replacement in replacements}
     for item in items:
         if item.entry and item.lost and not item.entry.spec.missing:
             item.is_mispredicted = marks.never_existed(
                 item.entry, context.release, item in replaced
             )
-    for _, lost, entry, _, _, successor in found:
+    for _, lost, entry, _, _, successor in replacements:
         if lost.is_mispredicted and successor:
             successor.corrected += (entry,)
     retyped = [
         replacement
-        for replacement in found
+        for replacement in replacements
         if not replacement.lost.is_mispredicted
         and not cxx_names.is_thunk(replacement.old)
         and context.release.predates(replacement.entry.spec.minver)
         and twins.skeleton(replacement.old) == twins.skeleton(replacement.new)
     ]
-    checked = _checked_architectures(context, retyped)
+    checked = checked_architectures(
+        context, context.arches, [Retyping(r.arch, r.old, r.new) for r in retyped]
+    )
     for replacement in retyped:
-        if _was_built_there(context, replacement, checked):
+        arch, lost, entry = replacement[:3]
+        if lost.names(arch) or was_built_there(context, entry, arch, checked):
             replacement.lost.is_retyped = True
             replacement.lost.is_time64_change = replacement.is_time64
             if replacement.successor and not replacement.successor.entry:
@@ -91,11 +104,11 @@ def _replacements(context: Context, items: list[Item]) -> Iterator[_Replacement]
                     yield _Replacement(view.arch, item, item.entry, old, new, gained.get(name))
 
 
-def _checked_architectures(context: Context, retyped: list[_Replacement]) -> set[str]:
+def checked_architectures(context: Context, arches: Arches, retyped: list[Retyping]) -> set[str]:
     """Those on which the untagged lines of earlier releases are taken to have been right."""
     host = context.release.host_architecture
     # time_t alone changes under a file that was right. Any other twin shows that it never was.
-    unchecked = {found.arch for found in retyped if not found.is_time64}
+    unchecked = {arch for arch, old, new in retyped if not twins.is_time64_change(old, new, arch)}
     tagged = [
         entry
         for section in (context.sections if unchecked else ())
@@ -104,15 +117,14 @@ def _checked_architectures(context: Context, retyped: list[_Replacement]) -> set
     ]
     singled_out = {arch for arch in unchecked if any(entry.applies(arch) for entry in tagged)}
     # What is long long on i386 too is int64_t.
-    on_i386 = {found.new for found in retyped if found.arch == "i386"}
-    unchecked |= {found.arch for found in retyped if found.new in on_i386}
-    return set(context.arches - unchecked) | singled_out | {host}
+    on_i386 = {new for arch, _, new in retyped if arch == "i386"}
+    unchecked |= {arch for arch, _, new in retyped if new in on_i386}
+    return set(arches - unchecked) | singled_out | {host}
 
 
-def _was_built_there(context: Context, replacement: _Replacement, checked: set[str]) -> bool:
-    arch, lost, entry = replacement[:3]
+def was_built_there(context: Context, entry: TemplateEntry, arch: str, checked: set[str]) -> bool:
     release = context.release
-    if lost.names(arch) or arch_tags(entry.tags):
+    if arch_tags(entry.tags):
         return True
     was_uploaded = any(
         version.compare(entry.spec.minver, upload) <= 0 and release.predates(upload)

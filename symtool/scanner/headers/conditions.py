@@ -1,18 +1,22 @@
 """Which lines of a header stand under which #if. clang shows only the branch that it took."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Set
 from typing import NamedTuple
 
 from symtool.model.names import is_for_one_processor
 from symtool.scanner.headers.text import words
 
-_CONDITIONAL = re.compile(r"[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b(.*)")
+DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(.*)", re.MULTILINE)
+_CONDITIONAL = re.compile(
+    r"^[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b((?:\\\n|.)*+)", re.MULTILINE
+)
+_GUARD = re.compile(r"#\s*if(?:ndef|\s*!\s*defined)[ \t(]+(\w+)[ \t)]*\n\s*#\s*define\s+\1\b")
 _TERM = re.compile(r"[ \t(]*+(!?)[ \t(]*+(?:defined\b[ \t(]*+)?([A-Za-z_]\w*+)[ \t)]*")
-_DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(.*)", re.MULTILINE)
 _ANNOTATION = re.compile(r"(EXPORT|IMPORT|_API|_DECLS?|_PUBLIC|_HIDDEN|VISIBLE|_DEPRECATED)_*$")
-_MEASURE = re.compile(r"BITS_PER|(32|64)_?BIT|SIZE_?OF|WORD_?SIZE|POINTER_SIZE|ENDIAN|INT128|LP64")
+_MEASURE = re.compile(
+    r"BITS_PER|(32|64|TWO|FOUR)_?BIT|SIZE_?OF|WORD_?SIZE|POINTER_SIZE|ENDIAN|INT128|LP64"
+)
 # Far above real headers. They keep the work linear.
 _LONGEST_CONDITION = 1000
 _DEEPEST = 16
@@ -26,20 +30,52 @@ class _Branch(NamedTuple):
     tested: frozenset[str] = frozenset()
 
 
+class Block(NamedTuple):
+    """The text from one conditional to the next."""
+
+    lines: range
+    text: str
+    # Of all the branches that it stands in.
+    switches: frozenset[str]
+    tested: frozenset[str]
+
+
+def blocks(text: str) -> Iterator[Block]:
+    open_ifs: list[_Branch] = []
+    line, start = 1, 0
+    for conditional in (*_CONDITIONAL.finditer(text), None):
+        between = text[start : conditional.start() if conditional else None]
+        last_line = line + between.count("\n")
+        if between.strip():
+            branches = open_ifs[-_DEEPEST:]
+            switches = frozenset().union(*(branch.switches for branch in branches))
+            tested = frozenset().union(*(branch.tested for branch in branches))
+            yield Block(range(line, last_line + (not conditional)), between, switches, tested)
+        if conditional:
+            line, start = last_line + conditional[0].count("\n"), conditional.end()
+            word, condition = conditional[1], conditional[2][:_LONGEST_CONDITION]
+            earlier = open_ifs.pop() if open_ifs and not word.startswith("if") else _Branch()
+            if word != "endif":
+                open_ifs.append(_next_branch(earlier, word, condition.replace("\\\n", "")))
+
+
+def include_guards(text: str) -> list[str]:
+    return _GUARD.findall(text)
+
+
 def switches_for(text: str, names: Set[str]) -> set[str]:
     """The macros that a user would define to bring in the lines that mention these names."""
-    mentioning = (b for _, line, b in _lines(text) if b and not names.isdisjoint(words(line)))
-    branches = {branch for branches in mentioning for branch in branches}
+    mentioning = (b for b in blocks(text) if b.switches and not names.isdisjoint(words(b.text)))
     # A reserved name is the compiler's to define.
-    macros = (macro for branch in branches for macro in branch.switches if macro[0] != "_")
-    return {macro for macro in macros if not _describes_machine(macro)}
+    macros = (macro for block in mentioning for macro in block.switches if macro[0] != "_")
+    return {macro for macro in macros if not describes_machine(macro)}
 
 
 def undefined_annotations(texts: Collection[str]) -> list[str]:
     """Definitions, as nothing, of the export macros and their like that these headers only use."""
     text = "\n".join(texts)
-    known = {name for name, _ in _DEFINITION.findall(text)}
-    known.update(word for found in _CONDITIONAL.finditer(text) for word in words(found[2]))
+    known = {name for name, _ in DEFINITION.findall(text)}
+    known.update(word for _, condition in _CONDITIONAL.findall(text) for word in words(condition))
     used = dict(re.findall(r"\b([A-Z_][A-Z0-9_]*+)\b[ \t]*+(\(?)", text))
     in_heads = set(re.findall(r"\b(?:class|struct) ++(\w++) ++(?!final)\w++\s*+[:{]", text))
     names = sorted(n for n in used.keys() - known if n in in_heads or _ANNOTATION.search(n))
@@ -47,41 +83,12 @@ def undefined_annotations(texts: Collection[str]) -> list[str]:
 
 
 def configured_lines(texts: Mapping[str, str]) -> dict[str, frozenset[int]]:
-    """By header, the lines under a test of what upstream's configure step found on this machine."""
-    definitions = [found for text in texts.values() for found in _DEFINITION.findall(text)]
-    counts = Counter(name for name, _ in definitions)
-    # One that is worked out from the compiler's macros names them, or has several definitions.
-    constant = (name for name, body in definitions if not re.search(r"\b[A-Za-z_]", body))
-    macros = {name for name in constant if counts[name] == 1 and _describes_machine(name)}
-    return {
-        header: frozenset(
-            number
-            for number, _, branches in _lines(text)
-            if any(not macros.isdisjoint(branch.tested) for branch in branches)
-        )
-        for header, text in texts.items()
-        if macros and not macros.isdisjoint(words(text))
-    }
+    """Nothing reads these any more: see portability.py."""
+    return {}
 
 
-def _describes_machine(macro: str) -> bool:
+def describes_machine(macro: str) -> bool:
     return bool(_MEASURE.search(macro)) or is_for_one_processor(macro)
-
-
-def _lines(text: str) -> Iterator[tuple[int, str, list[_Branch]]]:
-    """Each line that is no conditional, with the innermost branches that it stands in."""
-    open_ifs: list[_Branch] = []
-    start = ""
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.endswith("\\") and _CONDITIONAL.match(start or line):
-            start = (start + line[:-1])[:_LONGEST_CONDITION]
-        elif found := _CONDITIONAL.match(start + line):
-            word, condition, start = found[1], found[2][:_LONGEST_CONDITION], ""
-            earlier = open_ifs.pop() if open_ifs and not word.startswith("if") else _Branch()
-            if word != "endif":
-                open_ifs.append(_next_branch(earlier, word, condition))
-        elif line:
-            yield number, line, open_ifs[-_DEEPEST:]
 
 
 def _next_branch(earlier: _Branch, word: str, condition: str) -> _Branch:
