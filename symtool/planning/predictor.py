@@ -54,7 +54,7 @@ class Predictor:
         from symtool.scanner.headers import targets
 
         project, named = self._project, self._project.settings(package).targets
-        released = {*project.released_architectures} & {*project.architectures_of(package)}
+        released = {*project.source.released_architectures} & {*project.architectures_of(package)}
         chosen = targets.choose(named, released, given, self._diagnostics)
         if project.is_for_upload:
             return chosen

@@ -147,22 +147,22 @@ def test_c_declarations_under_an_ifdef(package):
 
 
 UNPREDICTABLE = {
-    "undeclared": ("", "#ifdef __x86_64__\nvoid secret() {}\n#endif\n", "_Z6secretv"),
+    "undeclared": ("", "#ifdef __x86_64__\nvoid secret() {}\n#endif\n", "secret()"),
     "inline": (
         "inline void small() {}\n",
         "#ifdef __x86_64__\nvoid (*keep())() { return small; }\n#endif\n",
-        "_Z5smallv",
+        "small()",
     ),
     "one processor's": (
         "void blendAvx2();\n",
         "#ifdef __x86_64__\nvoid blendAvx2() {}\n#endif\n",
-        "_Z9blendAvx2v",
+        "blendAvx2()",
     ),
     "private template": (
         "class K { template <class T> static void f(T); public: static void g(); };\n",
         "template <class T> __attribute__((noipa)) void K::f(T) {}\n"
         "void K::g() {\n#ifdef __x86_64__\nf(1);\n#endif\n}\n",
-        "_ZN1K1fIiEEvT_",
+        "void K::f<int>(int)",
     ),
 }
 
@@ -172,18 +172,24 @@ def test_what_cannot_be_predicted_is_required_only_where_it_was_seen(package, ki
     header, code, symbol = UNPREDICTABLE[kind]
     package.release(f"void open();\n{header}", f"void open() {{}}\n{code}")
     package.predict("init")
-    assert_passes(FILE, *package.builds(), level=1)
-    assert {"_Z4openv@Base 1.0", f"(arch=amd64){symbol}@Base 1.0"} <= set(entries())
+    assert_passes(FILE, *package.builds())
+    package.release(header, f"void open() {{}}\n{code.replace('ifdef __x86_64__', 'if 1')}")
+    assert_passes(FILE, package.build("armhf"))
+    assert {"_Z4openv@Base 1.0", f'(c++|arch=amd64)"{symbol}@Base" 1.0'} <= set(entries())
 
 
 def test_a_typedef_that_configure_wrote_is_trusted_only_on_the_same_kind(package, shop):
     code = "#include <stdint.h>\nvoid take(int64_t) {}\nvoid open() {}\n"
-    write("include/demo_config.h", "typedef long demo_big;\n")
-    write("include/demo.h", '#include "demo_config.h"\nvoid take(demo_big);\nvoid open();\n')
+    write("include/demo_types.h", "typedef long demo_big;\n")
+    write("include/demo.h", '#include "demo_types.h"\nvoid take(demo_big);\nvoid open();\n')
     trees = [shop.build(code, "1.0-1", arch, cxx=True) for arch in ARCHES]
     symtool("init", *package.asking(), trees[0], check=True)
-    assert entries() == ["_Z4openv@Base 1.0", "(arch=amd64 s390x)_Z4takel@Base 1.0"]
-    assert_passes(FILE, *trees, level=1)
+    assert entries() == [
+        '(c++|regex|arch=!amd64|optional=unpredictable)"^take[(@]" 1.0',
+        "_Z4openv@Base 1.0",
+        '(c++|arch=amd64 s390x)"take(long)@Base" 1.0',
+    ]
+    assert_passes(FILE, *trees)
 
 
 def test_a_test_of_what_configure_measured_is_not_trusted(package, shop):
@@ -248,7 +254,7 @@ def test_a_type_that_only_a_target_cannot_read_gives_no_twin(package):
     package.release(f"{body};", "void f(T *) {}")
     write("include/demo.h", "#ifdef __x86_64__\nstruct S;\n#endif\ntypedef S T;\nvoid f(T *);\n")
     assert "have errors on armhf i386 s390x" in package.predict("init").err
-    assert entries() == ["(arch=amd64)_Z1fP1S@Base 1.0"]
+    assert entries()[1:] == ['(c++|arch=amd64)"f(S*)@Base" 1.0']
 
 
 def test_a_directory_of_the_packages_hides_no_system_header(package):

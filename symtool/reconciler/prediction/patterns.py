@@ -91,7 +91,7 @@ class Patterns:
         if classify.judge(export, demangled, context.soname).tag != "templinst":
             return ""
         owner = cxx_names.owner(demangled).removesuffix("<")
-        scope = _STANDARD if owner in ("std", "__gnu_cxx") else f"{len(owner)}{owner}"
+        scope = _STANDARD if owner in cxx_names.STANDARD_NAMESPACES else f"{len(owner)}{owner}"
         return _FAMILY + scope if re.match(_FAMILY + scope, export) else ""
 
     def _matched(self, patterns: Sequence[TemplateEntry]) -> dict[TemplateEntry, list[str]]:

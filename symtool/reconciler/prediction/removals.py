@@ -5,40 +5,35 @@ from collections.abc import Iterator, Sequence
 
 from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
-from symtool.model import architecture
+from symtool.model import architecture, distribution
 from symtool.model.changes import Change
 from symtool.model.names import without_node
 from symtool.reader.entry import TemplateEntry, arch_tags
-from symtool.reconciler.prediction.expectation import Expectation
+from symtool.reader.lines import Spec
+from symtool.reconciler.interface.declarations import Declarations
 from symtool.reconciler.prediction.library import PredictedLibrary
 from symtool.reconciler.proposals import archtags, marks
 from symtool.reconciler.proposals.items import NOWHERE
 
 
 def propose(library: PredictedLibrary) -> None:
-    context = library.context
-    removed = defaultdict(list)
+    demangler = library.context.demangler
+    losses = defaultdict(list)
     for change in library.earlier:
         if change.kind == "removed" and change.demangled and change.line:
-            removed[twins.skeleton(change.demangled)].append(change)
+            losses[twins.skeleton(change.demangled)].append(change)
     entries = list(_unbuilt_entries(library))
-    context.demangler.learn(entry.name for entry in entries)
-    exports = library.prediction.names if entries else {}
+    demangler.learn(entry.name for entry in entries)
     in_doubt = {
-        (twins.skeleton(context.demangler(export)), target.arch)
-        for export in exports
-        for target in library.targets
-        if export not in target.names
+        twins.skeleton(demangler(export))
+        for export, names in (library.prediction.names.items() if entries else ())
+        if any(target.arch not in names for target in library.targets)
     }
     for entry in entries:
-        skeleton = twins.skeleton(context.demangler(entry.name))
-        readers = [target for target in library.readers_of(entry) if entry.applies(target.arch)]
-        if any(t.expects(entry.name_on(t.arch)) or (skeleton, t.arch) in in_doubt for t in readers):
-            continue
-        causes = (c for c in removed.get(skeleton, ()) if _is_twin(library, entry, readers, c))
-        cause = next(causes, None)
-        if _is_gone(library, entry, readers, cause):
-            _remove(library, entry, cause)
+        skeleton = twins.skeleton(demangler(entry.name))
+        removal = _Removal(library, entry, losses.get(skeleton, ()))
+        if (removal.cause or skeleton not in in_doubt) and removal.is_due():
+            removal.propose()
 
 
 def _unbuilt_entries(library: PredictedLibrary) -> Iterator[TemplateEntry]:
@@ -53,90 +48,126 @@ def _unbuilt_entries(library: PredictedLibrary) -> Iterator[TemplateEntry]:
                     yield entry
 
 
-def _is_twin(
-    library: PredictedLibrary, entry: TemplateEntry, readers: Sequence[Expectation], lost: Change
-) -> bool:
-    """Whether the line is for the lost function, and not for an overload that looks like it."""
-    demangled = library.context.demangler(entry.name)
-    arches = [target.arch for target in readers] or filter(entry.applies, architecture.PORTS)
-    return demangled == lost.demangled or any(
-        twins.are_twins(lost.demangled or "", built, demangled, arch)
-        for arch in arches
-        for built in lost.architectures
-    )
+class _Removal:
+    def __init__(
+        self, library: PredictedLibrary, entry: TemplateEntry, alike: Sequence[Change]
+    ) -> None:
+        """`alike` are the real builds' losses that differ from the line in their types at most."""
+        self._library, self._context, self._entry = library, library.context, entry
+        self._demangled = self._context.demangler(entry.name)
+        self._names = {
+            target: entry.name_on(target.arch)
+            for target in library.readers_of(entry)
+            if entry.applies(target.arch)
+        }
+        self._arches = frozenset(target.arch for target in self._names)
+        self.cause = next(filter(self._is_same_function, alike), None)
 
+    def is_due(self) -> bool:
+        names, cause = self._names.items(), self.cause
+        if any(target.expects(name) for target, name in names):
+            return False
+        if cause is None:
+            is_undeclared = bool(names) and all(t.is_undeclared(name) for t, name in names)
+            return is_undeclared and (marks.is_unbuilt(self._entry) or self._has_left_headers())
+        if not names:
+            return self._is_for_every_port()
+        # A declaration that has moved under an #ifdef lives on there.
+        built = (self._library.prediction.declared.get(arch, ()) for arch in cause.architectures)
+        is_still_declared = any(without_node(cause.symbol or "") in declared for declared in built)
+        return is_still_declared or not any(target.declares(name) for target, name in names)
 
-def _is_gone(
-    library: PredictedLibrary,
-    entry: TemplateEntry,
-    readers: Sequence[Expectation],
-    cause: Change | None,
-) -> bool:
-    names = [(target, entry.name_on(target.arch)) for target in readers]
-    if cause is None:
-        is_undeclared = bool(names) and all(target.is_undeclared(name) for target, name in names)
-        return is_undeclared and (marks.is_unbuilt(entry) or _has_left_headers(library, entry))
-    # A declaration that has moved under an #ifdef lives on there.
-    built = (library.prediction.declared.get(arch, ()) for arch in cause.architectures)
-    is_still_declared = any(without_node(cause.symbol or "") in names for names in built)
-    return is_still_declared or not any(target.declares(name) for target, name in names)
-
-
-def _has_left_headers(library: PredictedLibrary, entry: TemplateEntry) -> bool:
-    """Whether the previous release's headers named it, and this one's do not."""
-    context = library.context
-    old, new = context.evidence.old_headers, context.evidence.headers
-    name = cxx_names.entity(context.demangler(entry.name)).path[-1]
-    if entry.is_optional or not (old and new):
-        return False
-    return name in old.interface.vocabulary.words and name not in new.interface.vocabulary.words
-
-
-def _remove(library: PredictedLibrary, entry: TemplateEntry, cause: Change | None) -> None:
-    context, options = library.context, library.context.options
-    judgement = context.judge(cause.symbol if cause and cause.symbol else entry.name)
-    readers = frozenset(target.arch for target in library.readers_of(entry))
-    arches = frozenset(filter(entry.applies, readers)) or readers
-    was_lacking = all(library.previous.had(a, entry.name_on(a)) is False for a in arches)
-    never_existed = marks.never_existed(entry, context.release, is_replaced=False) or (
-        marks.is_unbuilt(entry) and was_lacking
-    )
-    fails, blocked = (
-        not entry.is_optional or (marks.MAYBE in entry.tags and not never_existed),
-        False,
-    )
-    if never_existed and not (cause and cause.blocked):
-        library.rewrite(entry, None, ())
-    elif options.marks(judgement.tag) and cause:
-        if entry.is_optional:
+    def propose(self) -> None:
+        library, entry, cause, options = (
+            self._library,
+            self._entry,
+            self.cause,
+            self._context.options,
+        )
+        judgement = self._context.judge(cause.symbol if cause and cause.symbol else entry.name)
+        never_existed = self._never_existed()
+        fails = not entry.is_optional or (marks.MAYBE in entry.tags and not never_existed)
+        blocked = False
+        if never_existed and not (cause and cause.blocked):
+            library.rewrite(entry, None, ())
+        elif cause and options.marks(judgement.tag):
+            if entry.is_optional:
+                return
+            optional = (*entry.spec.tags, ("optional", judgement.tag))
+            library.rewrite(entry, entry.spec._replace(tags=optional), ())
+        elif options.accept_removals:
+            library.rewrite(entry, self._retired(), ())
+        elif not fails:
             return
-        optional = (*entry.spec.tags, ("optional", judgement.tag))
-        library.rewrite(entry, entry.spec._replace(tags=optional), ())
-    elif options.accept_removals:
-        retired = library.retired(entry)
-        if retired and cause and cause.symbol == entry.name:
+        else:
+            blocked = True
+        arches = self._arches or frozenset(target.arch for target in library.readers_of(entry))
+        if cause:
+            note = f"{cause.demangled} is gone on {' '.join(cause.architectures)}"
+        else:
+            note = "the headers no longer declare it"
+        library.report(
+            "removed",
+            entry.name,
+            arches,
+            entry.spec.minver,
+            entry=entry,
+            judgement=judgement,
+            notes=[note],
+            absent_on=arches,
+            predicted_on=arches,
+            fails=fails,
+            blocked=blocked,
+        )
+
+    def _is_same_function(self, loss: Change) -> bool:
+        """An overload may look like a twin, and yet no typedef explains it."""
+        arches = self._arches or filter(self._entry.applies, architecture.PORTS)
+        return self._demangled == loss.demangled or any(
+            twins.are_twins(loss.demangled or "", built, self._demangled, arch)
+            for arch in arches
+            for built in loss.architectures
+        )
+
+    def _never_existed(self) -> bool:
+        had = {self._library.previous.had(t.arch, name) for t, name in self._names.items()}
+        was_lacking = marks.is_unbuilt(self._entry) and had == {False}
+        return was_lacking or marks.never_existed(self._entry, self._context.release, False)
+
+    def _retired(self) -> Spec | None:
+        """A line stays for the ports that nothing has spoken for."""
+        entry, tags = self._entry, arch_tags(self._entry.tags)
+        if not self._is_for_every_port() and (rest := archtags.adjust(tags, NOWHERE, self._arches)):
+            return archtags.retagged(entry.spec, entry.inherited, rest)
+        retired = self._library.retired(entry)
+        if retired and self.cause and self.cause.symbol == entry.name:
             # The first pass took the built architectures out of its tags.
-            tags = archtags.adjust(arch_tags(entry.tags), frozenset(cause.architectures), NOWHERE)
-            retired = archtags.retagged(retired, entry.inherited, tags or ())
-        library.rewrite(entry, retired, ())
-    elif not fails:
-        return
-    else:
-        blocked = True
-    if cause:
-        note = f"{cause.demangled} is gone on {' '.join(cause.architectures)}"
-    else:
-        note = "the headers no longer declare it"
-    library.report(
-        "removed",
-        entry.name,
-        arches,
-        entry.spec.minver,
-        entry=entry,
-        judgement=judgement,
-        notes=[note],
-        absent_on=arches,
-        predicted_on=arches,
-        fails=fails,
-        blocked=blocked,
-    )
+            wider = archtags.adjust(tags, frozenset(self.cause.architectures), NOWHERE)
+            return archtags.retagged(retired, entry.inherited, wider or ())
+        return retired
+
+    def _is_for_every_port(self) -> bool:
+        """Whether the loss holds for all that the line applies to, and not only for the targets."""
+        entry, context = self._entry, self._context
+        if marks.is_unbuilt(entry) or self._library.is_architecture_specific(entry):
+            return True
+        named = architecture.split_list(dict(entry.tags).get("arch") or "")
+        released = distribution.released_architectures(context.release.distribution)
+        ports = {*filter(entry.applies, released), *filter(architecture.traits, named)}
+        is_twin = bool(self.cause and self.cause.demangled != self._demangled)
+        is_unmentioned = not _mentions(context.evidence.headers, self._demangled, default=True)
+        is_all_read = bool(self._arches) and self._arches.issuperset(ports)
+        return is_all_read or (is_twin and is_unmentioned) or self._has_left_headers()
+
+    def _has_left_headers(self) -> bool:
+        evidence = self._context.evidence
+        was_there = _mentions(evidence.old_headers, self._demangled, default=False)
+        is_there = _mentions(evidence.headers, self._demangled, default=True)
+        return was_there and not is_there and not self._entry.is_optional
+
+
+def _mentions(headers: Declarations | None, demangled: str, default: bool) -> bool:
+    name = cxx_names.entity(demangled).path[-1].lstrip("~")
+    if headers is None or not name.isidentifier():
+        return default
+    return name in headers.interface.vocabulary.words

@@ -86,9 +86,8 @@ class TargetNames:
             is_inline = bool(judgement.tag) or (is_weak and judgement.declared != "public")
             is_inline |= has_bindings and is_weak and entity.is_plain_function
             is_inline &= not is_needed or (entity.is_template and judgement.declared != "public")
-            is_for_all = not is_inline and self._seems_for_all(
-                symbol, entity, judgement, bool(weak)
-            )
+            is_for_all = not is_inline and (is_needed or not is_weak)
+            is_for_all = is_for_all and self._seems_for_all(symbol, entity, judgement, bool(weak))
             yield _Export(symbol, built, entity, declaration, place, is_for_all), is_inline
 
     def _place(self, built: str, symbol: str, judgement: Judgement) -> HeaderLine | None:

@@ -105,6 +105,8 @@ class EntryProposal:
         if fails and self._may_be_optional:
             spec, is_optional = self._made_optional(spec), True
         spec = self._fitted(spec, is_optional)
+        if self._gained and marks.is_outdated_absence(entry, self._context.release):
+            spec = spec._replace(minver=self._context.release.minver)
         if spec != entry.spec:
             self._report("arch", self._present, spec.minver, self._explain_move(), fails=fails)
         self._context.rewrite(entry, marks.settled(spec, item))
@@ -164,9 +166,10 @@ class EntryProposal:
 
     def _remove(self) -> None:
         entry, options = self._entry, self._context.options
-        fails = not entry.is_optional or bool(self._used_as)
+        is_optional = entry.is_optional and not self._may_have_been_released()
+        fails = not is_optional or bool(self._used_as)
         notes = self._context.circumstances(self._used_as or self._item.name)
-        if entry.is_optional:
+        if is_optional:
             notes.insert(0, "tagged optional")
         elif entry.kind == "exact" and internal_symbols([entry.name], self._item.view.section):
             notes.insert(0, "dpkg ignores this toolchain name unless it is tagged allow-internal")
@@ -188,6 +191,11 @@ class EntryProposal:
         else:
             blocked = fails
         self._report("removed", self._lost, entry.spec.minver, notes, fails=fails, blocked=blocked)
+
+    def _may_have_been_released(self) -> bool:
+        """An earlier release's line that is optional only because no build had shown it."""
+        is_known = self._lost <= self._context.evidence.baselines.keys()
+        return marks.MAYBE in self._entry.tags and (self._was_released() or not is_known)
 
     def _retire(self) -> None:
         entry, context = self._entry, self._context

@@ -56,6 +56,12 @@ def never_existed(entry: TemplateEntry, release: Release, is_replaced: bool) -> 
     return upstream(predicted_in(entry)) == upstream(release.version)
 
 
+def is_outdated_absence(entry: TemplateEntry, release: Release) -> bool:
+    """Whether an earlier release was predicted to lack it where the line does not apply."""
+    is_narrow = ABSENCE in entry.spec.tags or MAYBE in entry.spec.tags
+    return is_narrow and release.minver != UNKNOWN_VERSION and release.predates(entry.spec.minver)
+
+
 def removed(spec: Spec) -> Spec:
     return spec._replace(tags=tuple(tag for tag in spec.tags if not _is_mark(tag)))
 
