@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from symtool.cxx import names as cxx_names
 from symtool.model.architecture import Arches
-from symtool.reader.entry import ARCH_TAGS, UNPREDICTABLE, TemplateEntry
+from symtool.reader.entry import ARCH_TAGS, UNPREDICTABLE, TemplateEntry, arch_tags
 from symtool.reader.lines import Spec, drop_tags
 from symtool.reconciler.prediction import spellings, widening
 from symtool.reconciler.prediction.expectation import Expectation
 from symtool.reconciler.prediction.library import PredictedLibrary
-from symtool.reconciler.proposals import marks
+from symtool.reconciler.proposals import archtags, marks
 from symtool.reconciler.proposals.gathering import is_demangled_style
 from symtool.reconciler.proposals.items import can_be_demangled
 
@@ -93,9 +93,16 @@ def _insert(
     library: PredictedLibrary, targets: Sequence[Expectation], spec: Spec, arches: Arches, note: str
 ) -> None:
     line = targets[0].line_for(spec.name)
-    if not library.has_line(spec.name, targets):
+    if line and line.place in library.edited:
+        return
+    if line and line.spec.missing == library.context.release.version and marks.MAYBE in spec.tags:
+        # It has moved under an #if. The real builds lost it, but these targets have not.
+        kept = line.spec._replace(missing="")
+        library.rewrite(line, archtags.retagged(kept, line.inherited, arch_tags(spec.tags)), ())
+        spec, note = kept, "still declared there"
+    elif not library.has_line(spec.name, targets):
         library.insert(targets[0], spec)
-    elif line and marks.MAYBE in line.tags and line.place not in library.edited:
+    elif line and marks.MAYBE in line.tags:
         if not (arches := frozenset(arch for arch in arches if not line.applies(arch))):
             return
         wider = widening.widened(library, line, arches)

@@ -117,11 +117,16 @@ class TargetNames:
         """A target is left out where there is doubt."""
         if without_node(export.symbol) == node_of(export.symbol):
             yield from ((target, export.symbol) for target in targets)
-        # Headers often declare the routines for every processor, and each build defines its own.
-        elif not any(map(is_for_one_processor, export.entity.path)):
+        elif not self._is_left_to_the_build(export):
             for target in targets:
                 with suppress(Doubt):
                     yield target, self._name(export, target)
+
+    def _is_left_to_the_build(self, export: _Export) -> bool:
+        """Headers often declare the routines for every processor, and each build has its own."""
+        if not any(map(is_for_one_processor, export.entity.path)):
+            return False
+        return not export.declaration or self._context.judge(export.symbol).is_for_all_ports
 
     def _name(self, export: _Export, target: str) -> str | None:
         symbol, built, _, declaration, place, is_for_all = export
