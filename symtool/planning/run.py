@@ -85,7 +85,10 @@ class Run:
         if named := next(filter(None, (f.get("Build-Depends-Package") for f in fields)), None):
             release = replace(release, development_package=named)
         comparison = self._comparison(release, matching, evidence)
-        if self.project.settings(release.package).predict:
+        # What a package ships is its own architecture's, and no other build will read it.
+        if self.project.is_for_upload and all(template.root.is_shipped for template in templates):
+            self.diagnostics.note("run this in the source package to check its symbols files too")
+        elif self.project.settings(release.package).predict:
             comparison.prediction = self._predictor.predict(comparison)
         self.comparisons.append(comparison)
         # A library that the file does not list yet can break its users all the same.
@@ -178,10 +181,9 @@ class Run:
         return Comparison(replace(release, brings=brings), matching, evidence)
 
     def _unfiled_changes(self, is_applied: bool) -> Iterator[Change]:
+        filed = {*self.matchings, *(change.package for change in self.changes if change.file)}
         for comparison in self.unfiled:
-            has_file = any(
-                c.release.package == comparison.release.package for c in self.comparisons
-            )
+            has_file = comparison.release.package in filed
             for change in releases.changes(comparison):
                 is_repeated = has_file and change.kind == "library-removed"
                 if (change.fails or not (has_file or is_applied)) and not is_repeated:

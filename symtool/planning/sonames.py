@@ -36,9 +36,7 @@ def renaming(change: Change, source: Source) -> str:
     moved = [source.path(name) for name in files if name.startswith(f"{old}.")]
     steps = [f"Rename the package {old} to {new}" + (f" in {' '.join(edited)}" if edited else "")]
     steps += [f"rename {' '.join(moved)} likewise"] if moved else []
-    has_file = bool(change.file) and old in source.packages
-    steps.append("build again" + (", and run 'symtool transition'" if has_file else ""))
-    return f"{'; '.join(steps)}."
+    return f"{'; '.join(steps)}; and build again."
 
 
 def replaced(comparison: Comparison) -> Iterator[tuple[Library, Library]]:

@@ -31,11 +31,13 @@ def next_steps(result: Result, commands: Commands, is_done: bool) -> list[str]:
     """`is_done`: the edits that need no consent have been made."""
     changes = result.changes
     if remedies := dict.fromkeys(change.remedy for change in changes if change.remedy):
-        return list(map(printable, remedies))
+        has_file = any(change.remedy and _is_editable(change) for change in changes)
+        words = commands.words("transition", {}) if has_file else None
+        then = [f"Then: {shlex.join(['symtool', *words])}"] if words else []
+        return list(map(printable, [*remedies, *then]))
     blocked = [change for change in changes if change.blocked]
     steps = [*consequences(result)]
-    # A file inside a .deb is not there to be updated.
-    changes = [c for c in changes if c.file and os.path.isdir(os.path.dirname(c.file) or ".")]
+    changes = list(filter(_is_editable, changes))
     if not changes:
         return steps
     if any(change.kind == "library-added" for change in blocked):
@@ -94,6 +96,11 @@ def _affected(affected: Sequence[Affected], breaking: Sequence[Change]) -> Itera
         yield f"  Breaks: {', '.join(f'{user.package} (<= {user.version})' for user in broken)}"
     if not any(user.version for user in affected):
         yield "That calls for a new SONAME."
+
+
+def _is_editable(change: Change) -> bool:
+    """A file inside a .deb is not there to be updated."""
+    return change.file is not None and os.path.isdir(os.path.dirname(change.file) or ".")
 
 
 def _is_on_record(change: Change) -> bool:

@@ -90,6 +90,19 @@ def test_debs_and_changes_need_no_source_package(published, shop):
     assert verdict(write("demo.changes", f"Distribution: experimental\nFiles:\n{files}")) == "safe"
 
 
+def test_shipped_file_is_not_held_to_other_architectures(archive, shop):
+    header, code = "#include <stddef.h>\nvoid f(size_t);", "void f(size_t) {}"
+    trees = []
+    for version in ("1.0-1", "2.0-1"):
+        development = archive.package("libdemo-dev", version, Depends="libdemo1")
+        write(development.path / "usr/include/demo.h", header)
+        library = archive.package("libdemo1", version, shop.library(header + code, cxx=True))
+        write(library.path / "DEBIAN/symbols", f"{HEADER} _Z1fm@Base 1.0\n")
+        trees += library, development
+    archive.publish(*trees[:2])
+    assert verdict("--target", "armhf", *map(shop.deb, trees[2:])) == "safe"
+
+
 def test_suite_comes_from_the_last_released_entry(published):
     build_here(published.release(OLD, CODE, "2.0-1"))
     entries = changelog("2.0-1", "1.0-1").replace("unstable", "UNRELEASED", 1)
