@@ -98,6 +98,8 @@ def _compare(run: Run, before: Build, after: Build) -> None:
 def _with_libraries(builds: Sequence[Build], project: Project) -> list[Build]:
     for build in builds:
         build.require_exports()
+    public = [build for build in builds if grouping.has_public_library(build)]
+    builds = public or list(map(releases.exposed, builds))
     named = [
         grouping.with_architecture(build, project)._replace(
             package=project.options.package
@@ -105,10 +107,10 @@ def _with_libraries(builds: Sequence[Build], project: Project) -> list[Build]:
             or conventional_package(build.libraries[0].soname)
         )
         for build in builds
-        if any(library.public for library in build.libraries)
+        if build.libraries
     ]
     if not named:
-        raise SymtoolError("cannot be compared: no public library in it", builds[0].origin)
+        raise SymtoolError("cannot be compared: no library in it", builds[0].origin)
     return named
 
 

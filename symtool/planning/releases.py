@@ -17,6 +17,13 @@ from symtool.reconciler.proposals.comparison import Comparison
 from symtool.writer.edit import format_line
 
 
+def exposed(build: Build) -> Build:
+    """A package with only private libraries offers them some other way, as through alternatives."""
+    if any(library.public for library in build.libraries):
+        return build
+    return build._replace(libraries=tuple(lib._replace(public=True) for lib in build.libraries))
+
+
 def matching(
     builds: Sequence[Build], previous: Mapping[str, Build], sonames: Collection[str] | None = None
 ) -> Matching:

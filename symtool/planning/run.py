@@ -118,13 +118,18 @@ class Run:
     def compare_unfiled(self, package: str, builds: Sequence[Build]) -> None:
         """For a package without a symbols file."""
         previous = {old.architecture: old for old in self.collector.previous(builds)}
+        was_private = not any(map(grouping.has_public_library, previous.values()))
+        if was_private and grouping.is_named_as_library(package):
+            builds = list(map(releases.exposed, builds))
+            previous = {arch: releases.exposed(old) for arch, old in previous.items()}
         if builds := self.collector.with_previous(builds, list(previous.values())):
             # A SONAME that is gone is judged apart, since the package may have a new name too.
             kept = {library.soname for build in builds for library in build.libraries}
             matching = releases.matching(builds, previous, kept)
             earlier = [old.version for old in previous.values() if old.version]
             release = self.project.release(package, builds, earlier)
-            self.unfiled.append(self._comparison(release, matching, self.evidence(matching)))
+            evidence = self.evidence(matching, list(previous.values()))
+            self.unfiled.append(self._comparison(release, matching, evidence))
 
     def result(self) -> Result:
         is_predicting = any(comparison.prediction for comparison in self.comparisons)

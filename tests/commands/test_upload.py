@@ -103,6 +103,17 @@ def test_shipped_file_is_not_held_to_other_architectures(archive, shop):
     assert verdict("--target", "armhf", *map(shop.deb, trees[2:])) == "safe"
 
 
+def test_library_outside_the_loaders_directories_is_compared(archive):
+    old, new = archive.release(OLD, CODE, "1.0-1"), archive.release(MOVED, CODE, "2.0-1")
+    for tree, _ in (old, new):
+        (folder := tree.library.parent / "variant").mkdir()
+        shutil.move(tree.library, folder)
+        write(tree.path / "DEBIAN/postinst", "#!/bin/sh\nupdate-alternatives\n").chmod(0o755)
+    archive.publish(*old)
+    assert verdict(*new) == "breaks"
+    assert "struct msg gained" in symtool("diff", old[0], new[0], old[1], new[1]).out
+
+
 def test_suite_comes_from_the_last_released_entry(published):
     build_here(published.release(OLD, CODE, "2.0-1"))
     entries = changelog("2.0-1", "1.0-1").replace("unstable", "UNRELEASED", 1)

@@ -166,7 +166,8 @@ class Context:
         return Habits(self.demangler, self._is_known_interface)
 
     def _is_known_interface(self, symbol: str) -> bool:
-        return bool(self.users(symbol)) or self.judge(symbol).declared == "public"
+        judgement = self.judge(symbol)
+        return bool(self.users(symbol) or (judgement.header and not judgement.tag))
 
     def judge(self, symbol: str) -> Judgement:
         return self.classifier.judge(symbol)
