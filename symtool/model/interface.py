@@ -93,7 +93,7 @@ class Instantiation(NamedTuple):
 
 
 class Prototype(NamedTuple):
-    """What looks like a function without a body, in text that clang skipped or could not read."""
+    """What looks like a mere declaration, in text that clang skipped or could not read."""
 
     # Its path is the bare name.
     key: Key

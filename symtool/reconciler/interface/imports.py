@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 
 from symtool.cxx.names import STANDARD_NAMESPACES, Entity
 from symtool.model.interface import (
@@ -18,9 +19,8 @@ _UNSTEADY = re.compile(r"_\w+|nullptr_t|std|struct|enum|union|class|unnamed|anon
 
 
 class Imports:
-    """Each answer is the place of the sign, or None."""
-
     def __init__(self, interface: Interface) -> None:
+        self._for_some_ports = interface.for_some_ports
         self._instantiations: dict[str, list[Instantiation]] = defaultdict(list)
         self._specialisations: dict[str, Key] = {}
         for instantiation in interface.instantiations:
@@ -61,11 +61,18 @@ class Imports:
         return next(filter(None, map(self._specialisations.get, names)), None)
 
     def prototype_of(self, entity: Entity) -> Key | None:
+        return next(self._prototypes_of(entity), None)
+
+    def is_for_other_ports(self, entity: Entity) -> bool:
+        """Whether it may be declared under an #if on the machine that does not hold here."""
+        return not self._for_some_ports.isdisjoint(self._prototypes_of(entity))
+
+    def _prototypes_of(self, entity: Entity) -> Iterator[Key]:
         scope = entity.path[:-1]
         # A macro may open a namespace, so that the text does not show it.
         is_anywhere = not scope or scope in self._namespaces
-        namesakes = self._prototypes.get(entity.path[-1], ()) if entity.is_function else ()
-        return next((p.key for p in namesakes if is_anywhere or scope[-1] in p.scopes), None)
+        namesakes = () if entity.is_of_type else self._prototypes.get(entity.path[-1], ())
+        return (p.key for p in namesakes if is_anywhere or scope[-1] in p.scopes)
 
     def key_function_of(self, path: QualifiedName) -> Key | None:
         return self._key_functions.get(path[-1])

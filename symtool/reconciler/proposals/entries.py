@@ -3,7 +3,6 @@
 from symtool.cxx import names as cxx_names
 from symtool.model import architecture
 from symtool.model.changes import ChangeKind
-from symtool.model.names import is_for_one_processor
 from symtool.reader.entry import TemplateEntry, arch_tags
 from symtool.reader.lines import Spec, Tags
 from symtool.reconciler.interface import classify
@@ -62,10 +61,10 @@ class EntryProposal:
             return False
         if not context.release.predates(entry.spec.minver) or marks.is_unbuilt(entry):
             return False
-        is_promised = self._judgement.declared == "public" and self._judgement.is_for_all_ports
-        path = cxx_names.entity(context.demangler(item.name)).path
-        # Headers often declare the routines for every processor, and each build defines its own.
-        return is_promised and not any(map(is_for_one_processor, path))
+        # A baseline that had it has been asked already.
+        if all(context.evidence.baseline(arch, context.soname) for arch in self._lost):
+            return False
+        return self._judgement.declared == "public" and self._judgement.is_for_all_ports
 
     def _was_released(self) -> bool:
         """Whether the previous release had it, on an architecture that now lacks it."""
@@ -213,6 +212,10 @@ class EntryProposal:
             return True
         if item.view.is_architecture_specific and entry.document is item.view.template.root:
             return False
+        if (headers := self._context.evidence.headers) and headers.imports.is_for_other_ports(
+            cxx_names.entity(self._context.demangler(item.name))
+        ):
+            return True
         listed = architecture.split_list(dict(entry.tags).get("arch") or "")
         if any(name not in item.given and not _is_broad(name) for name in listed):
             return True

@@ -82,7 +82,9 @@ def _entry_item(context: Context, entry: TemplateEntry, origin: View, unlogged: 
     sightings = context.sightings(entry, origin)
     given = frozenset(view.arch for view, _ in sightings)
     present = frozenset(
-        view.arch for view, own in sightings if view.has(own) and own not in unlogged.get(view, ())
+        view.arch
+        for view, line in sightings
+        if view.has(line) and line not in unlogged.get(view, ())
     )
     item = Item(entry.name_on(origin.arch), origin, given, present, entry)
     if not present and not entry.spec.missing and not any(item.names(arch) for arch in given):
@@ -118,14 +120,14 @@ def _uncontradicted(
 ) -> list[Item]:
     """Wanted lines that are right as they stand, and so are not among `items`."""
     seen = {item.entry.place for item in items if item.entry}
-    found = []
+    wanted = []
     for view in {view.section: view for view in context.views}.values():
         for entry in view.matcher.entries:
             if is_wanted(view, entry) and entry.place not in seen:
                 seen.add(entry.place)
-                found.append(_entry_item(context, entry, view, {}))
-                found[-1].is_contradicted = False
-    return found
+                wanted.append(_entry_item(context, entry, view, {}))
+                wanted[-1].is_contradicted = False
+    return wanted
 
 
 def _new_lines(context: Context, is_merging: bool) -> Iterator[Item]:

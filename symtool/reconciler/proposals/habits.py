@@ -1,4 +1,4 @@
-"""A new entry takes what its fellows in the same class, family or version node all have."""
+"""A new entry takes what its neighbours in the same class, family or version node all have."""
 
 import re
 from collections import Counter, defaultdict
@@ -23,7 +23,7 @@ _NOT_HABITS = ("c++", "subst", "quoted", "predicted", "confirmed")
 _Group = tuple[str, str]
 
 
-class _Fellows(NamedTuple):
+class _Neighbours(NamedTuple):
     size: int
     dependencies: Counter[str]
     tags: Counter[tuple[str, str | None]]
@@ -37,40 +37,40 @@ class Habits:
         self._is_interface = is_interface
         self._groups = cache(self._grouped)
         self._thunks = cache(_thunk_spellings)
-        self._fellows = cache(lambda section, group: _summed(self._groups(section)[group]))
+        self._neighbours = cache(lambda section, group: _summed(self._groups(section)[group]))
 
     def follow(self, view: View, spec: Spec, symbols: Mapping[str, Arches]) -> tuple[Spec, str]:
-        """The line as its fellows would have it, and the words for that in the report."""
+        """The line as its neighbours would have it, and the words for that in the report."""
         group = self._nearest(view.section, spec.name)
         if group is None:
             return spec, ""
-        fellows = self._fellows(view.section, group)
+        neighbours = self._neighbours(view.section, group)
         taken, disputed = [], []
-        if len(fellows.dependencies) > 1:
-            ids = " or ".join(sorted(number or "none" for number in fellows.dependencies))
+        if len(neighbours.dependencies) > 1:
+            ids = " or ".join(sorted(number or "none" for number in neighbours.dependencies))
             disputed.append(f"the dependency id ({ids})")
-        elif number := next(iter(fellows.dependencies)):
+        elif number := next(iter(neighbours.dependencies)):
             spec = spec._replace(dependency=number)
             taken.append(f"the dependency id {number}")
-        shared = tuple(tag for tag, count in fellows.tags.items() if count == fellows.size)
+        shared = tuple(tag for tag, count in neighbours.tags.items() if count == neighbours.size)
         if tags := self._fitting(shared, spec, symbols):
             spec = spec._replace(tags=(*spec.tags, *tags))
             taken.append(format_tags(tags))
-        usual = (tag for tag, count in fellows.tags.items() if fellows.size / 2 < count)
+        usual = (tag for tag, count in neighbours.tags.items() if neighbours.size / 2 < count)
         if missed := tuple(t for t in usual if t not in shared and t[0] not in dict(spec.tags)):
             disputed.append(format_tags(missed))
-        whose = f"the {fellows.size:,} entries of {_described(group)}"
+        whose = f"the {neighbours.size:,} entries of {_described(group)}"
         notes = [f"takes {' and '.join(taken)}, as {whose} do"] if taken else []
         notes += [f"{whose} disagree on {' and '.join(disputed)}"] if disputed else []
         return spec, "; ".join(notes)
 
     def is_demangled(self, view: View, symbol: str) -> bool | None:
-        """Whether its fellows are (c++) lines; None where they do not say."""
+        """Whether its neighbours are (c++) lines; None where they do not say."""
         if _is_thunk(symbol):
             # Even one such line among mangled ones was put there on purpose.
             return self._thunks(view.template) == {"c++"} or None
         group = self._nearest(view.section, symbol) if symbol.startswith("_Z") else None
-        spellings = self._fellows(view.section, group).spellings if group else Counter()
+        spellings = self._neighbours(view.section, group).spellings if group else Counter()
         if len(spellings) != 1 or spellings.total() < _FEWEST:
             return None
         return "c++" in spellings
@@ -108,7 +108,9 @@ def _groups_of(demangled: str) -> Iterator[_Group]:
     """The narrowest first."""
     node, name = node_of(demangled), without_node(demangled)
     if name.isidentifier():
-        starts = [name[: found.end()] for found in re.finditer(r"(?<=[^_])_", name[:200])][::-1]
+        starts = [
+            name[: underscore.end()] for underscore in re.finditer(r"(?<=[^_])_", name[:200])
+        ][::-1]
     else:
         starts = [f"{scope}::"] if (scope := cxx_names.split(demangled).scope) else []
     starts += [""] if node != "Base" else []
@@ -117,7 +119,9 @@ def _groups_of(demangled: str) -> Iterator[_Group]:
 
 
 def _thunk_spellings(template: Template) -> set[str]:
-    listed = (e for own in template.sections.values() for e in own.entries if not e.spec.missing)
+    listed = (
+        e for section in template.sections.values() for e in section.entries if not e.spec.missing
+    )
     return {entry.kind for entry in listed if _is_thunk(entry.name)}
 
 
@@ -130,11 +134,11 @@ def _described(group: _Group) -> str:
     return f"{start}*" if start else node
 
 
-def _summed(entries: Collection[TemplateEntry]) -> _Fellows:
+def _summed(entries: Collection[TemplateEntry]) -> _Neighbours:
     tags = (tag for entry in entries for tag in entry.tags if tag[0] not in _NOT_HABITS)
     # A thunk is often a (c++) line among mangled ones.
     spelled = (e for e in entries if not _is_thunk(e.name))
-    return _Fellows(
+    return _Neighbours(
         len(entries),
         Counter(entry.spec.dependency for entry in entries),
         Counter(tag for tag in tags if tag[1] != "predicted"),

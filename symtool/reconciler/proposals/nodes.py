@@ -56,14 +56,16 @@ def _last_of(view: View, series: str, nodes: Mapping[str, object]) -> list[Templ
     for entry in view.matcher.entries:
         if entry.kind != "generic" and not entry.spec.missing:
             listed[_node(entry)].append(entry)
-    own = [node for node in listed if node_series(node) == series]
-    return listed[max(own, key=_in_order)] if own and nodes.keys().isdisjoint(own) else []
+    earlier = [node for node in listed if node_series(node) == series]
+    return (
+        listed[max(earlier, key=_in_order)] if earlier and nodes.keys().isdisjoint(earlier) else []
+    )
 
 
 def _is_gone(context: Context, entries: Sequence[TemplateEntry]) -> bool:
     places = {entry.place for entry in entries}
-    own = ((v, e) for v in context.views for e in v.matcher.entries if e.place in places)
-    return bool(entries) and not any(view.has(entry) for view, entry in own)
+    sightings = ((v, e) for v in context.views for e in v.matcher.entries if e.place in places)
+    return bool(entries) and not any(view.has(entry) for view, entry in sightings)
 
 
 def _is_private(entries: Sequence[TemplateEntry]) -> bool:
@@ -96,10 +98,10 @@ def _follow_symver(
     lost: _Lost,
     is_renamed: bool,
 ) -> Iterator[Item]:
-    lines = [_symver_line(context, last, node, own) for node, own in nodes.items()]
-    for node, own in nodes.items():
-        yield from own
-        _report_symver(context, last, node, own, is_renamed and _is_private([last]))
+    lines = [_symver_line(context, last, node, items) for node, items in nodes.items()]
+    for node, items in nodes.items():
+        yield from items
+        _report_symver(context, last, node, items, is_renamed and _is_private([last]))
     if last not in lost:
         context.rewrite(last, last.spec, *lines)
     elif is_renamed and _may_move(context, last, lost[last].view):
@@ -126,16 +128,16 @@ def _report_symver(
     context: Context, last: TemplateEntry, node: str, items: Sequence[Item], is_brief: bool
 ) -> None:
     symbols = {symbol: arches for item in items for symbol, arches in item.symbols.items()}
-    own = f"{node}@{node}"
+    node_symbol = f"{node}@{node}"
     note = f"one (symver) line covers its {counted(len(symbols), 'symbol')}, as for {last.name}"
     # A private node's thousands of symbols are no news.
-    for symbol in [own] if is_brief else symbols:
+    for symbol in [node_symbol] if is_brief else symbols:
         context.report(
             "added",
             symbol,
             symbols[symbol],
             context.release.minver,
-            notes=[note] if symbol == own else [],
+            notes=[note] if symbol == node_symbol else [],
             file=items[0].view.template.path,
         )
 

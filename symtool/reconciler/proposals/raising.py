@@ -14,7 +14,7 @@ def set_versions(
     context: Context, view: View, entry: TemplateEntry, wanted: Mapping[str, str]
 ) -> None:
     sightings = context.sightings(entry, view) if entry.is_symver_or_regex else []
-    covered = {v.arch: v.matches.get(own, ()) for v, own in sightings if v.library}
+    covered = {v.arch: v.matches.get(line, ()) for v, line in sightings if v.library}
     line, own_lines = lines_for(entry, wanted, covered)
     if line != entry.spec:
         # Another proposal may have changed this line's tags already.
@@ -23,7 +23,7 @@ def set_versions(
         raised = tuple(_raised(spec, entry.spec, line) for spec in earlier)
         edited.update(dict.fromkeys(context.places_of(entry), raised))
     for template in dict.fromkeys(other.template for other, _ in sightings):
-        context.proposals.edits.inserted += [(template, context.soname, own) for own in own_lines]
+        context.proposals.edits.inserted += [(template, context.soname, spec) for spec in own_lines]
 
 
 def _raised(edited: Spec, before: Spec, after: Spec) -> Spec:
@@ -45,8 +45,8 @@ def lines_for(
     if covered and all(symbol in wanted for symbols in covered.values() for symbol in symbols):
         # A pattern left with nothing to match would count as lost, so it keeps the oldest.
         spec = spec._replace(minver=versions[0])
-    own = {symbol: minver for symbol, minver in wanted.items() if minver != spec.minver}
-    return left_of(entry, spec, own, covered), split_off(entry, own, covered)
+    differing = {symbol: minver for symbol, minver in wanted.items() if minver != spec.minver}
+    return left_of(entry, spec, differing, covered), split_off(entry, differing, covered)
 
 
 def split_off(

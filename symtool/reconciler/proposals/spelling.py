@@ -20,9 +20,9 @@ def propose(context: Context) -> None:
     for view in context.views:
         for entry in view.misspelled:
             sightings[entry.place].append((view, entry))
-    for found in sightings.values():
-        entry = found[0][1]
-        exports = {tuple(sorted(view.misspelled[own])) for view, own in found}
+    for seen in sightings.values():
+        entry = seen[0][1]
+        exports = {tuple(sorted(view.misspelled[line])) for view, line in seen}
         symbols = min(exports)
         is_portable = len(exports) == 1 and not symbols[0].startswith(_WITH_OFFSETS)
         if is_portable and not entry.has("subst") and not has_tag(entry.inherited, "c++"):
@@ -36,7 +36,7 @@ def propose(context: Context) -> None:
             context.report(
                 "added",
                 symbol,
-                {view.arch for view, _ in found},
+                {view.arch for view, _ in seen},
                 entry.spec.minver,
                 entry=entry,
                 notes=[f"{_CAUSE}, so {form} takes its place"],
@@ -49,7 +49,7 @@ def _either_spacing(entry: TemplateEntry) -> Spec:
     placeholder = f"{subst.PLACEHOLDER.pattern}|" if entry.has("subst") else ""
     literal = re.sub(
         placeholder + r"[][\\^$.|?*+(){}]",
-        lambda found: found[0] if len(found[0]) > 1 else f"\\{found[0]}",
+        lambda special: special[0] if len(special[0]) > 1 else f"\\{special[0]}",
         entry.name,
     )
     pattern = re.sub(r"(?<=>) ?(?=>)", " ?", literal)

@@ -18,6 +18,7 @@ _PROTOTYPE = re.compile(
     rf"\b(operator\s*+(?:\(\s*\)|[^(;{{}}]{{1,80}}+)|\w++)\s*+\({ARGUMENTS}\)"
     rf"(?=((?>(?:[\w\s&*<>\[\]-]|::|\({ARGUMENTS}\)){{0,200}}))[;,])"
 )
+_VARIABLE = re.compile(r"\bextern\b[^;(){}<]{0,200}?\b(\w++)\s*+(?:\[\w*\]\s*+)*;")
 _BEFORE_CALL = re.compile(r"\b(return|else|new|throw|delete|case|do)$|(->|&&|>>|::)$|[^\w*&>~]$")
 # Not `class T>`, which is a template's parameter.
 _CLASS_HEAD = re.compile(r"\b(?:class|struct|union)\b(?! ?\w{0,80}+ ?[,>=])([^;{}]{0,300}+)\{")
@@ -49,8 +50,9 @@ def scopes(code: str) -> frozenset[str]:
 
 
 def prototypes(code: str, class_names: Set[str], macros: Macros) -> Iterator[tuple[int, str, bool]]:
-    """The line and name of each function that has no body, and whether it is virtual."""
+    """The line and name of what is declared and not defined, and whether it is virtual."""
     code = _DIRECTIVE.sub("", code)
+    yield from ((line, match[1], False) for line, match in numbered(_VARIABLE, code))
     for line, match in numbered(_PROTOTYPE, code):
         name, before = match[1], code[max(match.start() - 200, 0) : match.start()].rstrip()
         start = re.split(r"[;{}]", before)[-1]
