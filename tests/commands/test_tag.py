@@ -89,3 +89,10 @@ class TestMarkExisting:
     def test_it_needs_a_marking_flag_and_headers(self, update, options, message):
         result = update("--mark-existing", *options)
         assert (result.status, message in result.err, read("symbols")) == (2, True, self.TEXT)
+
+
+@pytest.mark.parametrize(("tag", "is_warned"), [("optinal", True), ("reviewed", False)])
+def test_a_mistyped_tag_draws_a_warning(shop, tag, is_warned):
+    write("symbols", f"{HEADER} a@Base 1\n")
+    result = symtool("tag", "-f", "symbols", tag, "a", check=True)
+    assert ("did you mean 'optional'" in result.err) == is_warned

@@ -123,3 +123,82 @@ def test_a_name_in_doubt_stays(shop):
     code = functions("demo_open", "x_c", "xx_a", "xx_b", "xx_d")
     script = symtool("hide", "--headers", "include", shop.build(code), check=True).out
     assert exports(shop.library(code, versions=script)) == {"demo_open", "x_c"}
+
+
+def script_for(tree):
+    return symtool("hide", "--headers", "include", tree, check=True).out
+
+
+def test_data_that_cxx_must_share_stays(shop):
+    write("include/demo.h", "int demo();\n")
+    code = """
+    struct Error { virtual ~Error(); static int count; }; Error::~Error() {} int Error::count;
+    inline int &tally() { static int n; return n; }
+    template <class T> struct Pool { static int n; }; template <> int Pool<int>::n = 0;
+    int demo() { return tally(); }"""
+    script = script_for(shop.build(code, cxx=True, flags=("-O0",)))
+    assert exports(shop.library(code, cxx=True, flags=("-O0",), versions=script)) == {
+        *("demo()", "tally()::n", "Pool<int>::n"),
+        *("vtable for Error", "typeinfo for Error", "typeinfo name for Error"),
+    }
+
+
+def test_unversioned_exports_stay_in_a_versioned_library(shop):
+    write("include/demo.h", "int demo_old(void), demo_new(void);\n")
+    code = functions("demo_old", "demo_new", "secret")
+    script = script_for(shop.build(code, versions="V1 { global: demo_new; };"))
+    assert exports(shop.library(code, versions=script)) == {"V1", "demo_new@@V1", "demo_old"}
+
+
+def test_overloads_keep_their_nodes_on_every_architecture(shop):
+    header = """#include <stdarg.h>
+    #include <stddef.h>
+    void put(size_t), put(const char *), put(ptrdiff_t, int), put(char, va_list), put(long double);
+    #ifdef __arm__
+    void put(float);
+    int arm_only();
+    #endif
+    """
+    code = header + "void put(size_t) {} void put(const char *) {} void put(ptrdiff_t, int) {}"
+    code += "void put(char, va_list) {} void put(long double) {} void secret() {}"
+    code += "\n#ifdef __arm__\nvoid put(float) {} int arm_only() { return 0; }\n#endif\n"
+    nodes = """V1 { global: _Z3put[jmf]; _Z6secretv; local: *; };
+    V2 { global: _Z3putPKc; _Z3put[il]i; _Z3put[eg]; _Z3putc*; _Z8arm_onlyv; } V1;"""
+    write("include/demo.h", header)
+    result = symtool("hide", "--headers", "include", shop.build(code, cxx=True, versions=nodes))
+    assert "version node of arm_only" in result.err
+    assert "has a script already" in result.out
+    for arch in ARCHES:
+        old, new = (
+            shop.library(code, arch=arch, cxx=True, versions=v) for v in (nodes, result.out)
+        )
+        assert exports(new) == exports(old) - {"secret()@@V1"}, arch
+
+
+def test_no_pattern_takes_what_only_another_architecture_declares(shop):
+    header = """#include <vector>
+    #define DECLARE(name) extern "C" int xx_##name()
+    int demo(std::vector<char> &);
+    #ifdef __arm__
+    DECLARE(neon);
+    extern template class std::vector<short>;
+    #endif
+    """
+    code = header + 'int demo(std::vector<char> &v) { v.resize(9); return 0; }\nextern "C" {'
+    code += functions("xx_a1", "xx_b1", "xx_c1") + "}\n#ifdef __arm__\n"
+    code += "int xx_neon() { return 0; } template class std::vector<short>;\n#endif\n"
+    write("include/demo.h", header)
+    script = script_for(shop.build(code, cxx=True, flags=("-O0",)))
+    names = exports(shop.library(code, arch="armhf", cxx=True, versions=script))
+    assert {"xx_neon", "std::vector<short, std::allocator<short> >::size() const"} <= names
+    assert "xx_a1" not in names
+
+
+def test_the_recipe_for_make_does_not_reach_programs(shop):
+    write("include/demo.h", "int demo(void);\n")
+    script = script_for(shop.build(functions("demo", "secret")))
+    recipe = next(line for line in script.splitlines() if "private LDFLAGS" in line).lstrip("# ")
+    rules = "program: libdemo.so.1\n\t@echo $@ $(LDFLAGS)\nlibdemo.so.1:\n\t@echo $@ $(LDFLAGS)\n"
+    write("Makefile", f"{rules}{recipe}\n")
+    linked = run("make", "-s", check=True).out.splitlines()
+    assert linked == ["libdemo.so.1 -Wl,--version-script=debian/libdemo.map", "program"]
