@@ -54,6 +54,9 @@ IN_C = {
         "wide_$f",
         "$f",
     ),
+    "pasted with a word that the user must give": c_function(
+        f"{CAT}int $CAT($f_, KIND)(void);", "$f_wide"
+    ),
     "pasted by the user": (
         "#define $USE(n) extern int $plug_##n(void); $plug_##n()",
         "int $plug_zip(void) { return 0; }",
@@ -370,6 +373,38 @@ IN_CXX = {
         BOX + GET + "template <class T> struct $B<T *> { T get(); };",
         "template <class T> T $B<T *>::get() { return 0; } template struct $B<int *>;",
         "$B<int *>().get();",
+    ),
+    "partial specialisation in one mode": (
+        BOX + GET + switched("template <class T> struct $B<T *> { T get(); };", ""),
+        "template <class T> T $B<T *>::get() { return 0; } template struct $B<int *>;",
+        "$B<int *>().get();",
+    ),
+    "key function of a specialisation in one mode": (
+        "template <class T> struct $B { virtual int get() { return 0; } };\n"
+        + switched("template <> struct $B<int> { virtual int get(); };", ""),
+        "int $B<int>::get() { return 0; }",
+        "$B<int> b;",
+    ),
+    "inline member only in C++17": (
+        "struct $S {\n#if __cplusplus > 201402\nstatic inline constexpr int n = 1;\n#else\n"
+        "static constexpr int n = 1;\n#endif\n};",
+        "constexpr int $S::n; const int *$keep = &$S::n;",
+        "const int *volatile p = &$S::n;",
+    ),
+    "const overload": (
+        "template <class T> struct $B { T get() { return 0; } T get() const; };",
+        "template <class T> T $B<T>::get() const { return 0; } template struct $B<int>;",
+        "const $B<int> b{}; b.get();",
+    ),
+    "literal operator": (
+        'int operator""_$u(char);',
+        'int operator""_$u(char) { return 0; }',
+        "'a'_$u;",
+    ),
+    "pasted inline namespace": (
+        f"{CAT}{DEFAULT_WIDTH}inline namespace $CAT($v, WIDTH) {{ int $f(); }}",
+        "namespace $v16 { int $f() { return 0; } }",
+        "$f();",
     ),
     "specialised function": (
         TWICE + "template <> int $f(int);",

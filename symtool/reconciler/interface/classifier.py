@@ -204,10 +204,10 @@ class Classifier:
         if is_lost and is_plain and not now.header and self._old.is_borrowed(symbol):
             return by_name if by_name.reason else _BORROWED
         # A function that moved into a header, or out of all of them, looks harmless in the new.
-        # One that is weak in either release was emitted on demand.
-        linkage = (self._old if is_old else self._new).linkage(symbol)
-        was_inline = linkage == "weak" and is_plain and now.declared == "inline"
-        return now if was_inline or not now.tag else by_name
+        # Without a baseline, a weak copy on another port shows that it comes and goes.
+        is_on_demand = (self._old if is_old else self._new).linkage(symbol) == "weak"
+        is_inline = is_on_demand and now.declared == "inline" and (is_plain or not is_old)
+        return now if is_inline or not now.tag else by_name
 
 
 def _judgement(answer: "Answer", tag: str) -> Judgement:

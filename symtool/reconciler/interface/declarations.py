@@ -152,11 +152,11 @@ class Declarations:
             return Answer("public", "declared", outlined.key) if outlined else answer
         if linkage != "weak" and (place := self.imports.specialisation_of(entity)):
             return Answer(None, "it may be a specialisation that the library defines", place)
+        if prototype := self.imports.prototype_of(entity):
+            return Answer(None, _SKIPPED, prototype)
         if outlined:
             reason = "a template of its name has no body"
             return Answer(None, reason, outlined.key, self._use(entity))
-        if prototype := self.imports.prototype_of(entity):
-            return Answer(None, _SKIPPED, prototype, self._use(entity))
         if self.imports.may_instantiate_anything:
             return Answer(None, "a macro may instantiate it", answer.key, self._use(entity))
         return answer
@@ -165,6 +165,8 @@ class Declarations:
         may_lack_body, is_conditional = self._doubtfulness(inline)
         if may_lack_body:
             return Answer(None, "a program may see it declared without its body", inline.key)
+        if is_conditional and entity.parameters is None:
+            return Answer(None, "it is inline only under an #if", inline.key)
         if prototype := self.imports.prototype_of(entity):
             is_free = entity.path[:-1] not in self._records and entity.path[-1].isidentifier()
             if is_conditional or (is_free and prototype.header != inline.key.header):
@@ -191,7 +193,7 @@ class Declarations:
         plain = [record for record in records if not record.is_template]
         if keyed := next((record for record in plain if record.has_key_function), None):
             return Answer("public", "its class is declared", keyed.key)
-        if (plain or not records) and (place := self.imports.key_function_of(entity.path)):
+        if place := self.imports.key_function_of(entity.path):
             return Answer(None, "a program may see a virtual function without its body", place)
         if records and all(record.is_valid for record in records):
             return Answer("inline", "emitted by each user of its class", records[0].key)

@@ -40,12 +40,17 @@ class Imports:
             self._prototypes[prototype.key.path[-1]].append(prototype)
         own = [declaration for declaration in interface.declarations if declaration.is_own]
         for declaration in own:
-            if declaration.is_virtual and declaration.key in interface.uncertain_bodies:
+            may_be_key = declaration.is_virtual and not declaration.is_template
+            if may_be_key and declaration.key in interface.uncertain_bodies:
                 self._key_functions[declaration.key.path[-2]] = declaration.key
         classes = {record.key.path for record in interface.records}
         paths = (*(d.key.path for d in own), *(r.key.path for r in interface.records if r.is_own))
         self._namespaces = {path[:-1] for path in paths} - classes
         self._namespaces -= {(name,) for name in STANDARD_NAMESPACES}
+        # The text gives every word that may be the template's name.
+        namespaces = {*STANDARD_NAMESPACES, *(path[-1] for path in self._namespaces if path)}
+        for name in namespaces - {path[-1] for path in (*classes, *(d.key.path for d in own))}:
+            self._instantiations.pop(name, None)
 
     def instantiation_of(self, entity: Entity) -> Key | None:
         if not entity.is_template or not self._instantiations:

@@ -127,7 +127,7 @@ class Macros:
         """A macro that the headers test, or that they leave to their user to define."""
         if token.startswith("_"):
             return token in self._unknown
-        is_named_as_macro = re.fullmatch(r"[A-Z0-9]+(_[A-Z0-9]+)+", token)
+        is_named_as_macro = re.fullmatch(r"[A-Z][A-Z0-9_]+[A-Z0-9]", token)
         return token in self._tested or bool(is_named_as_macro and token not in self.definitions)
 
     @cached_property

@@ -21,7 +21,7 @@ _PROTOTYPE = re.compile(
 _VARIABLE = re.compile(r"\bextern\b[^;(){}<]{0,200}?\b(\w++)\s*+(?:\[\w*\]\s*+)*;")
 _BEFORE_CALL = re.compile(r"\b(return|else|new|throw|delete|case|do)$|(->|&&|>>|::)$|[^\w*&>~]$")
 # Not `class T>`, which is a template's parameter.
-_CLASS_HEAD = re.compile(r"\b(?:class|struct|union)\b(?! ?\w{0,80}+ ?[,>=])([^;{}]{0,300}+)\{")
+_CLASS_HEAD = re.compile(r"\b(?:class|struct|union)\b(?! ?\w{0,80}+ ?[,>=])([^;{}]{0,2000}+)\{")
 _NAMESPACE = re.compile(r"\bnamespace\s([\w\s:]{0,200}+)\{")
 
 
@@ -82,7 +82,9 @@ def instantiations(texts: Mapping[str, str], macros: Macros) -> Iterator[Instant
         for name, definitions in macros.definitions.items()
         for macro in definitions
         for keyword in _TEMPLATE.finditer(macro.body)
-        if not keyword[1] and _needs_more(macro.body[keyword.end() :], macro.parameters, macros)
+        if not keyword[1]
+        # A dependency's macro is not in the text, so only its use can show what it names.
+        if name not in macros.own or _needs_more(macro.body[keyword.end() :], macro.parameters)
     )
     uses = re.compile(rf"\b(?:{'|'.join(introducers)})\b(?!\s*<)") if introducers else None
     for header, code in texts.items():
@@ -95,7 +97,7 @@ def instantiations(texts: Mapping[str, str], macros: Macros) -> Iterator[Instant
                 yield Instantiation(Key(header, line, (name,)))
 
 
-def _needs_more(rest: str, parameters: Set[str] | None, macros: Macros) -> bool:
+def _needs_more(rest: str, parameters: Set[str] | None) -> bool:
     """Whether a macro leaves the name after its `template` to its arguments, or to what follows."""
     statement = rest.partition(";")[0]
     names = _declared_in(statement)
@@ -108,7 +110,7 @@ def _given_to(use: re.Match[str], code: str, macros: Macros) -> set[str]:
     line_start = code.rfind("\n", max(use.start() - 200, 0), use.start()) + 1 or use.start()
     if re.fullmatch(r"\s*#\s*(define|undef|if\w*)\s*", code[line_start : use.start()]):
         return set()
-    names = _declared_in(_statement_at(code, use))
+    names = {use[0], *_declared_in(_statement_at(code, use))}
     # It is called, or given to a list macro.
     calls = CALL.finditer(code, line_start, use.end() + 2000)
     if call := next((c for c in calls if c.start() <= use.start() < c.end()), None):
