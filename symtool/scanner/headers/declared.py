@@ -19,7 +19,7 @@ _SYMBOLS = {
     *(CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR, CursorKind.CONVERSION),
 }
 _OF_INTEREST = _TAGS | _ALIASES | _SYMBOLS
-_MACRO = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+((?:[^\n\\]|\\[\s\S])*+)")
+_MACRO = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+((?>(?:[^\n\\]|\\[\s\S])*))")
 _NO_NUMBER = re.compile(r'[{};"]|__(attribute|declspec|LINE|COUNTER)|_Pragma|^\s*$')
 
 
