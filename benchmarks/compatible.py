@@ -7,6 +7,7 @@ meson, ninja-build, libssl-dev, libutfcpp-dev and zlib1g-dev. The first run comp
 
 import json
 import re
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -82,6 +83,16 @@ def symtool_causes(trees):
     return {(cause["effect"], cause["text"]) for change in changes for cause in change["causes"]}
 
 
+def stripped_causes(trees):
+    """What the headers alone show."""
+    with tempfile.TemporaryDirectory() as scratch:
+        copies = [Path(scratch, suite) for suite in SUITES]
+        for tree, copy in zip(trees, copies, strict=True):
+            shutil.copytree(tree, copy, symlinks=True)
+            run("strip", "--strip-unneeded", *libraries(copy))
+        return symtool_causes(copies)
+
+
 def abidiff_count(trees):
     """How many functions and variables it calls changed, given the public headers."""
     old, new = ({path.name.partition(".so")[0]: path for path in libraries(t)} for t in trees)
@@ -109,24 +120,28 @@ def proof_of(text, trees):
 
 
 def main(wanted=""):
-    titles = ("False breaks", "True breaks", "May break", "abidiff: changed symbols")
+    counts = ("false breaks", "true breaks", "may break")
+    titles = [f"{source}: {count}" for source in ("Headers", "Both") for count in counts]
+    titles.append("abidiff: changed symbols")
     print_row("Source", "Language", "Releases", *titles, heading=True)
     rows, remarks = [], []
     for source in filter(re.compile(wanted).search, SOURCES):
         language, *recipe = SOURCES[source]
         trees = [tree_of(source, suite, *recipe) for suite in SUITES]
-        causes = sorted(symtool_causes(trees))
-        proofs = {text: proof_of(text, trees) for effect, text in causes if effect == "break"}
-        undecided = [text for effect, text in causes if effect == "undecided"]
-        false = sum(proof is None for proof in proofs.values())
-        rows.append([false, len(proofs) - false, len(undecided), abidiff_count(trees)])
+        row = []
+        for causes in map(sorted, (stripped_causes(trees), symtool_causes(trees))):
+            proofs = {text: proof_of(text, trees) for effect, text in causes if effect == "break"}
+            undecided = [text for effect, text in causes if effect == "undecided"]
+            false = sum(proof is None for proof in proofs.values())
+            row += [false, len(proofs) - false, len(undecided)]
+            remarks += [f"{source}: {text}: {how or 'NOT PROVED'}" for text, how in proofs.items()]
+            remarks += [f"{source}: may break: {text}" for text in undecided]
+        rows.append([*row, abidiff_count(trees)])
         versions = ", ".join(source_of(source, suite)[1] for suite in SUITES)
         print_row(source, language, versions, *rows[-1])
-        remarks += [f"{source}: {text}: {proof or 'NOT PROVED'}" for text, proof in proofs.items()]
-        remarks += [f"{source}: may break: {text}" for text in undecided]
     print_row("All", "", f"{len(rows)} pairs", *map(sum, zip(*rows, strict=True)))
-    print("", *remarks, sep="\n")
-    return any(row[0] for row in rows)
+    print("", *dict.fromkeys(remarks), sep="\n")
+    return any(row[0] or row[len(counts)] for row in rows)
 
 
 if __name__ == "__main__":

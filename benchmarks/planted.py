@@ -167,6 +167,18 @@ C = {
         "static struct { _Alignas(16) int x; struct s$ s; } o; f$(&o.s); return 0;",
         "struct {{|__attribute__((aligned(16)))}} s$ { int x[4]; };",
     ),
+    "typedef's alignment raised": _function(
+        "void f$(t$ *s)",
+        "*s = (t$){0};",
+        "static struct { _Alignas(16) int x; t$ s; } o; f$(&o.s); return 0;",
+        "typedef struct { int x[4]; } t$ {{|__attribute__((aligned(16)))}};",
+    ),
+    "array parameter grew": _function(
+        "void f$(id$ out)",
+        "__builtin_memset(out, 0, sizeof(id$));",
+        "id$ ids[2] = { {1}, {7} }; f$(ids[0]); return ids[1][0] != 7;",
+        "typedef char id$[{{16|32}}];",
+    ),
     "bit-fields moved": _function(
         "int f$(struct s$ *s)",
         "return s->y;",
@@ -282,6 +294,12 @@ C = {
         "return e == NUMBER$;",
         "return !f$(NUMBER$);",
         "enum e$ { TEXT$, {{|BOOL$, }}NUMBER$ };",
+    ),
+    "option named like a limit": _function(
+        "int f$(enum e$ e)",
+        "return e == O$_MAX_DEPTH;",
+        "return !f$(O$_MAX_DEPTH);",
+        "enum e$ { O$_NAME, {{|O$_PORT, }}O$_MAX_DEPTH };",
     ),
     "maximum after minimum": _function(
         "int f$(enum e$ e)",
@@ -438,6 +456,12 @@ CXX = {
         "return f$(S${ {7} }) != 7;",
         "struct I$ { long x; {{|~I$() {} }} }; struct S$ { I$ in; };",
     ),
+    "optional result gained a destructor": _function(
+        "std::optional<S$> f$(int x)",
+        "return S${x};",
+        "return f$(7)->x != 7;",
+        "\n#include <optional>\nstruct S$ { int x; {{|~S$() {} }} };",
+    ),
     "copy constructor deleted": _function(
         "S$ f$(int x)",
         "return S$(x);",
@@ -477,6 +501,20 @@ CXX = {
         "B$<int> b; b.x = 1; b.y = 7; return f$(b) != 7;",
         "template <class T> struct A$ { T {{x, y|y, x}}; };"
         "template <class T> struct B$ : A$<T> {};",
+    ),
+    "virtual base classes swapped": _function(
+        "int f$(C$ *c)",
+        "return c->b;",
+        "C$ c; c.a = 1; c.b = 7; return f$(&c) != 7;",
+        "struct A$ { int a; }; struct B$ { int b; };"
+        "struct C$ : virtual {{A$, virtual B$|B$, virtual A$}} {};",
+    ),
+    "result of a template's virtual function": _function(
+        "int f$(L$<int> *l)",
+        "return l->a(1);",
+        "Mine mine; return f$(&mine) != 77;",
+        "template <class T> struct L$ { virtual {{int|double}} a(T) = 0; };",
+        "struct Mine : L$<int> { int a(int) { return 77; } };",
     ),
     "class's constants renumbered": _function(
         "int f$(int mode)",

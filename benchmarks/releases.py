@@ -34,8 +34,8 @@ def source_of(source, suite):
 
 
 def _tarball(folder):
-    found = [path for path in folder.glob("*.orig.tar.*") if path.suffix != ".asc"]
-    return found[0] if found else sys.exit(f"apt did not fetch a tarball into {folder}")
+    tarballs = [path for path in folder.glob("*.orig.tar.*") if path.suffix != ".asc"]
+    return tarballs[0] if tarballs else sys.exit(f"apt did not fetch a tarball into {folder}")
 
 
 def tree_of(source, suite, system, options):

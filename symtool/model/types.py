@@ -98,6 +98,8 @@ class Type:
     # Of a function, whose result is what it refers to. `this` and `...` are no parameters.
     parameters: Sequence["Type"] = ()
     parameter_names: tuple[str, ...] = ()
+    # For each parameter, its length if it is written as an array, or else 0. Headers give them.
+    bounds: Sequence[int] = ()
     this: "Type | None" = None
     is_variadic: bool = False
     # clang's number for it.

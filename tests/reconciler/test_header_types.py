@@ -177,6 +177,14 @@ def test_indirect_functions_are_a_gap_in_debug_information(shop):
     assert "f@Base" in gap["reason"]
 
 
+def test_an_interface_class_is_a_gap_in_debug_information(shop):
+    header = "struct Listener { virtual int a() = 0; }; int f(Listener *);"
+    tree = release(shop, 0, header, "int f(Listener *l) { return l->a(); }", cxx=True)
+    (gap,) = said(tree.library, tree.library)["unchecked"]
+    assert "Listener" in gap["reason"]
+    assert not said(tree, tree)["unchecked"]
+
+
 def test_debug_information_that_dh_dwz_shared_and_nothing_stripped(shop):
     source_package("libdemo1")
     write("debian/compat", "12\n")

@@ -20,6 +20,8 @@ UNDECIDED = {
     "virtual function appended to an interface",
     "private member moved under an inline function",
     "variable became const",
+    "array parameter grew",
+    "option named like a limit",
     "enumerator named like a count",
     "maximum after minimum",
     "enumerator named like reserved space",
@@ -60,6 +62,7 @@ HARMLESS_C = {
     "enumerator appended": enum("A$, B${{|, C$}}"),
     "enumerator renamed": enum("A$, {{B$|C$}}"),
     "count shifted": enum("A$, {{|B$, }}E$_COUNT"),
+    "count of keys shifted": enum("A$, {{|B$, }}K$_NUM_KEYS"),
     "last shifted": enum("A$, {{|B$, }}kLast$ = {{A$|B$}}"),
     "mask widened": enum("A$ = 1, {{|B$ = 2, }}ALL$ = {{1|3}}"),
     "result added": Case("{{void|int}} f$(int);", "{{void|int}} f$(int x) { {{|return x;}} }"),
@@ -69,8 +72,8 @@ HARMLESS_C = {
     "opaque member": Case(
         "struct s$ { struct d$ *d; }; int f$(struct s$ *);", "struct d$ { int {{|z, }}x; };" + TAKES
     ),
-    "export that no header declares": Case("", "int hidden$({{int|double}} x) { return x; }"),
-    "variable that no header declares": Case("", "int table$[{{2|4}}] = {1};"),
+    "export that no header declares": Case("", "int hidden$f({{int|double}} x) { return x; }"),
+    "variable that no header declares": Case("", "int table$v[{{2|4}}] = {1};"),
 }
 HARMLESS_CXX = {
     "member moved into a base": Case(
@@ -83,6 +86,13 @@ HARMLESS_CXX = {
     "override added": Case(
         "struct A$ { virtual int a(); }; struct B$ : A$ { {{|int a();}} virtual int b(); };",
         "int A$::a() { return 0; } int B$::b() { return 1; } {{|int B$::a() { return 2; } }}",
+    ),
+    "destructor added to a result that is too large for registers": Case(
+        "struct s$ { long x[3]; {{|~s$() {} }} }; s$ f$();", "s$ f$() { return {}; }"
+    ),
+    "destructor added to a part of what travels in memory": Case(
+        "struct i$ { long x; {{|~i$() {} }} }; struct s$ { i$ in; ~s$() {} }; int f$(s$);",
+        "int f$(s$ s) { return s.in.x; }",
     ),
     "destructor added to a class that is never passed by value": Case(
         "struct s$ { long x; {{|~s$() {} }} }; int f$(s$ *);", TAKES

@@ -108,7 +108,10 @@ class TypeComparison:
                 old, new = self._old.defined(result.old), self._new.defined(result.new)
                 # Whatever leads to an enum, programs have its values compiled in.
                 part = Pair(
-                    old, new, result.is_indirect, is_doubtful and not self._is_public(old, new)
+                    old,
+                    new,
+                    result.is_indirect,
+                    (is_doubtful or result.is_doubtful) and not self._is_public(old, new),
                 )
                 self._users[part].append(pair)
                 if part not in self._seen:
@@ -133,6 +136,7 @@ class TypeComparison:
             yield from signatures.compare(old, new, self._values, is_callback=not is_exported)
         elif (exposure := self._exposure(pair)) == "foreign":
             yield from self._foreign(pair)
+            yield from self._conventions.of_foreign(old, new)
         elif exposure == "opaque":
             if (
                 old.is_defined
@@ -157,13 +161,16 @@ class TypeComparison:
                 yield from signatures.compare(result.old, result.new, self._values, True)
             else:
                 yield result
+        if new.alignment and new.alignment > (old.alignment or old.bare.alignment or old.size):
+            text = f"now needs an alignment of {new.alignment // 8} bytes"
+            yield Difference("break", text, ("attribute", new.alignment // 8))
         if new.is_read_only and not old.is_read_only:
             text = "became const, so a program that assigns to it crashes"
             yield Difference("undecided", text, ("read-only",))
 
     def _undescribed(self, old: Type, new: Type) -> Iterator[Difference]:
         if not self._exposures.is_hidden(old, new):
-            if self._exposures.is_shown(old, new):
+            if self._exposures.may_be_shown(old, new):
                 self.undescribed.add(describe(old))
         elif self._is_only_source:
             text = "is no longer defined in the headers, though old programs know its layout"
@@ -184,7 +191,9 @@ class TypeComparison:
             was, now = map(_innermost, parts)
             is_same = was.qualified == now.qualified or (was.is_foreign and now.is_foreign)
             if was.kind == now.kind and was.kind in (*TAGGED, "function") and is_same:
-                yield Pair(was, now, is_indirect=True)
+                yield from (
+                    [Pair(was, now, is_indirect=True)] if self._old.defined(was).is_defined else ()
+                )
 
     def _exposure(self, pair: Pair) -> Exposure:
         if pair.old.kind not in TAGGED:

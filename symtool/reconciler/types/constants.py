@@ -28,7 +28,10 @@ class ConstantComparison:
         self.causes: list[Cause] = []
         # Limits and defaults that changed, in words. Old programs go on with the old ones.
         self.limits: list[str] = []
-        for constants in _by_file(old.constants.values()).values():
+        # A macro may only repeat an enumerator, for #ifdef to see.
+        enumerators = {name for enum in old.tagged for name in enum.enumerators}
+        macros = (constant for name, constant in old.constants.items() if name not in enumerators)
+        for constants in _by_file(macros).values():
             self._compare(constants)
         for enum in (enum for enum in old.tagged if enum.enumerators and not enum.is_foreign):
             for name in numbering.settings(enum):
@@ -44,8 +47,8 @@ class ConstantComparison:
                 continue
             near = constants[max(index - _REACH, 0) : index + _REACH + 1]
             if effect := self._effect(constant, near):
-                last = families[-1][-1][0] if families else None
-                if last is None or index - last > _REACH or not _kinship(constant, constants[last]):
+                last = families[-1][-1][0] if families else -_REACH - 1
+                if index - last > _REACH or not _belong_together(constants[last], constant):
                     families.append([])
                 families[-1].append((index, effect))
             elif not is_of_release(constant.name):
@@ -68,14 +71,15 @@ class ConstantComparison:
         run = numbering.Run({other.name: other.value for other in (*family, constant)})
         if run.is_bound(name):
             return None
-        plain = [other for other in family if not is_setting(other.name)]
-        if is_setting(name):
-            # Such a name is a code's only where it stands in line with codes.
-            row = [other.value for other in near if other is constant or other in plain]
-            is_code = _is_in_line(row, sum(o in plain for o in near[: near.index(constant)]))
-        else:
+        row = [other for other in near if other is constant or not is_setting(other.name)]
+        plain = [other for other in family if other in row]
+        is_code = _is_in_line([other.value for other in row], row.index(constant))
+        # A name such as a limit has is a code's only where it stands in line with codes.
+        if not is_code and not is_setting(name):
             is_named_alike = sum(_kinship(constant, other) > 1 for other in plain) >= 2
             is_code = is_named_alike or any(_step(was, other.value) for other in plain)
+            if not is_code and len({other.value for other in plain} - {0, 1, was}) >= 2:
+                return "undecided"
         if not is_code:
             return None
         return "undecided" if was < now and run.may_be_bound(name) else "break"
@@ -115,6 +119,10 @@ def _by_file(constants: Iterable[Constant]) -> Mapping[str, list[Constant]]:
 def _kinship(constant: Constant, other: Constant) -> int:
     """How many words their names begin with in common."""
     return len(os.path.commonprefix([words(constant.name), words(other.name)]))  # noqa: RUF071
+
+
+def _belong_together(constant: Constant, other: Constant) -> bool:
+    return bool(_kinship(constant, other) or _step(constant.value, other.value))
 
 
 def _step(value: int, other: int) -> str:

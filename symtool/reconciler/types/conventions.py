@@ -8,8 +8,6 @@ from symtool.reconciler.types import layout
 from symtool.reconciler.types.differences import Difference
 from symtool.reconciler.types.usage import Usage
 
-_IN_REGISTERS = 128
-
 
 class Conventions:
     def __init__(self, usage: Usage, pointer_size: int, may_guess: bool) -> None:
@@ -57,24 +55,27 @@ class Conventions:
         )
         return (record.alignment or 0) > natural
 
+    def of_foreign(self, old: Type, new: Type) -> Iterator[Difference]:
+        """A dependency's template can take its ways from the library's own types."""
+        if self._usage.is_passed_by_value(old) and old.arguments:
+            yield from self._triviality(old, new)
+
     def _triviality(self, old: Type, new: Type) -> Iterator[Difference]:
         is_known = old.is_trivial is not None and new.is_trivial is not None
-        if old.is_trivial == new.is_trivial if is_known else not self._may_guess:
+        was, now = (t.is_trivial if is_known else _seems_trivial(t) for t in (old, new))
+        if was == now or not (is_known or self._may_guess):
             return
         effect: Effect = "break" if is_known else "undecided"
+        before, after = _parts(old), _parts(new)
         if _has_copy_or_destructor(old) != _has_copy_or_destructor(new):
-            verb = "lost" if _has_copy_or_destructor(old) else "gained"
+            verb = "gained" if was else "lost"
             text = f"{verb} a destructor or copy constructor, which changes how it is passed"
             yield Difference(effect, text, ("destructor", verb))
-        elif is_known or _seems_trivial(old) != _seems_trivial(new):
-            is_by_part = _are_parts_trivial(old) != _are_parts_trivial(new)
-            yield Difference(
-                effect,
-                "can no longer be passed in registers"
-                if (old.is_trivial if is_known else _seems_trivial(old))
-                else "can now be passed in registers",
-                ("copying of a part" if is_by_part or not is_known else "copying",),
-            )
+        # A part that has changed so answers for itself.
+        elif not was or not any(before.get(name) and after[name] is False for name in after):
+            is_by_part = _are_parts_trivial(old) != _are_parts_trivial(new) or not is_known
+            text = f"can {'no longer' if was else 'now'} be passed in registers"
+            yield Difference(effect, text, ("copying of a part" if is_by_part else "copying",))
 
 
 def _bit_fields(old: Type, new: Type) -> Iterator[Difference]:
@@ -97,7 +98,9 @@ def _bit_fields(old: Type, new: Type) -> Iterator[Difference]:
 
 def _floating_words(record: Type) -> set[int]:
     """Which of a small struct's 64-bit words hold floating-point numbers and nothing else."""
-    values = (layout.values(layout.fields(record)) if record.size <= _IN_REGISTERS else None) or ()
+    values = (
+        layout.values(layout.fields(record)) if record.size <= layout.TWO_WORDS else None
+    ) or ()
     floating = {value.offset // 64 for value in values if value.type.bare.kind == "float"}
     return floating - {value.offset // 64 for value in values if value.type.bare.kind != "float"}
 
@@ -110,13 +113,18 @@ def _has_copy_or_destructor(record: Type) -> bool:
     return any(m.is_destructor or (m.is_constructor and is_copy(m.type)) for m in record.methods)
 
 
+def _parts(record: Type) -> dict[str, bool | None]:
+    """Whether each type that it holds by value is trivial."""
+    parts = (layout.item(part.type) for part in (*record.bases, *record.members))
+    return {part.qualified: part.is_trivial for part in parts if part.name}
+
+
 def _are_parts_trivial(record: Type) -> bool:
     is_dynamic = any(method.slot is not None for method in record.methods)
-    parts = (layout.item(part.type) for part in (*record.bases, *record.members))
-    return not is_dynamic and all(part.is_trivial is not False for part in parts)
+    return not is_dynamic and False not in _parts(record).values()
 
 
 def _seems_trivial(record: Type) -> bool:
-    """Debug information leaves out inline functions, so a template may have any."""
-    parts = (layout.item(field.type) for field in layout.fields(record))
+    """Debug information leaves out inline functions, so a dependency's class may have any."""
+    parts = (record, *(layout.item(field.type) for field in layout.fields(record)))
     return not any(_has_copy_or_destructor(p) or (p.is_foreign and p.scope) for p in parts)

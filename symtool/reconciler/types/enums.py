@@ -18,7 +18,7 @@ def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator
         yield Difference("break", text, ("resized",))
     added = sorted(value for name, value in after.items() if name not in before)
     kept = {value for name, value in after.items() if before.get(name, value) == value}
-    run = numbering.Run(before)
+    run = numbering.Run(before, old.name)
     settings, meaningful = set(numbering.settings(old)), set()
     for name, value in before.items():
         now = after.get(name, constants[name].value if name in constants else None)

@@ -24,6 +24,10 @@ class Exposures:
         """Whether the headers, and no guess, say that it is public."""
         return old.is_defined and not old.is_foreign
 
+    def may_be_shown(self, old: Type, new: Type) -> bool:
+        """Of one that a release does not define."""
+        return self.is_shown(old, new)
+
     def is_hidden(self, old: Type, new: Type) -> bool:
         """Whether the new headers keep to themselves what the old ones showed."""
         return old.is_defined and not new.is_defined and "<" not in new.qualified
@@ -99,6 +103,7 @@ class DebugExposures(Exposures):
         self._old, self._new = map(HeaderIndex, headers, tables)
         table = tables[0]
         ours = (t for t in (*table.typedefs, *table.tagged) if t.file and not t.is_foreign)
+        self._is_cxx = any(symbol.startswith("_Z") for symbol in table.declarations)
         self._has_headers = any(_is_in_header(type_) for type_ in ours)
         self._typedef_files: dict[str, set[str]] = defaultdict(set)
         self._aliases: dict[str, set[str]] = defaultdict(set)
@@ -133,6 +138,10 @@ class DebugExposures(Exposures):
 
     def is_shown(self, old: Type, new: Type) -> bool:
         return self._old.shows(old) if self._old else self._new.shows(new)
+
+    def may_be_shown(self, old: Type, new: Type) -> bool:
+        # GCC describes a class only where its vtable is, and an interface's is in the programs.
+        return self.is_shown(old, new) or (self._is_cxx and not self._old and not self._new)
 
     def is_hidden(self, old: Type, new: Type) -> bool:
         return False

@@ -18,7 +18,7 @@ _FORMER_WORDING = {
     "reordered": "reordered its parameters to ({})",
 }
 # What those ids were blind to. A change that has any of it was not the one accepted.
-_UNSEEN_THEN = {"bit-field", "attribute", "copying", "read-only", "destructor slot"}
+_UNSEEN_THEN = {"bit-field", "attribute", "copying", "read-only", "destructor slot", "bound"}
 
 
 def identity(pair: Pair, differences: Iterable[Difference]) -> str:

@@ -7,6 +7,7 @@ from itertools import islice
 from symtool.model.types import RECORDS, DataMember, Type
 
 MOST_VALUES = 4096
+TWO_WORDS = 128
 _DEEPEST = 64
 _RESERVED = re.compile(
     r"(\w*_)?(reserved|unused|spare(?![a-z])|rsvd|dummy|filler)\w*|_*(\w+__?|m)?pad(ding)?_?\d*_*",
@@ -51,6 +52,14 @@ def item(type_: Type) -> Type:
     """What it holds by value: itself, unless it is an array."""
     bare = type_.bare
     return bare.element if bare.kind == "array" else bare
+
+
+def may_fit_registers(result: Type) -> bool:
+    """Beyond two words, only some architectures return a struct there, and only one of floats."""
+    if result.size <= TWO_WORDS:
+        return True
+    parts = values([DataMember("", 0, result)]) or ()
+    return bool(parts) and all(part.type.bare.kind == "float" for part in parts)
 
 
 def is_packed(member: DataMember) -> bool:

@@ -11,6 +11,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COUNTS = {"count", "cnt", "num", "nb", "nr", "n", "total", "max", "last", "sentinel"}
 # These end many lists, but name real values too.
 _ENDS = {"number", "end", "size", "limit", "len", "length", "top", "invalid", "unknown", "maximum"}
+_ITEMS = {"value", "val", "enum", "type", "id", "code", "entry", "item", "index", "plus", "one"}
 _OPPOSITES = {"max": "min", "last": "first"}
 _MASKS = {"all", "mask"}
 _RELEASE = {
@@ -22,6 +23,8 @@ _LIMITS = {
     *("max", "maximum", "min", "minimum", "limit", "default", "size", "sizeof", "len", "length"),
     *("count", "num", "number", "total", "last", "bytes", "bits", "timeout"),
 }
+# As in MAXPATH and BUFSIZ.
+_JOINED_LIMIT = re.compile(r"^max|(max|len|size?)$")
 _CHOICES = {"default", "current", "latest"}
 _BITS_OF_INT = 32
 
@@ -37,7 +40,8 @@ def is_of_release(name: str) -> bool:
 
 def is_setting(name: str) -> bool:
     """Whether it is named as that, or as a limit or default."""
-    return is_of_release(name) or not _LIMITS.isdisjoint(words(name))
+    is_limit = any(word in _LIMITS or _JOINED_LIMIT.search(word) for word in words(name))
+    return is_limit or is_of_release(name)
 
 
 def settings(enum: Type) -> list[str]:
@@ -64,31 +68,41 @@ def is_wider_mask(name: str, old: int, new: int) -> bool:
 class Run:
     """The numbers of one enum or one family of macros. A name alone never makes a count."""
 
-    def __init__(self, values: Mapping[str, int]) -> None:
+    def __init__(self, values: Mapping[str, int], title: str = "") -> None:
         self._values = values
         self._names: dict[int, list[str]] = defaultdict(list)
         for name, value in values.items():
             self._names[value].append(name)
         self._words = {name: set(words(name)) for name in values}
+        uses = Counter(word for name in values for word in words(name)[:-1])
+        # What a count may be said to be of.
+        self._counted = {*_ITEMS, *words(title), *(word for word in uses if uses[word] > 1)}
         # A word that all of them have says nothing of one.
         shared = set.intersection(*self._words.values()) if len(values) > 1 else set()
         self._words = {name: spelled - shared for name, spelled in self._words.items()}
 
     def is_bound(self, name: str) -> bool:
         """Whether it is named as a count, and stands where one would: after all that it counts."""
-        spelled = self._words[name]
-        is_count = not spelled.isdisjoint(_COUNTS) or {"number", "of"} <= spelled
-        return is_count and self._is_last(name) and not self._has_opposite(name)
+        return self._is_count(name) and self._is_last(name) and not self._has_opposite(name)
 
     def may_be_bound(self, name: str) -> bool:
         is_named_so = not self._words[name].isdisjoint(_COUNTS | _ENDS) or is_reserved_name(name)
         return is_named_so and self._is_last(name)
 
+    def _is_count(self, name: str) -> bool:
+        """NUM_KEYS counts, and so does KEY_MAX_VALUE. KEY_NUM_LOCK does not."""
+        spelled = self._words[name]
+        if spelled.isdisjoint(_COUNTS):
+            return {"number", "of"} <= spelled
+        last = words(name)[-1]
+        return "last" in spelled or last.endswith("s") or last in self._counted | _COUNTS | _ENDS
+
     def _is_last(self, name: str) -> bool:
         value = self._values[name]
         # Another name for a real value marks the end of a range.
         is_alias = any(self._words[other].isdisjoint(_COUNTS) for other in self._names[value])
-        following = self._names.get(value + 1, ())
+        is_flag = value > 2 and not value & (value - 1) and value - 1 not in self._names
+        following = self._names.get(value * 2 if is_flag else value + 1, ())
         return (is_alias and len(self._names[value]) > 1) or all(
             not self._words[other].isdisjoint(_COUNTS | _ENDS) for other in following
         )

@@ -62,6 +62,8 @@ class RecordComparison:
                 # Only inline code can depend on a private member.
                 if isinstance(item, Difference) and member.is_private:
                     yield item._replace(effect="undecided")
+                elif isinstance(item, Pair) and member.is_private:
+                    yield item._replace(is_doubtful=item.is_indirect)
                 else:
                     yield item
         for name in (name for name in before if name in after and name not in used):
@@ -108,6 +110,9 @@ class RecordComparison:
 
     def _virtual_bases(self) -> Iterator[Difference | Pair]:
         after = {base.name: base for base in self._new.bases}
+        was, now = ([b.name for b in side.bases if b.is_virtual] for side in (self._old, self._new))
+        if was != now and sorted(was) == sorted(now):
+            yield Difference("break", "reordered its virtual base classes", ("virtual bases",))
         for base in self._old.bases:
             other = after.get(base.name)
             if other and base.is_virtual != other.is_virtual:
@@ -172,9 +177,8 @@ def _has_given_way(old: DataMember, new: DataMember) -> bool:
     is_marked = old.name[-1].isdigit() or old.name.startswith("_") or "." in old.name
     is_smaller = (new.width or new.type.size) < (old.width or old.type.size)
     is_bit_field = old.width or old.offset % 8 or new.offset % 8
-    return bool(
-        is_marked or is_smaller or is_bit_field or old.type.bare.kind in ("array", "pointer")
-    )
+    is_filler = old.type.bare.kind == "array" or old.type.bare.element.kind == "function"
+    return bool(is_marked or is_smaller or is_bit_field or is_filler)
 
 
 def _key(member: DataMember) -> str:

@@ -41,6 +41,10 @@ def _parameters(
         yield Difference("undecided" if is_ignorable else "break", text, ("parameters",))
     for number, (was, now) in enumerate(zip(before, after, strict=False), 1):
         yield from values.passed(f"its parameter {number} ", was, now)
+    for number, (had, has) in enumerate(zip(old.bounds, new.bounds, strict=False), 1):
+        if 0 < had < has:
+            text = f"now takes {has} items in its parameter {number}, not {had}"
+            yield Difference("undecided", text, ("bound", number, had, has))
 
 
 def _result(old: Type, new: Type, values: Values, is_callback: bool) -> Iterator[Difference | Pair]:

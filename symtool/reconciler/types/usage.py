@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from symtool.model.types import RECORDS, Type, TypeTable
+from symtool.reconciler.types import layout
 
 # By which a library can tell how much of a struct its caller knows.
 _SIZE_MEMBER = re.compile(r"_*(cb|st|struct|abi|api)?_?(size|sizeof|version)_*", re.IGNORECASE)
@@ -66,7 +67,8 @@ class Usage:
             # The side that is given a function calls it.
             arguments = list(filter(None, (bare.this, *bare.parameters)))
             yield from (_Use(argument, not is_to_library) for argument in arguments)
-            self._pass([bare.result, *bare.parameters])
+            results = [bare.result] if layout.may_fit_registers(bare.result) else []
+            self._pass([*results, *bare.parameters])
             returned = _pointee(bare.result)
             if not (returned and arguments and returned == _pointee(arguments[0])):
                 yield _Use(bare.result, is_to_library)
@@ -90,7 +92,9 @@ class Usage:
             bare = pending.pop().bare
             if bare.kind in RECORDS and (not bare.name or bare.qualified not in self._passed):
                 self._passed.add(bare.qualified)
-                pending += [member.type for member in (*bare.bases, *bare.members)]
+                # What always travels in memory does so whatever its parts are like.
+                parts = () if bare.is_trivial is False else (*bare.bases, *bare.members)
+                pending += [layout.item(part.type) for part in parts]
 
 
 def _pointee(type_: Type) -> str:

@@ -1,5 +1,6 @@
 """Whether the bytes of a parameter, member or variable still mean the same."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from symtool.reconciler.types.exposure import Exposures
 _WHOLE_NUMBERS = ("integer", "enum")
 _AGGREGATES = (*RECORDS, "array")
 _DEEPEST = 40
+# Among a template's arguments.
+_VALUE = re.compile(r"\b\d+")
 
 
 class Match(NamedTuple):
@@ -153,7 +156,8 @@ class Values:
         matches = [self.match(was, now, is_indirect=True) for was, now in pairs]
         effects = [match.effect for match in matches]
         is_resized = old.is_defined and new.is_defined and old.size != new.size
-        if is_resized or len(old.arguments) != len(new.arguments):
+        values = [_VALUE.findall(side.name) for side in (old, new)]
+        if is_resized or len(old.arguments) != len(new.arguments) or values[0] != values[1]:
             effects.append("break")
         return Match(worst(effects), tuple(pair for match in matches for pair in match.pairs))
 

@@ -75,10 +75,9 @@ class Classes:
                 self._add_base(record, spelling, member, substituted)
             elif member.kind in _FUNCTIONS and clang.CXXMethod_isVirtual(member):
                 signature = self._signature(member, substituted)
-                is_typed = not is_instance and not record.is_foreign
-                parts.methods.append((signature, self._method(member, signature, is_typed)))
+                parts.methods.append((signature, self._method(record, member, signature)))
             elif member.kind in _SPECIAL and not record.is_foreign and self._is_written(member):
-                parts.methods.append(("", self._method(member, "", not is_instance)))
+                parts.methods.append(("", self._method(record, member, "")))
         # An instance that only an answer brought to light is not worth a parse of its own.
         self.ask_whether_trivial(record, spelling, is_needed=not is_instance)
 
@@ -141,13 +140,14 @@ class Classes:
         qualifiers = clang.CXXMethod_isConst(function), clang.Type_getCXXRefQualifier(type_)
         return f"{clang.spelling(function)}({', '.join(map(substituted, parameters))}){qualifiers}"
 
-    def _method(self, function: Cursor, signature: str, is_typed: bool) -> Method:
+    def _method(self, record: Type, function: Cursor, signature: str) -> Method:
         clang, converter = self._clang, self._converter
+        is_typed = not record.is_foreign and not clang.isInvalidDeclaration(function)
         # Asking for the name of a template's member, or of an invalid one, crashes clang.
-        is_typed = is_typed and not clang.isInvalidDeclaration(function)
+        is_mangled = is_typed and not converter.is_in_template(function)
         return Method(
             clang.spelling(function).partition("<")[0],
-            clang.text(clang.Cursor_getMangling(function)) if is_typed else signature,
+            clang.text(clang.Cursor_getMangling(function)) if is_mangled else signature,
             converter.declaration(function) if is_typed else converter.unknown,
             None,
             function.kind == CursorKind.CONSTRUCTOR,

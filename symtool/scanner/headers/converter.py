@@ -103,7 +103,8 @@ class Converter:
             return ()
         if parent.data[0] not in self._scopes:
             name = self._tag_name(parent)[0] if parent.kind in _CLASSES else ""
-            name = self._clang.spelling(parent) if parent.kind == CursorKind.NAMESPACE else name
+            if parent.kind == CursorKind.NAMESPACE or parent.kind in _TEMPLATES:
+                name = self._clang.spelling(parent)
             self._scopes[parent.data[0]] = (*self.scope(parent), *filter(None, [name]))
         return self._scopes[parent.data[0]]
 
@@ -163,15 +164,18 @@ class Converter:
         if cursor.data[0] not in self._tagged:
             target = self.type_of(clang.getTypedefDeclUnderlyingType(cursor))
             typedef = self._add(Type("typedef", refers_to=target))
+            if clang.Cursor_hasAttrs(cursor):
+                typedef.alignment = max(clang.Type_getAlignOf(clang.getCursorType(cursor)), 0) * 8
             self._tagged[cursor.data[0]] = self._named(typedef, clang.spelling(cursor), cursor)
         return self._tagged[cursor.data[0]]
 
     def _function(self, type_: CXType) -> Type:
         clang = self._clang
-        parameters = []
+        parameters, bounds = [], []
         for index in range(clang.getNumArgTypes(type_)):
             parameter = self.type_of(written := clang.getArgType(type_, index))
             bare = parameter.bare
+            bounds.append(bare.dimensions[0] if bare.dimensions else 0)
             if bare.kind == "function":
                 parameter = self._pointer_to(parameter)
             elif bare.kind == "array" and clang.getCanonicalType(written).kind not in _VECTORS:
@@ -179,7 +183,7 @@ class Converter:
                 parameter = self._pointer_to(self._add(rows) if rows.dimensions else bare.target)
             parameters.append(parameter)
         function = Type("function", refers_to=self.type_of(clang.getResultType(type_)))
-        function.parameters = parameters
+        function.parameters, function.bounds = parameters, bounds
         function.is_variadic = bool(clang.isFunctionTypeVariadic(clang.getCanonicalType(type_)))
         function.convention = clang.getFunctionTypeCallingConv(type_)
         return self._add(function)
