@@ -61,7 +61,7 @@ class Branches:
         )
 
     def _resolved_includes(self, header: str) -> Iterator[tuple[str, frozenset[str]]]:
-        for line, include in text.numbered(text.INCLUDE, self._texts[header]):
+        for line, include in text.numbered(text.INCLUDE.finditer(self._texts[header])):
             beside = os.path.normpath(os.path.join(os.path.dirname(header), include[1]))
             namesakes = self._by_base_name.get(os.path.basename(include[1]), [])
             fitting = [name for name in namesakes if f"/{name}".endswith(f"/{include[1]}")]
@@ -74,7 +74,7 @@ def _changes(code: str) -> Iterator[tuple[int, Branch]]:
     # For each open #if, the branch around it and its tests so far.
     open_ifs: list[tuple[Branch, str]] = []
     branch = _TOP
-    for line, directive in text.numbered(_CONDITIONAL, code):
+    for line, directive in text.numbered(_CONDITIONAL.finditer(code)):
         word, test = directive[1], (directive[2] or "") + " " + " ".join(directive[3].split())
         outer, earlier = open_ifs.pop() if open_ifs and word != "if" else (branch, "")
         branch = outer

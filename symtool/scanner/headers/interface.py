@@ -115,7 +115,7 @@ class _Alternatives:
         """Those under an #if on the machine, or on a macro that is defined under one."""
         macros = self._macros.leading_to(filter(_tells_of_port, self._macros.mentions))
         for header, code in self._texts.items():
-            for line, definition in text.numbered(DEFINITION, code):
+            for line, definition in text.numbered(DEFINITION.finditer(code)):
                 if self._tests(header, line, macros):
                     macros.add(definition[1])
         return (key for key in keys if self._tests(key.header, key.line, macros))

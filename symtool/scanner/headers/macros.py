@@ -16,7 +16,7 @@ _PASTE = re.compile(r"\b\w++(?:[ \t]*+##[ \t]*+\w++)+")
 _MACRO_CALL = re.compile(r"\b((?=\w*_)[A-Z_][A-Z0-9_]++) ?\(\s*+\w++\s*+(?:,\s*+\w++\s*+)*\)")
 _CONDITION = re.compile(r"#[ \t]*(?:el)?if(?:n?def)?\b(.*)")
 # They join strings into a symbol's name.
-_LABELS = frozenset(("asm", "__asm", "__asm__", "weakref", "__weakref__", "_Pragma"))
+_LABELS = frozenset(("asm", "__asm", "__asm__", "weakref", "__weakref__"))
 _SHORTEST_STEM = 3
 
 
@@ -42,9 +42,14 @@ class Macros:
             for name in used | self.own.keys()
         }
 
-    def expansions(self, names: Iterable[str]) -> set[str]:
-        """The names, and every word that those which are macros could turn into."""
-        return reachable(names, self._body_words)
+    def expansions(self, names: Iterable[str], known: set[str]) -> set[str]:
+        """The names, and every word that they could turn into, but for the `known`.
+
+        Those are added to `known`, which keeps many uses of a long chain of macros linear.
+        """
+        new = reachable(set(names) - known, lambda name: set(self._body_words(name)) - known)
+        known |= new
+        return new
 
     def leading_to(self, names: Iterable[str]) -> set[str]:
         """The names, and every macro that could turn into one of them."""
@@ -128,7 +133,8 @@ class Macros:
         if token.startswith("_"):
             return token in self._unknown
         is_named_as_macro = re.fullmatch(r"[A-Z][A-Z0-9_]+[A-Z0-9]", token)
-        return token in self._tested or bool(is_named_as_macro and token not in self.definitions)
+        is_undefined = token in self.mentions and token not in self.definitions
+        return token in self._tested or bool(is_named_as_macro and is_undefined)
 
     @cached_property
     def _unknown(self) -> set[str]:

@@ -22,23 +22,22 @@ _VARIABLE = re.compile(r"\bextern\b[^;(){}<]{0,200}?\b(\w++)\s*+(?:\[\w*\]\s*+)*
 _BEFORE_CALL = re.compile(r"\b(return|else|new|throw|delete|case|do)$|(->|&&|>>|::)$|[^\w*&>~]$")
 # Not `class T>`, which is a template's parameter.
 _CLASS_HEAD = re.compile(r"\b(?:class|struct|union)\b(?! ?\w{0,80}+ ?[,>=])([^;{}]{0,2000}+)\{")
+_REST_OF_HEAD = re.compile(rf"(?:\s*\(({ARGUMENTS})\))?([^;{{}}]{{0,300}}+\{{)?")
+_NOT_A_TEMPLATE = re.compile(r"\b\w++(?!\s*+<)")
 _NAMESPACE = re.compile(r"\bnamespace\s([\w\s:]{0,200}+)\{")
 
 
 def classes(code: str, macros: Macros) -> set[str]:
     """The names that may be given a class's body, also by a macro."""
     keywords = macros.leading_to(("class", "struct", "union")) & macros.definitions.keys()
-    heads = _CLASS_HEAD.findall(code)
-    if used := keywords.intersection(words(DEFINITION.sub("", code)) if keywords else ()):
-        uses = re.findall(
-            rf"\b({'|'.join(used)})\b(?:\(({ARGUMENTS})\))?([^;{{}}]{{0,300}}+\{{)?", code
-        )
-        for name, arguments, rest in uses:
-            bodies = (
-                m.body for n in macros.expansions([name]) for m in macros.definitions.get(n, ())
-            )
-            if rest or any("{" in body for body in bodies):
-                heads.append(f"{arguments} {rest}")
+    opening = macros.leading_to(
+        name for name, forms in macros.definitions.items() if any("{" in f.body for f in forms)
+    )
+    heads, uses = _CLASS_HEAD.findall(code), DEFINITION.sub("", code)
+    for use in _uses_of(keywords, uses):
+        rest = _REST_OF_HEAD.match(uses, use.end())
+        if rest and (rest[2] or use[0] in opening):
+            heads.append(f"{rest[1] or ''} {rest[2] or ''}")
     heads = [re.split(r"(?<!:):(?!:)", head)[0] for head in heads]
     return {word for head in heads if not head.rstrip().endswith(")") for word in words(head)}
 
@@ -52,8 +51,9 @@ def scopes(code: str) -> frozenset[str]:
 def prototypes(code: str, class_names: Set[str], macros: Macros) -> Iterator[tuple[int, str, bool]]:
     """The line and name of what is declared and not defined, and whether it is virtual."""
     code = _DIRECTIVE.sub("", code)
-    yield from ((line, match[1], False) for line, match in numbered(_VARIABLE, code))
-    for line, match in numbered(_PROTOTYPE, code):
+    known: set[str] = set()
+    yield from ((line, match[1], False) for line, match in numbered(_VARIABLE.finditer(code)))
+    for line, match in numbered(_PROTOTYPE.finditer(code)):
         name, before = match[1], code[max(match.start() - 200, 0) : match.start()].rstrip()
         start = re.split(r"[;{}]", before)[-1]
         is_virtual = bool(re.search(r"\b(virtual|override|final)\b", f"{start} {match[2]}"))
@@ -61,7 +61,7 @@ def prototypes(code: str, class_names: Set[str], macros: Macros) -> Iterator[tup
             spelled = "".join(operator[1].split())
             name = CONVERSION if words(spelled[:1]) else f"operator{spelled}"
         elif name in macros.own:
-            hidden = macros.expansions(words(match[0])) if not start.strip() else ()
+            hidden = macros.expansions(words(match[0]), known) if not start.strip() else ()
             yield from ((line, word, "virtual" in hidden) for word in hidden)
         elif _BEFORE_CALL.search(before[-8:]):
             is_constructor = name in class_names and (not start.strip() or before.endswith(":"))
@@ -86,15 +86,23 @@ def instantiations(texts: Mapping[str, str], macros: Macros) -> Iterator[Instant
         # A dependency's macro is not in the text, so only its use can show what it names.
         if name not in macros.own or _needs_more(macro.body[keyword.end() :], macro.parameters)
     )
-    uses = re.compile(rf"\b(?:{'|'.join(introducers)})\b(?!\s*<)") if introducers else None
     for header, code in texts.items():
-        for line, keyword in numbered(_TEMPLATE, code) if "template" in code else ():
+        known: set[str] = set()
+        for line, keyword in numbered(_TEMPLATE.finditer(code) if "template" in code else ()):
             names = _declared_in(_statement_at(code, keyword))
-            for name in macros.expansions(names & macros.own.keys()) | names:
+            # A specialisation says less, and must not use up a name.
+            aliased = () if keyword[1] else macros.expansions(names & macros.own.keys(), known)
+            for name in names.union(aliased):
                 yield Instantiation(Key(header, line, (name,)), is_specialisation=bool(keyword[1]))
-        for line, use in numbered(uses, code) if uses else ():
-            for name in _given_to(use, code, macros):
+        for line, use in numbered(_uses_of(introducers, code)):
+            names = _given_to(use, code)
+            for name in names | macros.expansions(names, known):
                 yield Instantiation(Key(header, line, (name,)))
+
+
+def _uses_of(names: Set[str], code: str) -> Iterator[re.Match[str]]:
+    candidates = _NOT_A_TEMPLATE.finditer(code) if names else ()
+    return (word for word in candidates if word[0] in names)
 
 
 def _needs_more(rest: str, parameters: Set[str] | None) -> bool:
@@ -105,7 +113,7 @@ def _needs_more(rest: str, parameters: Set[str] | None) -> bool:
     return not is_whole or not names.isdisjoint({*(parameters or ()), ANY_NAME})
 
 
-def _given_to(use: re.Match[str], code: str, macros: Macros) -> set[str]:
+def _given_to(use: re.Match[str], code: str) -> set[str]:
     """The names that a use of such a macro may stand for."""
     line_start = code.rfind("\n", max(use.start() - 200, 0), use.start()) + 1 or use.start()
     if re.fullmatch(r"\s*#\s*(define|undef|if\w*)\s*", code[line_start : use.start()]):
@@ -115,7 +123,7 @@ def _given_to(use: re.Match[str], code: str, macros: Macros) -> set[str]:
     calls = CALL.finditer(code, line_start, use.end() + 2000)
     if call := next((c for c in calls if c.start() <= use.start() < c.end()), None):
         names |= set(words(re.sub(r"\w+\s*::", " ", _without_arguments(call[0]))))
-    return macros.expansions(names)
+    return names
 
 
 def _statement_at(code: str, keyword: re.Match[str]) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from symtool.system import limits, streams
 from symtool.system.text import decode
@@ -50,9 +50,9 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
-def numbered(pattern: re.Pattern[str], text: str) -> Iterable[tuple[int, re.Match[str]]]:
-    """Each match, after the number of the line on which it starts."""
+def numbered(matches: Iterable[re.Match[str]]) -> Iterator[tuple[int, re.Match[str]]]:
+    """Each of one text's matches, after the number of the line on which it starts."""
     line, position = 1, 0
-    for match in pattern.finditer(text):
-        line, position = line + text.count("\n", position, match.start()), match.start()
+    for match in matches:
+        line, position = line + match.string.count("\n", position, match.start()), match.start()
         yield line, match
