@@ -1,6 +1,7 @@
 """The parts of a demangled C++ name."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from symtool.model.interface import CONVERSION, QualifiedName
@@ -100,6 +101,7 @@ def plain(demangled: str) -> str:
     return re.sub(r"\[abi:\w+\]|(?<=>) (?=>)", "", demangled)
 
 
+@lru_cache(maxsize=1 << 16)
 def entity(demangled: str) -> Entity:
     text = plain(without_node(demangled))
     if of_type := _OF_TYPE.match(text):

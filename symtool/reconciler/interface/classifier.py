@@ -153,6 +153,7 @@ class Classifier:
     ) -> None:
         """`libraries` are by architecture; a log has None."""
         self._kept = kept_subjects
+        self._judgements: dict[str, Judgement] = {}
         self._soname = soname
         self._evidence = evidence
         self._demangler = demangler
@@ -165,7 +166,9 @@ class Classifier:
 
     def judge(self, symbol: str) -> Judgement:
         """`symbol` is an export, or the name on a (c++) line."""
-        judgement = self._judge_unused(symbol)
+        if symbol not in self._judgements:
+            self._judgements[symbol] = self._judge_unused(symbol)
+        judgement = self._judgements[symbol]
         if users := self.users(symbol):
             judgement = judgement if judgement.declared == "public" else classify.INTERFACE
             return judgement._replace(reason=f"imported by {some(users, 3)}")
