@@ -76,7 +76,8 @@ class HeaderTypes:
         entities = (names.entity(self._demangler(symbol)) for symbol in upgrade.old.exports)
         if any(entity.path and words.issuperset(entity.path) for entity in entities):
             # An unread header that differs gets an entry of its own.
-            return self._are_same(upgrade.arch) or bool(self._old.on(upgrade.arch).unread)
+            readings = self._old.on(upgrade.arch), self._new.on(upgrade.arch)
+            return self._are_same(upgrade.arch) or any(reading.unread for reading in readings)
         # It only serves another library of its package.
         return declare_another
 

@@ -88,7 +88,7 @@ def test_constants(shop):
         #define BUF_MAX_NAME {{16|64}}
         #define BUF_MAX_PATH 32
         #define HAVE_A {{0|1}}
-        #define HAVE_B 1
+        #define HAVE_B 2
         #define OPT_NAME 1
         #define OPT_PORT 2
         #define OPT_TIMEOUT {{3|9}}

@@ -63,6 +63,7 @@ HARMLESS_C = {
     "enumerator renamed": enum("A$, {{B$|C$}}"),
     "count shifted": enum("A$, {{|B$, }}E$_COUNT"),
     "count of keys shifted": enum("A$, {{|B$, }}K$_NUM_KEYS"),
+    "next error code shifted": enum("A$ = -1, {{|B$ = -2, }}E$_NEXT_VALUE = {{-2|-3}}, Z$ = -9"),
     "last shifted": enum("A$, {{|B$, }}kLast$ = {{A$|B$}}"),
     "mask widened": enum("A$ = 1, {{|B$ = 2, }}ALL$ = {{1|3}}"),
     "result added": Case("{{void|int}} f$(int);", "{{void|int}} f$(int x) { {{|return x;}} }"),

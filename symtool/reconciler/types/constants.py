@@ -1,19 +1,22 @@
 """Compares the numbers that macros and `const` variables compile into programs."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from symtool.model.causes import Cause, Effect, identify
 from symtool.model.types import Constant, TypeTable
 from symtool.reconciler.types import edits, numbering
 from symtool.reconciler.types.differences import worst
-from symtool.reconciler.types.numbering import is_of_release, is_setting, words
+from symtool.reconciler.types.numbering import is_of_release, is_setting
 from symtool.system.text import some
 
 # How many constants on each side of one can be of its family.
 _REACH = 4
 _SHOWN = 2
+_PART = re.compile(r"[A-Z][A-Z\d]*(?![a-z])|[A-Z]?[a-z][a-z\d]*")
 
 
 class ConstantComparison:
@@ -64,10 +67,10 @@ class ConstantComparison:
         family = [other for other in near if other is not constant and _kinship(constant, other)]
         if numbering.is_wider_mask(name, was, now):
             return None
-        # What a configure script found is 0 or 1 throughout.
-        if {was, now, *(other.value for other in family)} <= {0, 1}:
-            swapped = (o for o in family if (o.value, self._values.get(o.name)) == (now, was))
-            return "break" if len(family) == 1 and any(swapped) else None
+        # What a configure script found is 0 or 1, so only a swap of the two tells.
+        if {was, now} == {0, 1}:
+            rivals = [(o.value, self._values.get(o.name)) for o in family if o.value in (0, 1)]
+            return "break" if rivals == [(now, was)] else None
         run = numbering.Run({other.name: other.value for other in (*family, constant)})
         if run.is_bound(name):
             return None
@@ -76,7 +79,7 @@ class ConstantComparison:
         is_code = _is_in_line([other.value for other in row], row.index(constant))
         # A name such as a limit has is a code's only where it stands in line with codes.
         if not is_code and not is_setting(name):
-            is_named_alike = sum(_kinship(constant, other) > 1 for other in plain) >= 2
+            is_named_alike = len({o.value for o in plain if _kinship(constant, o) > 1} - {was}) >= 2
             is_code = is_named_alike or any(_step(was, other.value) for other in plain)
             if not is_code and len({other.value for other in plain} - {0, 1, was}) >= 2:
                 return "undecided"
@@ -118,7 +121,8 @@ def _by_file(constants: Iterable[Constant]) -> Mapping[str, list[Constant]]:
 
 def _kinship(constant: Constant, other: Constant) -> int:
     """How many words their names begin with in common."""
-    return len(os.path.commonprefix([words(constant.name), words(other.name)]))  # noqa: RUF071
+    pairs = zip(_PART.findall(constant.name), _PART.findall(other.name), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
 def _belong_together(constant: Constant, other: Constant) -> bool:

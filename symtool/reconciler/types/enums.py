@@ -1,7 +1,7 @@
 """Compares the values of enumerators."""
 
-from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping, Sequence
 
 from symtool.model.causes import Effect
 from symtool.model.types import Constant, Type
@@ -24,11 +24,9 @@ def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator
         now = after.get(name, constants[name].value if name in constants else None)
         if name in settings:
             continue
-        if run.is_bound(name):
-            # It has made way for new enumerators, follows the newest, or is gone.
-            first = bisect_left(added, value)
-            if now is None or (value < now and first < len(added) and added[first] <= now):
-                continue
+        has_made_way = now is not None and _has_made_way(value, now, added)
+        if (now is None or has_made_way) and run.is_bound(name):
+            continue
         if is_reserved_name(name) and (now is None or name[-1].isdigit()):
             continue
         if now is not None and numbering.is_wider_mask(name, value, now):
@@ -38,7 +36,13 @@ def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator
             if value not in kept:
                 yield Difference("undecided", f"lost {name}", ("lost", name))
         elif not numbering.are_alike(value, now):
-            effect: Effect = "undecided" if value < now and run.may_be_bound(name) else "break"
+            effect: Effect = "undecided" if has_made_way and run.may_be_bound(name) else "break"
             yield Difference(effect, f"changed {name} from {value} to {now}", ("changed", name))
     if gained := [n for n, value in after.items() if n not in before and value not in meaningful]:
         yield Difference("extension", f"gained {listed(gained)}", ("gained",))
+
+
+def _has_made_way(was: int, now: int, added: Sequence[int]) -> bool:
+    """Whether it has moved on past new enumerators, or to the newest."""
+    is_onwards = (now - was) * numbering.direction(was) > 0
+    return is_onwards and bisect_left(added, min(was, now)) < bisect_right(added, max(was, now))

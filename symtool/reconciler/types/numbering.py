@@ -17,7 +17,7 @@ _MASKS = {"all", "mask"}
 _RELEASE = {
     *("version", "ver", "vers", "vernum", "major", "minor", "micro", "nano", "patch", "patchlevel"),
     *("revision", "rev", "release", "build", "date", "year", "month", "day", "abi", "api"),
-    *("age", "current", "latest", "serial", "soversion", "subminor", "tweak"),
+    *("age", "current", "latest", "serial", "soversion", "subminor", "tweak", "since"),
 }
 _LIMITS = {
     *("max", "maximum", "min", "minimum", "limit", "default", "size", "sizeof", "len", "length"),
@@ -56,6 +56,11 @@ def settings(enum: Type) -> list[str]:
     ]
 
 
+def direction(value: int) -> int:
+    """Error codes count downwards."""
+    return -1 if value < 0 else 1
+
+
 def are_alike(old: int, new: int) -> bool:
     """An int holds -1 as it holds 0xffffffff."""
     return old == new or (min(old, new) < 0 and abs(old - new) == 1 << _BITS_OF_INT)
@@ -91,10 +96,9 @@ class Run:
 
     def _is_count(self, name: str) -> bool:
         """NUM_KEYS counts, and so does KEY_MAX_VALUE. KEY_NUM_LOCK does not."""
-        spelled = self._words[name]
+        spelled, last = self._words[name], "".join(words(name)[-1:])
         if spelled.isdisjoint(_COUNTS):
-            return {"number", "of"} <= spelled
-        last = words(name)[-1]
+            return {"number", "of"} <= spelled or ("next" in spelled and last in _ITEMS)
         return "last" in spelled or last.endswith("s") or last in self._counted | _COUNTS | _ENDS
 
     def _is_last(self, name: str) -> bool:
@@ -102,7 +106,7 @@ class Run:
         # Another name for a real value marks the end of a range.
         is_alias = any(self._words[other].isdisjoint(_COUNTS) for other in self._names[value])
         is_flag = value > 2 and not value & (value - 1) and value - 1 not in self._names
-        following = self._names.get(value * 2 if is_flag else value + 1, ())
+        following = self._names.get(value * 2 if is_flag else value + direction(value), ())
         return (is_alias and len(self._names[value]) > 1) or all(
             not self._words[other].isdisjoint(_COUNTS | _ENDS) for other in following
         )

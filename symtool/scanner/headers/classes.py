@@ -54,7 +54,7 @@ class Classes:
         self._asked: set[Type] = set()
 
     def add(self, record: Type, type_: CXType, cursor: Cursor) -> None:
-        clang, spelling = self._clang, self._spelling(record, type_)
+        clang, spelling = self._clang, self.spelling(record, type_)
         parts = self._classes[record] = _Class()
         members = [member for member in clang.children(cursor) if member.kind in _PARTS]
         template = clang.getSpecializedCursorTemplate(cursor)
@@ -94,7 +94,7 @@ class Classes:
         for record in self._classes:
             self._slots(record)
 
-    def _spelling(self, record: Type, type_: CXType) -> str:
+    def spelling(self, record: Type, type_: CXType) -> str:
         """With its keyword, since a function can have the same name."""
         keyword = "union " if record.kind == "union" else "struct "
         return (keyword if record.has_tag else "") + self._clang.canonical_spelling(type_)
@@ -106,7 +106,7 @@ class Classes:
         base = _Base(bool(clang.isVirtualBase(specifier)))
         if clang.Type_getSizeOf(written) >= 0:
             base.type = self._converter.type_of(written).bare
-            spelling = self._spelling(base.type, written)
+            spelling = self.spelling(base.type, written)
         elif record.is_foreign:
             return
         else:

@@ -54,8 +54,8 @@ class Converter:
         self._tagged: dict[object, Type] = {}
         self._scopes: dict[int, tuple[str, ...]] = {}
         self._unfilled: dict[Type, CXType] = {}
-        # The instances of templates that nothing has completed, as C++ spells them.
-        self._incomplete: dict[Type, str] = {}
+        # Of templates. Naming one does not complete it.
+        self._instances: dict[Type, CXType] = {}
 
     def type_of(self, type_: CXType) -> Type:
         address = type_.data[0]
@@ -212,20 +212,22 @@ class Converter:
             tagged.is_class = cursor.kind == CursorKind.CLASS
             if clang.Type_getSizeOf(type_) >= 0 or clang.isInvalidDeclaration(cursor):
                 self._unfilled[tagged] = type_
-            elif is_new and clang.Type_getNumTemplateArguments(type_) > 0:
-                self._incomplete[tagged] = clang.canonical_spelling(type_)
-                if not tagged.is_foreign:
-                    self._ask_to_complete(tagged)
-        if is_new:
-            count = clang.Type_getNumTemplateArguments(type_) if tagged.is_foreign else 0
-            arguments = (clang.Type_getTemplateArgumentAsType(type_, n) for n in range(count))
-            tagged.arguments = [self.type_of(argument) for argument in arguments if argument.kind]
+        if is_new and (count := clang.Type_getNumTemplateArguments(type_)) > 0:
+            self._instances[tagged] = type_
+            if tagged.is_foreign:
+                arguments = (clang.Type_getTemplateArgumentAsType(type_, n) for n in range(count))
+                tagged.arguments = [self.type_of(given) for given in arguments if given.kind]
+            else:
+                self._ask_to_complete(tagged)
         return tagged
 
     def _ask_to_complete(self, instance: Type) -> None:
-        if self._classes and (spelling := self._incomplete.pop(instance, "")):
-            self._questions.complete_type(spelling, self._take_completed)
-            self._classes.ask_whether_trivial(instance, spelling)
+        if self._classes and instance in self._instances:
+            type_ = self._instances.pop(instance)
+            spelling = self._classes.spelling(instance, type_)
+            is_needed = self._clang.Type_getSizeOf(type_) < 0
+            self._questions.complete_type(spelling, self._take_completed, is_needed)
+            self._classes.ask_whether_trivial(instance, spelling, is_needed)
 
     def _take_completed(self, type_: CXType) -> None:
         self.type_of(type_)

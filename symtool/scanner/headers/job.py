@@ -22,6 +22,8 @@ class Job(NamedTuple):
     bodies: bool = True
     # Whether to make the table of types too.
     types: bool = False
+    # What another architecture's Parse asked. Asking it at once spares a second parse.
+    questions: tuple[str, ...] = ()
 
 
 class ClangError(NamedTuple):
@@ -47,3 +49,4 @@ class Parse(NamedTuple):
     # Why there is no result at all.
     failure: str = ""
     types: TypeTable | None = None
+    questions: tuple[str, ...] = ()

@@ -118,7 +118,10 @@ class Reading(NamedTuple):
     def repeated_for(self, target: Target) -> "Reading":
         """The same units as another architecture's compiler sees them, without bodies."""
         parser = self.parser._replace(target=target)
-        units = tuple((unit, parser.run(parser.job(unit, bodies=False))) for unit, _ in self.units)
+        units = tuple(
+            (unit, parser.run(parser.job(unit, bodies=False)._replace(questions=parse.questions)))
+            for unit, parse in self.units
+        )
         causes = dict(self.causes)
         read: set[str] = set()
         for unit, parse in units:

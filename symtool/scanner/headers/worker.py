@@ -1,12 +1,15 @@
 """The process that runs libclang: a Job comes on standard input, and a Parse goes out."""
 
+import gc
+import os
 import pickle
 import re
 import resource
 import sys
 from contextlib import suppress
 
-from symtool.scanner.headers.declared import type_table
+from symtool.scanner.headers import questions
+from symtool.scanner.headers.declared import with_types
 from symtool.scanner.headers.job import MAIN_FILE, ClangError, Job, Parse
 from symtool.scanner.headers.libclang import LibClang
 from symtool.scanner.headers.walk import Walk
@@ -27,12 +30,16 @@ def main() -> None:
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
     sys.setrecursionlimit(_CALLS)
+    gc.disable()
     pickle.dump(_parse(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+    # Freeing what clang and we have built would take longer than some parses.
+    os._exit(0)
 
 
 def _parse(job: Job) -> Parse:
     clang = LibClang(job.libclang)
-    unit = clang.parse(MAIN_FILE, job.source, job.flags, job.bodies)
+    unit = questions.parse(clang, job)
     if unit is None:
         return Parse(failure="clang crashed, or refused its options")
     inclusions = clang.inclusions(unit)
@@ -43,11 +50,11 @@ def _parse(job: Job) -> Parse:
             line,
             tuple(path for path in (file, *inclusions.get(file, ())) if path in job.own),
         )
-        for file, line, message in clang.errors(unit)
+        for file, line, message in questions.errors_in_headers(clang, unit)
         if not _DROPPED_ATTRIBUTE.match(message)
     )
     walk = Walk(clang, job, problems)
     walk.visit_members(clang.getTranslationUnitCursor(unit))
     declared = tuple(walk.declarations), tuple(walk.records), tuple(walk.instantiations)
     parse = Parse(*declared, problems, frozenset(inclusions) - {MAIN_FILE})
-    return parse._replace(types=type_table(clang, job, unit, parse)) if job.types else parse
+    return with_types(clang, job, unit, parse) if job.types else parse
