@@ -61,7 +61,7 @@ class Demands:
 
 
 def _condition(lines_upwards: Iterable[str]) -> str:
-    """That of the branch that these lines end in, written as for #if."""
-    conditionals = filter(None, map(_CONDITIONAL.match, lines_upwards))
-    word, condition = next((c.groups() for c in conditionals), ("", ""))
+    """That of the branch that the #error opens, as for #if. An include guard's is never that."""
+    above = next((line for line in lines_upwards if line.strip() and not _ERROR.match(line)), "")
+    word, condition = match.groups() if (match := _CONDITIONAL.match(above)) else ("", "")
     return {"if": condition, "elif": condition, "ifndef": f"!{condition}"}.get(word, "")

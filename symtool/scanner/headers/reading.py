@@ -123,7 +123,9 @@ class _Attempts:
         while pending := [path for path in self._pending() if among is None or path in among]:
             before = len(self._read)
             # Headers that exclude each other fail together, and the later ones succeed alone.
-            chosen = self._sources.outermost([path for path in pending if path not in failed])
+            remaining = [path for path in pending if path not in failed]
+            untried = [path for path in remaining if path not in self._causes]
+            chosen = self._sources.outermost(untried or remaining)
             if not chosen or not self._budget:
                 return
             reached = self._attempt(start, chosen)

@@ -1,0 +1,131 @@
+"""What was read is kept, and serves only while all that it depends on is the same."""
+
+import multiprocessing.synchronize
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from support import functions, run, symtool, write
+
+import symtool as api
+from symtool.scanner.headers import cached, clang
+from symtool.system import workers
+from symtool.system.cache import Cache
+
+SWITCH = "#if ON\n#define NAME(x) x##n\n#else\n#define NAME(x) x##ff\n#endif\nint NAME(o)(void);\n"
+
+
+@pytest.fixture
+def home(shop, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(shop.path / "cache"))
+    return shop.path / "cache/symtool"
+
+
+@pytest.fixture
+def parses(home, monkeypatch):
+    """The jobs that clang has been run on."""
+    jobs, original = [], clang.run
+    monkeypatch.setattr(clang, "run", lambda job: jobs.append(job) or original(job))
+    return jobs
+
+
+def declared(shop, **options):
+    """Which of the functions `on` and `off` the headers declare."""
+    tree = shop.build(functions("on", "off"))
+    changes = api.init("symbols", tree, headers="include", require_headers=True, **options).changes
+    return {change.symbol.partition("@")[0] for change in changes if change.declared == "public"}
+
+
+def dev_package(shop):
+    development = shop.tree(package="libdemo-dev")
+    write(development.path / "usr/include/a.h", "int on(void);\n")
+    return shop.build(functions("on", "leaked")), shop.deb(development)
+
+
+def assert_is_read(given, **options):
+    result = symtool("scan", "--format=json", *given, check=True, **options)
+    assert result.out.count('"declared": "public"') == 1
+    return result
+
+
+def test_a_parse_is_repeated_only_for_another_compiler_or_code(shop, parses, monkeypatch):
+    write("include/a.h", "#include <stdio.h>\nint on(void);\n")
+    assert (declared(shop), declared(shop), len(parses)) == ({"on"}, {"on"}, 1)
+    monkeypatch.setattr(cached, "_own_code", lambda: "another release")
+    assert (declared(shop), len(parses)) == ({"on"}, 2)
+    compiler = clang.find()
+    os.symlink(compiler.library, "libclang.so")
+    other = compiler._replace(library=os.path.abspath("libclang.so"))
+    monkeypatch.setattr(clang, "find", lambda: other)
+    assert (declared(shop), len(parses)) == ({"on"}, 3)
+
+
+@pytest.mark.parametrize(
+    ("include", "changed"),
+    [
+        pytest.param("#include <sub/b.h>", "late/sub/b.h", id="a file that was read"),
+        pytest.param("#include <sub/b.h>", "early/sub/b.h", id="one that now comes first"),
+        pytest.param("#if __has_include(<c.h>)\n#define ON 1\n#endif", "late/c.h", id="a test"),
+        pytest.param('#include "../c.h"', "c.h", id="one that was missed"),
+    ],
+)
+def test_a_change_outside_the_headers_is_seen(shop, home, include, changed):
+    write("include/a.h", f"{include}\n{SWITCH}")
+    write("early/sub/other.h", "")
+    dated = write("late/sub/b.h", "#define ON 0\n").stat()
+    assert declared(shop, cflags="-Iearly -Ilate") == {"off"}
+    os.utime(write(changed, "#define ON 1\n"), ns=(dated.st_atime_ns, dated.st_mtime_ns))
+    assert declared(shop, cflags="-Iearly -Ilate") == {"on"}
+
+
+def test_a_damaged_entry_is_a_miss(shop, home):
+    given = dev_package(shop)
+    assert_is_read(given)
+    write(next(home.glob("trees/*/usr/include/a.h")), "int no(void);\n")
+    assert_is_read(given)
+    values = sorted(home.glob("values/*"))
+    shutil.copy(values[0], values[1])
+    values[0].write_bytes(values[0].read_bytes()[:-9])
+    assert_is_read(given)
+
+
+def test_runs_at_one_time_share_it(shop, home):
+    given = dev_package(shop)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(assert_is_read, [given] * 3))
+    assert len(list(home.glob("trees/*/usr"))) == 1
+
+
+def test_no_home_or_a_full_disk_gives_the_result_or_an_error(shop, home):
+    given = dev_package(shop)
+    assert_is_read(given, env={"XDG_CACHE_HOME": str(write("a-file", "").absolute())})
+    full = ("prlimit", "--fsize=8", "symtool", "scan", "--format=json")
+    result = run(*full, *given)
+    assert (result.status, "File too large" in result.err) == (2, True)
+    write("include/a.h", "int on(void);\n")
+    result = run(*full, "--headers=include", given[0], check=True)
+    assert '"declared": "public"' in result.out and "cannot write to the cache" in result.err
+
+
+def test_the_oldest_entries_go_once_no_run_holds_the_cache(home, monkeypatch):
+    monkeypatch.setenv("SYMTOOL_CACHE_MIB", "1")
+    names = ("apt/packages/a/a.deb", "trees/b/b.h", "apt/lists/c/c")
+    for age, name in enumerate(names):
+        os.utime(write(home / name, "x" * 400_000).parent, (age, age))
+    with Cache() as holder:
+        holder.store("key", "value")
+        with Cache() as other:
+            assert other.load("key") == "value"
+        assert all((home / name).exists() for name in names)
+    assert [Path(home, name).exists() for name in names] == [False, True, True]
+
+
+def test_work_goes_on_without_shared_memory(monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    monkeypatch.setattr(multiprocessing.synchronize.SemLock, "__init__", refuse)
+    with workers.results(abs, [-1, -2], jobs=2) as results:
+        assert list(results) == [1, 2]
