@@ -1,6 +1,7 @@
 """One release's headers, read once for each architecture that is asked for."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property, partial
 from typing import NamedTuple
@@ -16,15 +17,12 @@ from symtool.scanner.headers.cached import CachedClang
 from symtool.scanner.headers.differences import are_same
 from symtool.scanner.headers.files import HeaderFiles
 from symtool.scanner.headers.interface import interface_of
-from symtool.scanner.headers.job import Parse
 from symtool.scanner.headers.search import IncludeSearch, Installation
 from symtool.scanner.headers.targets import Target
 from symtool.scanner.headers.units import Parser, Reading
 from symtool.system import workers
 from symtool.system.errors import SymtoolError
-from symtool.system.text import counted
-
-_CAUSES_SHOWN = 5
+from symtool.system.text import some
 
 
 class Setting(NamedTuple):
@@ -54,6 +52,7 @@ class Headers:
         self._installations = installations
         self._setting = setting
         self._diagnostics = diagnostics
+        self._unmet: Sequence[str] = ()
         self._readings: workers.Once[Reading] = workers.Once()
 
     def on(self, arch: str) -> Reading:
@@ -70,23 +69,22 @@ class Headers:
         readings = (h.on(arch if arch in h._installations else h.primary) for h in both)
         return len({h._setting.target(arch) for h in both}) == 1 and are_same(*readings)
 
-    @property
-    def header_set(self) -> "Headers":
-        return self
-
-    def parse_for(self, target: Target) -> list[Parse]:
-        return self.on(self.primary).repeated_for(target).parses
-
     @cached_property
     def declarations(self) -> Declarations:
-        interface = interface_of(self.on(self.primary))
+        primary = self.on(self.primary)
+        inputs = primary.sources.texts, primary.causes, primary.missing
+        interface = self._setting.clang.derived(
+            partial(interface_of, primary), primary.parses, "interface", *inputs
+        )
         total = len(interface.read) + len(interface.unread)
         count = f"{len(interface.read):,} of {total:,}" if interface.unread else f"{total:,}"
         whose = " of the previous release" if self._setting.is_baseline else ""
         self._diagnostics.note(f"read {count} public header{'' if total == 1 else 's'}{whose}")
-        self._warn_about(interface.unread)
+        # Where types are compared, the verdict names those that matter.
+        if interface.unread and not self._setting.with_types:
+            self._warn_about(interface.unread)
         self._skip_stand_ins()
-        return Declarations(interface, cache(partial(probing.carried, self.on(self.primary))))
+        return Declarations(interface, cache(partial(probing.carried, primary)))
 
     def _read(self, arch: str) -> Reading:
         if not targets.has_headers(arch):
@@ -99,7 +97,7 @@ class Headers:
             return self.on(self.primary).repeated_for(target)
         installation = self._installations[arch]
         files, dependencies = installation.files, installation.dependencies
-        initial, warnings = flags.initial(files, dependencies)
+        initial, warnings, self._unmet = flags.initial(files, dependencies)
         self._diagnostics.warn(*warnings)
         wanted = frozenset(text.words(" ".join(self._exports)))
         files = _named_like(files, self._installations[self.primary].files)
@@ -125,15 +123,14 @@ class Headers:
                 self._diagnostics.skip(f"types in {package}", reason, f"give {package} too")
 
     def _warn_about(self, unread: Mapping[str, str]) -> None:
-        by_cause: dict[str, list[str]] = {}
-        for header, cause in unread.items():
-            by_cause.setdefault(cause, []).append(header)
-        groups = sorted(by_cause.items(), key=lambda group: -len(group[1]))
-        for cause, (first, *others) in groups[:_CAUSES_SHOWN]:
-            more = f" and {counted(len(others), 'other')}" if others else ""
-            self._diagnostics.warn(f"cannot read {first}{more}: {cause}")
-        if rest := sum(len(headers) for _, headers in groups[_CAUSES_SHOWN:]):
-            self._diagnostics.warn(f"cannot read {counted(rest, 'more header')}, for other causes")
+        cause = Counter(unread.values()).most_common(1)[0][0]
+        headers = [header for header in unread if unread[header] == cause]
+        warning = f"cannot read {some(headers, 1)}: {cause}"
+        if self._unmet:
+            warning += f"; pkgconf lacks {some(self._unmet, 5)}, which the .pc files require"
+        if others := [header for header in unread if unread[header] != cause]:
+            warning += f"; for other causes, {some(others, 2)}"
+        self._diagnostics.warn(warning)
 
 
 def read_together(releases: Sequence[Headers], arches: Sequence[str] = ()) -> None:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import functions, run, symtool, write
+from support import HEADER, functions, run, symtool, write
 
 import symtool as api
 from symtool.scanner.headers import cached, clang
@@ -34,7 +34,8 @@ def parses(home, monkeypatch):
 def declared(shop, **options):
     """Which of the functions `on` and `off` the headers declare."""
     tree = shop.build(functions("on", "off"))
-    changes = api.init("symbols", tree, headers="include", require_headers=True, **options).changes
+    symbols = write("symbols", HEADER)
+    changes = api.reconcile(symbols, tree, headers="include", **options).changes
     return {change.symbol.partition("@")[0] for change in changes if change.declared == "public"}
 
 

@@ -223,7 +223,7 @@ def test_pkg_config_files(shop):
     seen = set()
     for data in mutants(sample):
         path = str(write("demo.pc", data))
-        flags, _ = header_flags.initial(HeaderFiles({}, (), (), (path,)))
+        flags, *_ = header_flags.initial(HeaderFiles({}, (), (), (path,)))
         assert all(re.match(r"-[DUI].|-pthread$", flag) and "\0" not in flag for flag in flags)
         seen.update(flags)
     assert {"-I/usr/include/demo", "-I/opt", '-DDEMO="a b"'} < seen

@@ -6,10 +6,10 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 from symtool.scanner.headers import clang
 from symtool.scanner.headers.job import Job, Parse
@@ -25,6 +25,7 @@ _PATH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 _DIRECTORY_FLAG = re.compile(r"-I|-i(system|dirafter|quote)|-resource-dir=|--sysroot=|(?!-)")
 # All that the worker may import.
 _LAYERS = ("scanner", "cxx", "model", "system")
+_Value = TypeVar("_Value")
 
 
 class _Entry(NamedTuple):
@@ -43,6 +44,8 @@ class CachedClang:
         self.store = store
         self._started = time.time()
         self._parses: Once[Parse] = Once()
+        # For each of those that is stored, a digest of all that it depends on.
+        self._origins: dict[int, str] = {}
         self._content = cache(file_digest)
         self._listings: dict[str, str] = {}
         self._listing_lock = threading.Lock()
@@ -53,12 +56,26 @@ class CachedClang:
         key = digest(installation, sorted(_search_path(job)), _ordered(job))
         return self._parses.get(key, lambda: self._recall(key) or self._parse(key, job))
 
+    def derived(
+        self, compute: Callable[[], _Value], parses: Sequence[Parse], *more: object
+    ) -> _Value:
+        """What `compute` makes of these parses, the files that they read, and `more`."""
+        origins = [self._origins.get(id(parse)) for parse in parses]
+        if not origins or not all(origins):
+            return compute()
+        key = digest(origins, more)
+        if (value := self.store.load(key)) is None:
+            self.store.store(key, value := compute())
+        return cast(_Value, value)
+
     def _recall(self, key: str) -> Parse | None:
         entry = self.store.load(key)
         if not isinstance(entry, _Entry):
             return None
-        is_current = self._inputs(entry.contents, entry.listings) == entry[1:]
-        return entry.parse if is_current else None
+        if self._inputs(entry.contents, entry.listings) != entry[1:]:
+            return None
+        self._origins[id(entry.parse)] = digest(key, *entry[1:])
+        return entry.parse
 
     def _parse(self, key: str, job: Job) -> Parse:
         try:
@@ -69,7 +86,9 @@ class CachedClang:
         if not parse.failure and not any(map(self._is_fresh, parse.files)):
             directories = {*_search_path(job), *map(os.path.dirname, parse.files)}
             files = (*parse.files, *_missed(parse))
-            self.store.store(key, _Entry(parse, *self._inputs(files, directories)))
+            entry = _Entry(parse, *self._inputs(files, directories))
+            self.store.store(key, entry)
+            self._origins[id(parse)] = digest(key, *entry[1:])
         return parse
 
     def _is_fresh(self, path: str) -> bool:

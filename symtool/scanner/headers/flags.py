@@ -15,18 +15,18 @@ _TRIPLET = "*-*-gnu*"
 _STANDARD_DIRECTORY = re.compile(r"-I/usr/include(/\w+-\w+-gnu\w*)?/?")
 
 
-def initial(files: HeaderFiles, dependencies: Sequence[str] = ()) -> tuple[list[str], list[str]]:
-    """The flags, and warnings. `dependencies` are folders that stand for /.
+def initial(files: HeaderFiles, dependencies: Sequence[str] = ()) -> pkgconf.Cflags:
+    """`dependencies` are folders that stand for /.
 
     The headers' own directories come first, then those, and only then what is installed.
     """
     flags = [f"-I{directory}" for directory in _with_multiarch(files.directories)]
     flags += [f"-isystem{directory}" for directory in standard_directories(dependencies)]
-    given, warnings = pkgconf.cflags(files.pkg_config_files, dependencies)
-    for flag in given:
+    given = pkgconf.cflags(files.pkg_config_files, dependencies)
+    for flag in given.flags:
         if _HARMLESS.fullmatch(flag) and not _STANDARD_DIRECTORY.fullmatch(flag):
             flags += list(_in_roots(flag, files.roots, dependencies)) or [flag]
-    return list(dict.fromkeys(flags)), warnings
+    return given._replace(flags=list(dict.fromkeys(flags)))
 
 
 def standard_directories(roots: Sequence[str]) -> list[str]:

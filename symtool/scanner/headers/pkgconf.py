@@ -6,10 +6,11 @@ import re
 import shlex
 import tempfile
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from symtool.system import limits, programs, streams
 from symtool.system.errors import SymtoolError, os_errors
-from symtool.system.text import decode, some
+from symtool.system.text import decode
 
 _SECONDS = 10
 _RELATION = re.compile(rb"(?mi)^[ \t]*(?=Requires|Conflicts)(?=[\w.]+[ \t]*:)")
@@ -17,8 +18,16 @@ _RELATION = re.compile(rb"(?mi)^[ \t]*(?=Requires|Conflicts)(?=[\w.]+[ \t]*:)")
 _REQUIRED_FIELDS = b"Name: module\nDescription: module\nVersion: 0\n"
 
 
-def cflags(paths: Sequence[str], roots: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The flags, and warnings. Modules that they require are sought under `roots` first."""
+class Cflags(NamedTuple):
+    flags: list[str]
+    # About the files that could not be read.
+    warnings: list[str]
+    # The required modules for which pkgconf gave nothing.
+    unmet: list[str]
+
+
+def cflags(paths: Sequence[str], roots: Sequence[str]) -> Cflags:
+    """Modules that they require are sought under `roots` first."""
     flags, warnings = [], []
     required: set[str] = set()
     for path in paths:
@@ -32,16 +41,13 @@ def cflags(paths: Sequence[str], roots: Sequence[str]) -> tuple[list[str], list[
     required -= {os.path.basename(path).removesuffix(".pc") for path in paths}
     patterns = (f"{glob.escape(root)}/usr/{d}/pkgconfig" for root in roots for d in ("*", "lib/*"))
     search = [f"--with-path={folder}" for pattern in patterns for folder in glob.glob(pattern)]
-    failures = []
+    unmet = []
     for module in sorted(required):
         try:
             flags += _ask(*search, "--cflags", "--", module)
         except SymtoolError:
-            failures.append(module)
-    if failures:
-        modules_named = some(failures, 5)
-        warnings.append(f"pkgconf has no flags for {modules_named}, which the .pc files require")
-    return flags, warnings
+            unmet.append(module)
+    return Cflags(flags, warnings, unmet)
 
 
 def own_cflags(paths: Sequence[str]) -> list[str]:

@@ -75,8 +75,7 @@ class _Attempts:
         self._try(plain)
         self._try_demanded(plain)
         helped = Unit((), first, _prelude(first), _FEATURE_MACROS)
-        if self._pending():
-            self._try(helped._replace(headers=self._context()))
+        self._try_in_context(helped)
         self._try(Unit((), other, _prelude(other), _FEATURE_MACROS))
         for standard, hint in _OTHER_STANDARDS.items():
             if any(re.search(hint, self._causes.get(path, "")) for path in self._pending()):
@@ -110,12 +109,20 @@ class _Attempts:
             start = start._replace(defines=tuple(sorted(self._demanded)))
             self._try(start, among=set().union(*self._demanded.values()))
 
-    def _context(self) -> tuple[str, ...]:
-        """What a header may expect before it: the others, and those that define what it lacked."""
-        first = [header for unit, _ in self._units[:1] for header in unit.headers]
-        definers = (self._sources.definers.get(name) for name, _ in self._unknown.most_common())
-        wanted = [path for path in definers if path and path not in self._hopeless]
-        return tuple(dict.fromkeys([*(path for path in first if path in self._read), *wanted]))
+    def _try_in_context(self, start: Unit) -> None:
+        """After the other headers, and after those that define what the errors say is unknown."""
+        definers: list[str] = []
+        while self._pending():
+            names = (name for name, _ in self._unknown.most_common())
+            wanted = dict.fromkeys(filter(None, map(self._sources.definers.get, names)))
+            more = [path for path in wanted if path not in definers and path not in self._hopeless]
+            if definers and not more:
+                return
+            definers += more
+            first = (h for unit, _ in self._units[:1] for h in unit.headers if h in self._read)
+            self._try(start._replace(headers=(*first, *definers)))
+            if not definers:
+                return
 
     def _try(self, start: Unit, among: Container[str] | None = None) -> None:
         """Add the unread headers to `start`, and again for as long as that reads more of them."""

@@ -1,5 +1,6 @@
 """Translation units: groups of headers, each with the options under which clang reads it."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -38,12 +39,13 @@ class Unit(NamedTuple):
         if parse.failure:
             return dict.fromkeys(self.headers, ClangError(parse.failure))
         faults: dict[str, ClangError] = {}
+        by_line = dict(enumerate(self.headers, len(self.prelude) + 1))
         for problem in parse.problems:
-            index = problem.line - len(self.prelude) - 1 if problem.file == MAIN_FILE else -1
-            if 0 <= index < len(self.headers) and self.headers[index] in problem.message:
+            header = by_line.get(problem.line, "") if problem.file == MAIN_FILE else ""
+            if header and (header in problem.message or header in faults):
                 # clang refused the file as a whole, as for its encoding.
-                message = problem.message.replace(self.headers[index], "it")
-                faults.setdefault(self.headers[index], ClangError(message))
+                message = problem.message.replace(header, os.path.basename(header))
+                faults.setdefault(header, ClangError(message))
                 continue
             # An error outside every header, such as a brace left open, may be anyone's.
             for path in problem.through or self.headers:
