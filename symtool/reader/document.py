@@ -1,6 +1,6 @@
 """One physical symbols file, flat and lossless."""
 
-import io
+import re
 from collections.abc import Callable
 from functools import cached_property
 
@@ -70,4 +70,4 @@ class Document:
 
 def split_lines(text: str) -> list[str]:
     """Split at line feeds alone, keeping them."""
-    return io.StringIO(text, newline="\n").readlines()
+    return re.findall(r".*\n|.+", text)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import filterfalse
 
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Library
@@ -135,7 +136,7 @@ class Verdict:
             for index, library in enumerate(files):
                 # Meeting a file again, through a symlink, matters only to what changed last time.
                 if not index or library is not files[index - 1] or outcome.changed:
-                    others = [symbol for symbol in library.exports if symbol not in outcome.settled]
+                    others = list(filterfalse(outcome.settled.__contains__, library.exports))
                     outcome.merge(outcome.matcher.observe(others))
 
     @property
@@ -184,7 +185,7 @@ class Verdict:
         if any(compare(minver, self._version) > 0 for minver in minvers):
             return {}
         lines = section.plain_lines()
-        absent = [name for library in files for name in lines if name not in library.exports]
-        for name in {*absent, *internal_symbols(lines, section)}:
+        absent = (filterfalse(library.exports.__contains__, lines) for library in files)
+        for name in set(internal_symbols(lines, section)).union(*absent):
             del lines[name]
         return lines
