@@ -95,7 +95,7 @@ class Mutator(ast.NodeTransformer):
 
 
 class Recorder:
-    """A pytest plugin that saves the CPU time of each test."""
+    """A pytest plugin that saves the CPU time of each test that passes."""
 
     def __init__(self):
         self._seconds = {}
@@ -105,9 +105,10 @@ class Recorder:
         import mutation_switch
 
         mutation_switch.noted.clear()
-        start = sum(os.times()[:4])
+        start, failures = sum(os.times()[:4]), item.session.testsfailed
         yield
-        self._seconds[item.nodeid] = sum(os.times()[:4]) - start
+        if item.session.testsfailed == failures:
+            self._seconds[item.nodeid] = sum(os.times()[:4]) - start
 
     def pytest_sessionfinish(self):
         Path("seconds.json").write_text(json.dumps(self._seconds))
@@ -120,7 +121,13 @@ def passes(tests, mutant=None):
         os.environ["MUTANT"] = str(mutant)
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         signal.alarm(SECONDS_PER_MUTANT)
-    options = ["-qx", "--tb=line", "--assert=plain", "-pno:cacheprovider", "--basetemp=scratch"]
+    options = [
+        "-q" if mutant is None else "-x",
+        "--tb=line",
+        "--assert=plain",
+        "-pno:cacheprovider",
+        "--basetemp=scratch",
+    ]
     status = pytest.main([*options, *tests], [Recorder()] if mutant is None else [])
     sys.stdout.flush()
     os._exit(status)
@@ -163,10 +170,10 @@ def main():
         sys.path.insert(0, str(copy))
         Path("reached").touch()
         if not passes(options.tests):
-            sys.exit("the tests fail with no mutant")
+            print("The tests that fail with no mutant are left out.", flush=True)
         seconds, reaching = json.loads(Path("seconds.json").read_text()), defaultdict(set)
         for number, test in re.findall(r"(?m)^(\d+) (.+) \(\w+\)$", Path("reached").read_text()):
-            reaching[int(number)].add(test)
+            reaching[int(number)] |= {test} & seconds.keys()
         reach = Counter(test for tests in reaching.values() for test in tests)
         fates = Counter(killed=0, survived=0, unreached=0)
         for number, name in enumerate(mutator.names):
