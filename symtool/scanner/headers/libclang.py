@@ -170,7 +170,9 @@ class LibClang:
         return self.text(self.getTypeSpelling(self.getCanonicalType(type_)))
 
     def manglings(self, cursor: Cursor) -> list[str]:
-        several = self.Cursor_getCXXManglings(cursor)
+        """Without thunks: for those clang lays out a vtable, which is cubic in a chain of bases."""
+        has_variants = cursor.kind in (CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR)
+        several = self.Cursor_getCXXManglings(cursor) if has_variants else None
         names = map(self.text, several[0].strings[: several[0].count]) if several else ()
         return list(names) or [self.text(self.Cursor_getMangling(cursor))]
 
