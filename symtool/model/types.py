@@ -50,6 +50,8 @@ class Constant(NamedTuple):
     value: int
     file: str
     line: int
+    # What a macro's text is, if that is one name.
+    alias_of: str = ""
 
 
 @dataclass(eq=False, repr=False)

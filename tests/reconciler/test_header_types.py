@@ -30,6 +30,20 @@ def test_the_edit_comes_first_and_once(shop, flag):
     assert text.startswith("struct msg gained `when` before `tag` (demo.h:1); struct msg grew")
 
 
+def test_a_callback_is_named_by_its_member_and_an_alias_is_not_reported_again(shop):
+    header = """struct ops { int (*open)(void), (*read)({{int|double}}); };
+        enum e { A, {{|N,}} B };
+        #define OLD_A A
+        #define OLD_B B
+        #define OLD_C 9
+        int f(struct ops *, enum e);"""
+    trees = releases(shop, header, "int f(struct ops *o, enum e e) {}", **STRIPPED)
+    assert sorted(text for _, text in causes_of(*trees)) == [
+        "enum e gained `N` before `B` (demo.h:2); enum e changed B from 1 to 2",
+        "the callback read of struct ops changed its parameter 1 from int to double (demo.h:1)",
+    ]
+
+
 def test_a_new_enumerator_raises_the_symbols_that_reach_it(shop):
     header = (
         "enum mode { READ{{|, APPEND}} }; struct o { enum mode m; }; int f(struct o *), g(void);"

@@ -84,6 +84,11 @@ HARMLESS_CXX = {
         "\n#include <memory>\nclass S$ { struct D; std::unique_ptr<D> d; public: S$(); ~S$(); };",
         "struct S$::D { int {{|z, }}x; }; S$::S$() : d(new D) {} S$::~S$() {}",
     ),
+    "virtual base now only inherited": Case(
+        "struct O$ { virtual int a(); }; struct A$ : virtual O$ {};"
+        "struct s$ : virtual A${{, virtual O$|}} {}; int f$(s$ *);",
+        "int O$::a() { return 0; }" + TAKES,
+    ),
     "override added": Case(
         "struct A$ { virtual int a(); }; struct B$ : A$ { {{|int a();}} virtual int b(); };",
         "int A$::a() { return 0; } int B$::b() { return 1; } {{|int B$::a() { return 2; } }}",

@@ -22,6 +22,8 @@ class ChangedType(NamedTuple):
     differences: Sequence[Difference]
     effect: Effect
     symbols: frozenset[str] = frozenset()
+    # For a callback without a name: the struct or function that takes it.
+    holder: Type | None = None
 
 
 class TypeComparison:
@@ -119,7 +121,9 @@ class TypeComparison:
                     queue.append(part)
             if effect := worst(difference.effect for difference in differences):
                 effect = "undecided" if is_doubtful and effect == "break" else effect
-                self._changed.append(ChangedType(pair, differences, effect))
+                users = self._users.get(pair, ()) if pair.old.kind == "function" else ()
+                holder = next((user.new for user in users if not pair.old.name), None)
+                self._changed.append(ChangedType(pair, differences, effect, holder=holder))
 
     def _is_public(self, old: Type, new: Type) -> bool:
         return old.kind == "enum" and self._exposures.is_shown(old, new)

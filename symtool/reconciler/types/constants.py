@@ -31,9 +31,14 @@ class ConstantComparison:
         self.causes: list[Cause] = []
         # Limits and defaults that changed, in words. Old programs go on with the old ones.
         self.limits: list[str] = []
-        # A macro may only repeat an enumerator, for #ifdef to see.
+        # Where a macro is another name for an enumerator, the enum answers for it.
         enumerators = {name for enum in old.tagged for name in enum.enumerators}
-        macros = (constant for name, constant in old.constants.items() if name not in enumerators)
+        macros = (
+            constant
+            for name, constant in old.constants.items()
+            if constant.alias_of not in enumerators
+            or constant.alias_of != new.constants.get(name, constant).alias_of
+        )
         for constants in _by_file(macros).values():
             self._compare(constants)
         for enum in (enum for enum in old.tagged if enum.enumerators and not enum.is_foreign):

@@ -58,6 +58,15 @@ def describe(type_: Type, depth: int = 0) -> str:
     return f"{keyword} {bare.qualified}" if bare.name else f"an unnamed {keyword}"
 
 
+def callback_of(holder: Type, callback: Type) -> str:
+    names = [m.name for m in holder.members if callback in (m.type.bare, m.type.bare.element)]
+    return (
+        f"the callback {listed(names)} of {subject(holder)}"
+        if names
+        else f"a callback of {subject(holder)}"
+    )
+
+
 def subject(type_: Type) -> str:
     if type_.kind == "function":
         return f"{type_.qualified}()" if type_.name else f"the callback {describe(type_)}"

@@ -36,7 +36,9 @@ def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator
             if value not in kept:
                 yield Difference("undecided", f"lost {name}", ("lost", name))
         elif not numbering.are_alike(value, now):
-            effect: Effect = "undecided" if has_made_way and run.may_be_bound(name) else "break"
+            is_mask = value > 0 and value.bit_count() > 1 and value & now == value and run.are_flags
+            is_unsure = is_mask or (has_made_way and run.may_be_bound(name))
+            effect: Effect = "undecided" if is_unsure else "break"
             yield Difference(effect, f"changed {name} from {value} to {now}", ("changed", name))
     if gained := [n for n, value in after.items() if n not in before and value not in meaningful]:
         yield Difference("extension", f"gained {listed(gained)}", ("gained",))

@@ -12,6 +12,8 @@ _COUNTS = {"count", "cnt", "num", "nb", "nr", "n", "total", "max", "last", "sent
 # These end many lists, but name real values too.
 _ENDS = {"number", "end", "size", "limit", "len", "length", "top", "invalid", "unknown", "maximum"}
 _ITEMS = {"value", "val", "enum", "type", "id", "code", "entry", "item", "index", "plus", "one"}
+# Beside these, NEXT is a movement, and not the next free number.
+_CURSOR = {"prev", "previous", "first", "cur", "current"}
 _OPPOSITES = {"max": "min", "last": "first"}
 _MASKS = {"all", "mask"}
 _RELEASE = {
@@ -82,6 +84,10 @@ class Run:
         uses = Counter(word for name in values for word in words(name)[:-1])
         # What a count may be said to be of.
         self._counted = {*_ITEMS, *words(title), *(word for word in uses if uses[word] > 1)}
+        self._has_cursor = any(not _CURSOR.isdisjoint(spelled) for spelled in self._words.values())
+        self.are_flags = (
+            2 * sum(value.bit_count() == 1 for value in self._names) > len(self._names) + 2
+        )
         # A word that all of them have says nothing of one.
         shared = set.intersection(*self._words.values()) if len(values) > 1 else set()
         self._words = {name: spelled - shared for name, spelled in self._words.items()}
@@ -98,7 +104,8 @@ class Run:
         """NUM_KEYS counts, and so does KEY_MAX_VALUE. KEY_NUM_LOCK does not."""
         spelled, last = self._words[name], "".join(words(name)[-1:])
         if spelled.isdisjoint(_COUNTS):
-            return {"number", "of"} <= spelled or ("next" in spelled and last in _ITEMS)
+            is_next = "next" in spelled and (last in _ITEMS or last == "next")
+            return {"number", "of"} <= spelled or (is_next and not self._has_cursor)
         return "last" in spelled or last.endswith("s") or last in self._counted | _COUNTS | _ENDS
 
     def _is_last(self, name: str) -> bool:

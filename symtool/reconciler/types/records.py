@@ -120,6 +120,8 @@ class RecordComparison:
                 yield Difference("break", text, ("base virtual", _key(base)))
             elif other and base.is_virtual:
                 yield Pair(base.type.bare, other.type.bare)
+            elif not other and base.is_virtual and base.name in _virtual_ancestors(self._new):
+                continue
             elif not other and (base.is_virtual or vtables.slots(base.type.bare)):
                 yield from self._lost_base(base)
 
@@ -167,6 +169,16 @@ def _by_name(record: Type, whole_bases: set[str]) -> dict[str, DataMember]:
         name = f"{member.name} at bit {member.offset}".strip() if is_taken else member.name
         members[name] = member._replace(name=name)
     return members
+
+
+def _virtual_ancestors(record: Type) -> set[str]:
+    """The virtual bases that it has, be it through other bases."""
+    seen, pending = set(record.bases), list(record.bases)
+    while pending:
+        inherited = set(pending.pop().type.bare.bases) - seen
+        seen |= inherited
+        pending += inherited
+    return {base.name for base in seen if base.is_virtual}
 
 
 def _has_given_way(old: DataMember, new: DataMember) -> bool:

@@ -9,7 +9,7 @@ from symtool.model.causes import EFFECTS, Cause, TypeChanges, identify
 from symtool.model.types import RECORDS
 from symtool.reconciler.types import edits, vtables
 from symtool.reconciler.types.comparison import ChangedType
-from symtool.reconciler.types.differences import subject, worst
+from symtool.reconciler.types.differences import callback_of, subject, worst
 from symtool.reconciler.types.identity import former_identity, identity
 from symtool.system.text import counted, some
 
@@ -85,11 +85,14 @@ def _cause(sighted: _Sighted) -> Cause:
     effect = worst(view.effect for view in sighted.views) or "break"
     gravest = worst(difference.effect for difference in differences)
     texts = dict.fromkeys(d.text for d in differences if d.effect == gravest)
-    text = f"{subject(old)} {some(list(texts), _DIFFERENCES_SHOWN)}"
+    holder = sighted.changed.holder
+    name = callback_of(holder, new) if holder else subject(old)
+    text = f"{name} {some(list(texts), _DIFFERENCES_SHOWN)}"
     if effect != "extension":
-        place = f" ({os.path.basename(new.file)}:{new.line})" if new.file and new.line else ""
+        file, line = (holder or new).file, (holder or new).line
+        place = f" ({os.path.basename(file)}:{line})" if file and line else ""
         edit = edits.between(old, new) if new.is_defined else ""
-        text = f"{subject(old)} {edit}{place}; {text}" if edit else text + place
+        text = f"{name} {edit}{place}; {text}" if edit else text + place
     # An enumerator can travel as an int, and a virtual function is called without a symbol.
     is_compiled_in = old.kind == "enum" or (old.kind in RECORDS and bool(vtables.slots(old)))
     is_compiled_in |= old.kind == "function" and sighted.changed.pair.is_indirect

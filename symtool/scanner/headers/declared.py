@@ -62,7 +62,7 @@ class _Collector:
             line += content.count("\n", position, macro.start())
             position = macro.start()
             if not _NO_NUMBER.search(macro[2]):
-                take = partial(self._add_constant, macro[1], self._job.own[path], line)
+                take = partial(self._add_constant, macro[1], self._job.own[path], line, macro[2])
                 questions.value(macro[1], take, macro=macro[1])
 
     def _is_ours(self, cursor: Cursor) -> bool:
@@ -88,7 +88,7 @@ class _Collector:
             file, line = self._converter.place(cursor)
             if (value := clang.integer(cursor)) is not None:
                 self._add_constant(
-                    "::".join((*self._converter.scope(cursor), name)), file, line, value
+                    "::".join((*self._converter.scope(cursor), name)), file, line, "", value
                 )
         if clang.getCursorLinkage(cursor) != libclang.EXTERNAL_LINKAGE:
             return
@@ -110,5 +110,7 @@ class _Collector:
             and not self._converter.is_in_template(variable)
         )
 
-    def _add_constant(self, name: str, file: str, line: int, value: int) -> None:
-        self.constants.setdefault(name, Constant(name, value, file, line))
+    def _add_constant(self, name: str, file: str, line: int, body: str, value: int) -> None:
+        alias_of = body.strip("() \t")
+        constant = Constant(name, value, file, line, alias_of if alias_of.isidentifier() else "")
+        self.constants.setdefault(name, constant)
