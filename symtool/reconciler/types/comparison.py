@@ -2,6 +2,8 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 from symtool.model.causes import Effect
@@ -46,8 +48,9 @@ class TypeComparison:
         self._usage = Usage(self._old, declarations, self._is_opaque)
         self._values = Values(self._new, exposures)
         self._conventions = Conventions(self._usage, self._old.pointer_size, is_only_source)
-        self._users: dict[Pair, list[Pair]] = defaultdict(list)
-        self._seen: set[Pair] = set()
+        self._parts: dict[Pair, list[Pair]] = defaultdict(list)
+        # Each with the first that led to it.
+        self._seen: dict[Pair, Pair | None] = {}
         self._changed: list[ChangedType] = []
         # The names of the opaque types that changed, and of the public ones without a layout.
         self.opaque: set[str] = set()
@@ -56,25 +59,29 @@ class TypeComparison:
         self._walk(list(self._unreached()))
 
     def changes(self) -> list[ChangedType]:
-        symbols = defaultdict(list)
-        for symbol, root in self._roots.items():
-            symbols[root].append(symbol)
-        return [
-            changed._replace(
-                symbols=frozenset(
-                    s for p in self._reaching(changed.pair) for s in symbols.get(p, ())
-                )
-            )
-            for changed in self._changed
-        ]
+        symbols = list(self._roots)
+        reach = self._reach() if self._changed else {}
 
-    def _reaching(self, pair: Pair) -> set[Pair]:
-        reached, pending = {pair}, [pair]
+        @cache
+        def listed(bits: int) -> frozenset[str]:
+            return frozenset(compress(symbols, map(int, reversed(f"{bits:b}"))))
+
+        return [c._replace(symbols=listed(reach.get(c.pair, 0))) for c in self._changed]
+
+    def _reach(self) -> Mapping[Pair, int]:
+        """For each pair, a bit for every symbol that leads to it."""
+        reach: dict[Pair, int] = defaultdict(int)
+        for number, root in enumerate(self._roots.values()):
+            reach[root] |= 1 << number
+        pending = dict.fromkeys(reach)
         while pending:
-            users = set(self._users.get(pending.pop(), ())) - reached
-            reached |= users
-            pending += users
-        return reached
+            users, pending = pending, {}
+            for user in users:
+                for part in self._parts[user]:
+                    if reach[user] & ~reach[part]:
+                        reach[part] |= reach[user]
+                        pending[part] = None
+        return reach
 
     def _unreached(self) -> Iterator[Pair]:
         """Public types that no export names: they travel as an int or a void pointer."""
@@ -99,7 +106,7 @@ class TypeComparison:
 
     def _walk(self, start: Iterable[Pair]) -> None:
         queue = deque(pair for pair in dict.fromkeys(start) if pair not in self._seen)
-        self._seen.update(queue)
+        self._seen |= dict.fromkeys(queue)
         while queue:
             pair, differences = queue.popleft(), []
             is_doubtful = pair.is_doubtful or self._exposure(pair) == "doubtful"
@@ -115,14 +122,17 @@ class TypeComparison:
                     result.is_indirect,
                     (is_doubtful or result.is_doubtful) and not self._is_public(old, new),
                 )
-                self._users[part].append(pair)
+                self._parts[pair].append(part)
                 if part not in self._seen:
-                    self._seen.add(part)
+                    self._seen[part] = pair
                     queue.append(part)
             if effect := worst(difference.effect for difference in differences):
                 effect = "undecided" if is_doubtful and effect == "break" else effect
-                users = self._users.get(pair, ()) if pair.old.kind == "function" else ()
-                holder = next((user.new for user in users if not pair.old.name), None)
+                user, is_callback = (
+                    self._seen[pair],
+                    pair.old.kind == "function" and not pair.old.name,
+                )
+                holder = user.new if user and is_callback else None
                 self._changed.append(ChangedType(pair, differences, effect, holder=holder))
 
     def _is_public(self, old: Type, new: Type) -> bool:

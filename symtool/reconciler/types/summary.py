@@ -40,17 +40,19 @@ def summarise(
         # The instances of a template change together.
         is_instance = "<" in old.qualified and cause.effect != "extension"
         groups[old.path if is_instance else cause.id].append((cause, sighted))
-    by_symbol: dict[str, tuple[Cause, ...]] = defaultdict(tuple)
+    by_symbol: dict[str, list[Cause]] = defaultdict(list)
     unreached, former_ids = list(constants), {}
     for group in groups.values():
         cause, sightings = _merged([cause for cause, _ in group]), [s for _, s in group]
         symbols = {symbol for s in sightings for view in s.views for symbol in view.symbols}
         for symbol in symbols:
-            by_symbol[symbol] += (cause,)
+            by_symbol[symbol].append(cause)
         if not symbols and cause.effect != "extension":
             unreached.append(replace(cause, is_compiled_in=True))
         former_ids[cause.id] = _former_ids(sightings)
-    return TypeChanges(dict(by_symbol), tuple(unreached), former_ids)
+    return TypeChanges(
+        {s: tuple(causes) for s, causes in by_symbol.items()}, tuple(unreached), former_ids
+    )
 
 
 def _joined(
