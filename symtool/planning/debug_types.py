@@ -48,7 +48,7 @@ class DebugTypes:
         before, after = (abidw.read_types(lib, self._files, has_headers) for lib in (old, new))
         classes = classes_of(symbols, self._demangler)
         comparison = sources.of_debug_information(
-            (before, after), headers, symbols, classes, is_only_source=not is_declared
+            (before, after), headers, symbols, classes, arch, is_only_source=not is_declared
         )
         shared = successors(old, new).items()
         count = sum(was in before.declarations and now in after.declarations for was, now in shared)

@@ -133,7 +133,7 @@ class HeaderTypes:
         )
         classes = classes_of(old & new, self._demangler)
         return HeaderComparison(
-            self._tables(arch), self._tables(built), old & new, classes, is_only_source
+            self._tables(arch), self._tables(built), old & new, classes, arch, is_only_source
         )
 
 

@@ -59,15 +59,18 @@ def test_unbuilt_architectures(shop):
         #include <stddef.h>
         struct file { {{long|int64_t}} size; int mode; };
         struct box { {{int|long}} x; };
-        int f(file *), g(box *), h({{size_t|unsigned long}});"""
+        int f(file *), g(box *), h({{size_t|unsigned long}});
+        struct id { int n; };
+        {{int|id}} i();"""
     code = "int f(file *) { return 0; } int g(box *) { return 1; } int h(size_t) { return 2; }"
-    trees = releases(shop, header, code, cxx=True, **STRIPPED)
+    trees = releases(shop, header, code + "{{int|id}} i() { return {3}; }", cxx=True, **STRIPPED)
     assert list(changes("diff", *trees)[1]) == [("changed", "_Z1gP3box@Base")]
     reported = changes("diff", "--target", "armhf", "--target", "s390x", *trees)[1]
     assert {symbol: change["architectures"] for (_, symbol), change in reported.items()} == {
         "_Z1fP4file@Base": ["armhf"],
         "_Z1gP3box@Base": ["amd64", "s390x"],
         "_Z1hm@Base": ["armhf"],
+        "_Z1iv@Base": ["armhf", "s390x"],
     }
     assert reported["changed", "_Z1fP4file@Base"]["cause"].endswith(" on armhf")
 

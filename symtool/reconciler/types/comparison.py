@@ -36,6 +36,7 @@ class TypeComparison:
         tables: tuple[TypeTable, TypeTable],
         roots: Mapping[str, Pair],
         exposures: Exposures,
+        arch: str,
         is_only_source: bool,
     ) -> None:
         """`roots` has each symbol's declaration, or the class whose vtable it is."""
@@ -46,7 +47,7 @@ class TypeComparison:
         self._is_only_source = is_only_source
         declarations = (pair.old for pair in roots.values() if pair.old.kind not in TAGGED)
         self._usage = Usage(self._old, declarations, self._is_opaque)
-        self._values = Values(self._new, exposures)
+        self._values = Values(self._new, exposures, arch)
         self._conventions = Conventions(self._usage, self._old.pointer_size, is_only_source)
         self._parts: dict[Pair, list[Pair]] = defaultdict(list)
         # Each with the first that led to it.

@@ -17,13 +17,14 @@ def of_debug_information(
     headers: tuple[PublicHeaders, PublicHeaders],
     symbols: Mapping[str, str],
     classes: Mapping[str, str],
+    arch: str,
     is_only_source: bool,
 ) -> TypeComparison:
     """`symbols` gives the old name of each new one. `classes` gives each vtable's class."""
     old, new = (table.declarations for table in tables)
     roots = {s: Pair(old[was], new[s]) for s, was in symbols.items() if was in old and s in new}
     roots |= _class_roots(tables, classes)
-    return TypeComparison(tables, roots, DebugExposures(tables, headers), is_only_source)
+    return TypeComparison(tables, roots, DebugExposures(tables, headers), arch, is_only_source)
 
 
 class HeaderComparison:
@@ -35,6 +36,7 @@ class HeaderComparison:
         built: Tables,
         names: Set[str],
         classes: Mapping[str, str],
+        arch: str,
         is_only_source: bool,
     ) -> None:
         """`names` are what both releases export on the architecture of the `built` tables."""
@@ -43,7 +45,7 @@ class HeaderComparison:
         before, after = (table.declarations for table in tables)
         roots = {name: Pair(before[old[name]], after[new[name]]) for name in shared}
         self._changes = TypeComparison(
-            tables, roots | _class_roots(tables, classes), Exposures(), is_only_source
+            tables, roots | _class_roots(tables, classes), Exposures(), arch, is_only_source
         ).changes()
         text = "has another mangled name, as a parameter is now another type"
         renamed = [Difference("break", text, ("mangled",))]

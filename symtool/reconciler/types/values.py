@@ -14,6 +14,8 @@ from symtool.reconciler.types.exposure import Exposures
 _WHOLE_NUMBERS = ("integer", "enum")
 _AGGREGATES = (*RECORDS, "array")
 _DEEPEST = 40
+# These return a small struct as they would its one member. Others use memory, for some or all.
+_RETURNING_IN_REGISTERS = {"amd64", "arm64", "loong64", "mips64el", "ppc64el", "riscv64", "x32"}
 # Among a template's arguments.
 _VALUE = re.compile(r"\b\d+")
 
@@ -26,7 +28,8 @@ class Match(NamedTuple):
 
 
 class Values:
-    def __init__(self, new: TypeTable, exposures: Exposures) -> None:
+    def __init__(self, new: TypeTable, exposures: Exposures, arch: str) -> None:
+        self._arch = arch
         self._new = new
         self._exposures = exposures
         self._replacements: dict[tuple[Type, Type, bool], Match] = {}
@@ -60,8 +63,8 @@ class Values:
         # Debug information does not tell whether a class is copied bit by bit.
         if len(records) == 1 and None in is_trivial and (records[0].scope or records[0].methods):
             return "undecided"
-        # i386 and s390x return every struct in memory.
-        return "undecided" if is_result and len(records) == 1 else None
+        is_moved = is_result and len(records) == 1 and self._arch not in _RETURNING_IN_REGISTERS
+        return "undecided" if is_moved else None
 
     def match(self, old: Type, new: Type, is_indirect: bool = False) -> Match:
         is_in_buffer = is_indirect

@@ -144,7 +144,7 @@ class Classes:
         clang, converter = self._clang, self._converter
         is_typed = not record.is_foreign and not clang.isInvalidDeclaration(function)
         # Asking for the name of a template's member, or of an invalid one, crashes clang.
-        is_mangled = is_typed and not converter.is_in_template(function)
+        is_mangled = is_typed and not converter.naming.is_in_template(function)
         return Method(
             clang.spelling(function).partition("<")[0],
             clang.text(clang.Cursor_getMangling(function)) if is_mangled else signature,

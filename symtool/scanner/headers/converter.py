@@ -10,21 +10,18 @@ from symtool.scanner.headers import libclang
 from symtool.scanner.headers.classes import Classes
 from symtool.scanner.headers.job import ClangError, Job
 from symtool.scanner.headers.libclang import ClangKind, Cursor, CursorKind, CXType, LibClang
+from symtool.scanner.headers.naming import Naming
 from symtool.scanner.headers.questions import Questions
 
 _POINTERS = {ClangKind.POINTER, ClangKind.REFERENCE, ClangKind.RVALUE_REFERENCE}
 _FUNCTIONS = {ClangKind.FUNCTION, ClangKind.FUNCTION_WITHOUT_PROTOTYPE}
 _VECTORS = {ClangKind.VECTOR, ClangKind.EXTENDED_VECTOR}
 _ARRAYS = {ClangKind.ARRAY, ClangKind.INCOMPLETE_ARRAY, ClangKind.VARIABLE_ARRAY, *_VECTORS}
-_TEMPLATES = {CursorKind.CLASS_TEMPLATE, CursorKind.PARTIAL_SPECIALISATION}
-_CLASSES = {CursorKind.STRUCT, CursorKind.UNION, CursorKind.CLASS}
 _WITH_THIS = {
     *(CursorKind.METHOD, CursorKind.CONVERSION),
     *(CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR),
 }
 _QUALIFIERS = re.compile(r"\b(const|volatile) ")
-# How a USR ends for a type that has only a typedef's name.
-_NAMED_BY_TYPEDEF = re.compile(r"@[SUE]A@(\w+)$")
 
 
 class Converter:
@@ -39,7 +36,7 @@ class Converter:
         pointer_size: int,
     ) -> None:
         self._clang = clang
-        self._job = job
+        self.naming = Naming(clang, job.own)
         self._questions = questions
         self.pointer_size = pointer_size
         self._classes = Classes(clang, self, questions) if "c++" in job.flags else None
@@ -52,7 +49,6 @@ class Converter:
         self._by_address: dict[int, Type] = {}
         # By USR where there is a name, since that is the same in the parse that answers questions.
         self._tagged: dict[object, Type] = {}
-        self._scopes: dict[int, tuple[str, ...]] = {}
         self._unfilled: dict[Type, CXType] = {}
         # Of templates. Naming one does not complete it.
         self._instances: dict[Type, CXType] = {}
@@ -79,7 +75,7 @@ class Converter:
                 declared.this = self._pointer_to(self.type_of(holder))
         # A C++ parameter's type is part of the symbol's name, but this one can change unseen.
         self._ask_to_complete(declared.target.bare)
-        return self._named(declared, clang.spelling(cursor), cursor)
+        return self.naming.named(declared, clang.spelling(cursor), cursor)
 
     def fill_in(self) -> None:
         while self._unfilled:
@@ -93,36 +89,8 @@ class Converter:
         for type_ in self.types:
             _spread_doubt(type_, checked)
 
-    def place(self, cursor: Cursor) -> tuple[str, int]:
-        file, line = self._clang.place(self._clang.getCursorLocation(cursor))
-        return self._job.own.get(file, file), line
-
-    def scope(self, cursor: Cursor) -> tuple[str, ...]:
-        parent = self._clang.getCursorSemanticParent(cursor)
-        if not self._clang.isDeclaration(parent.kind):
-            return ()
-        if parent.data[0] not in self._scopes:
-            name = self._tag_name(parent)[0] if parent.kind in _CLASSES else ""
-            if parent.kind == CursorKind.NAMESPACE or parent.kind in _TEMPLATES:
-                name = self._clang.spelling(parent)
-            self._scopes[parent.data[0]] = (*self.scope(parent), *filter(None, [name]))
-        return self._scopes[parent.data[0]]
-
-    def is_in_template(self, cursor: Cursor) -> bool:
-        """A template's member can be defined outside it."""
-        parent = self._clang.getCursorSemanticParent(cursor)
-        return parent.kind in _TEMPLATES or (
-            parent.kind in _CLASSES and self.is_in_template(parent)
-        )
-
     def _add(self, type_: Type) -> Type:
         self.types.append(type_)
-        return type_
-
-    def _named(self, type_: Type, name: str, cursor: Cursor) -> Type:
-        file, type_.line = self._clang.place(self._clang.getCursorLocation(cursor))
-        type_.file, type_.is_foreign = self._job.own.get(file, file), file not in self._job.own
-        type_.name, type_.scope = name, self.scope(cursor)
         return type_
 
     def _pointer_to(self, target: Type) -> Type:
@@ -166,7 +134,9 @@ class Converter:
             typedef = self._add(Type("typedef", refers_to=target))
             if clang.Cursor_hasAttrs(cursor):
                 typedef.alignment = max(clang.Type_getAlignOf(clang.getCursorType(cursor)), 0) * 8
-            self._tagged[cursor.data[0]] = self._named(typedef, clang.spelling(cursor), cursor)
+            self._tagged[cursor.data[0]] = self.naming.named(
+                typedef, clang.spelling(cursor), cursor
+            )
         return self._tagged[cursor.data[0]]
 
     def _function(self, type_: CXType) -> Type:
@@ -188,18 +158,9 @@ class Converter:
         function.convention = clang.getFunctionTypeCallingConv(type_)
         return self._add(function)
 
-    def _tag_name(self, cursor: Cursor) -> tuple[str, str]:
-        """Its name, and its USR."""
-        clang = self._clang
-        if clang.Cursor_isAnonymous(cursor):
-            return "", ""
-        usr = clang.text(clang.getCursorUSR(cursor))
-        by_typedef = _NAMED_BY_TYPEDEF.search(usr)
-        return by_typedef[1] if by_typedef else clang.text(clang.getCursorDisplayName(cursor)), usr
-
     def _tag(self, cursor: Cursor) -> Type:
         clang = self._clang
-        name, usr = self._tag_name(cursor)
+        name, is_tag, usr = self.naming.of_tag(cursor)
         key, type_ = usr or cursor.data[0], clang.getCursorType(cursor)
         is_new = key not in self._tagged
         if is_new:
@@ -207,8 +168,8 @@ class Converter:
             self._tagged[key] = self._add(Type(kinds.get(cursor.kind, "struct"), is_defined=False))
         tagged = self._tagged[key]
         if not tagged.is_defined and tagged.kind != "unknown":
-            self._named(tagged, name, cursor)
-            tagged.has_tag = bool(name) and not _NAMED_BY_TYPEDEF.search(usr)
+            self.naming.named(tagged, name, cursor)
+            tagged.has_tag = is_tag
             tagged.is_class = cursor.kind == CursorKind.CLASS
             if clang.Type_getSizeOf(type_) >= 0 or clang.isInvalidDeclaration(cursor):
                 self._unfilled[tagged] = type_

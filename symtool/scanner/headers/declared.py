@@ -62,7 +62,7 @@ class _Collector:
             line += content.count("\n", position, macro.start())
             position = macro.start()
             if not _NO_NUMBER.search(macro[2]):
-                take = partial(self._add_constant, macro[1], self._job.own[path], line, macro[2])
+                take = partial(self._add_macro, macro, self._job.own[path], line)
                 questions.value(macro[1], take, macro=macro[1])
 
     def _is_ours(self, cursor: Cursor) -> bool:
@@ -83,16 +83,12 @@ class _Collector:
 
     def _add_symbol(self, cursor: Cursor) -> None:
         clang = self._clang
-        name = clang.spelling(cursor)
-        if cursor.kind == CursorKind.VARIABLE and self._is_public_constant(cursor):
-            file, line = self._converter.place(cursor)
-            if (value := clang.integer(cursor)) is not None:
-                self._add_constant(
-                    "::".join((*self._converter.scope(cursor), name)), file, line, "", value
-                )
-        if clang.getCursorLinkage(cursor) != libclang.EXTERNAL_LINKAGE:
+        if self._converter.naming.is_in_template(cursor):
             return
-        if self._converter.is_in_template(cursor):
+        name = clang.spelling(cursor)
+        if cursor.kind == CursorKind.VARIABLE:
+            self._add_if_constant(name, cursor)
+        if clang.getCursorLinkage(cursor) != libclang.EXTERNAL_LINKAGE:
             return
         # An asm label, which only C functions tend to have, can give any name.
         word = "operator" if name.startswith("operator") else name.removeprefix("~")
@@ -101,16 +97,16 @@ class _Collector:
             if symbols[0] not in self.declarations:
                 self.declarations |= dict.fromkeys(symbols, self._converter.declaration(cursor))
 
-    def _is_public_constant(self, variable: Cursor) -> bool:
+    def _add_if_constant(self, name: str, variable: Cursor) -> None:
         clang = self._clang
         is_const = clang.isConstQualifiedType(clang.getCanonicalType(clang.getCursorType(variable)))
-        return (
-            bool(is_const)
-            and clang.getCXXAccessSpecifier(variable) != libclang.PRIVATE
-            and not self._converter.is_in_template(variable)
-        )
+        is_public = clang.getCXXAccessSpecifier(variable) != libclang.PRIVATE
+        if is_const and is_public and (value := clang.integer(variable)) is not None:
+            placed = self._converter.naming.named(Type("integer"), name, variable)
+            constant = Constant(placed.qualified, value, placed.file, placed.line)
+            self.constants.setdefault(constant.name, constant)
 
-    def _add_constant(self, name: str, file: str, line: int, body: str, value: int) -> None:
-        alias_of = body.strip("() \t")
-        constant = Constant(name, value, file, line, alias_of if alias_of.isidentifier() else "")
+    def _add_macro(self, macro: re.Match[str], file: str, line: int, value: int) -> None:
+        name, body = macro[1], macro[2].strip("() \t")
+        constant = Constant(name, value, file, line, body if body.isidentifier() else "")
         self.constants.setdefault(name, constant)
