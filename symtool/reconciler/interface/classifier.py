@@ -9,7 +9,7 @@ from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Export, Library
 from symtool.model.changes import Category
-from symtool.model.interface import Use
+from symtool.model.interface import QualifiedName, Use
 from symtool.model.names import node_of, without_node
 from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.interface import classify, kept
@@ -65,15 +65,17 @@ class _Release:
             return _judgement(answer, "private")
         if linkage == "weak" and entity.is_plain_function:
             return Judgement("incidental", "weak, so inline in the library's own code", "inline")
-        is_instance = entity.is_function and self._are_its_headers and self.is_borrowed(symbol)
-        if is_instance and self._headers.belongs_to_missing_header(entity.path):
+        is_instance = linkage == "weak" and entity.is_function and self._are_its_headers
+        is_foreign = is_instance and entity.path[:1] not in self._scopes
+        if is_foreign and self._headers.belongs_to_missing_header(entity.path):
             return Judgement("incidental", f"instantiated from {entity.path[0]}", "templinst")
         return by_name
 
     def is_borrowed(self, symbol: str) -> bool:
-        """Whether it is weak, in a class or namespace where the library defines nothing itself."""
-        path = names.entity(self._demangler(symbol)).path
-        return self.linkage(symbol) == "weak" and len(path) > 1 and path[0] not in self._scopes
+        """Whether it is a weak plain function, in a scope where nothing is defined on purpose."""
+        entity = names.entity(self._demangler(symbol))
+        is_weak = entity.is_plain_function and self.linkage(symbol) == "weak"
+        return is_weak and entity.path[:-1] not in self._scopes
 
     def _is_cxx(self, symbol: str) -> bool:
         demangled = self._demangler(symbol)
@@ -105,9 +107,11 @@ class _Release:
         return {header: frozenset(asked) for header, asked in uses.items()}
 
     @cached_property
-    def _scopes(self) -> set[str]:
+    def _scopes(self) -> set[QualifiedName]:
+        """The classes and namespaces around what it defines on purpose."""
         strong = (symbol for symbol in self._symbols if self.linkage(symbol) == "strong")
-        return {names.entity(self._demangler(symbol)).path[0] for symbol in strong}
+        paths = (names.entity(self._demangler(symbol)).path for symbol in strong)
+        return {(), *(path[:length] for path in paths for length in range(len(path)))}
 
     @cached_property
     def _symbols(self) -> set[str]:
@@ -203,12 +207,12 @@ class Classifier:
             return now
         if self._kept and kept.subject(demangled) in self._kept:
             return Judgement("interface", "a comment in the file keeps it required")
-        is_plain = names.entity(demangled).is_plain_function
-        if is_lost and is_plain and not now.header and self._old.is_borrowed(symbol):
+        if is_lost and not now.header and self._old.is_borrowed(symbol):
             return by_name if by_name.reason else _BORROWED
         # A function that moved into a header, or out of all of them, looks harmless in the new.
         # Without a baseline, a weak copy on another port shows that it comes and goes.
         is_on_demand = (self._old if is_old else self._new).linkage(symbol) == "weak"
+        is_plain = names.entity(demangled).is_plain_function
         is_inline = is_on_demand and now.declared == "inline" and (is_plain or not is_old)
         return now if is_inline or not now.tag else by_name
 
