@@ -1,10 +1,11 @@
-"""Respells (c++) lines that dpkg misses only because of how they space `>>`."""
+"""Respells lines that dpkg misses only for a slip: `>>` in (c++), or NODE@NODE in (symver)."""
 
 import re
 from collections import defaultdict
 
 from symtool.cxx import names, subst
 from symtool.model import dpkg
+from symtool.model.names import node_of
 from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import Spec, drop_tags, has_tag
 from symtool.reconciler.matching.view import View
@@ -25,7 +26,11 @@ def propose(context: Context) -> None:
         exports = {tuple(sorted(view.misspelled[line])) for view, line in seen}
         symbols = min(exports)
         is_portable = len(exports) == 1 and not symbols[0].startswith(_WITH_OFFSETS)
-        if is_portable and not entry.has("subst") and not has_tag(entry.inherited, "c++"):
+        cause = _CAUSE
+        if entry.kind == "symver":
+            specs, form = [entry.spec._replace(name=node_of(entry.name))], "the node's name"
+            cause = "dpkg misses its (symver) line, which names a symbol"
+        elif is_portable and not entry.has("subst") and not has_tag(entry.inherited, "c++"):
             tags = drop_tags(entry.spec.tags, "c++")
             specs = [entry.spec._replace(name=name, tags=tags, quote="") for name in symbols]
             form = "the mangled name"
@@ -39,7 +44,7 @@ def propose(context: Context) -> None:
                 {view.arch for view, _ in seen},
                 entry.spec.minver,
                 entry=entry,
-                notes=[f"{_CAUSE}, so {form} takes its place"],
+                notes=[f"{cause}, so {form} takes its place"],
                 counterpart=entry.name,
                 fails=not entry.is_optional,
             )
