@@ -73,7 +73,6 @@ def init(
                 run.start_file(release, built, dev or _development_package(built[0], run.builds))
                 if project.is_for_upload:
                     _date_symbols(run, run.comparisons[-1])
-                    _add_ports(run, run.comparisons[-1])
     if existing and not run.comparisons:
         raise SymtoolError(_EXISTS, existing[0])
     if not any(comparison.matching.views for comparison in run.comparisons):
@@ -100,15 +99,6 @@ def _date_symbols(run: Run, comparison: Comparison) -> None:
     comparison.release = dataclasses.replace(
         release, runs=presence if earlier or comparison.evidence.baselines else {}
     )
-
-
-def _add_ports(run: Run, comparison: Comparison) -> None:
-    """The previous release's real builds settle what the headers leave open."""
-    baseline = next(iter(comparison.evidence.baselines.values()), None)
-    if baseline and baseline.version and comparison.prediction:
-        builds = run.project.scan(run.collector.apt.ports(baseline, comparison.prediction.targets))
-        ports = {build.architecture: build for build in builds}
-        comparison.evidence = dataclasses.replace(comparison.evidence, ports=ports)
 
 
 def _settings(project: Project, options: Options) -> SettingsEdit:

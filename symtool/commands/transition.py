@@ -56,6 +56,7 @@ def _transition(run: Run, keep_versions: bool) -> Update:
     """Rename, move and reset in memory, then bring those files up to the builds as update would."""
     project = run.project
     shape = Reshaping(project, run.builds, keep_versions)
+    run.draft = shape.draft
     with run:
         for package, release in shape.releases.items():
             if pairings := shape.pairings(package):

@@ -19,7 +19,8 @@ from symtool.system.errors import SymtoolError, os_errors
 from symtool.system.text import decode, encode
 
 _BATCH = 20
-_NAME = re.compile(rb"(?mi)^Package: *(\S+)")
+_NAME = re.compile(rb"\nPackage: *(\S+)")
+_VIRTUAL = re.compile(rf"(?:^|,)\s*({PACKAGE})")
 _PROVIDES = re.compile(rb"\nProvides: *(.*)")
 
 
@@ -47,31 +48,35 @@ class _Records:
 
     def __init__(self, texts: Iterable[bytes], arch: str) -> None:
         self._arch = arch
-        self._by_name = defaultdict(list)
-        self._all = [record for text in texts for record in text.split(b"\n\n")]
-        for record in self._all:
-            if name := _NAME.search(record):
-                self._by_name[name[1]].append(record)
+        self._text = b"\n\n".join([b"", *texts, b""])
+        self._places = defaultdict(list)
+        for name in _NAME.finditer(self._text):
+            self._places[name[1]].append(name.end())
 
     def named(self, package: str) -> list[Offer]:
         """The newest first."""
-        offers = _offers(b"\n\n".join(self._by_name.get(encode(package), ())))
+        offers = _offers(b"\n\n".join(map(self._record, self._places.get(encode(package), ()))))
         fitting = (offer for offer in offers if offer.architecture in (self._arch, "all"))
         return sorted(set(fitting), key=lambda o: (version.order(o.version), o), reverse=True)
 
     def mentioning(self, text: str) -> list[str]:
-        wanted = encode(text)
-        names = (_NAME.search(record) for record in self._all if wanted in record)
-        return sorted({decode(name[1]) for name in names if name})
+        mentions = re.finditer(re.escape(encode(text)), self._text)
+        return sorted({self._name_at(mention.start()) for mention in mentions})
 
     @cached_property
     def providers(self) -> dict[str, list[str]]:
         providers = defaultdict(list)
-        for name, records in sorted(self._by_name.items()):
-            if provides := _PROVIDES.search(records[0]):
-                for virtual in re.findall(rf"(?:^|,)\s*({PACKAGE})", decode(provides[1])):
-                    providers[virtual].append(decode(name))
+        for provides in _PROVIDES.finditer(self._text):
+            for virtual in _VIRTUAL.findall(decode(provides[1])):
+                providers[virtual].append(self._name_at(provides.end()))
         return providers
+
+    def _record(self, place: int) -> bytes:
+        return self._text[self._text.rfind(b"\n\n", 0, place) : self._text.find(b"\n\n", place)]
+
+    def _name_at(self, place: int) -> str:
+        name = _NAME.search(self._record(place))
+        return decode(name[1]) if name else ""
 
 
 class Archive:
@@ -104,7 +109,7 @@ class Archive:
     def candidate(self, name: str) -> Offer | None:
         """The suite's package of that name, or else one that provides it."""
         offers = self._suite.named(name)
-        for provider in () if offers else self._suite.providers.get(name, ()):
+        for provider in () if offers else sorted(self._suite.providers.get(name, ())):
             offers = offers or self._suite.named(provider)
         return next(iter(offers), None)
 

@@ -74,6 +74,13 @@ class EvidenceCollector:
         self.users = read_users(self._project.options, fetched, self.cache)
         self._users_libraries = {lib.soname: lib for lib in reversed(self.users.libraries)}
 
+    def with_ports(self, evidence: Evidence, arches: Sequence[str]) -> Evidence:
+        """With the previous release's builds for these architectures, where apt has them."""
+        baseline = next(iter(evidence.baselines.values()))
+        wanted = [arch for arch in arches if baseline.version and arch not in evidence.ports]
+        fetched = self._project.scan(self.apt.ports(baseline, wanted))
+        return replace(evidence, ports={**evidence.ports, **{b.architecture: b for b in fetched}})
+
     def users_of(self, builds: Sequence[Build]) -> Users:
         """Without the packages that this one declares that it breaks."""
         field = ", ".join(filter(None, map(self._project.breaks, builds)))
@@ -125,7 +132,10 @@ class EvidenceCollector:
         """Headers are read only where they can have a say."""
         builds = [pairing.build for pairing in matching.pairings]
         baselines = {old.architecture: old for old in previous}
-        evidence = Evidence(baselines, users=self.users).with_lost(matching)
+        names = {build.package for build in (*builds, *previous)}
+        related = (old for old in self.baselines if old.libraries and old.package in names)
+        ports = {old.architecture: old for old in related if old.architecture not in baselines}
+        evidence = Evidence(baselines, ports, users=self.users).with_lost(matching)
         is_changed = any(_exports(baselines.get(b.architecture, b)) != _exports(b) for b in builds)
         if matching.has_differences or is_changed or has_types or self.headers.are_needed(builds):
             return self._with_headers(evidence, builds)

@@ -50,6 +50,7 @@ class Run:
         self.unfiled: list[Comparison] = []
         # Those that no comparison gives.
         self.changes: list[Change] = []
+        self._reported: Proposals | None = None
         self.diagnostics.warn(*dropped_files(self.builds, self.baselines, self.project.source))
 
     @classmethod
@@ -62,7 +63,7 @@ class Run:
     def __exit__(self, error: object, *_: object) -> None:
         with self.collector.cache:
             if not error and self.project.is_for_upload:
-                self._fetch_users()
+                self._fetch_more()
 
     @cached_property
     def packages(self) -> dict[str, list[Build]]:
@@ -132,9 +133,7 @@ class Run:
             self.unfiled.append(self._comparison(release, matching, evidence))
 
     def result(self) -> Result:
-        is_predicting = any(comparison.prediction for comparison in self.comparisons)
-        proposals = passes.report(self.comparisons, self._draft if is_predicting else None)
-        return Result(*self.outcome(proposals, is_applied=False))
+        return Result(*self.outcome(self._reported or self._report(), is_applied=False))
 
     def update(self, options: Options, settings: SettingsEdit | None = None) -> Update:
         """The edits that `options` allow."""
@@ -142,7 +141,7 @@ class Run:
         is_marking = any(flags.mark_optional or flags.mark_private for flags in allowed.values())
         if options.mark_existing and not is_marking:
             raise SymtoolError("--mark-existing needs --mark-optional or --mark-private")
-        proposals, draft = passes.edit(self.comparisons, self._draft, allowed)
+        proposals, draft = passes.edit(self.comparisons, self.draft, allowed)
         changes, warnings, notes, assessment = self.outcome(proposals, is_applied=True)
         may_lower = any(comparison.release.runs for comparison in self.comparisons)
         plan = Plan(
@@ -174,7 +173,7 @@ class Run:
         return {c.release.package: c.matching for c in self.comparisons}
 
     @cached_property
-    def _draft(self) -> Draft:
+    def draft(self) -> Draft:
         return served.draft_of(self.project, self.matchings)
 
     def _comparison(self, release: Release, matching: Matching, evidence: Evidence) -> Comparison:
@@ -194,13 +193,25 @@ class Run:
                 if (change.fails or not (has_file or is_applied)) and not is_repeated:
                     yield change
 
-    def _fetch_users(self) -> None:
-        """They are many and large, so only for the packages in which something is at stake."""
-        compared = [*self.comparisons, *self.unfiled]
-        at_stake = [comparison for comparison in compared if verdict.needs_users(comparison)]
+    def _report(self) -> Proposals:
+        is_predicting = any(comparison.prediction for comparison in self.comparisons)
+        return passes.report(self.comparisons, self.draft if is_predicting else None)
+
+    def _fetch_more(self) -> None:
+        """Users and other architectures are large downloads, so only where they have a say."""
+        reported, compared = self._report(), [*self.comparisons, *self.unfiled]
+        changes = [*reported.changes, *(c for u in self.unfiled for c in releases.changes(u))]
+        at_stake = [
+            comparison for comparison in compared if verdict.needs_users(comparison, changes)
+        ]
         if at_stake and not self.project.options.users_from_apt:
             self.collector.fetch_users([build for c in at_stake for build in c.builds])
+        self._reported = reported
         for comparison in compared:
-            comparison.evidence = replace(
-                comparison.evidence, users=self.collector.users_of(comparison.builds)
-            )
+            evidence = before = comparison.evidence
+            if (users := self.collector.users_of(comparison.builds)) is not evidence.users:
+                evidence = replace(evidence, users=users)
+            if comparison.prediction and verdict.needs_ports(comparison, changes):
+                evidence = self.collector.with_ports(evidence, comparison.prediction.targets)
+            if evidence is not before:
+                comparison.evidence, self._reported = evidence, None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from symtool.model import version
 from symtool.model.build import Importer
-from symtool.model.changes import Change, UpdateOptions, is_break
+from symtool.model.changes import Change, is_break
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.names import without_node
 from symtool.model.upload import Affected, Assessment, UploadVerdict
@@ -55,7 +55,7 @@ def assess(
     )
 
 
-def needs_users(comparison: Comparison) -> bool:
+def needs_users(comparison: Comparison, changes: Sequence[Change]) -> bool:
     """Whether what they import could change the verdict, or the advice."""
     evidence = comparison.evidence
     if not evidence.baselines:
@@ -64,7 +64,18 @@ def needs_users(comparison: Comparison) -> bool:
     return (
         any(sonames.replaced(comparison))
         or any(has_accepted_loss(view, evidence.baseline(view.arch, s)) for s, view in views)
-        or any(map(_may_reach_users, comparison.propose(UpdateOptions()).changes))
+        or any(_may_reach_users(c) for c in changes if c.package == comparison.release.package)
+    )
+
+
+def needs_ports(comparison: Comparison, changes: Sequence[Change]) -> bool:
+    """Whether the previous release's other architectures could settle a prediction."""
+    is_first = any(
+        not view.section for views in comparison.matching.views.values() for view in views
+    )
+    doubted = (c.package for c in changes if c.predicted_on and c.fails)
+    return bool(comparison.evidence.baselines) and (
+        is_first or comparison.release.package in doubted
     )
 
 
