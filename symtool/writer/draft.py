@@ -84,7 +84,7 @@ class Draft:
         paths = paths or {}
         new = {
             old: _successor(old, paths.get(old, old.path), texts.get(old, old.text))
-            for old in (*texts, *(document for document in paths if document not in texts))
+            for old in {**texts, **paths}
         }
         templates = list(dict.fromkeys(reader.template for reader in self.served))
         loader = Loader(new.get(d, d) for template in templates for d in template.documents)

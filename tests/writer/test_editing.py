@@ -65,6 +65,11 @@ def test_new_line_of_an_unsorted_file_goes_to_the_packages_own(shop):
     assert texts(edited) == {"main": HEADER + lines("d c a b") + INCLUDE}
 
 
+def test_file_is_specific_to_an_architecture_by_its_own_readers(shop):
+    start, _ = draft(("p", "one", "i386"), ("p", "two", "amd64 s390x"), one=HEADER, two=HEADER)
+    assert list(map(start.is_architecture_specific, start.served)) == [True, False]
+
+
 def test_comment_is_added_once(shop):
     start, (template,) = draft(("p", "main", "amd64"), main=HEADER + lines("#old a"))
     comments = [(template, Comment(text)) for text in ("#new", "#old", "#new")]
@@ -171,9 +176,16 @@ class TestGeneratedCopy:
     def test_lines_that_the_rules_reorder_are_found_by_their_text(self, shop):
         assert self.carried(lines("b a"), lines("a b"), lines("c b")) == lines("b c")
 
-    def test_line_that_the_rules_lengthen_is_refused(self, shop):
+    @pytest.mark.parametrize(
+        ("copy", "edited"),
+        [(" a 1 2\n", " (x)a 1 2\n"), (" a 1\n", " (arch=i386)a 1\n (arch=amd64)a 1\n")],
+    )
+    def test_placeholder_whose_place_is_in_doubt_is_refused(self, shop, copy, edited):
         with pytest.raises(SymtoolError, match="by hand"):
-            self.carried(" a @V@\n", " a 1 1\n", " (optional)a 1 1\n")
+            self.carried(" a @V@\n", copy, edited)
+
+    def test_placeholder_stays_with_its_own_symbol(self, shop):
+        assert self.carried(" a @V@\n", " a 1\n", " (x)a 1\n b 1\n") == " (x)a @V@\n b 1\n"
 
     def test_placeholder_matters_only_outside_dependencies_and_comments(self, shop):
         write("symbols.in", f"{HEADER}| @OTHER@\n# @WHY@\n")
