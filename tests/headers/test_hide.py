@@ -118,6 +118,17 @@ def test_version_nodes_stay_as_they_are(shop):
     assert "} V1;" in script
 
 
+def test_an_older_version_stays_where_every_node_has_one(shop):
+    code = functions("f_1", "f_2", "f_3", "secret")
+    code += '__asm__(".symver f_1, f@V1; .symver f_2, g@V2; .symver f_3, f@@V2");\n'
+    write("include/demo.h", "int f(void);\n")
+    old = shop.build(code, versions="V1 { f; }; V2 { global: f; g; secret; local: *; } V1;")
+    result = symtool("hide", "--format", "json", "--headers", "include", old, check=True).json
+    assert result["scripts"][0]["hidden"] == ["secret@V2"]
+    relinked = shop.library(code, versions=result["scripts"][0]["text"])
+    assert exports(relinked) == exports(old.library) - {"secret@@V2"}
+
+
 def test_a_name_in_doubt_stays(shop):
     write("include/demo.h", "int demo_open(void);\n#ifdef __sparc__\nint x_c(void);\n#endif\n")
     code = functions("demo_open", "x_c", "xx_a", "xx_b", "xx_d")
@@ -144,10 +155,11 @@ def test_data_that_cxx_must_share_stays(shop):
 
 
 def test_unversioned_exports_stay_in_a_versioned_library(shop):
-    write("include/demo.h", "int demo_old(void), demo_new(void);\n")
-    code = functions("demo_old", "demo_new", "secret")
-    script = script_for(shop.build(code, versions="V1 { global: demo_new; };"))
-    assert exports(shop.library(code, versions=script)) == {"V1", "demo_new@@V1", "demo_old"}
+    write("include/demo.h", "void put(int), put(long);\n")
+    code = "void put(int) {} void put(long) {} void secret() {}"
+    script = script_for(shop.build(code, cxx=True, versions="V1 { global: _Z3putl; };"))
+    relinked = shop.library(code, cxx=True, versions=script)
+    assert exports(relinked) == {"V1", "put(long)@@V1", "put(int)"}
 
 
 def test_overloads_keep_their_nodes_on_every_architecture(shop):

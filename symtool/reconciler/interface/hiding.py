@@ -20,8 +20,8 @@ _COMPONENT = re.compile(r"S[tabsiod]|(\d{1,4})|[CD](?=[0-5I])|[a-z][a-zA-Z]")
 _SMALLEST_FAMILY = 3
 _DISPENSABLE = ("private", "templinst", "lambda", "inline")
 # What other architectures may have in place of a type in a mangled name.
-_COUNTERPARTS = {"m": "[jmy]", "l": "[ilx]", "j": "[jm]", "i": "[il]", "y": "[my]", "x": "[lx]"}
-_COUNTERPARTS |= dict.fromkeys(("e", "g", "u9__ieee128"), "*[eg8]")
+_OF_64_BIT = {"m": "[jmy]", "l": "[ilx]", **dict.fromkeys(("e", "g", "u9__ieee128"), "*[eg8]")}
+_OF_32_BIT = {**_OF_64_BIT, "j": "[jm]", "i": "[il]", "y": "[my]", "x": "[lx]"}
 _VA_LIST = r"P13__va_list_tag|St9__va_list"
 
 
@@ -91,20 +91,13 @@ def portable(exact: Pattern, demangled: str, is_32_bit: bool) -> Pattern:
     start = re.match(MANGLED_PREFIX, exact.text)
     if not start or not re.fullmatch(r"\w+", exact.text, re.ASCII):
         return exact
-    # On 64-bit, size_t and its like are all spelled as long.
-    steady = "" if is_32_bit else "ijxy"
+    counterparts = _OF_32_BIT if is_32_bit else _OF_64_BIT
     identifiers = (f"{len(word)}{word}" for word in re.findall(r"\w+", demangled))
     token = rf"({_VA_LIST}).*|u9__ieee128|{'|'.join(identifiers)}|S[a-z]|D[a-z]|."
 
     def varied(part: re.Match[str]) -> str:
         # The types after a va_list are numbered differently too.
-        return (
-            "*"
-            if part[1]
-            else part[0]
-            if part[0] in tuple(steady)
-            else _COUNTERPARTS.get(part[0], part[0])
-        )
+        return "*" if part[1] else counterparts.get(part[0], part[0])
 
     text = _any_offsets(start[0]) + re.sub(token, varied, exact.text[start.end() :])
     return exact if text == exact.text else Pattern(text)

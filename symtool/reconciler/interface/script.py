@@ -113,35 +113,36 @@ class ScriptPlan:
                 older[node_of(symbol)].append(Pattern(without_node(symbol), is_glob=False))
             else:
                 by_node[node_of(symbol)].add(without_node(symbol))
+        # These have no node, and must be given none.
+        unversioned = by_node["Base"] & self._kept
         nodes = []
         for node, parents in self._parents.items():
             kept = {name: self._paths[name] for name in by_node[node] & self._kept}
             others = Names(n for n in self._paths if n not in by_node[node] or self._is_private(n))
-            patterns = hiding.cover(kept, others)
-            patterns += [self._on_other_architectures(p) for p in patterns if not p.is_glob]
-            nodes.append(Node(node, sorted(set(patterns)), (), parents))
+            patterns = self._on_all_architectures(hiding.cover(kept, others), Names(unversioned))
+            nodes.append(Node(node, patterns, (), parents))
+        # Where globs of several nodes match, the linker takes the last, so these yield to all.
+        overloads = self._overload_sets(nodes, Names(self._paths.keys() - self._kept | unversioned))
+        nodes[0] = nodes[0]._replace(exported=[*nodes[0].exported, *overloads])
         # A node's local patterns apply to its older versions too.
         last = min(reversed(nodes), key=lambda node: bool(older[node.name]))
-        hidden = self._unwanted() if by_node["Base"] & self._kept else [_EVERYTHING]
-        exported = [*last.exported, *older[last.name], *self._unbuilt]
-        nodes[nodes.index(last)] = last._replace(exported=exported, hidden=hidden)
-        # Where globs of several nodes match, the linker takes the last, so these yield to all.
-        nodes[0] = nodes[0]._replace(exported=[*nodes[0].exported, *self._overload_sets(nodes)])
+        spared = self._on_all_architectures(older[last.name], Names(unversioned))
+        nodes[nodes.index(last)] = last._replace(
+            exported=[*last.exported, *spared, *self._unbuilt],
+            hidden=self._unwanted() if unversioned else [_EVERYTHING],
+        )
         return nodes
 
-    def _on_other_architectures(self, exact: Pattern) -> Pattern:
-        return hiding.portable(exact, self._demangler(exact.text), self._is_32_bit)
+    def _on_all_architectures(self, patterns: Sequence[Pattern], others: Names) -> list[Pattern]:
+        exact = (pattern for pattern in patterns if not pattern.is_glob)
+        globs = (hiding.portable(p, self._demangler(p.text), self._is_32_bit) for p in exact)
+        return sorted({*patterns, *(glob for glob in globs if not others.has_match(glob))})
 
-    def _overload_sets(self, nodes: Sequence[Node]) -> list[Pattern]:
+    def _overload_sets(self, nodes: Sequence[Node], others: Names) -> list[Pattern]:
         """Patterns for the overloads that no given build has, of functions that span nodes."""
-        named = {p.text for node in nodes for p in node.exported if not p.is_glob} & self._kept
-        going = Names(self._paths.keys() - self._kept)
-        paths = {name: self._paths[name] for name in named if name.startswith("_Z")}
-
-        def is_one_function(name: str, pattern: Pattern) -> bool:
-            return pattern.path == paths[name]
-
-        return hiding.cover(paths, going, is_one_function)
+        named = (p.text for node in nodes for p in node.exported if not p.is_glob)
+        paths = {name: self._paths[name] for name in named}
+        return hiding.cover(paths, others, lambda name, pattern: pattern.path == paths[name])
 
     @cached_property
     def _unbuilt(self) -> list[Pattern]:
