@@ -20,11 +20,6 @@ _WORKER = (
     "import sys; sys.path.insert(0, sys.argv[1]); "
     "from symtool.scanner.headers.worker import main; main()",
 )
-# clang drops the attribute, and keeps the declaration.
-_VALID_FOR_GCC = (
-    "'malloc' attribute takes no arguments",
-    "'__malloc__' attribute takes no arguments",
-)
 
 
 class Clang(NamedTuple):
@@ -73,5 +68,4 @@ def run(job: Job) -> Parse:
         last_words = decode(done.stderr).strip().rpartition("\n")[2]
         return Parse(failure=": ".join(filter(None, ("clang crashed", last_words))))
     parse: Parse = pickle.loads(done.stdout)
-    problems = (problem for problem in parse.problems if problem.message not in _VALID_FOR_GCC)
-    return parse._replace(problems=tuple(problems))
+    return parse
