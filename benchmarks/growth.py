@@ -38,6 +38,10 @@ class Shape(NamedTuple):
     hunks: int = 0
     headers: int = 0
     users: int = 0
+    # In a header that differs between the releases. `members` is for each type.
+    types: int = 0
+    members: int = 4
+    macros: int = 0
 
 
 # The usual size, and the shape at a size. Lines that need symbols bring their own.
@@ -52,6 +56,9 @@ INPUTS = {
     "hunks": (200, lambda n: Shape(symbols=10 * n, hunks=n)),
     "headers": (50, lambda n: Shape(symbols=20 * n, headers=n)),
     "users": (50, lambda n: Shape(users=n)),
+    "types": (500, lambda n: Shape(symbols=100, headers=1, types=n)),
+    "members": (500, lambda n: Shape(symbols=100, headers=1, types=2, members=n)),
+    "macros": (1000, lambda n: Shape(symbols=100, headers=1, types=1, macros=n)),
 }
 
 
@@ -88,6 +95,7 @@ class Source:
                 self.build("next", package[:-1] + "2", "2-1", arch, own, self.built)
         self.write_logs()
         self.write_headers()
+        self.write_types()
         self.write_users()
         shutil.copytree("debian", "pristine")
 
@@ -140,6 +148,21 @@ class Source:
             spaces = (f"namespace l{library:05} {{\n{body}}}\n" for library in range(every))
             Path(f"include/h{header}.hpp").write_text("#pragma once\n" + "".join(spaces))
 
+    def write_types(self):
+        """Every tenth type gains a member at its start, and every tenth macro another value."""
+        shutil.copytree("include", "old-include")
+        for folder, is_new in (("old-include", False), ("include", True)):
+            members = "".join(f"int m{number}; " for number in range(self.shape.members))
+            lines = []
+            for number in range(self.shape.types):
+                gained = "long gained; " if is_new and number % 10 == 0 else ""
+                lines.append(f"struct s{number} {{ {gained}{members}struct s{number // 2} *up; }};")
+                lines.append(f"inline int use(s{number} *s) {{ return s->m0; }}")
+            for number in range(self.shape.macros):
+                value = 2 * number + (is_new and number % 10 == 0)
+                lines.append(f"#define BENCH{number // 50}_CODE_{number} {value}")
+            Path(folder, "types.hpp").write_text("\n".join([*lines, ""]))
+
     def write_users(self):
         library = next(self.trees["old"][0].glob("usr/lib/*"))
         for user in range(self.shape.users):
@@ -179,7 +202,14 @@ class Source:
             "lint": ["lint"],
             "lint --fix": ["lint", "--fix"],
         }
-        if users:
+        if self.shape.types:
+            both = ["--baseline-headers=old-include", *headers]
+            chosen = {
+                "check --baseline": ["check", *both, *baselines, *new],
+                "diff": ["diff", *both, old[0], new[0]],
+                "diff --predict": ["diff", "--target=i386", *both, old[0], new[0]],
+            }
+        elif users:
             chosen = with_evidence
         elif headers:
             predict = ["update", accept, "--target=i386", *headers, *new]
@@ -192,6 +222,7 @@ class Source:
 
     def prepare(self, command):
         Path("shipped").unlink(missing_ok=True)
+        os.environ["XDG_CACHE_HOME"] = os.path.abspath(f"cache for {command}")
         shutil.rmtree("debian")
         shutil.copytree("pristine", "debian")
         if command == "init":
