@@ -157,7 +157,7 @@ class Source:
             for number in range(self.shape.types):
                 gained = "long gained; " if is_new and number % 10 == 0 else ""
                 lines.append(f"struct s{number} {{ {gained}{members}struct s{number // 2} *up; }};")
-                lines.append(f"inline int use(s{number} *s) {{ return s->m0; }}")
+                lines.append(f"inline int use{number}(s{number} *s) {{ return s->m0; }}")
             for number in range(self.shape.macros):
                 value = 2 * number + (is_new and number % 10 == 0)
                 lines.append(f"#define BENCH{number // 50}_CODE_{number} {value}")
