@@ -1,5 +1,6 @@
 """Compares types and constants as both releases' headers show them, on any architecture."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
@@ -15,7 +16,7 @@ from symtool.model.diagnostics import Diagnostics
 from symtool.model.names import without_node
 from symtool.planning.upgrade import Upgrade, classes_of
 from symtool.reconciler.types.comparison import ChangedType
-from symtool.reconciler.types.sources import HeaderComparison, Tables
+from symtool.reconciler.types.sources import HeaderComparison, Tables, has_all
 from symtool.scanner.headers import targets
 from symtool.scanner.headers.differences import unread_differences
 from symtool.system.text import counted, some
@@ -108,7 +109,12 @@ class HeaderTypes:
         """Records the headers that could hide a change."""
         by_gap = defaultdict(list)
         for arch in (arch for arch in arches if self.can_read(arch) and not self._are_same(arch)):
-            if unread := unread_differences(self._old.on(arch), self._new.on(arch)):
+            old, new = self._old.on(arch), self._new.on(arch)
+            unread = unread_differences(old, new)
+            # A header that is new can hide only what has left the others.
+            had = set(map(os.path.basename, old.files.names))
+            are_new = had.isdisjoint(map(os.path.basename, unread))
+            if unread and not (are_new and has_all(*self._tables(arch))):
                 by_gap[_unread(unread)].append(arch)
         for (reason, remedy), affected in by_gap.items():
             self._diagnostics.skip(f"types of {package} on {' '.join(affected)}", reason, remedy)

@@ -142,6 +142,14 @@ def test_an_unread_header_is_a_gap_only_if_it_differs(shop, is_changed):
     assert ["more.h" in gap["reason"] for gap in result["unchecked"]] == [True] * is_changed
 
 
+@pytest.mark.parametrize("has_moved", [False, True])
+def test_a_new_unread_header_is_a_gap_only_if_something_may_have_moved_there(shop, has_moved):
+    header = "int f(void);" + ("{{enum { A };|}}" if has_moved else "")
+    trees = releases(shop, header, "int f(void) {}", **STRIPPED)
+    write(trees[1].path / "usr/include/more.h", "#include <absent.h>\n")
+    assert bool(said(*trees)["unchecked"]) == has_moved
+
+
 def test_a_type_that_one_release_could_not_read_is_no_finding(shop):
     header = "{{|#include <absent.h>}}\ntypedef {{long|absent_t}} n; struct s { n a; int b; };"
     trees = releases(shop, "int f(void *s);", "int f(void *s) {}", **STRIPPED)

@@ -65,6 +65,19 @@ class HeaderComparison:
                 yield changed._replace(symbols=reached)
 
 
+def has_all(old: TypeTable, new: TypeTable) -> bool:
+    """Whether everything of the library's own that the old table has is in the new."""
+    return _contents(old) <= _contents(new)
+
+
+def _contents(table: TypeTable) -> set[str]:
+    ours = [t for t in (*table.tagged, *table.typedefs) if t.is_defined and not t.is_foreign]
+    names = {
+        name for type_ in ours for name in (f"{type_.kind} {type_.qualified}", *type_.enumerators)
+    }
+    return {*names, *table.declarations, *table.constants}
+
+
 def _class_roots(tables: Tables, classes: Mapping[str, str]) -> dict[str, Pair]:
     # c++filt and the sources space template arguments differently.
     old, new = ({n.replace(" ", ""): t for n, t in table.named.items()} for table in tables)
