@@ -42,7 +42,7 @@ class Declaration(NamedTuple):
     """A function or variable."""
 
     key: Key
-    # Mangled: constructor and destructor variants, then thunks. None for a template, or if invalid.
+    # Mangled: a constructor or destructor has several. None for a template, or if invalid.
     symbols: tuple[str, ...]
     # Whether a header defines it, so that each user compiles its own copy.
     is_inline: bool
@@ -127,8 +127,6 @@ class Interface(NamedTuple):
     unread: Mapping[str, str]
     # What they include but nobody has. It could declare anything.
     missing: tuple[str, ...]
-    # By header, the lines whose #if tests what upstream's configure step found on one machine.
-    configured: Mapping[str, frozenset[int]]
     prototypes: tuple[Prototype, ...] = ()
     # The declarations and records under an #if, and those under one that tests the machine.
     conditional: frozenset[Key] = frozenset()

@@ -58,6 +58,7 @@ def test_of_the_names_with_a_hash_only_rusts_can_go():
         ("_ZN1aC2E1S", "_ZN1aC1Ev", "_ZN1aC2E1S"),
         ("_ZNSt1a1fEv", "_ZNSt1b1fEv", "_ZNSt1a*"),
         ("_ZNSaIcE1fEv", "_ZNSaIcE1gEv", "_ZNSaIcE1fEv"),
+        ("_ZN1BIiE1fEv", "_ZN1BIiE1gEv", "_ZN1BIiE1fEv"),
         ("_ZN2ä1fEv", "", "_ZN2ä1fEv"),
         ("_ZTV1S", "", "_ZTV*"),
         ("_ZZ1fvE1n", "", "_ZZ*"),
@@ -79,8 +80,14 @@ def test_a_pattern_knows_its_scope(name, path):
     assert "::".join(pattern.path) == path
 
 
+def test_a_pattern_that_is_not_allowed_gives_way_to_a_narrower_one():
+    chosen = hiding.cover({"_ZN1a1fEv": ("a", "f")}, Names(()), lambda _, p: len(p.path) == 2)
+    assert [pattern.text for pattern in chosen] == ["_ZN1a1f*"]
+
+
 def test_a_plain_name_matches_only_itself():
     assert hiding.matched([Pattern("a?", is_glob=False)], Names(["a?", "a?b", "ab"])) == {"a?"}
+    assert hiding.matched([Pattern("a[b]", is_glob=False)], Names(["a[b]", "ab"])) == {"a[b]"}
     assert hiding.matched([Pattern("a*b", is_glob=False)], Names(["a", "a*b"])) == {"a*b"}
 
 

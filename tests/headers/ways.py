@@ -146,6 +146,11 @@ IN_CXX = {
         "int $f() { return 0; }",
         "$f();",
     ),
+    "header-only function that returns an instance": (
+        BOX + switched("$B<$B<int>> $f();", "inline $B<$B<int>> $f() { return {}; }"),
+        "$B<$B<int>> $f() { return {}; }",
+        "$f();",
+    ),
     "header-only definitions": (
         "struct $S { int f(); };\n" + switched("", "inline int $S::f() { return 0; }"),
         "int $S::f() { return 0; }",

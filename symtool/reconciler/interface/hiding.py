@@ -134,5 +134,3 @@ def _cxx_globs(name: str, path: QualifiedName) -> Iterator[Pattern]:
         # Sa, Ss and their like stand for a class of std.
         depth += 2 if part[0][0] == "S" and part[0] != "St" else 1
         yield Pattern(f"{text}*", path[:depth])
-        if part[0] != "St" and not (is_nested and part[1]):
-            return

@@ -10,10 +10,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from symtool.scanner.headers import text
+from symtool.scanner.headers.conditions import include_guards
 from symtool.scanner.headers.macros import reachable
 
 _CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|elif|else|endif)(n?def)?\b(.*)", re.MULTILINE)
-_GUARD = re.compile(r"\s*#\s*if(?:ndef|\s*!\s*defined)[ \t(]+(\w+)[ \t)]*\n\s*#\s*define\s+\1\b")
 # Real headers stay far below. It keeps the work linear.
 _DEEPEST = 32
 
@@ -74,6 +74,8 @@ def _changes(code: str) -> Iterator[tuple[int, Branch]]:
     # For each open #if, the branch around it and its tests so far.
     open_ifs: list[tuple[Branch, str]] = []
     branch = _TOP
+    given = {";def__cplusplus", ";__cplusplus"}
+    given.update(f";{no}def{guard}" for guard in include_guards(code) for no in "n!")
     for line, directive in text.numbered(_CONDITIONAL.finditer(code)):
         word, test = directive[1], (directive[2] or "") + " " + " ".join(directive[3].split())
         outer, earlier = open_ifs.pop() if open_ifs and word != "if" else (branch, "")
@@ -81,10 +83,7 @@ def _changes(code: str) -> Iterator[tuple[int, Branch]]:
         if word != "endif":
             tests = f"{earlier[:1000]};{test}"
             open_ifs.append((outer, tests))
-            is_cxx = set(text.words(tests)) - {"def", "defined"} == {"__cplusplus"}
-            is_given = (is_cxx and not re.search(r"[!<>=]|.;", tests)) or _GUARD.match(
-                code, directive.start()
-            )
+            is_given = re.sub(r"[\s()]|(?<=\bdef)ined\b", "", tests) in given
             if len(outer.within) < _DEEPEST:
                 conditions = outer.conditions if is_given else outer.conditions | {tests}
                 branch = Branch(line, conditions, (*outer.within, outer.start))

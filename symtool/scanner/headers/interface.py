@@ -13,18 +13,16 @@ from symtool.model.interface import (
     Record,
     Vocabulary,
 )
-from symtool.model.names import is_for_one_processor
 from symtool.scanner.headers import conditions, statements, text
 from symtool.scanner.headers.branches import Branches
 from symtool.scanner.headers.macros import DEFINITION, Macros
 from symtool.scanner.headers.units import Reading, merged
 from symtool.system import limits
 
-# Besides instruction sets, what the compiler's macros say of a port.
+# The compiler's macros for a processor or a kernel, and limits that depend on them.
 _PORT = re.compile(
-    r"(?i)^_+(arm|thumb|mips|p(ower)?pc|s390|riscv|loongarch|sparc|alpha|hppa|m68k|sh|ia64)"
-    r"|^_+(linux|gnu|gnu_hurd|freebsd_kernel)_*$|SIZE_?OF|WORD_?SIZE|ENDIAN|BYTE_ORDER|LP(32|64)"
-    r"|(32|64)_?BIT|INT128|FLOAT128|(LONG|SIZE|PTR)_MAX"
+    r"(?i)^_+(arm|thumb|mips|p(ower)?pc|s390|riscv|loongarch|sparc|alpha|hppa|m68k|sh4|ia64)"
+    r"|^_+(linux|gnu|gnu_hurd|freebsd_kernel)_*$|BYTE_ORDER|ILP32|FLOAT128|(LONG|SIZE|PTR)_MAX"
 )
 
 
@@ -63,7 +61,6 @@ def interface_of(reading: Reading) -> Interface:
         read,
         reading.unread,
         (*reading.missing, *sorted(oversized)),
-        conditions.configured_lines(texts),
         prototypes=prototypes,
         conditional=frozenset(key for key in keys if branches.at(*key[:2]).conditions),
         for_some_ports=frozenset(reader.for_some_ports([*keys, *(p.key for p in prototypes)])),
@@ -127,4 +124,4 @@ class _Alternatives:
 
 def _tells_of_port(word: str) -> bool:
     is_macro = word.startswith("_") or word.isupper()
-    return is_macro and (bool(_PORT.search(word)) or is_for_one_processor(word))
+    return is_macro and (bool(_PORT.search(word)) or conditions.describes_machine(word))

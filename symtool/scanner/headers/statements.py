@@ -19,7 +19,7 @@ _PROTOTYPE = re.compile(
     rf"(?=((?>(?:[\w\s&*<>\[\]-]|::|\({ARGUMENTS}\)){{0,200}}))[;,])"
 )
 _VARIABLE = re.compile(r"\bextern\b[^;(){}<]{0,200}?\b(\w++)\s*+(?:\[\w*\]\s*+)*;")
-_BEFORE_CALL = re.compile(r"\b(return|else|new|throw|delete|case|do)$|(->|&&|>>|::)$|[^\w*&>~]$")
+_BEFORE_CALL = re.compile(r"\b(return|else|new|throw|delete|case|do)$|(->|::)$|[^\w*&>~]$")
 # Not `class T>`, which is a template's parameter.
 _CLASS_HEAD = re.compile(r"\b(?:class|struct|union)\b(?! ?\w{0,80}+ ?[,>=])([^;{}]{0,2000}+)\{")
 _REST_OF_HEAD = re.compile(rf"(?:\s*\(({ARGUMENTS})\))?([^;{{}}]{{0,300}}+\{{)?")
@@ -64,7 +64,7 @@ def prototypes(code: str, class_names: Set[str], macros: Macros) -> Iterator[tup
             hidden = macros.expansions(words(match[0]), known) if not start.strip() else ()
             yield from ((line, word, "virtual" in hidden) for word in hidden)
         elif _BEFORE_CALL.search(before[-8:]):
-            is_constructor = name in class_names and (not start.strip() or before.endswith(":"))
+            is_constructor = name in class_names and (not start.strip() or before[-1] in ":]")
             # A macro may give the return type.
             is_typed = before.endswith(")") and start.split("(")[0].strip().isupper()
             if not is_constructor and not is_typed:
