@@ -35,11 +35,10 @@ class Dependencies:
         self._given = {build.package for build in release}
 
     def added_to(
-        self, installation: Installation, packages: Sequence[Build], is_upload: bool
+        self, installation: Installation, depends: Sequence[str], is_upload: bool
     ) -> Installation:
-        """`packages` are those that hold the headers."""
-        # Only a package's own control file tells which names are alternatives.
-        offers = self._closure(p.depends or ",".join(self._project.depends(p)) for p in packages)
+        """`depends` are the Depends fields of the packages that hold the headers."""
+        offers = self._closure(depends)
         roots = self._fetch(offers)
         sources = {build.source or build.package for build in self._release if is_upload}
         stand_ins = {

@@ -12,6 +12,7 @@ from symtool.model.diagnostics import Diagnostics
 from symtool.model.settings import PackageSettings
 from symtool.project.project import Project
 from symtool.scanner import files, inputs
+from symtool.scanner.control import related_packages
 from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
 
@@ -204,16 +205,21 @@ class HeaderReader:
         from symtool.scanner.headers.files import in_directories, in_packages
         from symtool.scanner.headers.search import Installation
 
-        installation = Installation(
-            in_packages(packages, self._cache) if packages else in_directories(directories),
-            frozenset(name for package in packages for name in self._project.depends(package)),
+        header_files = (
+            in_packages(packages, self._cache) if packages else in_directories(directories)
         )
+        # Only a package's own control file tells which names are alternatives.
+        fields = [p.depends or ",".join(self._project.depends(p)) for p in packages]
+        stanzas = self._project.source.packages.items() if directories else ()
+        fields += (",".join(stanza.depends) for name, stanza in stanzas if name.endswith("-dev"))
+        names = frozenset(name for field in fields for name in related_packages(field))
+        installation = Installation(header_files, names)
         if not self.archive_for:
             return installation
         from symtool.evidence.dependencies import Dependencies
 
         dependencies = Dependencies(self.archive_for(arch), self._project, self._cache, release)
-        return dependencies.added_to(installation, packages, is_upload=release is self._builds)
+        return dependencies.added_to(installation, fields, is_upload=release is self._builds)
 
     def _target(self, package: str, arch: str) -> "Target":
         from symtool.scanner.headers import targets

@@ -59,6 +59,9 @@ class Headers:
         """Thread-safe."""
         return self._readings.get(arch, lambda: self._read(arch))
 
+    def has_read(self, arch: str) -> bool:
+        return arch in self._readings
+
     def on_each(self, arches: Sequence[str]) -> dict[str, Reading]:
         read_together([self], arches)
         return {arch: self.on(arch) for arch in arches}
@@ -97,8 +100,15 @@ class Headers:
             return self.on(self.primary).repeated_for(target)
         installation = self._installations[arch]
         files, dependencies = installation.files, installation.dependencies
-        initial, warnings, self._unmet = flags.initial(files, dependencies)
-        self._diagnostics.warn(*warnings)
+        initial, failures, self._unmet = flags.initial(files, dependencies)
+        for name, cause in failures.items():
+            # A macro in it could decide a layout.
+            if setting.with_types:
+                self._diagnostics.skip(
+                    f"types under the flags of {name}", cause, "let pkgconf read it"
+                )
+            else:
+                self._diagnostics.warn(f"the flags in {name} are not used: {cause}")
         wanted = frozenset(text.words(" ".join(self._exports)))
         files = _named_like(files, self._installations[self.primary].files)
         options = (*initial, *setting.cflags)
@@ -135,10 +145,10 @@ class Headers:
 
 def read_together(releases: Sequence[Headers], arches: Sequence[str] = ()) -> None:
     """On all cores, so that `Headers.on` then answers at once."""
-    if not releases:
-        return
     firsts = [(headers, headers.primary) for headers in releases]
     pairs = list(dict.fromkeys([*firsts, *((h, arch) for arch in arches for h in releases)]))
+    if not (pairs := [(headers, arch) for headers, arch in pairs if not headers.has_read(arch)]):
+        return
     options = releases[0].options
     on_progress = options.progress("Reading headers")
     workers.in_threads(lambda pair: pair[0].on(pair[1]), pairs, options.jobs, on_progress)

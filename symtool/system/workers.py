@@ -76,6 +76,9 @@ class Once(Generic[_Result]):
         self._locks: dict[Hashable, threading.Lock] = {}
         self._values: dict[Hashable, _Result] = {}
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._values
+
     def get(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._values:

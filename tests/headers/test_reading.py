@@ -98,6 +98,7 @@ def test_a_large_file_or_a_header_in_utf16_spoils_no_other(shop):
     write("src/a.h", "int f(void);\n")
     Path("src/b.h").write_bytes("int g(void);\n".encode("utf-16"))
     os.truncate(write("src/libdemo.a", ""), 17 << 20)
+    write("src/demo.o", "\x7fELF\0leaked\0")
     given = ("--headers=src", "--mark-private", shop.build(functions("f", "g", "leaked")))
     result = symtool("init", "-f", "symbols", *given, check=True)
     assert "read 1 of 2 public headers" in result.out and "b.h: UTF-16" in result.err
@@ -115,6 +116,9 @@ def test_pkgconf_reads_the_pc_files_and_its_errors_are_told(shop):
     result = symtool("scan", "--format=json", tree, development, check=True)
     assert '"declared": "public"' in result.out
     assert "absent" not in result.err and "flags in huge.pc are not used" in result.err
+    old, old_development = release(shop, "0-1", {"a.h": "int f(void);\n"})
+    result = symtool("diff", "--format=json", old, tree, old_development, development)
+    assert result.json["verdict"] == "unchecked"
     write(development.path / "usr/include/b.h", "#include <missing.h>\n")
     assert "pkgconf lacks absent" in symtool("scan", tree, development).err
 

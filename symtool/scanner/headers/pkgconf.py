@@ -20,39 +20,39 @@ _REQUIRED_FIELDS = b"Name: module\nDescription: module\nVersion: 0\n"
 
 class Cflags(NamedTuple):
     flags: list[str]
-    # About the files that could not be read.
-    warnings: list[str]
-    # The required modules for which pkgconf gave nothing.
+    # By the name of a file that could not be read, the cause.
+    failures: dict[str, str]
+    # The required modules whose flags are not among these.
     unmet: list[str]
 
 
 def cflags(paths: Sequence[str], roots: Sequence[str]) -> Cflags:
-    """Modules that they require are sought under `roots` first."""
-    flags, warnings = [], []
+    """With those of the modules that they require, which are sought under `roots` first."""
+    flags, failures, required = own_cflags(paths)
+    patterns = (f"{glob.escape(root)}/usr/{d}/pkgconfig" for root in roots for d in ("*", "lib/*"))
+    search = [f"--with-path={folder}" for pattern in patterns for folder in glob.glob(pattern)]
+    unmet = []
+    for module in required:
+        try:
+            flags += _ask(*search, "--cflags", "--", module)
+        except SymtoolError:
+            unmet.append(module)
+    return Cflags(flags, failures, unmet)
+
+
+def own_cflags(paths: Sequence[str]) -> Cflags:
+    flags, failures = [], {}
     required: set[str] = set()
     for path in paths:
         try:
             module_flags, modules = _read(path)
         except SymtoolError as error:
-            warnings.append(f"the flags in {os.path.basename(path)} are not used: {error.message}")
+            failures[os.path.basename(path)] = error.message
         else:
             flags += module_flags
             required.update(modules)
     required -= {os.path.basename(path).removesuffix(".pc") for path in paths}
-    patterns = (f"{glob.escape(root)}/usr/{d}/pkgconfig" for root in roots for d in ("*", "lib/*"))
-    search = [f"--with-path={folder}" for pattern in patterns for folder in glob.glob(pattern)]
-    unmet = []
-    for module in sorted(required):
-        try:
-            flags += _ask(*search, "--cflags", "--", module)
-        except SymtoolError:
-            unmet.append(module)
-    return Cflags(flags, warnings, unmet)
-
-
-def own_cflags(paths: Sequence[str]) -> list[str]:
-    """Without those of the modules that they require."""
-    return [flag for path in paths for flag in _read(path)[0]]
+    return Cflags(flags, failures, sorted(required))
 
 
 def _read(path: str) -> tuple[list[str], list[str]]:

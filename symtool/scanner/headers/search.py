@@ -44,7 +44,7 @@ class _Provider:
     def _advertised(self) -> set[str]:
         """The include directories that its pkg-config and CMake files give to users."""
         modules = [path for path in self._paths if path.endswith(".pc") and os.path.isfile(path)]
-        named = [flag[2:] for flag in pkgconf.own_cflags(modules) if flag.startswith("-I")]
+        named = [flag[2:] for flag in pkgconf.own_cflags(modules).flags if flag.startswith("-I")]
         for path in self._paths:
             if path.endswith(".cmake") and os.path.isfile(path):
                 content = decode(streams.read_file(path, limits.HEADER_BYTES))

@@ -10,6 +10,8 @@ from symtool.scanner.headers import text
 from symtool.system import limits
 from symtool.system.errors import os_errors
 
+_HEAD_BYTES = 1024
+_BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff)[^\0]*+\0")
 # Good enough to order headers by; clang judges the result.
 _DEFINITION = re.compile(
     r"#[ \t]*define[ \t]+(\w+)|\b(?:struct|class|union|enum)(?:\s++\w++)??\s++(\w++)\s*+[:{]"
@@ -21,18 +23,23 @@ class Sources:
     def __init__(self, names: Mapping[str, str]) -> None:
         """`names` are by real path, as are all the attributes."""
         self.texts: dict[str, str] = {}
-        # Headers that are past the limit, with the cause. They could declare anything.
-        self.oversized: dict[str, str] = {}
+        large = []
         for path, name in names.items():
-            with os_errors("read", name):
-                is_small = os.path.getsize(path) <= limits.HEADER_BYTES
-            if is_small:
+            with os_errors("read", name), open(path, "rb") as stream:
+                is_binary = _BINARY.match(stream.read(_HEAD_BYTES)) and not text.is_header(path, "")
+            if os.path.getsize(path) > limits.HEADER_BYTES:
+                large.append(path)
+            elif not is_binary:
                 # Without its zeros, even a header in UTF-16 shows which names it holds.
                 self.texts[path] = text.read(path).replace("\0", "")
-            elif text.is_header(path, ""):
-                self.oversized[path] = (
-                    f"larger than the limit of {limits.size(limits.HEADER_BYTES)}"
-                )
+        contents = self.texts.values() if large else ()
+        included = {os.path.basename(name) for code in contents for name in text.includes(code)}
+        # Headers that are past the limit, with the cause. They could declare anything.
+        self.oversized = {
+            path: f"larger than the limit of {limits.size(limits.HEADER_BYTES)}"
+            for path in large
+            if text.is_header(path, "") or os.path.basename(path) in included
+        }
         # Neither a quote nor a line break can stand in an #include.
         includable = (path for path in self.texts if not re.search(r'["\n\r]', path))
         self.headers = [p for p in includable if text.is_header(p, self.texts[p])]
