@@ -45,7 +45,9 @@ def diff(
     )
     before, after, others = (project.scan(flattened(side)) for side in (old, new, companions))
     olds, news = _sides(others, before, after)
-    pairs = list(_pairs(_with_libraries(before, project), _with_libraries(after, project)))
+    pairs = list(
+        _pairs(_with_libraries(before, project), _with_libraries(after, project, may_lack=True))
+    )
     sides = {"baseline": [*before, *olds], "builds": [*after, *news]}
     with Run.of(project.options.updated(sides)) as run:
         for pair in pairs:
@@ -95,7 +97,9 @@ def _compare(run: Run, before: Build, after: Build) -> None:
     run.unfiled.append(Comparison(release, matching, evidence))
 
 
-def _with_libraries(builds: Sequence[Build], project: Project) -> list[Build]:
+def _with_libraries(
+    builds: Sequence[Build], project: Project, may_lack: bool = False
+) -> list[Build]:
     for build in builds:
         build.require_exports()
     public = [build for build in builds if grouping.has_public_library(build)]
@@ -109,7 +113,7 @@ def _with_libraries(builds: Sequence[Build], project: Project) -> list[Build]:
         for build in builds
         if build.libraries
     ]
-    if not named:
+    if not named and not may_lack:
         raise SymtoolError("cannot be compared: no library in it", builds[0].origin)
     return named
 

@@ -42,7 +42,9 @@ def blank(package: str, project: Project) -> Template:
     name = f"{package}.symbols"
     source = project.source
     path = project.options.path or source.path(name if source.exists else f"../{name}")
-    return Template(Document(path, ""))
+    document = Document(path, "")
+    document.distribution = lambda: project.distribution
+    return Template(document)
 
 
 def matched(builds: Sequence[Build], project: Project) -> dict[str, Matching]:

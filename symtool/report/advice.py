@@ -50,7 +50,7 @@ def next_steps(result: Result, commands: Commands, is_done: bool) -> list[str]:
     }
     if any(change.category == "interface" for change in lost):
         flags["accept_removals"] = True
-        label = "Then" if result.affected else "If the removal is intended"
+        label = "Then" if result.affected else "If none does" if steps else "Next"
         steps += _suggested(label, commands, commands.editing, flags, lost)
     elif flags or (not is_done and any(map(_is_edit, changes))):
         steps += _suggested("Next", commands, commands.editing, flags, lost)
@@ -64,7 +64,7 @@ def consequences(result: Result) -> Iterator[str]:
         yield from map(printable, _affected(result.affected, breaking))
         return
     if breaking and result.for_upload and all(gap.what != USERS for gap in result.unchecked):
-        yield "It reaches no package in the archive, but may reach other programs."
+        yield "No package in the archive depends on the change, but another program may."
     if any(map(_is_proved, breaking)):
         yield "Programs built against the old library may break: consider a new SONAME."
     elif breaking and not result.for_upload:

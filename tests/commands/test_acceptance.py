@@ -35,18 +35,20 @@ def old(shop):
     return build(shop, "x", "1.0-1")
 
 
-def paste(report, reason="Nobody allocates one."):
-    lines = re.search(r'^ *\[\[accept\]\].*?reason = ""\n', report, re.DOTALL | re.MULTILINE)[0]
-    write(SETTINGS, lines.replace('""', f'"{reason}"'))
+def accept(old, new):
+    """Run the command that the report prints."""
+    (command,) = re.findall("To accept it: (.*)", symtool("check", "--baseline", old, new).out)
+    run("sh", "-c", command.replace("TEXT", "'Nobody allocates one.'"), check=True)
 
 
-def test_the_lines_of_the_report_accept_that_change_only(shop, old):
+def test_the_command_of_the_report_accepts_that_change_only(shop, old):
     new = build(shop, "x, y")
-    result = symtool("check", "--baseline", old, new)
-    assert result.status == 1
-    paste(result.out, reason="")
+    status, found = changes("check", "--baseline", old, new)
+    write(SETTINGS, "\n".join(found["changed", "f@Base"]["causes"][0]["to_accept"]))
+    assert status == 1
     assert "'accept[1].reason': say why" in symtool("check", "--baseline", old, new).err
-    paste(result.out)
+    write(SETTINGS, "")
+    accept(old, new)
     result = symtool("check", "--baseline", old, new, check=True)
     assert "because: Nobody allocates one." in result.out and "SONAME" not in result.out
     assert api.reconcile(None, [new], baseline=[old]).ok
@@ -58,7 +60,7 @@ def test_the_lines_of_the_report_accept_that_change_only(shop, old):
 
 def test_new_programs_need_an_accepted_change(shop, old):
     new = build(shop, "x, y")
-    paste(symtool("check", "--baseline", old, new).out)
+    accept(old, new)
     symtool("update", "--baseline", old, new, check=True)
     assert read(FILE).endswith(" f@Base 1.2\n g@Base 1.0\n")
     status, found = changes("check", "--strict", "--baseline", old, new)
@@ -72,13 +74,13 @@ def test_change_that_the_symbol_table_shows_can_be_accepted(shop):
     source_package("libdemo1")
     write(FILE, f"{HEADER} table@Base 1.0\n")
     old, new = (shop.build(f"int table[{length}] = {{1}};") for length in (2, 4))
-    paste(symtool("check", "--baseline", old, new).out)
+    accept(old, new)
     assert symtool("check", "--baseline", old, new).status == 0
 
 
 def test_acceptance_for_one_package_is_for_no_other(shop, old):
     new = build(shop, "x, y")
-    paste(symtool("check", "--baseline", old, new).out)
+    accept(old, new)
     source_package("libdemo1", "libother1")
     accepted = read(SETTINGS)
     for package, status in (("libdemo1", 0), ("libother1", 1)):
@@ -87,12 +89,12 @@ def test_acceptance_for_one_package_is_for_no_other(shop, old):
 
 
 def test_pre_commit_hook_reports_a_stale_acceptance(shop, old):
-    paste(symtool("check", "--baseline", old, build(shop, "x, y")).out)
+    accept(old, build(shop, "x, y"))
     hook = dict(re.findall(r"^\W*(entry|files): (.*)", read(ROOT / ".pre-commit-hooks.yaml"), re.M))
     assert re.search(hook["files"].strip("'"), SETTINGS)
     assert "stale" not in run(*hook["entry"].split(), SETTINGS).out
     source_package("libdemo1", versions=("1.2-2", "1.2-1", "1.0-1"))
-    assert f"{SETTINGS}:4: warning" in run(*hook["entry"].split(), SETTINGS).out
+    assert f"{SETTINGS}:6: warning" in run(*hook["entry"].split(), SETTINGS).out
     assert "stale-acceptance" in [finding.check for finding in api.lint()]
     write(SETTINGS, 'ignore-checks = ["stale-acceptance"]\n' + read(SETTINGS))
     assert "stale" not in symtool("lint").out
@@ -117,7 +119,7 @@ def test_the_addon_reads_the_file(shop, old):
     addon = {"program": "symtool-gensymbols", "env": {"SYMTOOL_ADVICE": "1"}}
     result = gensymbols(tree, FILE, **addon)
     assert "no public header mentions inner" in result.out + result.err
-    write(SETTINGS, "version = 2\n")
+    write(SETTINGS, "version = 3\n")
     result = gensymbols(tree, FILE, "-c1", **addon)
     assert (result.status, "upgrade symtool" in result.out + result.err) == (0, True)
 

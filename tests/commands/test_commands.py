@@ -75,7 +75,9 @@ class TestNewRelease:
     def test_addition(self, shop):
         tree = shop.enter_built_sample("libdemo-1.1")
         before = read(DEMO)
-        assert symtool("check").out.endswith("1 added.\nNext: symtool update\n")
+        assert symtool("check").out.endswith(
+            "--for-upload compares types too.\nNext: symtool update\n"
+        )
         symtool("update", check=True)
         assert read(DEMO) == before.replace(" demo_set", " demo_read@Base 1.1\n demo_set")
         assert_passes(DEMO, tree)

@@ -353,6 +353,20 @@ def test_advice_ends(published, kind):
     assert seen and "Verdict: safe" in result.out
 
 
+def test_diff_reports_a_package_that_has_lost_its_only_library(shop):
+    result = symtool("diff", shop.build(functions("a"), "1.0-1"), shop.tree())
+    assert (result.status, "Library removed" in result.out) == (1, True)
+
+
+def test_addon_and_check_give_the_same_advice(shop):
+    shop.enter_built_sample("libdemo-1.2")
+    dropin = ("symtool-gensymbols", "-plibdemo1", "-Pdebian/libdemo1", "-Oshipped")
+    for header, advice in (("", "A removal breaks any"), ("int demo_legacy(void);", "new SONAME")):
+        write("debian/libdemo-dev/usr/include/demo.h", read("demo.h") + header)
+        addon = run(*dropin, env={"SYMTOOL_ADVICE": "1"}).out.splitlines()[-2]
+        assert addon == f"symtool: {symtool('check').out.splitlines()[-2]}" and advice in addon
+
+
 def test_unlisted_loss_can_be_accepted_without_apt(shop):
     old, new = shop.build(functions("a", "gone"), "1.0-1"), shop.build(functions("a"))
     arguments = ("-f", write("symbols", f"{HEADER} a@Base 1.0\n"), "--baseline", old, new)

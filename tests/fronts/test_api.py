@@ -26,12 +26,15 @@ TEXT = f"""{HEADER}| libdemo-private1 #MINVER#, #PACKAGE# (<< 2)
 
 def test_surface_is_what_the_manual_describes():
     manual = read(ROOT / "docs/api.md")
+    options = (
+        read(ROOT / "docs/commands.md").replace("--no-", "").replace("--", "").replace("-", "_")
+    )
     for name in symtool.__all__:
         value = getattr(symtool, name)
         assert f"`{name}" in manual
         assert value.__doc__
         parameters = inspect.signature(value).parameters if inspect.isfunction(value) else ()
-        assert all(re.search(rf"\b{parameter}\b", manual) for parameter in parameters)
+        assert [p for p in parameters if not re.search(rf"\b{p}\b", manual + options)] == []
     fields = [*dataclasses.fields(symtool.Change), *dataclasses.fields(symtool.Finding)]
     assert all(f"`{field.name}`" in read(ROOT / "docs/json.md") for field in fields)
 
