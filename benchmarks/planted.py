@@ -19,7 +19,7 @@ class Case(NamedTuple):
 
 def spelled(text, release, suffix=""):
     """`release` is 0 for the old one and 1 for the new."""
-    return re.sub(r"\{\{(.*?)\|(.*?)\}\}", lambda found: found[release + 1], text).replace(
+    return re.sub(r"\{\{(.*?)\|(.*?)\}\}", lambda choice: choice[release + 1], text).replace(
         "$", suffix
     )
 

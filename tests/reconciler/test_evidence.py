@@ -205,8 +205,8 @@ def test_unrelated_baseline_is_refused(shop):
 @pytest.mark.parametrize("pattern", ["(symver)V1", "*@V1", '(regex)"@V1$"'])
 def test_what_a_pattern_hides(shop, pattern):
     nodes = "V1 { global: *; };"
-    old = shop.build(functions("kept", "gone"), "1.0-1", versions=nodes)
-    new = shop.build(functions("kept", "late"), versions=nodes)
+    old = shop.build(functions("kept", "gone"), "1.0-1", versions=nodes, flags=DEBUG)
+    new = shop.build(functions("kept", "late"), versions=nodes, flags=DEBUG)
     assert_passes(write("symbols", f"{HEADER} {pattern} 1.0\n"), new)
     arguments = ("-f", "symbols", "--baseline", old, new)
     status, found = changes("check", *arguments)

@@ -76,8 +76,8 @@ class ConstantComparison:
         if {was, now} == {0, 1}:
             rivals = [(o.value, self._values.get(o.name)) for o in family if o.value in (0, 1)]
             return "break" if rivals == [(now, was)] else None
-        run = numbering.Run({other.name: other.value for other in (*family, constant)})
-        if run.is_bound(name):
+        numbers = numbering.Numbers({other.name: other.value for other in (*family, constant)})
+        if numbers.is_bound(name):
             return None
         row = [other for other in near if other is constant or not is_setting(other.name)]
         plain = [other for other in family if other in row]
@@ -90,7 +90,7 @@ class ConstantComparison:
                 return "undecided"
         if not is_code:
             return None
-        return "undecided" if was < now and run.may_be_bound(name) else "break"
+        return "undecided" if was < now and numbers.may_be_bound(name) else "break"
 
     def _cause(self, constants: Sequence[Constant], family: Sequence[tuple[int, Effect]]) -> Cause:
         changed = [constants[index] for index, _ in family]

@@ -18,14 +18,14 @@ def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator
         yield Difference("break", text, ("resized",))
     added = sorted(value for name, value in after.items() if name not in before)
     kept = {value for name, value in after.items() if before.get(name, value) == value}
-    run = numbering.Run(before, old.name)
+    numbers = numbering.Numbers(before, old.name)
     settings, meaningful = set(numbering.settings(old)), set()
     for name, value in before.items():
         now = after.get(name, constants[name].value if name in constants else None)
         if name in settings:
             continue
         has_made_way = now is not None and _has_made_way(value, now, added)
-        if (now is None or has_made_way) and run.is_bound(name):
+        if (now is None or has_made_way) and numbers.is_bound(name):
             continue
         if is_reserved_name(name) and (now is None or name[-1].isdigit()):
             continue
@@ -36,8 +36,10 @@ def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator
             if value not in kept:
                 yield Difference("undecided", f"lost {name}", ("lost", name))
         elif not numbering.are_alike(value, now):
-            is_mask = value > 0 and value.bit_count() > 1 and value & now == value and run.are_flags
-            is_unsure = is_mask or (has_made_way and run.may_be_bound(name))
+            is_mask = (
+                value > 0 and value.bit_count() > 1 and value & now == value and numbers.are_flags
+            )
+            is_unsure = is_mask or (has_made_way and numbers.may_be_bound(name))
             effect: Effect = "undecided" if is_unsure else "break"
             yield Difference(effect, f"changed {name} from {value} to {now}", ("changed", name))
     if gained := [n for n, value in after.items() if n not in before and value not in meaningful]:

@@ -72,7 +72,7 @@ def is_wider_mask(name: str, old: int, new: int) -> bool:
     return old != new and old & new == old and not _MASKS.isdisjoint(words(name))
 
 
-class Run:
+class Numbers:
     """The numbers of one enum or one family of macros. A name alone never makes a count."""
 
     def __init__(self, values: Mapping[str, int], title: str = "") -> None:
