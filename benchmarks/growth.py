@@ -87,12 +87,12 @@ class Source:
         self.trees = {"old": [], "new": [], "next": []}
         lay_out(self.packages, "2-1")
         for index, package in enumerate(self.packages):
-            own = range(index * shape.libraries, (index + 1) * shape.libraries)
-            self.write_template(package, own)
+            libraries = range(index * shape.libraries, (index + 1) * shape.libraries)
+            self.write_template(package, libraries)
             for arch in self.arches:
-                self.build("old", package, "1-1", arch, own, self.listed)
-                self.build("new", package, "2-1", arch, own, self.built)
-                self.build("next", package[:-1] + "2", "2-1", arch, own, self.built)
+                self.build("old", package, "1-1", arch, libraries, self.listed)
+                self.build("new", package, "2-1", arch, libraries, self.built)
+                self.build("next", package[:-1] + "2", "2-1", arch, libraries, self.built)
         self.write_logs()
         self.write_headers()
         self.write_types()
@@ -114,19 +114,21 @@ class Source:
     def write_template(self, package, libraries):
         shape, lines = self.shape, []
         for library in libraries:
-            own = [f" {function(number, library)}@Base 1\n" for number in self.listed]
+            entries = [f" {function(number, library)}@Base 1\n" for number in self.listed]
             for row, number in enumerate(self.listed[: 5 * shape.patterns : 5]):
-                own[5 * row] = f' (regex)"^{function(number, library)[:-1]}.@Base$" 1\n'
+                entries[5 * row] = f' (regex)"^{function(number, library)[:-1]}.@Base$" 1\n'
             # Half are among the symbols, and half in one block.
             for row in range(shape.comments // 2):
-                own[row] = f"# Why {row} is here.\n{own[row]}"
-                own[-1] = f"# Note {row}.\n{own[-1]}"
+                entries[row] = f"# Why {row} is here.\n{entries[row]}"
+                entries[-1] = f"# Note {row}.\n{entries[-1]}"
             if shape.includes:
                 for part in range(shape.includes):
-                    Path(f"debian/part{part}").write_text("".join(own[50 * part : 50 * part + 50]))
-                own = [f'#include "part{part}"\n' for part in range(shape.includes)]
+                    Path(f"debian/part{part}").write_text(
+                        "".join(entries[50 * part : 50 * part + 50])
+                    )
+                entries = [f'#include "part{part}"\n' for part in range(shape.includes)]
             # The spaces give lint something to fix.
-            lines += [f"libl{library:05}.so.1 {package} #MINVER#  \n", *own]
+            lines += [f"libl{library:05}.so.1 {package} #MINVER#  \n", *entries]
         Path(f"debian/{package}.symbols").write_text("".join(lines))
 
     def write_logs(self):
@@ -143,8 +145,10 @@ class Source:
         count, every = self.shape.headers or 1, self.shape.libraries * self.shape.packages
         for header in range(count):
             # The last tenth of the functions stay undeclared.
-            own = self.built[: len(self.built) * 9 // 10][header::count]
-            body = "".join(f"void f{n:07}({'int' if n % 5 else '__SIZE_TYPE__'});\n" for n in own)
+            declared = self.built[: len(self.built) * 9 // 10][header::count]
+            body = "".join(
+                f"void f{n:07}({'int' if n % 5 else '__SIZE_TYPE__'});\n" for n in declared
+            )
             spaces = (f"namespace l{library:05} {{\n{body}}}\n" for library in range(every))
             Path(f"include/h{header}.hpp").write_text("#pragma once\n" + "".join(spaces))
 
@@ -216,9 +220,9 @@ class Source:
             chosen = with_evidence | with_headers | {"update --predict": predict}
         else:
             chosen = with_evidence | with_headers | others
-        found = {name: ["symtool", *words] for name, words in chosen.items()}
+        commands = {name: ["symtool", *words] for name, words in chosen.items()}
         drop_in = ["symtool-gensymbols", f"-p{first}", f"-P{new[0]}", "-Oshipped"]
-        return found if evidence else {"symtool-gensymbols": drop_in, **found}
+        return commands if evidence else {"symtool-gensymbols": drop_in, **commands}
 
     def prepare(self, command):
         Path("shipped").unlink(missing_ok=True)
@@ -233,12 +237,12 @@ class Source:
 
 
 def costs(shape, wanted):
-    source, found = Source(shape), {}
+    source, measured = Source(shape), {}
     for name, command in source.commands().items():
         if re.search(wanted, name):
             source.prepare(name)
-            found[name] = measure(*command, allowed=(0, 1))
-    return found
+            measured[name] = measure(*command, allowed=(0, 1))
+    return measured
 
 
 def main(inputs="", commands="", scale="1"):
@@ -260,10 +264,14 @@ def main(inputs="", commands="", scale="1"):
             print_row(name, f"{size:,}", f"`{slowest}`", *both)
     print()
     print_row("Time, memory", *factors, heading=True)
-    for command in dict.fromkeys(command for own in factors.values() for command in own):
-        cells = (own.get(command) for own in factors.values())
+    for command in dict.fromkeys(
+        command for by_command in factors.values() for command in by_command
+    ):
+        cells = (by_command.get(command) for by_command in factors.values())
         print_row(f"`{command}`", *("{:.1f}, {:.1f}".format(*c) if c else "" for c in cells))
-    sys.exit(any(max(pair) > LINEAR for own in factors.values() for pair in own.values()))
+    sys.exit(
+        any(max(pair) > LINEAR for by_command in factors.values() for pair in by_command.values())
+    )
 
 
 if __name__ == "__main__":

@@ -90,7 +90,7 @@ def abi_compliance_checker(folder, settings):
             "add_include_paths": folders,
             "gcc_options": ["-fPIC", *(f"-D{define}" for define in defines)],
         }
-        lines = (x for tag, own in sections.items() for x in (f"<{tag}>", *own, f"</{tag}>"))
+        lines = (x for tag, body in sections.items() for x in (f"<{tag}>", *body, f"</{tag}>"))
         Path(f"{side}.xml").write_text("\n".join(map(str, lines)))
     options = ("-l", "x", "-old", "old.xml", "-new", "new.xml", "-binary", "-report-path", "report")
     status = status_of("abi-compliance-checker", *options)

@@ -78,6 +78,8 @@ def test_an_unread_header_is_a_gap_only_if_it_or_what_it_includes_has_changed(sh
     for name in ("win.h", "b.h"):
         verdict, gaps = compared(shop, old, old | {name: f"{old[name]}#define WIDE\n"})
         assert (verdict, "win.h" in gaps) == ("unchecked", True)
+    old["win.h"] = '#include <absent.h>\n#define B "b.h"\n#include B\n'
+    assert compared(shop, old, old | {"b.h": "#define WIDE\n"})[0] == "unchecked"
 
 
 def test_each_architecture_is_read_from_its_own_package(shop):

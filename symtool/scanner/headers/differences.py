@@ -10,6 +10,9 @@ from symtool.scanner.headers.sources import Sources
 from symtool.scanner.headers.units import Reading
 from symtool.system.cache import digest, file_digest
 
+# It may name any header.
+_COMPUTED_INCLUDE = re.compile(r"#[ \t]*include[ \t]+[A-Za-z_]")
+
 
 def unread_differences(old: Reading, new: Reading) -> dict[str, str]:
     """By name, with its cause, each unread header that is not the same in both releases.
@@ -22,7 +25,10 @@ def unread_differences(old: Reading, new: Reading) -> dict[str, str]:
     shared = set(old_prints.values()) & set(new_prints.values())
     differing: dict[str, str] = {}
     for reading, prints in ((old, old_prints), (new, new_prints)):
-        changed = _includers(reading.sources, (p for p in prints if prints[p] not in shared))
+        edited = [path for path in prints if prints[path] not in shared]
+        texts = reading.sources.texts if edited else {}
+        edited += [path for path in texts if _COMPUTED_INCLUDE.search(texts[path])]
+        changed = _includers(reading.sources, edited)
         names = reading.files.names
         differing |= {names[path]: why for path, why in reading.causes.items() if path in changed}
     return differing

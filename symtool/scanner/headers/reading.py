@@ -184,11 +184,9 @@ class _Attempts:
                     self._causes[path] = explained(problem)
 
     def _note_demands(self, parse: Parse, faults: Mapping[str, ClangError]) -> None:
+        paths = {name: path for path, name in self._parser.files.names.items()}
         for problem in set(faults.values()):
-            nearest = problem.through[0] if problem.through else ""
-            path = (
-                nearest if self._parser.files.names.get(nearest) == problem.file else problem.file
-            )
+            path = paths.get(problem.file, problem.file)
             if path in parse.files and (define := self._demands.define_for(path, problem.line)):
                 self._demanded.setdefault(define, set()).update(problem.through)
 
