@@ -95,7 +95,12 @@ def _insert(
     line = targets[0].line_for(spec.name)
     if line and line.place in library.edited:
         return
-    if line and line.spec.missing == library.context.release.version and marks.MAYBE in spec.tags:
+    if (
+        line
+        and line.spec.missing
+        and line.name in library.just_removed
+        and marks.MAYBE in spec.tags
+    ):
         # It has moved under an #if. The real builds lost it, but these targets have not.
         kept = line.spec._replace(missing="")
         library.rewrite(line, archtags.retagged(kept, line.inherited, arch_tags(spec.tags)), ())

@@ -67,6 +67,10 @@ class PredictedLibrary:
         }
 
     @cached_property
+    def just_removed(self) -> set[str | None]:
+        return {change.symbol for change in self.earlier if change.kind == "removed"}
+
+    @cached_property
     def prefers_subst(self) -> bool:
         return self.context.options.subst or merging.uses_subst(self.context)
 
