@@ -123,5 +123,6 @@ def host_architecture() -> str:
     return build_architecture()
 
 
+@cache
 def _ask(*command: str) -> str:
     return checked(decode(programs.run(command).stdout).strip(), command[0])

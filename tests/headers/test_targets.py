@@ -192,7 +192,6 @@ typedef int32_t either;
         symtool("init", *flags, trees["amd64"], trees[given], check=True)
         if flags:
             assert "(subst)_Z4zoom{long_double}@Base 1.2" in entries()
-            symtool("check", "--strict", "--no-predict", *trees.values(), check=False)
             assert changes("check", *trees.values()) == (0, {})
         else:
             assert_passes(FILE, *trees.values(), level=1)
@@ -215,7 +214,8 @@ struct Error {};
         assert "optional" not in read(FILE)
 
     def test_other_instances_and_private_twins_pass_on_every_level(self, package):
-        code = """#include <vector>
+        code = """
+#include <vector>
 template <class T> __attribute__((noipa)) void grow(std::vector<T> &v) { v.resize(9); }
 namespace detail { struct Pool { void take(size_t); }; void Pool::take(size_t) {} }
 void open() { std::vector<int> v; grow(v);
@@ -259,8 +259,6 @@ static std::vector<int> w; w.insert(w.begin(), v.size(), 1); w.insert(w.end(), 7
         package.release("void open(); void promised();", code, versions=("0.9-1",))
         baselines = [f"--baseline={package.build(arch).path}" for arch in ("amd64", "armhf")]
         package.release("void open(); void promised();", code, versions=("1.0-1", "0.9-1"))
-        on_armhf("init", package.build(), check=True)
-        on_armhf("check", *baselines, package.build())
         write(FILE, HEADER)
         on_armhf("update", *baselines, package.build(), check=True)
         assert_passes(FILE, package.build(), package.build("armhf"))

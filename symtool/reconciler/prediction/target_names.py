@@ -70,6 +70,8 @@ class TargetNames:
         with_vtable = {entities[symbol].path for symbol in entities if symbol.startswith("_ZTV")}
         implemented = _implemented_classes({s: e for s, e in entities.items() if s not in weak})
         has_bindings = classify.has_vague_linkage(library)
+        # Link-time optimisation makes even these global, and inline code then looks deliberate.
+        is_lto = not weak and any(name.startswith(("_ZTV", "_ZTI", "_ZNSt")) for name in entities)
         for symbol, entity in entities.items():
             judgement = self._context.judge(symbol)
             declaration = None if entity.is_local else self._signatures(built).get(entity.signature)
@@ -87,7 +89,7 @@ class TargetNames:
             is_inline |= has_bindings and is_weak and entity.is_plain_function
             is_inline &= not is_needed or (entity.is_template and judgement.declared != "public")
             is_for_all = not is_inline and (is_needed or not is_weak)
-            is_for_all = is_for_all and self._seems_for_all(symbol, entity, judgement, bool(weak))
+            is_for_all = is_for_all and self._seems_for_all(symbol, entity, judgement, is_lto)
             yield _Export(symbol, built, entity, declaration, place, is_for_all), is_inline
 
     def _place(self, built: str, symbol: str, judgement: Judgement) -> HeaderLine | None:
@@ -101,7 +103,7 @@ class TargetNames:
         return place if judgement.declared or place in here.places else None
 
     def _seems_for_all(
-        self, symbol: str, entity: names.Entity, judgement: Judgement, has_weak: bool
+        self, symbol: str, entity: names.Entity, judgement: Judgement, is_lto: bool
     ) -> bool:
         """For an export whose declaration clang did not show."""
         portability = self._prediction.portability
@@ -110,8 +112,7 @@ class TargetNames:
             return False
         if not symbol.startswith("_Z"):
             return True
-        # With no weak symbol at all, link-time optimisation may have made inline code global.
-        return has_weak and (not self._headers or portability.plain_words.issuperset(words))
+        return not is_lto and (not self._headers or portability.plain_words.issuperset(words))
 
     def _names(self, export: _Export, targets: Sequence[str]) -> Iterator[tuple[str, str | None]]:
         """A target is left out where there is doubt."""

@@ -7,6 +7,7 @@ from symtool.cxx import twins
 from symtool.model import time64, version
 from symtool.reader.entry import TemplateEntry, arch_tags
 from symtool.reader.lines import CPP, Tags
+from symtool.reconciler.proposals import marks
 from symtool.reconciler.proposals.context import Context
 from symtool.reconciler.proposals.items import Item
 
@@ -54,10 +55,18 @@ def pair_twins(context: Context, items: list[Item]) -> None:
     is_time64 = time64.is_renamed(context.release.package) or any(i.is_retyped for i in items)
     for spelling, match in twins.find(by_spelling, is_time64, context.release.distribution).items():
         for item in by_spelling[spelling]:
-            item.twins = tuple(twin for other in match.twins for twin in by_spelling[other])
+            others = (twin for other in match.twins for twin in by_spelling[other])
+            item.twins = tuple(twin for twin in others if not _was_absent(context, twin, item))
             predicted = match.predicted
             if predicted and predicted & item.given == item.present & item.given:
                 item.spelled_on = predicted
+
+
+def _was_absent(context: Context, twin: Item, item: Item) -> bool:
+    """Whether an earlier release had no spelling where the item is, so that it is new there."""
+    if not twin.entry or any(map(twin.entry.applies, item.present)) or item.entry:
+        return False
+    return marks.is_outdated_absence(twin.entry, context.release)
 
 
 def uses_subst(context: Context) -> bool:
