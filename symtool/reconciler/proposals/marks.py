@@ -70,6 +70,9 @@ def settled(spec: Spec, item: Item) -> Spec:
     """The line with the marks that are still true, now that these builds have been seen."""
     assert item.entry
     entry, excluded = item.entry, {arch for arch in item.given if not item.entry.applies(arch)}
+    if spec.minver != entry.spec.minver:
+        # It is new there in this release, so the prediction for an earlier one was not wrong.
+        return removed(spec)
     if excluded & item.present and (item.corrected or ABSENCE in spec.tags):
         return spec._replace(tags=merge_tags(removed(spec).tags, (CONFIRMED,)))
     is_borne_out = item.present if is_unbuilt(entry) else excluded
