@@ -2,7 +2,7 @@
 
 usage: python benchmarks/upload_once.py SAMPLE [PACKAGE...]
 SAMPLE is a name in the first column of libraries.tsv. It runs on Debian 12, and needs what
-tests/run installs and the -dev packages that docs/architectures.md names.
+tests/run installs and the -dev packages that benchmarks/README.md names.
 """
 
 import json
@@ -44,10 +44,10 @@ def judge(package, arch):
     added = set(re.findall(r"(?m)^\+ (?:\([^)]*\))?(\S+)@", done.stdout))
     required, tags = set(), ""
     for line in Path(arch).read_text("latin-1").splitlines():
-        if found := re.match(r"(#MATCH:)? (\([^)]*\))?(\S+)", line):
-            tags = tags if found[1] else found[2] or ""
+        if match := re.match(r"(#MATCH:)? (\([^)]*\))?(\S+)", line):
+            tags = tags if match[1] else match[2] or ""
             if not re.search("optional|regex|symver", tags):
-                required.add(found[3].rpartition("@")[0])
+                required.add(match[3].rpartition("@")[0])
     return done.returncode, required - added
 
 

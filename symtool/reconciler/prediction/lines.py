@@ -69,9 +69,7 @@ class LineProposal:
         if is_old and not self._is_offset_only():
             self._report("removed", entry.name, self._lost, notes, fails=fails)
         else:
-            twin = min(
-                twins_on, default=self._name if self._is_thunk and self._is_respelled else None
-            )
+            twin = min(twins_on, default=self._name if self._is_offset_only() else None)
             self._report("arch", entry.name, self._seen, notes, fails=fails, twin=twin)
         for name, arches in twins_on.items():
             note = f"its twin is {self._context.demangler(entry.name)}"
@@ -156,10 +154,8 @@ class LineProposal:
             return False
         names = dict.fromkeys(self._seen, entry.name)
         names |= {arch: name for name, arches in self._spellings().items() for arch in arches}
-        is_everywhere = all(target.arch in names for target in self._targets)
-        if not is_everywhere or not (
-            name := twins.with_placeholders(names, self._context.release.distribution)
-        ):
+        name = twins.with_placeholders(names, self._context.release.distribution)
+        if not name or any(target.arch not in names for target in self._targets):
             return False
         tags = merge_tags((("subst", None),), entry.spec.tags)
         self._library.rewrite(entry, entry.spec._replace(name=name, tags=tags), [])

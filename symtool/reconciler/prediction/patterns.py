@@ -86,9 +86,8 @@ class Patterns:
         """Each compiler instantiates other templates of another library, so one regex takes all."""
         context = self._context
         demangled = context.demangler(export)
-        if not context.judge(export).tag or not export.startswith("_Z"):
-            return ""
-        if classify.judge(export, demangled, context.soname).tag != "templinst":
+        is_foreign = classify.judge(export, demangled, context.soname).tag == "templinst"
+        if not is_foreign or not context.judge(export).tag:
             return ""
         owner = cxx_names.owner(demangled).removesuffix("<")
         scope = _STANDARD if owner in cxx_names.STANDARD_NAMESPACES else f"{len(owner)}{owner}"
@@ -132,22 +131,26 @@ def _regexes(names: Iterable[str]) -> Iterator[str]:
     """For these demangled names, with any parameters and template arguments."""
     members = defaultdict(set)
     for name in names:
-        entity = cxx_names.entity(name)
-        anything = r"(<.*>|\[abi:\w+\])*" if entity.is_template or "[abi:" in name else ""
-        *scopes, member = (_escaped(part) for part in entity.path)
-        start = "^" if name.startswith(entity.path[0]) else "^([^(]*[ -])?"
-        scope = start + "".join(f"{part}{anything}::" for part in scopes)
-        if re.match(f"{scope}{member}{anything}[(@]", name) and '"' not in member:
-            members[scope, anything].add(member)
-    for (scope, anything), of_scope in sorted(members.items()):
+        path = cxx_names.entity(name).path
+        *scopes, member = (_regex(part, name) for part in path)
+        scope = "".join(f"{part}::" for part in scopes)
+        # A return type may come first, or words such as "vtable for".
+        for start in ("^", "^([^(]*[ -])?") if '"' not in member else ():
+            if re.match(f"{start}{scope}{member}[(@]", name):
+                members[start + scope].add(member)
+                break
+    for scope, of_scope in sorted(members.items()):
         ordered = sorted(of_scope)
         for first in range(0, len(ordered), _NAMES_PER_LINE):
             some = ordered[first : first + _NAMES_PER_LINE]
-            either = some[0] if len(some) == 1 else f"({'|'.join(some)})"
-            yield f"{scope}{either}{anything}[(@]"
+            yield f"{scope}{some[0]}[(@]" if len(some) == 1 else f"{scope}({'|'.join(some)})[(@]"
 
 
-def _escaped(part: str) -> str:
+def _regex(part: str, name: str) -> str:
+    """For one part of a qualified name."""
     if part == CONVERSION:
         return "operator [^(]+"
-    return re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", part) + " ?" * part.endswith("<")
+    escaped = re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", part)
+    tag = r"(\[abi:\w+\])?" if f"{part}[abi:" in name else ""
+    is_template = re.search(f"{escaped} ?<", cxx_names.plain(name))
+    return escaped + tag + ("( ?<.*>)?" if is_template else "")

@@ -53,9 +53,9 @@ def retagged(spec: Spec, inherited: Tags, wanted: Tags) -> Spec:
     inherited = arch_tags(inherited)
     # A tag with no value lifts the inherited one.
     lifted = tuple((name, None) for name, _ in inherited if name not in dict(wanted))
-    own = (*(tag for tag in wanted if tag not in inherited), *lifted)
-    stale = [name for name in ARCH_TAGS if name not in dict(own)]
-    return spec._replace(tags=merge_tags(drop_tags(spec.tags, *stale), own))
+    written = (*(tag for tag in wanted if tag not in inherited), *lifted)
+    stale = [name for name in ARCH_TAGS if name not in dict(written)]
+    return spec._replace(tags=merge_tags(drop_tags(spec.tags, *stale), written))
 
 
 def _edited(tags: Tags, listed: list[str], gained: Arches, lost: Arches) -> Tags:
