@@ -75,7 +75,7 @@ def uses_subst(context: Context) -> bool:
     return any(entry.name_on(arch) != entry.name for entry in context.all_entries())
 
 
-def fold_into_subst(items: list[Item], distribution: str = "trixie") -> list[Item]:
+def fold_into_subst(items: list[Item]) -> list[Item]:
     """Make one (subst) line of mangled twins, where placeholders can spell them all."""
 
     def is_plain(item: Item) -> bool:
@@ -87,6 +87,7 @@ def fold_into_subst(items: list[Item], distribution: str = "trixie") -> list[Ite
     for item in items:
         if item in gone or item.spelling or not is_plain(item):
             continue
+        distribution = item.view.template.root.distribution()
         group, names = [item], dict.fromkeys(item.known_on, item.name)
         for twin in item.twins:
             extended = {**names, **dict.fromkeys(twin.known_on, twin.name)}
