@@ -55,6 +55,9 @@ def widths(arch: str, distribution: str, package: str = "", rules: str = "") -> 
     time_t: bool | None = False
     if is_after and arch != "hurd-i386":
         time_t = _feature(rules, "abi", "time64", is_widened_by_default(arch))
+    if "_TIME_BITS" in rules:
+        # They set it by hand, in some way that only make can follow.
+        return Widths(None, None)
     has_lfs = _feature(rules, "future|abi" if is_after else "future", "lfs", False)
     return Widths(time_t, time_t or has_lfs or None)
 

@@ -303,6 +303,17 @@ class TestOneRelease:
         on_armhf("update", "--accept-removals", package.build(), check=True)
         assert on_armhf("check", package.build()).status == 0
 
+    def test_what_one_port_alone_declared_is_predicted_afresh(self, package):
+        package.release(*both(self.ARM.replace("special()@", "special()@ void sized(size_t)@")))
+        package.predict("init")
+        package.functions("base()", "special()", "sized(size_t)", **SECOND)
+        package.predict("update")
+        assert_passes(FILE, *package.builds())
+        assert "optional" not in read(FILE)
+        assert " _Z5sizedj@Base 1.1\n _Z7specialv@Base 1.1\n" in shipped(
+            package.build("i386"), FILE
+        )
+
     def test_a_file_made_on_amd64_alone_gets_its_twins(self, package):
         package.release(TestExactness.CLASSES, TestExactness.CODE)
         symtool("init", package.build(), check=True)

@@ -100,11 +100,14 @@ class PredictedLibrary:
         is_alone = len(readers) == 1 and not self.builds_of(entry)[1]
         return is_alone and readers[0].is_architecture_specific
 
-    def has_line(self, name: str, targets: Sequence[Expectation]) -> bool:
-        """`name` is as a line would spell it: mangled, or demangled for a (c++) line."""
+    def has_line(self, name: str, targets: Sequence[Expectation], is_sure: bool = False) -> bool:
+        """`name` is as a line would spell it. With `is_sure`, an optional=predicted one is none."""
         if any((target.template.path, name) in self._written for target in targets):
             return True
-        return any((line := target.line_for(name)) and not line.spec.missing for target in targets)
+        lines = filter(None, (target.line_for(name) for target in targets))
+        return not all(
+            line.spec.missing or (is_sure and marks.MAYBE in line.tags) for line in lines
+        )
 
     def rewrite(self, entry: TemplateEntry, kept: Spec | None, twins: Sequence[Spec]) -> bool:
         """Put `kept` and its twins in the entry's place. False if that changes nothing."""
@@ -119,7 +122,7 @@ class PredictedLibrary:
         for spec in lines:
             self._written.update((target.template.path, spec.name) for target in readers)
         for spec in twins:
-            self._drop_missing(spec.name, readers)
+            self._drop_namesakes(spec.name, readers)
         for place in {p for t in readers for p in t.section.places_of(t.by_place[entry.place])}:
             repeat = filter(None, [kept])
             self.context.proposals.edits.replace(
@@ -138,7 +141,7 @@ class PredictedLibrary:
 
     def insert(self, target: Expectation, spec: Spec) -> None:
         self._written.add((target.template.path, spec.name))
-        self._drop_missing(spec.name, [target])
+        self._drop_namesakes(spec.name, [target])
         self.context.proposals.edits.inserted.append((target.template, self.context.soname, spec))
 
     def report(
@@ -163,8 +166,9 @@ class PredictedLibrary:
         lines = (target.line_for(name) for target, name in names if name)
         return any(line and line.spec.missing for line in lines)
 
-    def _drop_missing(self, name: str, targets: Sequence[Expectation]) -> None:
-        """A #MISSING: line of the same name would compete with the new one."""
+    def _drop_namesakes(self, name: str, targets: Sequence[Expectation]) -> None:
+        """A #MISSING: or optional=predicted line of the same name would compete with the new one."""
         for target in targets:
-            if (line := target.line_for(name)) and line.spec.missing:
+            if (line := target.line_for(name)) and (line.spec.missing or marks.MAYBE in line.tags):
+                self.edited.add(line.place)
                 self.context.proposals.edits.replace(line.place)

@@ -115,7 +115,7 @@ class LineProposal:
         for name, arches in self._spellings().items():
             if name == self._name or not (is_added or arches & self._lost):
                 continue
-            if not self._library.has_line(name, self._targets):
+            if not self._library.has_line(name, self._targets, is_sure=is_added):
                 needed_on[name] = arches.union(t.arch for t in self._known if t.expects(name))
         return needed_on
 

@@ -10,13 +10,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
+from symtool.model import version
 from symtool.model.interface import CONVERSION
 from symtool.reader import regex
 from symtool.reader.entry import UNPREDICTABLE, TemplateEntry
 from symtool.reader.lines import CPP, Spec
 from symtool.reconciler.interface import classify
 from symtool.reconciler.interface.classify import Judgement
-from symtool.reconciler.prediction.expectation import Expectation
 from symtool.reconciler.prediction.library import PredictedLibrary
 from symtool.reconciler.proposals import archtags
 
@@ -33,43 +33,56 @@ class Patterns:
         self._library, self._context = library, library.context
         entries = {e.place: e for t in library.targets for e in t.matcher.entries if is_pattern(e)}
         self._matches = self._matched(list(entries.values()))
+        self._texts = {entry.name for entry in self._matches}
         # The built exports that a pattern in the file stands for.
         self.covered = {export for exports in self._matches.values() for export in exports}
 
     def propose(self, lines: Mapping[TemplateEntry, Sequence[str]]) -> None:
         """For these lines, which this run has written or narrowed, and their exports."""
-        library, minver = self._library, self._context.release.minver
-        wanted: dict[str, TemplateEntry] = {
-            export: entry
-            for entry, exports in lines.items()
-            for export in exports
-            if export.startswith("_Z") and self._is_in_doubt(entry, export)
-        }
-        for entry, exports in self._matches.items():
-            if not exports and not entry.name.startswith(_FAMILY):
-                library.rewrite(entry, None, ())
-                self._report(entry.spec, "nothing that is built is like it any more")
-            elif entry.has("c++") and library.is_old(entry) and self._has_new(exports, wanted):
-                # Or a new overload would get an old one's minimum version.
-                library.rewrite(entry, entry.spec._replace(minver=minver), ())
-                self._report(entry.spec._replace(minver=minver), "it covers a new symbol too")
-        groups: dict[tuple[str, str], set[str]] = defaultdict(set)
-        families = {self._family(e) for entry in library.added.values() for e in lines[entry]}
-        for export, entry in wanted.items():
-            if export not in self.covered and not self._family(export):
-                groups[entry.spec.minver, entry.spec.dependency].add(export)
+        self._follow_exports()
+        # One regex takes all of a name's overloads, so it has the newest one's version.
+        overloads = defaultdict(list)
+        for entry, exports in lines.items():
+            for export in exports:
+                is_wanted = export not in self.covered and self._is_in_doubt(entry, export)
+                if is_wanted and not self._family(export):
+                    name = self._context.demangler(export)
+                    overloads[cxx_names.entity(name).path].append((name, entry.spec))
+        groups = defaultdict(list)
+        for named in overloads.values():
+            newest = max((spec for _, spec in named), key=lambda spec: version.order(spec.minver))
+            groups[newest.minver, newest.dependency] += [name for name, _ in named]
         tags = (("regex", None), *archtags.excluding(self._context.arches), UNPREDICTABLE)
-        specs = [Spec(family, minver, tags, '"') for family in sorted(families - {""})]
-        for (since, dependency), group in groups.items():
-            texts = _regexes(self._context.demangler(export) for export in group)
-            specs += [
-                Spec(text, since, (*CPP, *tags), '"', dependency=dependency) for text in texts
+        added = (export for entry in self._library.added.values() for export in lines[entry])
+        for family in sorted(set(map(self._family, added)) - {""}):
+            self._insert(Spec(family, self._context.release.minver, tags, '"'))
+        for (minver, dependency), names in groups.items():
+            for text in _regexes(names):
+                self._insert(Spec(text, minver, (*CPP, *tags), '"', dependency))
+
+    def _follow_exports(self) -> None:
+        """A pattern goes with its last export, and rises with their lines' minimum versions."""
+        library = self._library
+        line_of = {export: entry for entry, of in library.exports_of.items() for export in of}
+        for pattern, exports in self._matches.items():
+            if not pattern.has("c++"):
+                continue
+            lines = ((line_of[export], export) for export in exports if export in line_of)
+            minvers = [
+                line.spec.minver for line, export in lines if self._is_in_doubt(line, export)
             ]
-        for spec in specs:
-            self._insert(spec)
+            newest = version.highest([pattern.spec.minver, *minvers])
+            if not exports:
+                library.rewrite(pattern, None, ())
+                self._report(pattern.spec, "nothing that is built is like it any more")
+            elif version.compare(newest, pattern.spec.minver) > 0:
+                library.rewrite(pattern, pattern.spec._replace(minver=newest), ())
+                self._report(pattern.spec._replace(minver=newest), "it covers a newer symbol")
 
     def _is_in_doubt(self, entry: TemplateEntry, export: str) -> bool:
         """Whether some target may export it under a name for which it has no line."""
+        if not export.startswith("_Z"):
+            return False
         unknown = [t.arch for t in self._library.readers_of(entry) if export not in t.names]
         if not entry.is_optional:
             return bool(unknown) or export in self._library.prediction.inline
@@ -77,10 +90,6 @@ class Patterns:
         return any(
             twins.may_differ(demangled, arch, target) for arch in built for target in unknown
         )
-
-    def _has_new(self, exports: Iterable[str], wanted: Mapping[str, TemplateEntry]) -> bool:
-        entries = (wanted[export] for export in exports if export in wanted)
-        return any(not self._context.release.predates(entry.spec.minver) for entry in entries)
 
     def _family(self, export: str) -> str:
         """Each compiler instantiates other templates of another library, so one regex takes all."""
@@ -101,14 +110,12 @@ class Patterns:
         return {entry: [exports[index] for index in indexes] for entry, indexes in pairs}
 
     def _insert(self, spec: Spec) -> None:
-        shared = {v.template for v in self._context.views if not v.is_architecture_specific}
-        files: dict[object, Expectation] = {t.template: t for t in self._library.targets}
-        if all(spec.name != entry.name for entry in self._matches):
-            for target in (
-                t for t in files.values() if t.template.path in {s.path for s in shared}
-            ):
-                self._library.insert(target, spec)
-                self._report(spec, "it cannot be predicted whether these are exported there")
+        """Into each file that a build and a target share."""
+        built = {view.template.path for view in self._context.views}
+        shared = {t.template: t for t in self._library.targets if t.template.path in built}
+        for target in shared.values() if spec.name not in self._texts else ():
+            self._library.insert(target, spec)
+            self._report(spec, "it cannot be predicted whether these are exported there")
 
     def _report(self, spec: Spec, note: str) -> None:
         arches = frozenset(target.arch for target in self._library.targets)

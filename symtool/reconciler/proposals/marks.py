@@ -2,7 +2,7 @@
 
 from symtool.model import version
 from symtool.model.changes import UNKNOWN_VERSION
-from symtool.reader.entry import TemplateEntry
+from symtool.reader.entry import TemplateEntry, arch_tags
 from symtool.reader.lines import Spec, merge_tags
 from symtool.reconciler.proposals.context import Release
 from symtool.reconciler.proposals.items import Item
@@ -72,7 +72,8 @@ def settled(spec: Spec, item: Item) -> Spec:
     entry, excluded = item.entry, {arch for arch in item.given if not item.entry.applies(arch)}
     if spec.minver != entry.spec.minver:
         # It is new there in this release, so the prediction for an earlier one was not wrong.
-        return removed(spec)
+        spec = removed(spec)
+        return spec._replace(tags=(*spec.tags, ABSENCE)) if arch_tags(spec.tags) else spec
     if excluded & item.present and (item.corrected or ABSENCE in spec.tags):
         return spec._replace(tags=merge_tags(removed(spec).tags, (CONFIRMED,)))
     is_borne_out = item.present if is_unbuilt(entry) else excluded

@@ -30,6 +30,11 @@ _GCC_ONLY = {
     "ppc64el": ("__SIZEOF_FLOAT128__=16",),
     "arm64 ppc64el s390x": ("__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16=1",),
 }
+_FAST_TYPES = {
+    f"__{prefix}INT_FAST{bits}_TYPE__": sign
+    for prefix, sign in (("", ""), ("U", "unsigned "))
+    for bits in (16, 32)
+}
 # What headers take for granted in a recent GCC, and clang lacks. glibc's <bits/floatn.h> would
 # declare functions on the _FloatN types, so it is kept out.
 _SUBSTITUTES = (
@@ -46,6 +51,9 @@ def flags(arch: str, distribution: Distribution) -> list[str]:
         options += [f"-U{macro}" for macro in macros.split() if architecture.in_list(arch, arches)]
     for arches, definitions in _GCC_ONLY.items():
         options += [f"-D{macro}" for macro in definitions if architecture.in_list(arch, arches)]
+    fast = "long" if architecture.bits(arch) == "64" else "int"
+    for macro, sign in _FAST_TYPES.items():
+        options += [f"-U{macro}", f"-D{macro}={sign}{fast}"]
     has_float128 = architecture.in_list(arch, "any-amd64 any-i386 ppc64el")
     float128 = f"_Float128={'__float128' if has_float128 else 'long double'}"
     return [*options, *(f"-D{macro}" for macro in (*_SUBSTITUTES, float128))]
