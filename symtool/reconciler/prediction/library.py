@@ -167,7 +167,7 @@ class PredictedLibrary:
         return any(line and line.spec.missing for line in lines)
 
     def _drop_namesakes(self, name: str, targets: Sequence[Expectation]) -> None:
-        """A #MISSING: or optional=predicted line of the same name would compete with the new one."""
+        """A #MISSING: or optional=predicted line of that name would compete with the new one."""
         for target in targets:
             if (line := target.line_for(name)) and (line.spec.missing or marks.MAYBE in line.tags):
                 self.edited.add(line.place)
