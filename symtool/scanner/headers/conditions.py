@@ -1,7 +1,7 @@
 """Which lines of a header stand under which #if. clang shows only the branch that it took."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Set
 from typing import NamedTuple
 
 from symtool.model.names import is_for_one_processor
@@ -80,11 +80,6 @@ def undefined_annotations(texts: Collection[str]) -> list[str]:
     in_heads = set(re.findall(r"\b(?:class|struct) ++(\w++) ++(?!final)\w++\s*+[:{]", text))
     names = sorted(n for n in used.keys() - known if n in in_heads or _ANNOTATION.search(n))
     return [f"{name}(...)=" if used[name] else f"{name}=" for name in names[:_LONGEST_CONDITION]]
-
-
-def configured_lines(texts: Mapping[str, str]) -> dict[str, frozenset[int]]:
-    """Nothing reads these any more: see portability.py."""
-    return {}
 
 
 def describes_machine(macro: str) -> bool:
