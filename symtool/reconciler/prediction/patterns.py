@@ -48,7 +48,7 @@ class Patterns:
                 if is_wanted and not self._family(export):
                     name = self._context.demangler(export)
                     overloads[cxx_names.entity(name).path].append((name, entry.spec))
-        groups = defaultdict(list)
+        groups: dict[tuple[str, str], list[str]] = defaultdict(list)
         for named in overloads.values():
             newest = max((spec for _, spec in named), key=lambda spec: version.order(spec.minver))
             groups[newest.minver, newest.dependency] += [name for name, _ in named]
