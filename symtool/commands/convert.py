@@ -63,17 +63,17 @@ def _convert(project: Project, builds: Sequence[Build], to_demangled: bool) -> U
     wanted: dict[Place, set[tuple[Spec, ...] | None]] = defaultdict(set)
     given = served.draft_of(project, matchings).served if matchings else served.requested(project)
     draft = Draft.of(served.with_others(project, given))
-    own_files = (one for one in draft.served if one.package in {g.package for g in given})
-    editable = {document for one in own_files for document in one.template.documents}
+    own_files = (file for file in draft.served if file.package in {g.package for g in given})
+    editable = {document for file in own_files for document in file.template.documents}
     pairings = [paired for matching in matchings.values() for paired in matching.pairings]
-    for template in dict.fromkeys(one.template for one in draft.served):
-        own = grouping.one_per_architecture(p.build for p in pairings if p.template is template)
+    for template in dict.fromkeys(file.template for file in draft.served):
+        built = grouping.one_per_architecture(p.build for p in pairings if p.template is template)
         # A file that no build reads has no say in which mangled names stand for a line.
-        if not own and not to_demangled:
+        if not built and not to_demangled:
             continue
         for section in template.sections.values():
             respell = _demangled if to_demangled else _mangled
-            libraries = by_architecture(own, section.soname)
+            libraries = by_architecture(built, section.soname)
             for entry, specs in respell(section, libraries, demangler):
                 if entry.document in editable:
                     wanted[entry.place].add(specs)
@@ -88,7 +88,7 @@ def _convert(project: Project, builds: Sequence[Build], to_demangled: bool) -> U
     if any(spec.name.startswith(cxx_names.THUNK_PREFIXES) for spec in thunks):
         warnings.append("mangled thunks hold offsets that may differ on architectures not given")
     plan = Plan(draft.edited(edits, keep_sorted=True), builds=matchings)
-    warnings += [warning for one in given for warning in one.template.warnings()]
+    warnings += [warning for file in given for warning in file.template.warnings()]
     return Update(plan, warnings, notes)
 
 
@@ -135,12 +135,12 @@ def _mangled(section: Section, libraries: Libraries, demangler: Demangler) -> Re
     for group in groups.values():
         # Of lines with one name, the last is in force.
         entry = group[-1]
-        found = {arch: own[entry] for arch, own in matches.items() if entry in own}
-        symbols = sorted({symbol for own in found.values() for symbol in own})
+        matched = {arch: covers[entry] for arch, covers in matches.items() if entry in covers}
+        symbols = sorted({symbol for names in matched.values() for symbol in names})
         # An exact line would take its symbol over even where its tags exclude it.
-        others = (library for arch, library in libraries.items() if arch not in found)
+        others = (library for arch, library in libraries.items() if arch not in matched)
         is_taken = any(symbol in library.exports for library in others for symbol in symbols)
-        if not found or is_taken or has_tag(entry.inherited, "c++"):
+        if not matched or is_taken or has_tag(entry.inherited, "c++"):
             yield from _as_one(group, None)
             continue
         specs = []
@@ -148,8 +148,8 @@ def _mangled(section: Section, libraries: Libraries, demangler: Demangler) -> Re
             spec = entry.spec._replace(
                 name=symbol, tags=drop_tags(entry.spec.tags, "c++"), quote=""
             )
-            present = frozenset(arch for arch in found if symbol in found[arch])
-            if len(present) < len(found):
+            present = frozenset(arch for arch in matched if symbol in matched[arch])
+            if len(present) < len(matched):
                 tags = archtags.describe(present, frozenset(matches) - present)
                 spec = archtags.retagged(spec, entry.inherited, tags)
             specs.append(spec)

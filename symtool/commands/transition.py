@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 
 from symtool.model.changes import Change
-from symtool.planning import passes
+from symtool.planning import passes, sonames
 from symtool.planning.run import Run
 from symtool.planning.transition.reshaping import Reshaping
 from symtool.project import grouping
@@ -97,8 +97,9 @@ def _transition(run: Run, keep_versions: bool) -> Update:
 def _kept_names(shape: Reshaping, project: Project) -> Iterator[str]:
     for package, renaming in shape.renamings.items():
         if renaming.sonames and not renaming.packages and package in project.source.packages:
-            lost = " ".join(renaming.sonames)
-            yield f"{package} keeps its name without {lost}, so its users will not load; rename it"
+            soname, successor = min(renaming.sonames.items())
+            remedy = sonames.renaming(package, soname, successor, project.source)
+            yield f"{package} keeps its name without {soname}, so its users will not load. {remedy}"
 
 
 def _moved(shape: Reshaping) -> Iterator[Change]:

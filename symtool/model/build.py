@@ -49,12 +49,12 @@ class Library(NamedTuple):
         """For each foo@Base that has gained a default version, what old programs are bound to."""
         wanted = {symbol.removesuffix("Base") for symbol in symbols if symbol.endswith("@Base")}
         defaults = self.exports.keys() - self.hidden if wanted else ()
-        found = {symbol[: symbol.rfind("@") + 1]: symbol for symbol in defaults}
+        by_name = {symbol[: symbol.rfind("@") + 1]: symbol for symbol in defaults}
         # The loader prefers the first version node to the default.
         first = self.nodes[0][0] if self.nodes else ""
         return {
-            f"{name}Base": name + first if name + first in self.exports else found[name]
-            for name in wanted & found.keys()
+            f"{name}Base": name + first if name + first in self.exports else by_name[name]
+            for name in wanted & by_name.keys()
             if f"{name}Base" not in self.exports
         }
 
@@ -126,8 +126,8 @@ class Build(NamedTuple):
             raise SymtoolError("a log lists no exports; give a library or package", self.origin)
 
     def library(self, soname: str) -> Library | None:
-        found = [library for library in self.libraries if library.soname == soname]
-        return max(found, key=lambda library: library.public, default=None)
+        copies = [library for library in self.libraries if library.soname == soname]
+        return max(copies, key=lambda library: library.public, default=None)
 
 
 def by_architecture(builds: Iterable[Build], soname: str) -> dict[str, Library]:

@@ -12,7 +12,12 @@ from symtool.reconciler.proposals.comparison import Comparison
 
 def with_remedy(change: Change, project: Project) -> Change:
     if change.kind == "library-removed" and change.counterpart and change.id and change.fails:
-        return replace(change, remedy=sonames.renaming(change, project.source))
+        return replace(
+            change,
+            remedy=sonames.renaming(
+                change.package, change.soname, change.counterpart, project.source
+            ),
+        )
     return change
 
 

@@ -48,14 +48,14 @@ class Selection:
         pairings = [p for matching in self._builds.values() for p in matching.pairings]
         reading = {(id(p.build), p.template.root) for p in pairings}
         self._index = Index(
-            list(dict.fromkeys(one.template for one in self._served)),
+            list(dict.fromkeys(file.template for file in self._served)),
             [paired.build for paired in pairings],
             project.options.architecture or project.host,
             lambda build, template: (id(build), template.root) in reading,
         )
         self.demangler = self._index.demangler
         self.notes: list[str] = []
-        self.warnings = [warning for one in self._served for warning in one.template.warnings()]
+        self.warnings = [warning for file in self._served for warning in file.template.warnings()]
         self._edits = Edits()
         self._changes: dict[object, Change] = {}
 
@@ -75,29 +75,33 @@ class Selection:
             if hit.is_assumed:
                 message = f"no build shows that {excerpt(hit.symbol)} exists; check its spelling"
                 self.warnings.append(message)
-        for entry, own in by_entry.items():
-            template, section, *_ = next(iter(own.values()))
+        for entry, by_symbol in by_entry.items():
+            template, section, *_ = next(iter(by_symbol.values()))
             covered = self._index.covered.get(entry.place, {})
-            for one in self._served:
-                if one.template is template:
-                    yield Selected(one.package, template, section, entry, list(own), covered)
+            for file in self._served:
+                if file.template is template:
+                    yield Selected(file.package, template, section, entry, list(by_symbol), covered)
 
-    def edit(self, found: Selected, line: Spec, own_lines: Sequence[Spec] = ()) -> None:
+    def edit(self, selected: Selected, line: Spec, own_lines: Sequence[Spec] = ()) -> None:
         """Replace the line, and give some of a pattern's symbols lines of their own."""
         edits = Edits()
-        for place in found.section.places_of(found.entry) if line != found.entry.spec else ():
+        for place in (
+            selected.section.places_of(selected.entry) if line != selected.entry.spec else ()
+        ):
             edits.replace(place, line)
-        soname = found.section.soname
-        edits.inserted += [(found.template, soname, self._fitted(found, s)) for s in own_lines]
-        self._edits.include(edits, (found.package, soname))
+        soname = selected.section.soname
+        edits.inserted += [
+            (selected.template, soname, self._fitted(selected, s)) for s in own_lines
+        ]
+        self._edits.include(edits, (selected.package, soname))
 
-    def report(self, found: Selected, kind: ChangeKind, minver: str, reason: str) -> None:
-        place = found.entry.place
-        for symbol in found.symbols:
-            self._changes[found.package, found.section.soname, place, symbol] = Change(
+    def report(self, selected: Selected, kind: ChangeKind, minver: str, reason: str) -> None:
+        place = selected.entry.place
+        for symbol in selected.symbols:
+            self._changes[selected.package, selected.section.soname, place, symbol] = Change(
                 kind=kind,
-                package=found.package,
-                soname=found.section.soname,
+                package=selected.package,
+                soname=selected.section.soname,
                 symbol=symbol,
                 demangled=self.demangler(symbol),
                 minver=minver,
@@ -112,11 +116,11 @@ class Selection:
         plan = Plan(draft.edited(self._edits), list(self._changes.values()), self._builds)
         return Update(plan, self.warnings, self.notes)
 
-    def _fitted(self, found: Selected, line: Spec) -> Spec:
+    def _fitted(self, selected: Selected, line: Spec) -> Spec:
         """A name that may have a twin is required only for the word size that it was seen with."""
         name = self.demangler(line.name)
-        seen = {architecture.bits(arch) for arch in found.covered} or {"64"}
-        served_bits = set(map(architecture.bits, self._architectures(found.template)))
+        seen = {architecture.bits(arch) for arch in selected.covered} or {"64"}
+        served_bits = set(map(architecture.bits, self._architectures(selected.template)))
         if seen == {"64"} and "32" in served_bits and twins.may_differ_on_32_bit(name):
             self.warnings.append(
                 f"{excerpt(name)} may be spelled differently on 32-bit, where the pattern still "
@@ -127,8 +131,8 @@ class Selection:
         return line
 
     def _architectures(self, template: Template) -> Arches:
-        own = (one.architectures for one in self._served if one.template is template)
-        return frozenset().union(*own)
+        served_on = (file.architectures for file in self._served if file.template is template)
+        return frozenset().union(*served_on)
 
     def _twins(self, hits: Sequence[Hit]) -> Iterator[Hit]:
         """The same declarations, as other architectures spell them."""
@@ -140,10 +144,10 @@ class Selection:
                 spelling = twins.Spelling(self.demangler(hit.symbol), arches)
                 spelled[hit.section.soname][spelling].append(hit)
         named = set(hits)
-        for own in spelled.values():
-            for spelling, match in twins.find(own).items():
-                if not named.isdisjoint(own[spelling]):
-                    yield from (hit for twin in match.twins for hit in own[twin])
+        for by_spelling in spelled.values():
+            for spelling, match in twins.find(by_spelling).items():
+                if not named.isdisjoint(by_spelling[spelling]):
+                    yield from (hit for twin in match.twins for hit in by_spelling[twin])
 
     def _spelled_on(self, hit: Hit) -> list[Arches]:
         entry = hit.entry

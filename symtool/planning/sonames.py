@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from symtool.model.build import Library
-from symtool.model.changes import Change
 from symtool.model.names import conventional_package, without_node
 from symtool.project.source import Source
 from symtool.reconciler.evidence import Users
@@ -21,12 +20,12 @@ _IMPORTS_SHOWN = 2
 _GENERATED = re.compile(r"files|changelog|.*\.(substvars|debhelper|log)|debhelper-build-stamp")
 
 
-def renaming(change: Change, source: Source) -> str:
+def renaming(old: str, soname: str, successor: str, source: Source) -> str:
     """For a package that has kept its name through a change of SONAME."""
-    old, new = change.package, conventional_package(change.counterpart or "")
+    new = conventional_package(successor)
     if new == old:
         return f"Give {old} a new name, so that it can be installed beside the previous release."
-    names = re.compile(rf"(?<![\w+.-])({re.escape(old)}|{re.escape(change.soname)})(?![\w+-])")
+    names = re.compile(rf"(?<![\w+.-])({re.escape(old)}|{re.escape(soname)})(?![\w+-])")
     with os_errors("read", source.debian):
         listed = sorted(os.listdir(source.debian)) if old in source.packages else []
     # transition renames and edits the symbols files.

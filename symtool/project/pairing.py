@@ -49,11 +49,11 @@ def blank(package: str, project: Project) -> Template:
 
 def matched(builds: Sequence[Build], project: Project) -> dict[str, Matching]:
     """By package, those of the builds that have a symbols file."""
-    found = {
-        package: [paired for build in own if (paired := pair(build, project))]
-        for package, own in grouping.by_package(builds, project).items()
+    by_package = {
+        package: [paired for build in built if (paired := pair(build, project))]
+        for package, built in grouping.by_package(builds, project).items()
     }
-    return {package: Matching(pairings) for package, pairings in found.items() if pairings}
+    return {package: Matching(pairings) for package, pairings in by_package.items() if pairings}
 
 
 def _shipped(build: Build) -> Template:

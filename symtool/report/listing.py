@@ -29,15 +29,15 @@ def describe_listings(listings: Sequence[Listing]) -> list[dict[str, Any]]:
     ]
 
 
-def _describe_export(found: JudgedExport) -> dict[str, Any]:
+def _describe_export(judged: JudgedExport) -> dict[str, Any]:
     return {
-        "symbol": found.symbol,
-        "demangled": found.demangled,
-        **found.export._asdict(),
-        "category": found.judgement.category,
-        "declared": found.judgement.declared,
-        "header": found.judgement.header,
-        "header_line": found.judgement.header_line,
+        "symbol": judged.symbol,
+        "demangled": judged.demangled,
+        **judged.export._asdict(),
+        "category": judged.judgement.category,
+        "declared": judged.judgement.declared,
+        "header": judged.judgement.header,
+        "header_line": judged.judgement.header_line,
     }
 
 
@@ -58,23 +58,26 @@ def _answer(declared: str | None, header: str | None, line: int | None) -> str:
 
 
 def explanation_lines(explanations: Sequence[Explanation]) -> Iterator[str]:
-    for found in explanations:
-        rows = [("symbol", found.symbol if found.symbol != found.demangled else "")]
-        rows.append(("library", found.soname))
-        if found.text:
-            rows.append(("line", f"{found.file}:{found.line}: {found.text.strip()}"))
+    for explained in explanations:
+        rows = [("symbol", explained.symbol if explained.symbol != explained.demangled else "")]
+        rows.append(("library", explained.soname))
+        if explained.text:
+            rows.append(("line", f"{explained.file}:{explained.line}: {explained.text.strip()}"))
         else:
-            rows.append(("line", f"none in {found.file} covers it"))
-        rows.append(("inherits", found.inherited_tags))
-        rows.append(("depends", found.dependency or ""))
-        rows.append(("category", "; ".join(filter(None, (found.category, found.reason)))))
-        rows.append(("declared", _answer(found.declared, found.header, found.header_line)))
+            rows.append(("line", f"none in {explained.file} covers it"))
+        rows.append(("inherits", explained.inherited_tags))
+        rows.append(("depends", explained.dependency or ""))
+        rows.append(("category", "; ".join(filter(None, (explained.category, explained.reason)))))
+        rows.append(
+            ("declared", _answer(explained.declared, explained.header, explained.header_line))
+        )
         rows += [
-            ("baseline" if seen.is_baseline else "build", _sighting(seen)) for seen in found.builds
+            ("baseline" if seen.is_baseline else "build", _sighting(seen))
+            for seen in explained.builds
         ]
-        rows.append(("used by", ", ".join(found.users)))
-        rows += [(c.kind, c.reason or " ".join(c.architectures)) for c in found.changes]
-        yield printable(found.demangled)
+        rows.append(("used by", ", ".join(explained.users)))
+        rows += [(c.kind, c.reason or " ".join(c.architectures)) for c in explained.changes]
+        yield printable(explained.demangled)
         yield from (printable(f"  {label + ':':<10}{value}") for label, value in rows if value)
 
 

@@ -41,7 +41,7 @@ class ReportSection(NamedTuple):
 
 
 def by_library(changes: Sequence[Change]) -> list[list[Change]]:
-    return [list(own) for _, own in groupby(changes, key=lambda c: (c.package, c.soname))]
+    return [list(group) for _, group in groupby(changes, key=lambda c: (c.package, c.soname))]
 
 
 def of(changes: Sequence[Change]) -> Iterator[ReportSection]:
@@ -63,20 +63,20 @@ def of(changes: Sequence[Change]) -> Iterator[ReportSection]:
 
 
 def count(changes: Sequence[Change]) -> int:
-    found = (section for own in by_library(changes) for section in of(own))
-    return sum(len(section.causes) + len(section.changes) for section in found)
+    listed = (section for group in by_library(changes) for section in of(group))
+    return sum(len(section.causes) + len(section.changes) for section in listed)
 
 
 def summary(changes: Sequence[Change]) -> str:
-    found = [section for own in by_library(changes) for section in of(own)]
+    listed = [section for group in by_library(changes) for section in of(group)]
     parts = []
     for key, heading in HEADINGS.items():
-        own = [change for section in found if section.key == key for change in section.changes]
-        total = len(own) + sum(len(section.causes) for section in found if section.key == key)
+        group = [change for section in listed if section.key == key for change in section.changes]
+        total = len(group) + sum(len(section.causes) for section in listed if section.key == key)
         label = heading.label.replace("library", "libraries") if total > 1 else heading.label
         asides = {
-            "not interface": sum(change.category != "interface" for change in own),
-            "predicted": sum(bool(change.predicted_on) for change in own),
+            "not interface": sum(change.category != "interface" for change in group),
+            "predicted": sum(bool(change.predicted_on) for change in group),
         }
         aside = ", ".join(f"{number:,} {words}" for words, number in asides.items() if number)
         if total:

@@ -10,10 +10,10 @@ from symtool.system.text import printable, some
 
 _GAPS_SHOWN = 5
 _MEANINGS = {
-    "breaks": "programs that were built against the previous release can fail",
-    "review": "decide on what is above, or update the symbols file",
-    "unchecked": "nothing was found, but not everything was compared",
-    "safe": "nothing that was built against the previous release breaks",
+    "breaks": "old programs can fail",
+    "review": "it needs a decision or an update",
+    "unchecked": "not everything was compared",
+    "safe": "no old program breaks",
 }
 
 

@@ -360,7 +360,7 @@ def test_diff_reports_a_package_that_has_lost_its_only_library(shop):
 
 def test_addon_and_check_give_the_same_advice(shop):
     shop.enter_built_sample("libdemo-1.2")
-    dropin = ("symtool-gensymbols", "-plibdemo1", "-Pdebian/libdemo1", "-Oshipped")
+    dropin = ("symtool-gensymbols", "-plibdemo1", "-Pdebian/libdemo1", f"-I{FILE}", "-Oshipped")
     for header, advice in (("", "A removal breaks any"), ("int demo_legacy(void);", "new SONAME")):
         write("debian/libdemo-dev/usr/include/demo.h", read("demo.h") + header)
         addon = run(*dropin, env={"SYMTOOL_ADVICE": "1"}).out.splitlines()[-2]

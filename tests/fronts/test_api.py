@@ -219,3 +219,20 @@ def test_results_cannot_be_changed(shop):
         result.changes = []
     with pytest.raises(AttributeError):
         result.changes[0].fails = True
+
+
+def test_apply_reads_the_headers_that_its_flags_need(shop):
+    write("include/demo.h", "int f(void);\n")
+    path = write("symbols", f"{HEADER} f@Base 1.0\n inner@Base 1.0\n")
+    tree, flags = shop.build(functions("f", "inner")), {"mark_private": True, "mark_existing": True}
+    update = symtool.reconcile(path, tree, headers="include").apply(**flags)
+    assert "+ (optional=private)inner@Base 1.0" in update.diff()
+    with pytest.raises(symtool.SymtoolError, match="no public headers"):
+        symtool.reconcile(path, tree).apply(**flags)
+
+
+def test_setting_reaches_only_the_commands_that_have_its_flag(shop):
+    write("debian/symtool.toml", "version = 2\npredict = true\nfor-upload = true\n")
+    old, new = shop.library(functions("f")), shop.library(functions("f", "g"))
+    assert [change.symbol for change in symtool.diff(old, new).changes] == ["g@Base"]
+    assert symtool.classify(old).listings

@@ -1,4 +1,4 @@
-"""What release 0.1.0 offered to programs and scripts. These lists never shrink."""
+"""What the releases offered to programs and scripts. These lists never shrink."""
 
 import inspect
 import json
@@ -9,32 +9,118 @@ from support import HEADER, ROOT, functions, read, symtool, write
 import symtool as api
 from symtool.cli import symtool as command_line
 
-IDENTITY = "-p --package -v --package-version -a --arch --minver --format"
-EDITING = f"{IDENTITY} -f --file --diff"
 OPTIONS = {
-    "check": f"{IDENTITY} -f --file --baseline --used-by --strict --all",
-    "update": f"{EDITING} --baseline --used-by --accept-removals --prune --mark-optional --subst "
-    "--all",
-    "diff": f"{IDENTITY} --used-by --all",
-    "init": f"{EDITING} --c++ --demangle --dev-package --mark-optional --subst",
-    "bump": f"{EDITING} -b --build",
-    "history": f"{EDITING} --accept-removals --prune --mark-optional --all",
-    "convert": f"{EDITING} --to",
-    "transition": f"{EDITING} --all",
-    "scan": "-C --demangle --format",
-    "explain": f"{IDENTITY} -f --file --baseline --used-by",
+    "check": (
+        "-f --file -p --package -v --package-version -a --arch --minver --baseline "
+        "--baseline-from-apt --used-by --users-from-apt --headers --cflags --predict "
+        "--no-predict --target --strict --all --format"
+    ),
+    "update": (
+        "-f --file -p --package -v --package-version -a --arch --minver --baseline "
+        "--baseline-from-apt --used-by --users-from-apt --headers --cflags --predict "
+        "--no-predict --target --accept-removals --prune --mark-optional --no-mark-optional "
+        "--mark-private --no-mark-private --subst --mark-existing --diff --all --format"
+    ),
+    "diff": (
+        "-p --package -v --package-version -a --arch --minver --used-by --users-from-apt "
+        "--headers --cflags --all --format"
+    ),
+    "init": (
+        "-f --file -p --package -v --package-version -a --arch --minver --c++ --demangle "
+        "--dev-package --headers --cflags --predict --no-predict --target --mark-optional "
+        "--no-mark-optional --mark-private --no-mark-private --subst --diff --format"
+    ),
+    "bump": (
+        "-b --build -f --file -p --package -v --package-version -a --arch --minver --diff --format"
+    ),
+    "tag": "-b --build --remove -f --file -p --package -a --arch --diff --format",
+    "history": (
+        "-f --file -p --package -v --package-version -a --arch --minver --accept-removals "
+        "--prune --mark-optional --no-mark-optional --diff --all --format"
+    ),
+    "convert": (
+        "--to -f --file -p --package -v --package-version -a --arch --minver --diff --format"
+    ),
+    "transition": (
+        "-f --file -p --package -v --package-version -a --arch --minver --keep-versions "
+        "--headers --cflags --predict --no-predict --target --mark-optional "
+        "--no-mark-optional --mark-private --no-mark-private --subst --diff --all --format"
+    ),
+    "scan": "-C --demangle --headers --cflags --format",
+    "explain": (
+        "-f --file -p --package -v --package-version -a --arch --minver --baseline "
+        "--baseline-from-apt --used-by --users-from-apt --headers --cflags --format"
+    ),
     "lint": "-f --file --select --ignore --fix --list --format",
+    "hide": "-p --package --soname --used-by --headers --cflags --format",
 }
 # The positional parameters, and the keywords.
 SIGNATURES = {
+    "bump": (
+        "file symbols builds",
+        "package version architecture minver source_dir jobs on_progress",
+    ),
+    "classify": ("builds", "headers cflags source_dir jobs on_progress"),
+    "convert": (
+        "file builds",
+        "to package version architecture minver source_dir jobs on_progress",
+    ),
+    "diff": (
+        "old new companions",
+        (
+            "package version architecture minver used_by users_from_apt headers cflags source_dir "
+            "jobs on_progress"
+        ),
+    ),
+    "explain": (
+        "file symbol builds",
+        (
+            "package version architecture minver baseline used_by baseline_from_apt "
+            "users_from_apt headers cflags source_dir jobs on_progress"
+        ),
+    ),
+    "fix": ("files", "select ignore source_dir"),
+    "hide": ("builds", "package soname used_by headers cflags source_dir jobs on_progress"),
+    "history": (
+        "file builds",
+        (
+            "package version architecture minver accept_removals prune mark_optional source_dir "
+            "jobs on_progress"
+        ),
+    ),
+    "init": (
+        "file builds",
+        (
+            "package version architecture minver demangled dev_package mark_optional mark_private "
+            "subst headers cflags predict targets source_dir jobs on_progress"
+        ),
+    ),
+    "lint": ("files", "select ignore source_dir"),
     "load": ("path", ""),
     "loads": ("text path", ""),
-    "lint": ("files", "select ignore"),
+    "reconcile": (
+        "file builds",
+        (
+            "package version architecture minver baseline used_by on_error baseline_from_apt "
+            "users_from_apt headers cflags require_headers predict targets source_dir jobs "
+            "on_progress"
+        ),
+    ),
     "scan": ("paths", "jobs on_error on_progress"),
-    "reconcile": ("file builds", "package version architecture minver baseline used_by on_error"),
-    "Reconciliation.apply": ("self", "accept_removals prune mark_optional subst"),
+    "tag": ("file tag symbols builds", "remove package architecture source_dir jobs on_progress"),
+    "transition": (
+        "file builds",
+        (
+            "package version architecture minver keep_versions mark_optional mark_private subst "
+            "headers cflags predict targets source_dir jobs on_progress"
+        ),
+    ),
+    "Reconciliation.apply": (
+        "self",
+        "accept_removals prune mark_optional subst mark_private mark_existing",
+    ),
     "SymbolsFile.render": ("self build", "package version template"),
-    "SymbolsFile.dependency": ("self symbols", "soname package architecture"),
+    "SymbolsFile.dependency": ("self symbols", "soname package architecture version"),
 }
 CHANGE = (
     "kind package soname symbol demangled minver architectures absent_on category reason file line "
@@ -69,7 +155,11 @@ EDIT = f"{REPORT} files diff"
 
 @pytest.mark.parametrize("command", OPTIONS)
 def test_options(command):
-    offered = {word for option in command_line.commands[command].params for word in option.opts}
+    offered = {
+        word
+        for option in command_line.commands[command].params
+        for word in (*option.opts, *option.secondary_opts)
+    }
     assert set(OPTIONS[command].split()) <= offered
 
 
@@ -82,7 +172,7 @@ def test_signatures(name):
     signature = inspect.signature(function)
     bound = signature.bind(*positional, **dict.fromkeys(keywords))
     assert list(bound.arguments)[: len(positional)] == positional
-    signature.bind(*positional)
+    signature.bind(*positional, **({"to": "c++"} if name == "convert" else {}))
 
 
 def test_members(shop):

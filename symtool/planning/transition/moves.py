@@ -29,16 +29,18 @@ def find(
     """`owners` gives the name on a package's files, where that is not the package's own."""
     source = project.source
     built = {
-        package: {library.soname for build in own for library in build.libraries if library.public}
-        for package, own in builds.items()
-        if all(build.lists_exports for build in own)
+        package: {
+            library.soname for build in group for library in build.libraries if library.public
+        }
+        for package, group in builds.items()
+        if all(build.lists_exports for build in group)
     }
     if project.options.file or not source.packages or not any(built.values()):
         return []
 
     def files(owner: str) -> list[Served]:
-        found = served.files_of(source, owner).items()
-        return [Served(owner, project.load(path, checked=False), own) for path, own in found]
+        read = served.files_of(source, owner).items()
+        return [Served(owner, project.load(path, checked=False), arches) for path, arches in read]
 
     def differences(owner: str, sonames: set[str]) -> tuple[list[str], list[str]]:
         """What its files list in vain, and what they lack, apart from changes of SONAME."""
@@ -48,10 +50,10 @@ def find(
         return [s for s in lost if s not in kept], [s for s in added if s not in kept.values()]
 
     compared = {p: differences(owners.get(p, p), sonames) for p, sonames in built.items()}
-    added = {soname: package for package, (_, own) in compared.items() for soname in own}
+    added = {soname: package for package, (_, new) in compared.items() for soname in new}
     if not added:
         return []
-    lost = {soname: owners.get(p, p) for p, (own, _) in compared.items() for soname in own}
+    lost = {soname: owners.get(p, p) for p, (gone, _) in compared.items() for soname in gone}
     for owner in set(source.orphans().values()) - set(owners.values()):
         lost |= dict.fromkeys(differences(owner, set())[0], owner)
     pairs = {soname: soname for soname in lost if soname in added}

@@ -76,15 +76,15 @@ def files_of(package: str, owner: str, project: Project) -> list[Served]:
 def former_owners(builds: Mapping[str, Sequence[Build]], project: Project) -> dict[str, str]:
     """For each package that has no file, the name of those that describe its libraries."""
     heirs = defaultdict(list)
-    for package, own in builds.items() if not project.template else ():
-        built = [build for build in own if build.libraries]
+    for package, group in builds.items() if not project.template else ():
+        built = [build for build in group if build.libraries]
         if built and not served.files_of(project.source, package):
             owner = _former_owner(package, built, project)
             # A package that is built keeps its files.
             if owner and owner not in builds:
                 heirs[owner].append(package)
     # After a split, the files go to the package with the nearest name.
-    return {max(own, key=partial(shared_start, owner)): owner for owner, own in heirs.items()}
+    return {max(group, key=partial(shared_start, owner)): owner for owner, group in heirs.items()}
 
 
 def _former_owner(package: str, builds: Sequence[Build], project: Project) -> str | None:
@@ -138,7 +138,9 @@ def of(
 def _development_packages(templates: Sequence[Template], source: Source) -> dict[str, str]:
     """Those that the fields name, and that debian/control now has with another version in them."""
     fields = (section.fields for template in templates for section in template.sections.values())
-    named = {name for own in fields for text in own.values() for name in re.findall(PACKAGE, text)}
+    named = {
+        name for values in fields for text in values.values() for name in re.findall(PACKAGE, text)
+    }
     current = defaultdict(list)
     for name in source.packages:
         current[_without_version(name)].append(name)

@@ -34,8 +34,8 @@ class Reshaping:
         self._project = project
         self._links = _symlinks(project)
         self._builds = {
-            package: [b for b in grouping.one_per_architecture(own) if b.lists_exports]
-            for package, own in grouping.by_package(builds, project).items()
+            package: [b for b in grouping.one_per_architecture(built) if b.lists_exports]
+            for package, built in grouping.by_package(builds, project).items()
         }
         self._owners = renaming.former_owners(self._builds, project)
         self.moves = moves.find(project, self._builds, self._owners)
@@ -62,11 +62,11 @@ class Reshaping:
     def still_loaded(self, package: str) -> frozenset[str]:
         """Its SONAMEs that programs which were built earlier go on loading."""
         moved = {move.soname for move in self.moves if move.soname == move.new_soname}
-        found = self.renamings.get(package)
-        if found and found.packages and not self._stands_in_for(package, found.packages):
+        renamed = self.renamings.get(package)
+        if renamed and renamed.packages and not self._stands_in_for(package, renamed.packages):
             return frozenset(moved)
         listed = {soname for file in self._files[package] for soname in file.template.sections}
-        return frozenset(moved | listed.difference(found.sonames if found else ()))
+        return frozenset(moved | listed.difference(renamed.sonames if renamed else ()))
 
     def _stands_in_for(self, package: str, former: Collection[str]) -> bool:
         """After the 64-bit time_t rename, most architectures still provide the old name."""
@@ -75,17 +75,19 @@ class Reshaping:
         return any(old in provided or time64.is_rename(old, package) for old in former)
 
     def pairings(self, package: str) -> list[Pairing]:
-        found = []
+        pairings = []
         for build in filter(grouping.has_public_library, self._builds.get(package, ())):
             files = self._files[package]
-            own = [file for file in files if build.architecture in file.architectures]
-            if not own and len(files) > 1:
+            fitting = [file for file in files if build.architecture in file.architectures]
+            if not fitting and len(files) > 1:
                 message = f"no file of {package} is for {build.architecture}"
                 raise SymtoolError(message, build.origin)
-            file = (own or files)[0]
+            file = (fitting or files)[0]
             file = file._replace(template=self.draft.current(file.template))
-            found.append(Pairing(build, file.template, self.draft.is_architecture_specific(file)))
-        return found
+            pairings.append(
+                Pairing(build, file.template, self.draft.is_architecture_specific(file))
+            )
+        return pairings
 
     def _consider(self, package: str) -> None:
         project, builds = self._project, self._builds[package]
@@ -97,17 +99,17 @@ class Reshaping:
         if files and built:
             moved = {move.new_soname for move in received} | {move.soname for move in given}
             templates = [file.template for file in files]
-            found = renaming.of(package, owner, built, templates, moved, project)
-            if found.sonames or found.packages:
-                package = found.package
-                self.renamings[package] = found
+            renamed = renaming.of(package, owner, built, templates, moved, project)
+            if renamed.sonames or renamed.packages:
+                package = renamed.package
+                self.renamings[package] = renamed
                 self._builds[package] = builds
         if package in self.renamings or received or given:
             sonames = frozenset(library.soname for build in built for library in build.libraries)
             arches = {build.architecture for build in built}
             self._files[package] = [
-                Served(package, template, own, sonames if arches & own else frozenset())
-                for _, template, own, _ in files or self._new_files(package, received)
+                Served(package, template, served_on, sonames if arches & served_on else frozenset())
+                for _, template, served_on, _ in files or self._new_files(package, received)
             ]
 
     def _new_files(self, package: str, received: Sequence[Move]) -> Iterator[Served]:
@@ -119,26 +121,26 @@ class Reshaping:
             yield file._replace(template=Template(Document(path, "")))
 
     def _reshaped(self) -> Draft:
-        names = {old: new for own in self.renamings.values() for old, new in own.packages.items()}
+        names = {old: new for r in self.renamings.values() for old, new in r.packages.items()}
         orphans = (f for m in self.moves if self.holder_of(m) not in self._files for f in m.files)
-        files = [*(file for own in self._files.values() for file in own), *orphans]
+        files = [*(file for group in self._files.values() for file in group), *orphans]
         draft = Draft.of(served.with_others(self._project, files, names))
         replaced: _Replaced = {}
         # Other packages may include a file that gets a new name.
-        for one in draft.served:
-            replaced |= _renamed(one.template, Renaming(one.package, {}, {}), names)
+        for file in draft.served:
+            replaced |= _renamed(file.template, Renaming(file.package, {}, {}), names)
         paths: dict[Document, str] = {}
-        for package, found in self.renamings.items():
+        for package, renamed in self.renamings.items():
             for template in (file.template for file in self._files[package]):
-                replaced |= _renamed(template, found, names)
+                replaced |= _renamed(template, renamed, names)
                 paths |= {d: renaming.path(d.path, names) for d in template.documents}
         received: dict[Document, list[str]] = defaultdict(list)
         for move in self.moves:
             self._move(move, names, replaced, received)
         texts = edit.apply(replaced, ())
         for document, blocks in received.items():
-            own = (texts.get(document, document.text), *blocks)
-            texts[document] = "".join(t if t.endswith("\n") or not t else f"{t}\n" for t in own)
+            pieces = (texts.get(document, document.text), *blocks)
+            texts[document] = "".join(t if t.endswith("\n") or not t else f"{t}\n" for t in pieces)
         emptied = (document for document, text in texts.items() if not text)
         paths |= dict.fromkeys(emptied, DELETED)
         moved = {document: path for document, path in paths.items() if path != document.path}
@@ -151,33 +153,33 @@ class Reshaping:
         replaced: _Replaced,
         received: dict[Document, list[str]],
     ) -> None:
-        found = Renaming(move.package, {move.owner: move.package}, {move.soname: move.new_soname})
-        giving = [file for file in move.files if move.soname in file.template.sections]
-        for taker in self._files[move.package]:
-            fitting = [file for file in giving if file.architectures & taker.architectures]
+        renamed = Renaming(move.package, {move.owner: move.package}, {move.soname: move.new_soname})
+        holding = [file for file in move.files if move.soname in file.template.sections]
+        for receiver in self._files[move.package]:
+            fitting = [file for file in holding if file.architectures & receiver.architectures]
             if len(fitting) > 1:
                 message = f"{move.soname} has lines in several files, and {move.package} has one"
-                raise SymtoolError(f"{message}; move them by hand", taker.template.path)
+                raise SymtoolError(f"{message}; move them by hand", receiver.template.path)
             for template in (file.template for file in fitting):
                 rows = set(moves.rows_of(template, move.soname))
-                edited = _renamed(template, found, names)
+                edited = _renamed(template, renamed, names)
                 others = (Place(template.root, row) for row in range(len(template.root.lines)))
                 kept = {place: lines for place, lines in edited.items() if place in rows}
                 kept |= {place: () for place in others if place not in rows}
                 block = edit.apply(kept, ()).get(template.root, template.root.text)
-                received[taker.template.root].append(block)
-        for file in giving:
+                received[receiver.template.root].append(block)
+        for file in holding:
             replaced |= dict.fromkeys(moves.rows_of(file.template, move.soname), ())
 
     def _restarted(self, draft: Draft) -> Draft:
         """Minimum versions start again for these libraries alone, whoever shares their lines."""
         edits = Edits()
         for package, template, *_ in draft.served:
-            found = self.renamings.get(package, Renaming(package, {}, {}))
+            renamed = self.renamings.get(package, Renaming(package, {}, {}))
             received = (move.new_soname for move in self.moves if move.package == package)
-            sonames = {*found.sonames.values(), *received}
+            sonames = {*renamed.sonames.values(), *received}
             for soname, section in template.sections.items():
-                if found.packages or soname in sonames:
+                if renamed.packages or soname in sonames:
                     restart = _restart(section, self.releases[package].minver)
                     edits.include(restart, (package, soname))
         return draft.edited(edits, next(iter(self.releases.values())).version)
@@ -189,12 +191,12 @@ class Reshaping:
                 yield relink
 
 
-def _renamed(template: Template, found: Renaming, names: Mapping[str, str]) -> _Replaced:
+def _renamed(template: Template, renamed: Renaming, names: Mapping[str, str]) -> _Replaced:
     return {
-        Place(document, row): (renamed,)
+        Place(document, row): (new_line,)
         for document in template.documents
         for row, line in enumerate(document.lines)
-        if (renamed := found.line(line, names)) != line
+        if (new_line := renamed.line(line, names)) != line
     }
 
 

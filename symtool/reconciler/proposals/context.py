@@ -110,15 +110,15 @@ class Context:
     @cached_property
     def versioned_on(self) -> Mapping[str, frozenset[str]]:
         """For each lost foo@Base, the architectures on which it has gained a default version."""
-        found: dict[str, frozenset[str]] = {}
+        arches: dict[str, frozenset[str]] = {}
         for view in self.views:
             if view.library and view.library.nodes and view.lost:
                 names = [f"{without_node(symbol)}@Base" for symbol in view.library.exports]
                 served = view.library.versions_for(names)
                 self.demangler.learn(served)
                 for name in {*served, *map(self.demangler, served)}:
-                    found[name] = found.get(name, frozenset()) | {view.arch}
-        return found
+                    arches[name] = arches.get(name, frozenset()) | {view.arch}
+        return arches
 
     def all_entries(self) -> Iterator[TemplateEntry]:
         """Of the whole templates: the other libraries' too."""
@@ -128,11 +128,11 @@ class Context:
 
     def sightings(self, entry: TemplateEntry, origin: View) -> list[tuple[View, TemplateEntry]]:
         """The views whose templates hold the entry's line, each with its own entry for it."""
-        found = (
+        seen = (
             (view, entry if view.section is origin.section else view.by_place.get(entry.place))
             for view in self.views
         )
-        return [(view, own) for view, own in found if own]
+        return [(view, theirs) for view, theirs in seen if theirs]
 
     def old_matches(self, view: View) -> dict[TemplateEntry, list[str]]:
         """What each entry covers in the previous release."""
@@ -259,9 +259,9 @@ class Context:
 
     @cached_property
     def _in_copies(self) -> Mapping[str, Origin]:
-        found = dict(pair for view in self.views if view.library for pair in view.library.partial)
-        self.demangler.learn(found)
-        return found | {self.demangler(symbol): origin for symbol, origin in found.items()}
+        partial = dict(pair for view in self.views if view.library for pair in view.library.partial)
+        self.demangler.learn(partial)
+        return partial | {self.demangler(symbol): origin for symbol, origin in partial.items()}
 
     @cached_property
     def _providers(self) -> Mapping[str, str]:
