@@ -12,7 +12,7 @@ from symtool.evidence.headers import HeaderReader
 from symtool.evidence.users import read_users
 from symtool.model import architecture, time64
 from symtool.model.build import Build, Library, Origin
-from symtool.model.diagnostics import Diagnostics
+from symtool.model.diagnostics import NO_BASELINE, Diagnostics
 from symtool.project import grouping
 from symtool.project.grouping import stems
 from symtool.project.project import Project
@@ -101,8 +101,7 @@ class EvidenceCollector:
         for build in filter(grouping.has_public_library, builds):
             what = f"types of {build.package} on {build.architecture}"
             if not self.baselines and not self._asks_apt:
-                remedy = "give --for-upload, or --baseline"
-                self._diagnostics.skip("types", "no previous release was given", remedy, False)
+                self._diagnostics.unchecked.append(NO_BASELINE)
             elif not build.lists_exports:
                 self._diagnostics.skip(what, "a log shows none", "give that build's .debs")
             elif build.architecture not in released and not self._asks_apt:

@@ -27,6 +27,11 @@ class Unchecked:
         return f"types were not compared{place and f' ({place})'}: {self.reason}"
 
 
+NO_BASELINE = Unchecked(
+    "types", "no previous release was compared", "give --for-upload, or --baseline", False
+)
+
+
 @dataclass
 class Diagnostics:
     # Takes an error that the run can go on after. Without it, such an error is raised.

@@ -161,8 +161,7 @@ class Run:
         changes = [*self.changes, *proposals.changes, *self._unfiled_changes(is_applied)]
         changes = [remarks.with_remedy(change, self.project) for change in changes]
         compared = [*self.comparisons, *self.unfiled]
-        users = {c.release.package: c.evidence.users for c in compared}
-        assessment = verdict.assess(self.project, self.diagnostics, users, changes, is_applied)
+        assessment = verdict.assess(self.project, self.diagnostics, compared, changes, is_applied)
         gaps = (str(gap) for gap in assessment.unchecked if gap.asked)
         notes = [*self.diagnostics.notes, *remarks.rebuilds(compared)]
         notes += remarks.unverified(self.comparisons, changes, self.project)

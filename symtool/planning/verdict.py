@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from symtool.model import version
 from symtool.model.build import Importer
 from symtool.model.changes import Change, is_break
-from symtool.model.diagnostics import Diagnostics
+from symtool.model.diagnostics import NO_BASELINE, Diagnostics
 from symtool.model.names import without_node
 from symtool.model.upload import Affected, Assessment, UploadVerdict
 from symtool.planning import sonames
@@ -24,11 +24,11 @@ _FAILS_FROM = {"added": 2, "arch": 2, "library-added": 4}
 def assess(
     project: Project,
     diagnostics: Diagnostics,
-    users: Mapping[str, Users],
+    comparisons: Sequence[Comparison],
     changes: Sequence[Change],
     is_applied: bool,
 ) -> Assessment:
-    """`users` are by library package. `is_applied`: the edits that may be made count as made."""
+    """`is_applied`: the edits that may be made count as made."""
     if is_applied:
         # Consent to a removal does not mend the packages in the archive that import the symbol.
         failing = [
@@ -42,6 +42,14 @@ def assess(
         ]
     breaking = list(filter(is_break, failing))
     unchecked = tuple(dict.fromkeys(diagnostics.unchecked))
+    covered = diagnostics.covered
+    if project.is_for_upload and not covered and not unchecked:
+        # Nothing was there to break, and only the symbols files could fail.
+        covered = {build.architecture for c in comparisons for build in c.builds}
+        covered.update(*(c.prediction.targets for c in comparisons if c.prediction))
+    elif not covered and not unchecked:
+        unchecked = (NO_BASELINE,)
+    users = {c.release.package: c.evidence.users for c in comparisons}
     verdict: UploadVerdict = (
         "breaks" if breaking else "review" if failing else "unchecked" if unchecked else "safe"
     )
@@ -49,8 +57,8 @@ def assess(
         verdict,
         unchecked,
         tuple(_affected(breaking, users)),
-        tuple(sorted(diagnostics.covered)),
-        tuple(sorted(diagnostics.left_out - diagnostics.covered)),
+        tuple(sorted(covered)),
+        tuple(sorted(diagnostics.left_out - covered)),
         project.is_for_upload,
     )
 

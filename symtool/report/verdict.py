@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from symtool.model.diagnostics import Unchecked
+from symtool.model.diagnostics import NO_BASELINE, Unchecked
 from symtool.report import sections
 from symtool.results import Result
 from symtool.system.text import printable, some
 
 _GAPS_SHOWN = 5
+_NAMES_ONLY = "Only names were compared; --for-upload compares types too."
 _MEANINGS = {
     "breaks": "old programs can fail",
     "review": "it needs a decision or an update",
@@ -21,12 +22,14 @@ def summary(result: Result, expand: bool = False) -> Iterator[str]:
     counts = sections.summary(result.changes)
     gaps = [gap for gap in result.unchecked if gap.asked or result.for_upload]
     if not gaps:
-        is_partial = result.verdict == "unchecked"
-        names_only = " Only names were compared; --for-upload compares types too."
-        has_types = not any(gap.what == "types" for gap in result.unchecked)
-        if is_partial and has_types and not result.changes:
-            counts = "No difference in what was given."
-        yield counts + ("" if has_types or not result.ok else names_only)
+        if NO_BASELINE in result.unchecked:
+            yield f"{counts} {_NAMES_ONLY}" if result.ok else counts
+        else:
+            yield (
+                "No difference in what was given."
+                if result.unchecked and not result.changes
+                else counts
+            )
         return
     groups = _grouped(gaps)
     start = f"{counts[:-1]}; " if result.changes else "No difference in what was compared; "

@@ -367,6 +367,16 @@ def test_addon_and_check_give_the_same_advice(shop):
         assert addon == f"symtool: {symtool('check').out.splitlines()[-2]}" and advice in addon
 
 
+def test_nothing_is_safe_whose_types_were_not_compared(shop):
+    old, new = shop.build(functions("a"), "1.0-1"), shop.build(functions("a"))
+    path = write("symbols", f"{HEADER} a@Base 1.0\n")
+    results = api.reconcile(path, new), api.history(path, [old, new]), api.diff(old, new)
+    assert [(result.verdict, result.ok) for result in results] == [("unchecked", True)] * 3
+    symtool("check", "--strict", "-f", path, new, check=True)
+    result = symtool("check", "--strict", "-f", path, "--baseline", old, new)
+    assert (result.status, "No differences" in result.out) == (1, False)
+
+
 def test_unlisted_loss_can_be_accepted_without_apt(shop):
     old, new = shop.build(functions("a", "gone"), "1.0-1"), shop.build(functions("a"))
     arguments = ("-f", write("symbols", f"{HEADER} a@Base 1.0\n"), "--baseline", old, new)
