@@ -61,9 +61,5 @@ def _line(pattern: Pattern) -> str:
         r"(?!(global|local|extern)$)[A-Za-z_]\w*", pattern.text, re.ASCII
     )
     entry = f"    {pattern.text};" if is_bare else f'    "{pattern.text}";'
-    meaning = (
-        "::".join(pattern.path)
-        or _MEANINGS.get(pattern.text.rstrip("Z*"))
-        or _MEANINGS.get(pattern.text[:-1])
-    )
+    meaning = "::".join(pattern.path) or _MEANINGS.get(pattern.text[:4].rstrip("*"))
     return f"{entry:<47} # {printable(meaning)}" if meaning else entry

@@ -1,7 +1,7 @@
 """Version scripts from `hide`, given to the real linker."""
 
 import pytest
-from support import ARCHES, assert_passes, functions, run, symtool, write
+from support import ARCHES, assert_passes, functions, named, run, symtool, write
 
 HEADER = """#include <cstddef>
 #include <string>
@@ -77,6 +77,7 @@ def test_internals_go_and_an_old_program_still_runs(shop, leaky):
     assert set(script["hidden"]) == old - new
     assert f"hides {len(old - new)} of {len(old)} exports" in result.err
     assert all(symbol.endswith("@Base") for symbol in new)
+    assert "version node" not in result.err
 
     symtool("init", "-f", "symbols", leaky, check=True)
     assert symtool("update", "-f", "symbols", relinked).status == 1
@@ -125,6 +126,7 @@ def test_an_older_version_stays_where_every_node_has_one(shop):
     old = shop.build(code, versions="V1 { f; }; V2 { global: f; g; secret; local: *; } V1;")
     result = symtool("hide", "--format", "json", "--headers", "include", old, check=True).json
     assert result["scripts"][0]["hidden"] == ["secret@V2"]
+    assert len(result["warnings"]) == 1
     relinked = shop.library(code, versions=result["scripts"][0]["text"])
     assert exports(relinked) == exports(old.library) - {"secret@@V2"}
 
@@ -170,6 +172,9 @@ def test_overloads_keep_their_nodes_on_every_architecture(shop):
     void put(float);
     int arm_only();
     #endif
+    #if OTHER > 0
+    int unrelated();
+    #endif
     """
     code = header + "void put(size_t) {} void put(const char *) {} void put(ptrdiff_t, int) {}"
     code += "void put(char, va_list) {} void put(long double) {} void secret() {}"
@@ -178,7 +183,7 @@ def test_overloads_keep_their_nodes_on_every_architecture(shop):
     V2 { global: _Z3putPKc; _Z3put[il]i; _Z3put[eg]; _Z3putc*; _Z8arm_onlyv; } V1;"""
     write("include/demo.h", header)
     result = symtool("hide", "--headers", "include", shop.build(code, cxx=True, versions=nodes))
-    assert "version node of arm_only" in result.err
+    assert "version node of arm_only;" in result.err
     assert "has a script already" in result.out
     for arch in ARCHES:
         old, new = (
@@ -201,9 +206,9 @@ def test_no_pattern_takes_what_only_another_architecture_declares(shop):
     code += "int xx_neon() { return 0; } template class std::vector<short>;\n#endif\n"
     write("include/demo.h", header)
     script = script_for(shop.build(code, cxx=True, flags=("-O0",)))
-    names = exports(shop.library(code, arch="armhf", cxx=True, versions=script))
+    names = exports(shop.library(code, arch="armhf", cxx=True, flags=("-O0",), versions=script))
     assert {"xx_neon", "std::vector<short, std::allocator<short> >::size() const"} <= names
-    assert "xx_a1" not in names
+    assert not [name for name in names if name == "xx_a1" or name.startswith("std::_Vector_base")]
 
 
 def test_the_recipe_for_make_does_not_reach_programs(shop):
@@ -214,3 +219,24 @@ def test_the_recipe_for_make_does_not_reach_programs(shop):
     write("Makefile", f"{rules}{recipe}\n")
     linked = run("make", "-s", check=True).out.splitlines()
     assert linked == ["libdemo.so.1 -Wl,--version-script=debian/libdemo.map", "program"]
+
+
+def test_one_script_serves_one_library(shop):
+    write("include/demo.h", "int demo(void);\n")
+    other = shop.library(functions("demo", "secret"), soname="libother.so.1")
+    tree = shop.tree(shop.library(functions("demo")), other)
+    write(
+        tree.path / "usr/lib/demo/libplugin.so.1", shop.library("", "libplugin.so.1").read_bytes()
+    )
+    hide = ("hide", "--headers", "include", tree)
+    assert symtool(*hide).err.rstrip().endswith("--soname from libdemo.so.1 libother.so.1")
+    assert "is a removal" not in symtool(*hide, "--soname", "libdemo.so.1", check=True).err
+    assert "no public library libabsent" in symtool(*hide, "--soname", "libabsent.so.1").err
+
+
+def test_what_no_script_can_be_made_from_is_refused(shop):
+    write("include/demo.h", "int demo(void);\n")
+    quoted = shop.build(named("demo", 'a\\"b'))
+    assert "cannot stand in a version" in symtool("hide", "--headers", "include", quoted).err
+    log = shop.log(shop.build(functions("demo")), write("symbols", "libdemo.so.1 libdemo1\n"))
+    assert "a log lists no exports" in symtool("hide", "--headers", "include", log).err

@@ -80,7 +80,7 @@ class ScriptPlan:
                 "give their builds too"
             )
         if len(self._parents) > 1 and self._unbuilt:
-            names = some([pattern.path[-1] for pattern in self._unbuilt], 3)
+            names = some(sorted({pattern.path[-1] for pattern in self._unbuilt}), 3)
             yield f"no given build shows the version node of {names}; check it in the script"
 
     def _unwanted(self) -> list[Pattern]:

@@ -33,7 +33,9 @@ def interface_of(reading: Reading) -> Interface:
     declarations = tuple(merged(parses).values())
     records: dict[Key, Record] = {}
     for record in (record for parse in parses for record in parse.records):
-        if record.key not in records or not records[record.key].is_valid:
+        # One reading may define a macro that gives the class a key function.
+        first = records.setdefault(record.key, record)
+        if (record.has_key_function, record.is_valid) > (first.has_key_function, first.is_valid):
             records[record.key] = record
     # The standard C++ library is large, and neither builds nor declares other libraries' names.
     others = {p for parse in parses for p in parse.files if p not in names and "/c++/" not in p}
@@ -96,10 +98,12 @@ class _Alternatives:
         taken = defaultdict(set, {header: {0} for header in read})
         seen = set()
         for header, line, path, _ in parsed:
-            seen.add((header, line, path[-1]))
+            branch = self._branches.at(header, line)
             if 0 in taken[header]:
-                branch = self._branches.at(header, line)
                 taken[header].update((branch.start, *branch.within))
+            # After an error, clang may take one branch's declaration for another's.
+            elif not branch.conditions:
+                seen.add((header, line, path[-1]))
         for header, code in self._texts.items():
             skipped = self._branches.outside(header, taken[header])
             scopes = statements.scopes(code) if skipped.strip() else frozenset()
