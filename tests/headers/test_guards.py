@@ -20,6 +20,8 @@ SETTINGS = {
     "skipped": "#if BUILT > 0\n{}\n#endif\n",
     "unreadable": "#ifdef __clang__\nint broken = (\n#endif\n{}\n",
 }
+# These keep other ways' symbols required too, and would hide a fault there.
+FAR_REACHING = ("extern operator", "extern by a pasted name")
 BUILDS = {"-O0": ("-O0",), "-O2": ("-O2",), "lto": ("-O2", "-flto"), "c++14": ("-std=gnu++14",)}
 
 
@@ -74,15 +76,21 @@ def names_in(path, *options):
 def assert_guarded(demo, count):
     words = {word for name in demo.imports for word in re.findall(r"w[a-z]{2}", name)}
     assert len(words) >= count, "each way must lead to an import"
-    assert not demo.imports & demo.weakened()
-    assert not demo.imports & demo.hidden()
+    assert sorted(demo.imports & demo.weakened()) == []
+    assert sorted(demo.imports & demo.hidden()) == []
 
 
-@pytest.mark.parametrize("setting", ["plain", "skipped"])
+@pytest.mark.parametrize("setting", ["plain", "switched", "skipped"])
 @pytest.mark.parametrize(("is_cxx", "build"), [(False, "-O2"), (True, "-O0"), (True, "lto")])
 def test_every_way_of_declaring_an_import(shop, is_cxx, build, setting):
-    ways = [(way, setting) for way in (IN_CXX if is_cxx else IN_C).values()]
+    named = IN_CXX if is_cxx else IN_C
+    ways = [(way, setting) for name, way in named.items() if name not in FAR_REACHING]
     assert_guarded(Demo(ways, is_cxx, BUILDS[build]), len(ways) - 2)
+
+
+@pytest.mark.parametrize("name", FAR_REACHING)
+def test_the_ways_that_put_others_in_doubt(shop, name):
+    assert_guarded(Demo([(IN_CXX[name], "plain")], True, ()), 1)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SYMTOOL_TEST_SEEDS", "6"))))

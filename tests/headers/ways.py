@@ -10,8 +10,8 @@ not told. A line `//: NAME` starts another header.
 CAT = "#define $CAT_(a, b) a##b\n#define $CAT(a, b) $CAT_(a, b)\n"
 STRING = "#define $STR_(a) #a\n#define $STR(a) $STR_(a)\n"
 DEFAULT_WIDTH = "#ifndef WIDTH\n#define WIDTH 8\n#endif\n"
-BOX = "template <class T> struct $B { T get(); T v; };\n"
-GET = "template <class T> T $B<T>::get() { return v; }\n"
+BOX = "template <class T> struct $B { T $get(); T v; };\n"
+GET = "template <class T> T $B<T>::$get() { return v; }\n"
 TWICE = "template <class T> T $f(T a) { return a + a; }\n"
 
 
@@ -218,7 +218,7 @@ IN_CXX = {
     "header-only template": (
         BOX + switched("", GET),
         GET + "template struct $B<int>;",
-        "$B<int>().get();",
+        "$B<int>().$get();",
     ),
     "gnu_inline": (
         "int $f();\n#ifndef LIBRARY\n"
@@ -254,45 +254,45 @@ IN_CXX = {
     "extern class": (
         BOX + GET + "extern template struct $B<int>;",
         "template struct $B<int>;",
-        "$B<int>().get();",
+        "$B<int>().$get();",
     ),
     "extern class of size_t": (
         BOX + GET + "extern template struct $B<decltype(sizeof 0)>;",
         "template struct $B<decltype(sizeof 0)>;",
-        "$B<decltype(sizeof 0)>().get();",
+        "$B<decltype(sizeof 0)>().$get();",
     ),
     "extern class of nullptr": (
         BOX + GET + "extern template struct $B<decltype(nullptr)>;",
         "template struct $B<decltype(nullptr)>;",
-        "$B<decltype(nullptr)>().get();",
+        "$B<decltype(nullptr)>().$get();",
     ),
     "extern class of an unnamed struct": (
         BOX + GET + "typedef struct { int x; } $t;\nextern template struct $B<$t>;",
         "template struct $B<$t>;",
-        "$B<$t>().get();",
+        "$B<$t>().$get();",
     ),
     "extern class with a vtable": (
         "struct $A { virtual ~$A() {} };\n"
-        "template <class T> struct $B : $A { virtual T get() { return 0; } };\n"
+        "template <class T> struct $B : $A { virtual T $get() { return 0; } };\n"
         "extern template struct $B<int>;",
         "template struct $B<int>;",
-        "$B<int> b; b.get(); sink = *typeid($B<int>).name();",
+        "$B<int> b; b.$get(); sink = *typeid($B<int>).name();",
     ),
     "extern nested class": (
-        "template <class T> struct $B { struct In { T get() { return 0; } }; };\n"
-        "extern template struct $B<int>::In;",
-        "template struct $B<int>::In;",
-        "$B<int>::In().get();",
+        "template <class T> struct $B { struct $In { T $get() { return 0; } }; };\n"
+        "extern template struct $B<int>::$In;",
+        "template struct $B<int>::$In;",
+        "$B<int>::$In().$get();",
     ),
     "extern member": (
-        BOX + GET + "extern template int $B<int>::get();",
-        "template int $B<int>::get();",
-        "$B<int>().get();",
+        BOX + GET + "extern template int $B<int>::$get();",
+        "template int $B<int>::$get();",
+        "$B<int>().$get();",
     ),
     "extern member through a typedef": (
-        BOX + GET + "typedef $B<int> $I;\nextern template int $I::get();",
-        "template int $I::get();",
-        "$I().get();",
+        BOX + GET + "typedef $B<int> $I;\nextern template int $I::$get();",
+        "template int $I::$get();",
+        "$I().$get();",
     ),
     "extern constructor": (
         "template <class T> struct $B { $B(T) {} };\nextern template $B<int>::$B(int);",
@@ -347,11 +347,11 @@ IN_CXX = {
             "by a keyword as argument": "#define $I(P, T) P T $f<T>(T);\n$I(extern template, int)",
         }.items()
     },
-    "template only declared": (BOX, GET + "template struct $B<int>;", "$B<int>().get();"),
+    "template only declared": (BOX, GET + "template struct $B<int>;", "$B<int>().$get();"),
     "body in another header": (
         "#pragma once\n" + BOX + '//: $_impl.h\n#include "$.h"\n' + GET,
         GET + "template struct $B<int>;",
-        "$B<int>().get();",
+        "$B<int>().$get();",
     ),
     "function's body in another header": (
         "template <class T> T $f(T);\n//: $_impl.h\n" + TWICE,
@@ -375,19 +375,19 @@ IN_CXX = {
         "$f((int *)0);",
     ),
     "partial specialisation": (
-        BOX + GET + "template <class T> struct $B<T *> { T get(); };",
-        "template <class T> T $B<T *>::get() { return 0; } template struct $B<int *>;",
-        "$B<int *>().get();",
+        BOX + GET + "template <class T> struct $B<T *> { T $get(); };",
+        "template <class T> T $B<T *>::$get() { return 0; } template struct $B<int *>;",
+        "$B<int *>().$get();",
     ),
     "partial specialisation in one mode": (
-        BOX + GET + switched("template <class T> struct $B<T *> { T get(); };", ""),
-        "template <class T> T $B<T *>::get() { return 0; } template struct $B<int *>;",
-        "$B<int *>().get();",
+        BOX + GET + switched("template <class T> struct $B<T *> { T $get(); };", ""),
+        "template <class T> T $B<T *>::$get() { return 0; } template struct $B<int *>;",
+        "$B<int *>().$get();",
     ),
     "key function of a specialisation in one mode": (
-        "template <class T> struct $B { virtual int get() { return 0; } };\n"
-        + switched("template <> struct $B<int> { virtual int get(); };", ""),
-        "int $B<int>::get() { return 0; }",
+        "template <class T> struct $B { virtual int $get() { return 0; } };\n"
+        + switched("template <> struct $B<int> { virtual int $get(); };", ""),
+        "int $B<int>::$get() { return 0; }",
         "$B<int> b;",
     ),
     "inline member only in C++17": (
@@ -397,9 +397,9 @@ IN_CXX = {
         "const int *volatile p = &$S::n;",
     ),
     "const overload": (
-        "template <class T> struct $B { T get() { return 0; } T get() const; };",
-        "template <class T> T $B<T>::get() const { return 0; } template struct $B<int>;",
-        "const $B<int> b{}; b.get();",
+        "template <class T> struct $B { T $get() { return 0; } T $get() const; };",
+        "template <class T> T $B<T>::$get() const { return 0; } template struct $B<int>;",
+        "const $B<int> b{}; b.$get();",
     ),
     "literal operator": (
         'int operator""_$u(char);',
@@ -422,14 +422,14 @@ IN_CXX = {
         "$f(1);",
     ),
     "specialised member": (
-        BOX + GET + "template <> int $B<int>::get();",
-        "template <> int $B<int>::get() { return 0; }",
-        "$B<int>().get();",
+        BOX + GET + "template <> int $B<int>::$get();",
+        "template <> int $B<int>::$get() { return 0; }",
+        "$B<int>().$get();",
     ),
     "specialised class": (
-        BOX + GET + "template <> struct $B<int> { virtual int get(); };",
-        "int $B<int>::get() { return 0; }",
-        "$B<int> b; b.get();",
+        BOX + GET + "template <> struct $B<int> { virtual int $get(); };",
+        "int $B<int>::$get() { return 0; }",
+        "$B<int> b; b.$get();",
     ),
     "specialised for the standard library": (
         "#include <typeindex>\nstruct $S {};\n"
@@ -490,12 +490,12 @@ NOISE = {
     "body in an included file": (
         BOX + '#include "$.tcc"\n//: $.tcc\n' + GET,
         "",
-        "$B<int>().get();",
+        "$B<int>().$get();",
     ),
     "other instance of an extern class": (
         BOX + GET + "extern template struct $B<int>;",
         "",
-        "$B<char>().get();",
+        "$B<char>().$get();",
     ),
     "defined beside an undefined overload": (
         TWICE + "template <class T> T $f(T **);",

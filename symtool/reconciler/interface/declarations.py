@@ -148,8 +148,11 @@ class Declarations:
     ) -> Answer:
         """A template has no mangled name, so any of its overloads may be the one."""
         answer = self._if_always_inline(inline, entity)
+        # A probe might not see the one that has no body.
+        if outlined and (not answer.declared or outlined.key in self.interface.conditional):
+            return Answer("public", "declared", outlined.key)
         if not answer.declared:
-            return Answer("public", "declared", outlined.key) if outlined else answer
+            return answer
         if linkage != "weak" and (place := self.imports.specialisation_of(entity)):
             return Answer(None, "it may be a specialisation that the library defines", place)
         if prototype := self.imports.prototype_of(entity):

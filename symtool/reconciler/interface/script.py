@@ -1,5 +1,6 @@
 """Plans the version script for one library: its nodes, and the patterns in each."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -147,14 +148,15 @@ class ScriptPlan:
     @cached_property
     def _unbuilt(self) -> list[Pattern]:
         """The functions that the headers declare for other architectures only."""
-        interface, names = self._headers.interface, Names(self._paths)
-        declared = {p.key.path for p in interface.prototypes if p.key in interface.for_some_ports}
-        identifiers = sorted(name for (name,) in declared if name.isidentifier() and name.isascii())
+        interface, built = self._headers.interface, {path[-1] for path in self._paths.values()}
+        declared = {
+            p.key.path[0] for p in interface.prototypes if p.key in interface.for_some_ports
+        }
+        names = sorted(name for name in declared - built if re.fullmatch(r"\w+", name, re.ASCII))
         is_cxx = any(name.startswith("_Z") for name in self._kept)
         # As globs, since lld refuses a plain name that the library does not define.
-        patterns = [Pattern(f"{name[:-1]}[{name[-1]}]", (name,)) for name in identifiers]
-        patterns += [Pattern(f"_Z*{len(name)}{name}*", (name,)) for name in identifiers if is_cxx]
-        return [pattern for pattern in patterns if not names.has_match(pattern)]
+        patterns = [Pattern(f"{name[:-1]}[{name[-1]}]", (name,)) for name in names]
+        return patterns + [Pattern(f"_Z*{len(name)}{name}*", (name,)) for name in names if is_cxx]
 
     def _is_private(self, name: str) -> bool:
         return name not in self._kept and self._judgements[name].tag == "private"

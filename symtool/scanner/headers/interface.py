@@ -98,12 +98,10 @@ class _Alternatives:
         taken = defaultdict(set, {header: {0} for header in read})
         seen = set()
         for header, line, path, _ in parsed:
-            branch = self._branches.at(header, line)
+            seen.add((header, line, path[-1]))
             if 0 in taken[header]:
+                branch = self._branches.at(header, line)
                 taken[header].update((branch.start, *branch.within))
-            # After an error, clang may take one branch's declaration for another's.
-            elif not branch.conditions:
-                seen.add((header, line, path[-1]))
         for header, code in self._texts.items():
             skipped = self._branches.outside(header, taken[header])
             scopes = statements.scopes(code) if skipped.strip() else frozenset()

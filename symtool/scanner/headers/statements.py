@@ -12,6 +12,7 @@ from symtool.scanner.headers.text import ARGUMENTS, numbered, words
 
 # With no parameter list, or an empty one, where it does not stand before a dependent name.
 _TEMPLATE = re.compile(r"(?<![.>:#])(?<!:: )\btemplate\b\s*+(?:(<\s*>)|(?!<))")
+_AS_ARGUMENT = re.compile(r"\btemplate(?=\s*[,)])")
 _STATEMENT = re.compile(r"[^;{}]{0,2000}")
 _DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _PROTOTYPE = re.compile(
@@ -94,7 +95,8 @@ def instantiations(texts: Mapping[str, str], macros: Macros) -> Iterator[Instant
             aliased = () if keyword[1] else macros.expansions(names & macros.own.keys(), known)
             for name in names.union(aliased):
                 yield Instantiation(Key(header, line, (name,)), is_specialisation=bool(keyword[1]))
-        for line, use in numbered(_uses_of(introducers, code)):
+        uses = [*_uses_of(introducers, code), *_AS_ARGUMENT.finditer(code)]
+        for line, use in numbered(sorted(uses, key=re.Match.start)):
             names = _given_to(use, code)
             for name in names | macros.expansions(names, known):
                 yield Instantiation(Key(header, line, (name,)))
