@@ -37,6 +37,9 @@ IN_C = {
     ),
     "inside a macro": c_function("#define $go() ({ int $f(void); $f(); })", "$f", "$go"),
     "pasted": c_function("#define $D(n) int $_##n(void)\n$D(open);", "$_open"),
+    "pasted after a long comment": c_function(
+        "#define $D(n) /* one,\n two */ int $_##n(void)\n$D(tock);", "$_tock"
+    ),
     "pasted from five": c_function(
         "#define $D(a, b, c) int $_##a##_##b##_##c(void)\n$D(get, big, 8);", "$_get_big_8"
     ),
@@ -149,6 +152,11 @@ IN_CXX = {
     "header-only function that returns an instance": (
         BOX + switched("$B<$B<int>> $f();", "inline $B<$B<int>> $f() { return {}; }"),
         "$B<$B<int>> $f() { return {}; }",
+        "$f();",
+    ),
+    "header-only function that returns a function": (
+        switched("int (*$f())(int);", "inline int (*$f())(int) { return 0; }"),
+        "int (*$f())(int) { return 0; }",
         "$f();",
     ),
     "header-only definitions": (

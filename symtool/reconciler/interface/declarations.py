@@ -135,7 +135,12 @@ class Declarations:
     def _of_exact(self, forms: Sequence[Declaration], entity: Entity, linkage: Linkage) -> Answer:
         if outlined := next((form for form in forms if not form.is_inline), None):
             return Answer("public", "declared", outlined.key)
-        answer = self._if_always_inline(max(reversed(forms), key=self._doubtfulness), entity)
+        inline = max(reversed(forms), key=self._doubtfulness)
+        if linkage == "unknown" and inline.key in self.interface.conditional:
+            return Answer(
+                None, "it is inline under an #if, and the library's copy is global", inline.key
+            )
+        answer = self._if_always_inline(inline, entity)
         is_free = entity.is_function and entity.path[:-1] not in self._records
         if answer.declared and linkage == "unknown" and is_free:
             # With gnu_inline, as in gmp.h, the body serves only the calls that are inlined.

@@ -25,13 +25,22 @@ def read(path: str) -> str:
     """Without comments and with continued lines joined, but with every other line in its place."""
     data = streams.read_file(path, limits.HEADER_BYTES)
     text = decode(data).replace("\r\n", "\n").removeprefix("\ufeff")
-    if "\\\n" in text:
-        text = _CONTINUED.sub(lambda lines: lines[0].replace("\\\n", "") + breaks_in(lines), text)
-    return _LITERAL_OR_COMMENT.sub(lambda match: match[1] or " " + breaks_in(match), text)
+    return _joined(_LITERAL_OR_COMMENT.sub(_without_comment, _joined(text)))
 
 
-def breaks_in(match: re.Match[str]) -> str:
-    return "\n" * match[0].count("\n")
+def _joined(text: str) -> str:
+    def join(lines: re.Match[str]) -> str:
+        return lines[0].replace("\\\n", "") + "\n" * lines[0].count("\n")
+
+    return _CONTINUED.sub(join, text) if "\\\n" in text else text
+
+
+def _without_comment(match: re.Match[str]) -> str:
+    if match[1] or "\n" not in match[0]:
+        return match[1] or " "
+    line = match.string[match.string.rfind("\n", 0, match.start()) + 1 : match.start()]
+    # A directive goes on after a comment of several lines.
+    return " " + ("\\\n" if line.lstrip().startswith("#") else "\n") * match[0].count("\n")
 
 
 def is_header(path: str, text: str) -> bool:
