@@ -1,17 +1,13 @@
 """Collects the declarations of a parsed translation unit."""
 
-import ctypes
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from symtool.cxx.names import STANDARD_NAMESPACES
 from symtool.model.interface import (
     CONVERSION,
-    Body,
     Declaration,
     Instantiation,
     Key,
@@ -20,9 +16,9 @@ from symtool.model.interface import (
     Typedef,
 )
 from symtool.scanner.headers import libclang
+from symtool.scanner.headers.bodies import Bodies
 from symtool.scanner.headers.job import MAIN_FILE, ClangError, Job
-from symtool.scanner.headers.libclang import Cursor, CursorKind, CXType, LibClang, Location
-from symtool.system.text import decode
+from symtool.scanner.headers.libclang import Cursor, CursorKind, CXType, LibClang
 
 _CLASS_TEMPLATES = {CursorKind.CLASS_TEMPLATE, CursorKind.PARTIAL_SPECIALISATION}
 _RECORDS = {
@@ -37,8 +33,6 @@ _SYMBOLS = {CursorKind.FUNCTION, CursorKind.FUNCTION_TEMPLATE, CursorKind.VARIAB
 # Before clang 17, extern "C" is not exposed.
 _TRANSPARENT = {CursorKind.UNEXPOSED, CursorKind.LINKAGE_SPECIFICATION}
 _NAMED = {CursorKind.NAMESPACE, *_RECORDS, *_SYMBOLS}
-# A storage class. Of a member's declarations, only the one in its class has it.
-_STATIC = 3
 _PARAMETER = 10
 
 
@@ -52,6 +46,7 @@ class Walk:
     def __init__(self, clang: LibClang, job: Job, problems: Sequence[ClangError]) -> None:
         self._clang = clang
         self._job = job
+        self._bodies = Bodies(clang, job)
         self._own = {**job.own, MAIN_FILE: MAIN_FILE}
         self._error_lines = defaultdict(list)
         for problem in problems:
@@ -176,52 +171,8 @@ class Walk:
             cursor.kind in _METHODS
             and clang.CXXMethod_isVirtual(cursor)
             and not clang.CXXMethod_isPureVirtual(cursor)
-            and not self._is_inline(cursor, is_template=False)
+            and not self._bodies.is_inline(cursor, is_template=False)
         )
-
-    def _is_inline(self, cursor: Cursor, is_template: bool) -> bool:
-        clang = self._clang
-        if (
-            clang.CXXMethod_isDefaulted(cursor)
-            or clang.getCursorAvailability(cursor) == libclang.DELETED
-        ):
-            return True
-        definition = clang.getCursorDefinition(cursor)
-        if clang.Cursor_isNull(definition):
-            return not self._job.bodies and bool(clang.Cursor_isFunctionInlined(cursor))
-        if cursor.kind == CursorKind.VARIABLE:
-            return not self._is_constant_member(definition)
-        return is_template or bool(clang.Cursor_isFunctionInlined(definition))
-
-    def _is_constant_member(self, definition: Cursor) -> bool:
-        """Before C++17, a program imports a constexpr member that does not say `inline`."""
-        clang = self._clang
-        if clang.Cursor_getStorageClass(definition) != _STATIC:
-            return False
-        source, offset = self._source_at(clang.getCursorLocation(definition))
-        return not re.search(rb"\binline\b[^;{}]*$", source[max(offset - 200, 0) : offset])
-
-    def _body(self, cursor: Cursor) -> Body:
-        clang = self._clang
-        definition = clang.getCursorDefinition(cursor)
-        # One that is defaulted has none until it is used.
-        definition = cursor if clang.Cursor_isNull(definition) else definition
-        end = clang.getRangeEnd(clang.getCursorExtent(definition))
-        (file, line), (source, offset) = clang.place(end), self._source_at(end)
-        body = Body(self._own.get(file, file), line)
-        if cursor.kind == CursorKind.VARIABLE or source.endswith((b"}", b"default"), 0, offset):
-            return body
-        start = self._source_at(clang.getCursorLocation(definition))[1]
-        return body._replace(
-            macros=frozenset(
-                re.findall(r"\w+", decode(source[start : offset + 80]).partition(";")[0])
-            )
-        )
-
-    def _source_at(self, location: Location) -> tuple[bytes, int]:
-        offset = ctypes.c_uint()
-        self._clang.getExpansionLocation(location, None, None, None, ctypes.byref(offset))
-        return _source(self._clang.place(location)[0]), offset.value
 
     def _add_declaration(
         self, cursor: Cursor, key: Key, is_own: bool, scope: _Scope, friend_of: str
@@ -229,7 +180,7 @@ class Walk:
         clang, is_template = self._clang, scope.is_template
         if not is_template and clang.getCursorLinkage(cursor) != libclang.EXTERNAL_LINKAGE:
             return
-        is_inline = self._is_inline(cursor, is_template)
+        is_inline = self._bodies.is_inline(cursor, is_template)
         is_valid = scope.is_valid and not clang.isInvalidDeclaration(cursor)
         # Asking for the name of a template, or of an invalid declaration, crashes clang.
         symbols = clang.manglings(cursor) if is_valid and not is_template else []
@@ -254,7 +205,7 @@ class Walk:
                     clang.CXXConstructor_isCopyConstructor(cursor)
                     or clang.CXXConstructor_isMoveConstructor(cursor)
                 ),
-                body=self._body(cursor) if is_inline and is_own and self._job.bodies else None,
+                body=self._bodies.of(cursor) if is_inline and is_own and self._job.bodies else None,
                 friend_of="" if is_inline else friend_of,
             )
         )
@@ -289,8 +240,3 @@ class Walk:
                         self._typedefs[identity] = (typedef._replace(builtin=builtin),)
                 used += self._typedefs[identity]
         return tuple(dict.fromkeys(used))
-
-
-@cache
-def _source(path: str) -> bytes:
-    return Path(path).read_bytes() if Path(path).is_file() else b""
