@@ -159,6 +159,14 @@ def test_a_type_that_one_release_could_not_read_is_no_finding(shop):
     assert (result["changes"], result["verdict"]) == ([], "unchecked")
 
 
+def test_a_template_that_derives_from_another_instance_of_itself(shop):
+    header = """template <class... T> struct Chain {};
+        template <class T, class... R> struct Chain<T, R...> : Chain<R...> { T {{|z,}} x; };
+        int f(Chain<int, char> &);"""
+    trees = releases(shop, header, "int f(Chain<int, char> &) { return 0; }", cxx=True, **STRIPPED)
+    assert [effect for effect, _ in causes_of(*trees)] == ["break"]
+
+
 def test_headers_of_another_library_compare_nothing(shop):
     trees = releases(shop, "int other(void);", "int f(int x) { return x; }", **STRIPPED)
     (gap,) = said(*trees)["unchecked"]

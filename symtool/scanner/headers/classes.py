@@ -160,6 +160,9 @@ class Classes:
         parts = self._classes.get(record, _Class())
         if parts.slots is not None:
             return parts.slots
+        # In `Chain<T, Rest...> : Chain<Rest...>`, the base's name names the class itself.
+        parts.bases = [base for base in parts.bases if base.type is not record]
+        parts.slots = {}
         bases = [(base, base.type, self._slots(base.type)) for base in parts.bases if base.type]
         candidates = [slots for base, _, slots in bases if slots and not base.is_virtual]
         # A virtual base serves if it has nothing but its vtable pointer.
