@@ -13,7 +13,8 @@ from symtool.scanner.headers.job import Job, Parse
 from symtool.system import programs
 from symtool.system.text import decode
 
-SECONDS = 60
+# For one run of the worker, which may parse several times to lay out types.
+SECONDS = 180
 # -I keeps the current directory, which may be anyone's source tree, off the module path.
 _WORKER = (
     *("-I", "-c"),
