@@ -57,7 +57,7 @@ class Portability(NamedTuple):
     # Those that large-file support or the width of time_t may change.
     off_t: frozenset[HeaderLine] = frozenset()
     time_t: frozenset[HeaderLine] = frozenset()
-    # The words that stand under no #if, and those that stand under one only.
+    # The words that stand under no #if on the machine, and those that stand only under one.
     plain_words: frozenset[str] = frozenset()
     conditional_words: frozenset[str] = frozenset()
 

@@ -229,6 +229,15 @@ static std::vector<int> w; w.insert(w.begin(), v.size(), 1); w.insert(w.end(), 7
         assert_passes(FILE, *package.builds())
         assert "_Z4openv@Base 1.0" in entries()
 
+    def test_a_c_name_in_an_unread_header_follows_its_conditions(self, package, shop):
+        functions = "int all(void)@\n#ifdef DEMO_FAST\nint quick(void)@\n#endif\n"
+        choice = "#ifdef __x86_64__\n#define DEMO_FAST\n#endif\n"
+        header, code = both(choice + functions)
+        write("include/demo.h", f"#include <absent.h>\n#ifndef NEVER\n#else\n{header}#endif\n")
+        trees = [shop.build(code, "1.0-1", arch) for arch in ARCHES]
+        symtool("init", *package.asking(), trees[0], check=True)
+        assert_passes(FILE, *trees)
+
     def test_a_pattern_follows_its_functions_and_yields_to_real_builds(self, package):
         package.release("void open();", "void open() {} void secret(size_t) {}")
         package.predict("init")

@@ -29,11 +29,12 @@ def examine(built: Reading, target: Reading) -> Portability:
     ]
     blocks = {header: list(conditions.blocks(text)) for header, text in texts.items()}
     guards = {macro for text in texts.values() for macro in conditions.include_guards(text)}
+    every_block = [block for of_header in blocks.values() for block in of_header]
+    of_machine = _machine_macros(every_block, guards)
     plain: set[str] = set()
     conditional: set[str] = set()
-    for block in (block for of_header in blocks.values() for block in of_header):
-        is_plain = block.tested - guards <= {"__cplusplus", "defined"}
-        (plain if is_plain else conditional).update(words(block.text))
+    for block in every_block:
+        (plain if of_machine.isdisjoint(block.tested) else conditional).update(words(block.text))
 
     def under(macros: Set[str]) -> Iterator[HeaderLine]:
         for header, of_header in blocks.items():
@@ -46,8 +47,10 @@ def examine(built: Reading, target: Reading) -> Portability:
             for header, text in texts.items():
                 yield from ((header, line) for line in _statement_lines(text, mention))
 
+    # To bring a declaration in, the reading may have defined these for every architecture.
+    forced = {option.removeprefix("-D") for unit, _ in built.units for option in unit.defines}
     return Portability(
-        frozenset(under(_measurements(definitions))),
+        frozenset(under(_measurements(definitions) | (forced & of_machine))),
         frozenset(mentioning(_OF_EXPRESSION | _integer_macros(definitions))),
         frozenset([*under(OFF_T_NAMES), *mentioning(OFF_T_NAMES)]),
         frozenset([*under(TIME_T_NAMES), *mentioning(TIME_T_NAMES)]),
@@ -65,6 +68,16 @@ def _borrowed(built: Reading, target: Reading) -> Iterator[str]:
     for path in sorted((here & there) - built.files.names.keys()):
         if not path.startswith(of_compiler) and os.path.getsize(path) <= limits.HEADER_BYTES:
             yield decode(streams.read_file(path, limits.HEADER_BYTES))
+
+
+def _machine_macros(blocks: Collection[conditions.Block], guards: Set[str]) -> set[str]:
+    """Of the macros that are tested: the compiler's, and those that are defined from them."""
+    tested = {macro for block in blocks for macro in block.tested} - {*guards, "__cplusplus"}
+    macros = {name for name in tested if name[0] == "_" or conditions.describes_machine(name)}
+    for _ in range(_LONGEST_CHAIN):
+        texts = [block.text for block in blocks if not macros.isdisjoint(block.tested)]
+        macros |= tested.intersection(dict(conditions.DEFINITION.findall("\n".join(texts))))
+    return macros
 
 
 def _measurements(definitions: Collection[tuple[str, str]]) -> set[str]:
