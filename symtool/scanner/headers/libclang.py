@@ -227,7 +227,9 @@ class LibClang:
         stacks: dict[str, tuple[str, ...]] = {}
 
         def visit(file: int, stack: Any, depth: int, _data: object) -> None:
-            stacks.setdefault(self._path(file), tuple(self.place(at)[0] for at in stack[:depth]))
+            includer = self.place(stack[0])[0] if depth else ""
+            chain = (includer, *stacks.get(includer, ())) if depth else ()
+            stacks.setdefault(self._path(file), chain)
 
         visitor: Callable[..., None] = _InclusionVisitor(visit)
         self.getInclusions(unit, visitor, None)
