@@ -110,13 +110,14 @@ def test_version_nodes_stay_as_they_are(shop):
     code = functions("demo_open", "demo_read", "demo_old", "inner_a", "inner_b")
     code += '__asm__(".symver demo_old, demo_read@V1");\n'
     nodes = "V1 { global: demo_open; inner_*; }; V2 { global: demo_read; local: *; } V1;"
-    write("include/demo.h", "int demo_open(void), demo_read(void);\n")
+    write("include/demo.h", "int demo_open(), demo_read();\n#if __arm__\nint arm();\n#endif\n")
     old = shop.build(code, versions=nodes)
     script = symtool("hide", "--headers", "include", old, check=True).out
     new = shop.library(code, versions=script)
     assert exports(old.library) - exports(new) == {"inner_a@@V1", "inner_b@@V1"}
     assert exports(new) <= exports(old.library)
     assert "} V1;" in script
+    assert "ar[m];" in script and "_Z" not in script
 
 
 def test_an_older_version_stays_where_every_node_has_one(shop):
@@ -193,22 +194,35 @@ def test_overloads_keep_their_nodes_on_every_architecture(shop):
 
 
 def test_no_pattern_takes_what_only_another_architecture_declares(shop):
-    header = """#include <vector>
+    header = """
     #define DECLARE(name) extern "C" int xx_##name()
-    int demo(std::vector<char> &);
+    struct A { virtual void a() {} }; struct B { virtual void b() {} };
+    namespace boost { template <class T> struct Box { T get() { return 0; } }; }
+    int demo();
     #ifdef __arm__
     DECLARE(neon);
-    extern template class std::vector<short>;
+    namespace ns { struct Arm : A, B { void b(); }; }
+    extern template struct boost::Box<short>;
     #endif
     """
-    code = header + 'int demo(std::vector<char> &v) { v.resize(9); return 0; }\nextern "C" {'
-    code += functions("xx_a1", "xx_b1", "xx_c1") + "}\n#ifdef __arm__\n"
-    code += "int xx_neon() { return 0; } template class std::vector<short>;\n#endif\n"
+    code = f"""{header}
+    namespace boost {{
+    template <class T> struct Both : A, B {{ void b() {{}} }};
+    template <class T> T get(T) {{ return 0; }}
+    }}
+    namespace ns {{ void secret() {{}} }}
+    int demo() {{ boost::Both<int> both; return boost::get(0); }}
+    extern "C" {{ {functions("xx_a1", "xx_b1", "xx_c1")} }}
+    #ifdef __arm__
+    int xx_neon() {{ return 0; }} void ns::Arm::b() {{}} template struct boost::Box<short>;
+    #endif
+    """
     write("include/demo.h", header)
-    script = script_for(shop.build(code, cxx=True, flags=("-O0",)))
-    names = exports(shop.library(code, arch="armhf", cxx=True, flags=("-O0",), versions=script))
-    assert {"xx_neon", "std::vector<short, std::allocator<short> >::size() const"} <= names
-    assert not [name for name in names if name == "xx_a1" or name.startswith("std::_Vector_base")]
+    result = symtool("hide", "--headers", "include", shop.build(code, cxx=True, flags=("-O0",)))
+    assert "warning" not in result.err
+    names = exports(shop.library(code, arch="armhf", cxx=True, flags=("-O0",), versions=result.out))
+    assert {"xx_neon", "boost::Box<short>::get()", "non-virtual thunk to ns::Arm::b()"} <= names
+    assert not {"xx_a1", "ns::secret()", "int boost::get<int>(int)"} & names
 
 
 def test_the_recipe_for_make_does_not_reach_programs(shop):
