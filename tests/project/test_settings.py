@@ -136,7 +136,8 @@ def test_any_name_stays_text_in_the_lines_to_paste(change):
     [
         (("1.2-1", "1.1-1"), "libdemo.so.1", None),
         (("1.2-2", "1.2-1"), "libdemo.so.1", "the previous upload, 1.2-1, already has the change"),
-        (("1.2-1",), "libdemo.so.2", "no symbols file lists libdemo.so.1"),
+        # A package needs no symbols file to accept something.
+        (("1.2-1",), "libdemo.so.2", None),
     ],
 )
 def test_stale_acceptance(shop, versions, soname, cause):
@@ -146,3 +147,11 @@ def test_stale_acceptance(shop, versions, soname, cause):
     found = stale_acceptances(Source(), read_settings(Source()))
     expected = [(18, f"the acceptance of 'struct s grew' can go: {cause}")] if cause else []
     assert [(finding.line, finding.message) for finding in found] == expected
+
+
+def test_acceptance_without_a_release_is_stale_once_its_library_is_gone(shop):
+    source_package("libdemo2")
+    write("debian/libdemo2.symbols", HEADER.replace("libdemo.so.1", "libdemo.so.2"))
+    write(PATH, f'[[accept]]\nlibrary = "libdemo.so.1"\nid = "{"0" * 12}"\nreason = "Checked."\n')
+    (finding,) = stale_acceptances(Source(), read_settings(Source()))
+    assert finding.message.endswith("no symbols file lists libdemo.so.1")
