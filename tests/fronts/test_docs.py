@@ -13,7 +13,7 @@ from support import ROOT, SAMPLES, read, run
 from symtool import gensymbols
 from symtool.cli import symtool as command_line
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "benchmarks/README.md"]
 
 
 def as_any_compiler_has_it(output):
@@ -75,6 +75,10 @@ def test_reference_has_every_command_and_option():
     assert offered <= words
     drop_in = {word[:2] for word in quoted_words("gensymbols.md")}
     assert {option[:2] for option in gensymbols.OPTIONS} <= drop_in
+
+
+def test_manual_can_be_read_in_one_sitting():
+    assert sum(len(read(page).split()) for page in PAGES[:-1]) < 12_000
 
 
 def test_links_lead_somewhere():
