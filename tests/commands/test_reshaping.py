@@ -115,7 +115,7 @@ class TestRename:
         path = f"debian/{package}.symbols"
         assert (result.status, " gone@Base" in read(path)) == (status, bool(status))
         if status:
-            run("sh", "-c", result.out.rpartition("If none does: ")[2], check=True)
+            run("sh", "-c", result.out.splitlines()[-1].partition(": ")[2], check=True)
         assert_passes(path, tree)
 
 

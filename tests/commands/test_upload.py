@@ -176,6 +176,15 @@ def test_addition_needs_review_where_the_build_would_fail_on_it(published):
     assert verdict() == "review"
 
 
+def test_optional_tag_does_not_excuse_a_declared_function(published):
+    build_here(published.release(OLD, GET + functions("ping"), "2.0-1"))
+    for line in (" (optional)spare@Base", ' (regex|optional)"^s|^p"'):
+        write(FILE, LISTED.replace(" spare@Base", line))
+        assert verdict() == "breaks"
+        symtool("update", "--for-upload", "--accept-removals", check=True)
+        assert verdict() == "safe"
+
+
 def test_accepted_removal_still_breaks_its_user(published):
     build_here(published.release(OLD, GET + functions("spare"), "2.0-1"))
     write(FILE, LISTED)

@@ -175,6 +175,10 @@ class Context:
     def users(self, symbol: str) -> tuple[str, ...]:
         return self.classifier.users(symbol)
 
+    def is_promised(self, judgement: Judgement) -> bool:
+        """The verdict is about programs, which no optional tag keeps from a declared symbol."""
+        return self.release.is_for_upload and judgement.declared == "public"
+
     def circumstances(self, symbol: str) -> list[str]:
         """What else is worth knowing about a lost symbol."""
         notes = []

@@ -166,7 +166,8 @@ class EntryProposal:
     def _remove(self) -> None:
         entry, options = self._entry, self._context.options
         is_optional = entry.is_optional and not self._may_have_been_released()
-        fails = not is_optional or bool(self._used_as)
+        is_promised = self._context.is_promised(self._judgement) and self._was_released()
+        fails = not is_optional or bool(self._used_as) or is_promised
         notes = self._context.circumstances(self._used_as or self._item.name)
         if is_optional:
             notes.insert(0, "tagged optional")

@@ -37,7 +37,7 @@ def propose(context: Context) -> None:
 def has_accepted_loss(view: View, old: Library | None) -> bool:
     """Whether the previous release exports something that the file records as #MISSING."""
     covered = view.matcher.cover(_gone(view, set(old.exports)))[0] if old else {}
-    return any(entry.spec.missing and not entry.is_optional for entry in covered.values())
+    return any(entry.spec.missing for entry in covered.values())
 
 
 def _gone(view: View, expected: set[str]) -> list[str]:
@@ -56,12 +56,21 @@ def _losses(context: Context, view: View) -> Iterator[_Loss]:
     for symbol, entry in covered.items():
         if entry.spec.missing and context.release.is_for_upload and context.users(symbol):
             yield _Loss(symbol, ON_RECORD, view, entry)
-        elif entry not in view.lost and not entry.spec.missing:
+        elif not entry.spec.missing and (entry not in view.lost or _hides(context, entry, symbol)):
             is_pattern = entry.kind != "exact"
             hidden_by = f"the pattern {excerpt(entry.name)}" if is_pattern else "its tags"
             yield _Loss(symbol, f"its loss is hidden by {hidden_by}", view, entry)
     for symbol in unlisted:
         yield _Loss(symbol, "the file does not list it", view, None)
+
+
+def _hides(context: Context, entry: TemplateEntry, symbol: str) -> bool:
+    """Whether an optional pattern that has nothing left to match would take the symbol along."""
+    return entry.is_optional and entry.kind == "generic" and _is_needed(context, symbol)
+
+
+def _is_needed(context: Context, symbol: str) -> bool:
+    return bool(context.users(symbol)) or context.is_promised(context.judge(symbol))
 
 
 def _propose_removal(context: Context, loss: _Loss, arches: list[str]) -> None:
@@ -73,7 +82,7 @@ def _propose_removal(context: Context, loss: _Loss, arches: list[str]) -> None:
         is_excused = judgement.category != "interface"
     if is_excused and judgement.category == "volatile":
         return
-    fails = not is_excused or bool(context.users(symbol))
+    fails = not is_excused or _is_needed(context, symbol)
     notes = [reason, *context.circumstances(symbol)]
     may_be_optional = options.marks(judgement.tag)
     is_on_record = entry is not None and bool(entry.spec.missing)
