@@ -13,10 +13,12 @@ from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
 from symtool.cxx.demangle import Demangler
 from symtool.reconciler.interface import classify
-from symtool.scanner.headers import conditions
+from symtool.scanner.headers import conditions, statements
 from symtool.scanner.headers import flags as header_flags
 from symtool.scanner.headers import text as header_text
+from symtool.scanner.headers.branches import Branches
 from symtool.scanner.headers.files import HeaderFiles
+from symtool.scanner.headers.macros import Macros
 from symtool.system import programs
 
 ROUNDS = int(os.environ.get("SYMTOOL_FUZZ_ROUNDS", "60"))
@@ -201,17 +203,21 @@ def test_text_of_headers(shop):
     EXPORT(class Box<int>); template int get<Box<int>>(int);
     #endif
     """
-    found = set()
+    counts = set()
     for data in mutants(sample):
         text = header_text.read(str(write("demo.h", data)))
         assert text.count("\n") == data.count(b"\n")
-        header_text.vocabulary([text], [])
-        lines = [one.key.line for one in header_text.instantiations({"demo.h": text})]
+        macros = Macros(text, [])
+        assert all(piece in text for piece in macros.pieces()[0])
+        lines = [written.key.line for written in statements.instantiations({"h": text}, macros)]
+        classes = statements.classes(text, macros)
+        skipped = Branches({"h": text}).outside("h", {0})
+        lines += [line for line, _, _ in statements.prototypes(skipped, classes, macros)]
         assert all(0 < line <= text.count("\n") + 1 for line in lines)
         assert all(macro in text for macro in conditions.switches_for(text, {"Box"}))
-        assert conditions.configured_lines({"demo.h": text}).keys() <= {"demo.h"}
-        found.add(len(lines))
-    assert {1, 2} <= found
+        assert all(block.lines.stop <= text.count("\n") + 2 for block in conditions.blocks(text))
+        counts.add(len(lines))
+    assert len(counts) > 2
 
 
 def test_pkg_config_files(shop):

@@ -4,6 +4,7 @@ When such a symbol is lost, the binding or the header that spoke for it has gone
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from symtool.cxx import names, twins
 from symtool.reader.lines import Comment
@@ -22,10 +23,15 @@ def subject(demangled: str) -> str:
 
 
 def subjects(templates: Iterable[Template]) -> set[str]:
-    documents = {document for template in templates for document in template.documents}
-    lines = (line for document in documents for line in document.lines)
+    return {subject for template in set(templates) for subject in _subjects_in(template)}
+
+
+# Each of a file's libraries asks in turn.
+@lru_cache(maxsize=32)
+def _subjects_in(template: Template) -> list[str]:
+    lines = (line for document in template.documents for line in document.unusual.values())
     texts = (line.text.strip() for line in lines if isinstance(line, Comment))
-    return {twins.skeleton(t.removeprefix(_PREFIX)) for t in texts if t.startswith(_PREFIX)}
+    return [twins.skeleton(t.removeprefix(_PREFIX)) for t in texts if t.startswith(_PREFIX)]
 
 
 def _owner(demangled: str) -> str:
