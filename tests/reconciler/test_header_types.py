@@ -99,7 +99,7 @@ def test_constants(shop):
         #define DEMO_CREATE 0x01
         {{|#define DEMO_DIRECT 0x02}}
         #define DEMO_NOSYNC ({{1 << 1|1 << 2}})
-        #define DEMO_ALL {{3|7}}
+        #define DEMO_OPENMASK {{3|7}}
         #define DEMO_BEGIN DEMO_OPEN_BRACE
         #define DEMO_OPEN_BRACE {
         #define BUF_MAX_NAME {{16|64}}

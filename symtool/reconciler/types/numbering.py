@@ -15,7 +15,6 @@ _ITEMS = {"value", "val", "enum", "type", "id", "code", "entry", "item", "index"
 # Beside these, NEXT is a movement, and not the next free number.
 _CURSOR = {"prev", "previous", "first", "cur", "current"}
 _OPPOSITES = {"max": "min", "last": "first"}
-_MASKS = {"all", "mask"}
 _RELEASE = {
     *("version", "ver", "vers", "vernum", "major", "minor", "micro", "nano", "patch", "patchlevel"),
     *("revision", "rev", "release", "build", "date", "year", "month", "day", "abi", "api"),
@@ -69,7 +68,8 @@ def are_alike(old: int, new: int) -> bool:
 
 
 def is_wider_mask(name: str, old: int, new: int) -> bool:
-    return old != new and old & new == old and not _MASKS.isdisjoint(words(name))
+    is_named_so = any(word == "all" or word.endswith("mask") for word in words(name))
+    return is_named_so and old != new and old & new == old
 
 
 class Numbers:
