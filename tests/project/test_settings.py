@@ -143,8 +143,7 @@ def test_any_name_stays_text_in_the_lines_to_paste(change):
 def test_stale_acceptance(shop, versions, soname, cause):
     source_package("libdemo1.2", versions=versions)
     write("debian/libdemo1.2.symbols", HEADER.replace("libdemo.so.1", soname))
-    # With a release to go by, a package needs no symbols file.
-    write(PATH, VERSION_1 if soname == "libdemo.so.1" else VERSION_1.replace("release =", "#"))
+    write(PATH, VERSION_1)
     found = stale_acceptances(Source(), read_settings(Source()))
     expected = [(18, f"the acceptance of 'struct s grew' can go: {cause}")] if cause else []
     assert [(finding.line, finding.message) for finding in found] == expected
