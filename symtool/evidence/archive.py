@@ -63,13 +63,15 @@ class _Records:
         mentions = re.finditer(re.escape(encode(text)), self._text)
         return sorted({self._name_at(mention.start()) for mention in mentions})
 
+    def providing(self, virtual: str) -> list[str]:
+        wanted = encode(virtual)
+        fields = (field for field in self._provides if wanted in field[1])
+        naming = (field for field in fields if virtual in _VIRTUAL.findall(decode(field[1])))
+        return sorted({self._name_at(field.end()) for field in naming})
+
     @cached_property
-    def providers(self) -> dict[str, list[str]]:
-        providers = defaultdict(list)
-        for provides in _PROVIDES.finditer(self._text):
-            for virtual in _VIRTUAL.findall(decode(provides[1])):
-                providers[virtual].append(self._name_at(provides.end()))
-        return providers
+    def _provides(self) -> list[re.Match[bytes]]:
+        return list(_PROVIDES.finditer(self._text))
 
     def _record(self, place: int) -> bytes:
         return self._text[self._text.rfind(b"\n\n", 0, place) : self._text.find(b"\n\n", place)]
@@ -109,7 +111,7 @@ class Archive:
     def candidate(self, name: str) -> Offer | None:
         """The suite's package of that name, or else one that provides it."""
         offers = self._suite.named(name)
-        for provider in () if offers else sorted(self._suite.providers.get(name, ())):
+        for provider in () if offers else self._suite.providing(name):
             offers = offers or self._suite.named(provider)
         return next(iter(offers), None)
 

@@ -87,6 +87,8 @@ class Type:
     # Of a struct, union or enum. Without a tag, its name is that of a typedef.
     has_tag: bool = False
     is_class: bool = False
+    # Of an enum that becomes an int only by a cast. Debug information does not tell.
+    is_scoped: bool = False
     members: Sequence[DataMember] = ()
     bases: Sequence[DataMember] = ()
     # At least the virtual ones, and the constructors and destructors that somebody wrote.

@@ -54,6 +54,27 @@ def test_a_new_enumerator_raises_the_symbols_that_reach_it(shop):
     assert read("symbols") == f"{HEADER} f@Base 1.1\n g@Base 1.0\n"
 
 
+@pytest.mark.parametrize(
+    ("keyword", "parameter", "effect"),
+    [("enum", "int", "break"), ("enum class", "int", "undecided"), ("enum class", "e", "break")],
+)
+def test_a_scoped_enum_reaches_the_library_unnamed_only_by_a_cast(shop, keyword, parameter, effect):
+    header = keyword + " e { A, {{|N,}} B };" + f"int f({parameter});"
+    trees = releases(shop, header, f"int f({parameter}) {{ return 0; }}", cxx=True, **STRIPPED)
+    assert [found for found, _ in causes_of(*trees)] == [effect]
+
+
+def test_a_header_that_cuts_up_gccs_name_for_a_function_is_read(shop):
+    header = """template <class T> constexpr char initial() {
+            return __PRETTY_FUNCTION__[sizeof("constexpr char initial() [with T = ") - 1];
+        }
+        struct s { {{|int a;}} int b; };
+        static_assert(initial<s>());
+        int f(s *);"""
+    trees = releases(shop, header, "int f(s *) { return 0; }", cxx=True, **STRIPPED)
+    assert (said(*trees)["verdict"], said(*trees)["unchecked"]) == ("breaks", [])
+
+
 def test_unbuilt_architectures(shop):
     header = """#include <stdint.h>
         #include <stddef.h>

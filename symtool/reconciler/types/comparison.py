@@ -97,7 +97,8 @@ class TypeComparison:
                 compared.add(_key(old))
                 old = self._old.named.get(old.qualified, old)
                 if self._exposures.is_shown(old, new):
-                    yield Pair(old, new, is_indirect=True, is_doubtful=old.kind != "enum")
+                    is_doubtful = old.kind != "enum" or old.is_scoped
+                    yield Pair(old, new, is_indirect=True, is_doubtful=is_doubtful)
         callbacks = {t.qualified: t for t in self._new.typedefs if _innermost(t).kind == "function"}
         for old in self._old.typedefs:
             new = callbacks.get(old.qualified)

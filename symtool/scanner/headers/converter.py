@@ -171,6 +171,7 @@ class Converter:
             self.naming.named(tagged, name, cursor)
             tagged.has_tag = is_tag
             tagged.is_class = cursor.kind == CursorKind.CLASS
+            tagged.is_scoped = bool(clang.EnumDecl_isScoped(cursor))
             if clang.Type_getSizeOf(type_) >= 0 or clang.isInvalidDeclaration(cursor):
                 self._unfilled[tagged] = type_
         if is_new and (count := clang.Type_getNumTemplateArguments(type_)) > 0:

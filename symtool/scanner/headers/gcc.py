@@ -40,6 +40,8 @@ _FAST_TYPES = {
 _SUBSTITUTES = (
     *("__malloc__(...)=__malloc__", "_BITS_FLOATN_H", "_BITS_FLOATN_COMMON_H"),
     *("_Float32=float", "_Float64=double", "_Float32x=double", "_Float64x=long double"),
+    # GCC's is longer than clang's, and constexpr code skips a fixed part to reach a type's name.
+    f'__PRETTY_FUNCTION__="constexpr auto {"f" * 200}() [with T = int]"',
 )
 
 
