@@ -107,6 +107,25 @@ class HeaderReader:
         self._diagnostics.warn(*filter(None, [self._cache.failure]))
         return both
 
+    def why_lacking(self, builds: Sequence[Build]) -> tuple[str, str]:
+        """The reason that `of_both` gives less than both, and the remedy."""
+        if self._clang is None:
+            return "clang is not installed", "install the package clang"
+        if self.of_builds(builds):
+            remedy = "give its -dev package too, or --baseline-headers DIR"
+            return "the previous release's headers were not found", remedy
+        given = {build.package for build in self._builds}
+        development = [build for build in self._builds if build.package.endswith("-dev")]
+        # A -dev package can leave the headers to another of its release.
+        siblings = [
+            name
+            for build in development
+            for name in related_packages(build.depends)
+            if name not in given and f"{name} (= {build.version})" in build.depends
+        ]
+        holder = " and ".join(siblings) or "the package that holds them"
+        return "this release's headers were not found", f"give {holder} too, or --headers DIR"
+
     def _settings(self, builds: Sequence[Build]) -> PackageSettings:
         return self._project.settings(builds[0].package)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build, Library, Origin
 from symtool.model.diagnostics import Diagnostics
-from symtool.planning.upgrade import GIVE_HEADERS, Upgrade, classes_of
+from symtool.planning.upgrade import Upgrade, classes_of
 from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.interface.declarations import Declarations
 from symtool.reconciler.proposals.baseline import successors
@@ -69,7 +69,7 @@ class DebugTypes:
 
     def _skip(self, upgrade: Upgrade, reason: str) -> None:
         what = f"types of {upgrade.new.soname} on {upgrade.arch}"
-        self._diagnostics.skip(what, reason, GIVE_HEADERS)
+        self._diagnostics.skip(what, reason, "give both releases' -dev packages, and install clang")
 
     def _public_headers(
         self, builds: Sequence[Build], read: Declarations | None, library: Library

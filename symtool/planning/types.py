@@ -10,7 +10,7 @@ from symtool.model import time64
 from symtool.model.build import Build
 from symtool.model.causes import TypeChanges
 from symtool.model.diagnostics import Diagnostics
-from symtool.planning.upgrade import GIVE_HEADERS, Upgrade
+from symtool.planning.upgrade import Upgrade
 from symtool.project.grouping import has_public_library
 from symtool.project.project import Project
 from symtool.reconciler.evidence import Evidence
@@ -73,7 +73,7 @@ class TypeReader:
             if is_shown or not lacking:
                 self._diagnostics.covered.add(upgrade.arch)
             elif upgrade.new.public and upgrade.relied_on(evidence, self._demangler):
-                self._skip(upgrade, lacking, headers)
+                self._skip(builds, upgrade, headers)
             if headers and headers.can_read(upgrade.arch):
                 unbuilt = [arch for arch in targets if (arch, soname) not in changes]
                 for arch in (upgrade.arch, *unbuilt):
@@ -124,11 +124,15 @@ class TypeReader:
             chosen = [arch for arch in chosen if arch not in widened]
         if chosen and not has_headers:
             what = f"types of {package} on {' '.join(chosen)}"
-            self._diagnostics.skip(what, "that takes both releases' headers", GIVE_HEADERS)
+            self._diagnostics.skip(what, *self._headers.why_lacking(builds))
         return chosen if has_headers else []
 
-    def _skip(self, upgrade: Upgrade, lacking: str, headers: "HeaderTypes | None") -> None:
-        reason, remedy = f"a release's headers are lacking, and {lacking}", GIVE_HEADERS
+    def _skip(
+        self, builds: Sequence[Build], upgrade: Upgrade, headers: "HeaderTypes | None"
+    ) -> None:
         if headers:
             reason, remedy = headers.why_undeclared(upgrade.arch)
+        else:
+            reason, remedy = self._headers.why_lacking(builds)
+            reason += f", and {self._debug.lacking(upgrade)}"
         self._diagnostics.skip(f"types of {upgrade.new.soname} on {upgrade.arch}", reason, remedy)

@@ -10,7 +10,6 @@ from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.proposals.baseline import is_relied_on, successors
 
-GIVE_HEADERS = "give both releases' -dev packages, and install clang"
 _OF_CLASS = ("_ZTV", "_ZTI", "_ZTT")
 
 

@@ -194,6 +194,25 @@ def test_headers_of_another_library_compare_nothing(shop):
     assert "declare none of its symbols" in gap["reason"]
 
 
+def test_the_gap_names_what_is_lacking(shop):
+    old, new = releases(shop, *MESSAGE, **STRIPPED)
+
+    def remedy(*given, **options):
+        report = symtool("diff", "--format=json", old, new, *given, **options).json
+        return [gap["remedy"] for gap in report["unchecked"]]
+
+    assert remedy(env={"SYMTOOL_CLANG": ""}) == ["install the package clang"]
+    shutil.rmtree(old.path / "usr/include")
+    assert remedy() == ["give its -dev package too, or --baseline-headers DIR"]
+    shutil.rmtree(new.path / "usr/include")
+    assert remedy() == ["give the package that holds them too, or --headers DIR"]
+    development = shop.tree(package="libdemo-dev", version="1.1-1")
+    control = development.path / "DEBIAN/control"
+    write(control, f"{read(control)}Depends: libc6-dev, libdemo-headers (= 1.1-1)\n")
+    report = symtool("check", "--format=json", "--baseline", old, new, development).json
+    assert report["unchecked"][0]["remedy"] == "give libdemo-headers too, or --headers DIR"
+
+
 def test_a_type_belongs_to_the_library_that_reaches_it(shop):
     trees = releases(shop, MESSAGE[0] + "int g(void);", MESSAGE[1], **STRIPPED)
     for tree in trees:
