@@ -29,9 +29,10 @@ class Users:
 
     def of(self, symbol: str, soname: str) -> tuple[str, ...]:
         # An unversioned import binds to the name under any version.
-        wanted = (("", ""), (node_of(symbol), soname))
-        imports = self._by_name.get(without_node(symbol), ())
-        return tuple(sorted({label for source, label in imports if source in wanted}))
+        sources, name = (("", ""), (node_of(symbol), soname)), without_node(symbol)
+        names = [name, *(() if name.isidentifier() else self._mangled.get(name, ()))]
+        imports = ((name, *source) for name in names for source in sources)
+        return tuple(sorted({label for item in imports for label in self._by_import.get(item, ())}))
 
     def labelled(self, labels: Iterable[str]) -> list[Importer]:
         return [user for label in labels for user in self._by_label[label]]
@@ -41,8 +42,7 @@ class Users:
 
     def versioned_imports(self, soname: str) -> set[str]:
         """The symbols that some user expects from this very library."""
-        imports = (item for importer in self.importers for item in importer.imports)
-        return {f"{name}@{node}" for name, node, provider in imports if provider == soname}
+        return {f"{name}@{node}" for name, node, provider in self._by_import if provider == soname}
 
     @cached_property
     def _by_label(self) -> Mapping[str, list[Importer]]:
@@ -52,14 +52,21 @@ class Users:
         return by_label
 
     @cached_property
-    def _by_name(self) -> Mapping[str, list[tuple[tuple[str, str], str]]]:
-        self.demangler.learn({name for user in self.importers for name, _, _ in user.imports})
-        by_name = defaultdict(list)
+    def _by_import(self) -> Mapping[tuple[str, str, str], list[str]]:
+        """The labels of those that have it."""
+        by_import = defaultdict(list)
         for user in self.importers:
-            for name, node, provider in user.imports:
-                for spelling in {name, self.demangler(name)}:
-                    by_name[spelling].append(((node, provider), user.label))
-        return by_name
+            for item in user.imports:
+                by_import[item].append(user.label)
+        return by_import
+
+    @cached_property
+    def _mangled(self) -> Mapping[str, list[str]]:
+        """By demangled name, the imported names that have it."""
+        mangled = defaultdict(list)
+        for name, demangled in self.demangler.learn({i[0] for i in self._by_import}).items():
+            mangled[demangled].append(name)
+        return mangled
 
 
 @dataclass(frozen=True)
