@@ -171,6 +171,21 @@ def test_a_new_unread_header_is_a_gap_only_if_something_may_have_moved_there(sho
     assert bool(said(*trees)["unchecked"]) == has_moved
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        pytest.param("struct msg { {{|int a;}} FILE *b; }; int f(struct msg *);", id="prelude"),
+        pytest.param("#ifdef OLD_API\n" + MESSAGE[0] + "\n#endif", id="switch"),
+    ],
+)
+def test_a_later_attempt_gives_types_too(shop, header):
+    flags = ("-s", "-DOLD_API", "-includestdio.h")
+    trees = releases(shop, header, "int f(struct msg *m) { return 0; }", flags=flags)
+    for tree in trees:
+        write(tree.path / "usr/include/plain.h", "int plain(void);")
+    assert [effect for effect, _ in causes_of(*trees)] == ["break"]
+
+
 def test_a_type_that_one_release_could_not_read_is_no_finding(shop):
     header = "{{|#include <absent.h>}}\ntypedef {{long|absent_t}} n; struct s { n a; int b; };"
     trees = releases(shop, "int f(void *s);", "int f(void *s) {}", **STRIPPED)

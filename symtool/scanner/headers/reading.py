@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence, Set
+from collections.abc import Callable, Container, Mapping, Sequence, Set
+from functools import partial
 
 from symtool.model.build import Library
 from symtool.model.interface import QualifiedName
@@ -95,8 +96,8 @@ class _Attempts:
             macros.update(annotations if index == 0 else ())
             if macros and self._budget:
                 unit = unit._replace(defines=(*unit.defines, *(f"-D{m}" for m in sorted(macros))))
-                parse = self._parse(unit)
-                if any(declaration.key.path in undeclared for declaration in parse.declarations):
+                is_useful = partial(_declares_any, undeclared)
+                if is_useful(parse := self._parse(unit, is_useful)):
                     self._units.append((unit, parse))
 
     def _pending(self) -> list[str]:
@@ -141,7 +142,7 @@ class _Attempts:
 
     def _attempt(self, start: Unit, chosen: Sequence[str]) -> frozenset[str]:
         unit = start._replace(headers=tuple(dict.fromkeys((*start.headers, *chosen))))
-        parse = self._parse(unit)
+        parse = self._parse(unit, partial(self._newly_read, unit))
         if parse.failure:
             half = len(chosen) // 2
             if half and self._budget > 1 and not parse.failure.startswith(HANG):
@@ -156,13 +157,15 @@ class _Attempts:
         self._note_missing(parse, unit)
         self._note_demands(parse, faults)
         self._unknown.update(name for p in parse.problems for name in _UNKNOWN.findall(p.message))
-        newly_read = (parse.files & self._sources.texts.keys()) - faults.keys() - self._read
-        if newly_read or not self._units:
+        if (newly_read := self._newly_read(unit, parse)) or not self._units:
             self._read |= newly_read
             # Each unit is parsed again for every architecture.
             self._units = [u for u in self._units if not self._supersedes((unit, parse), u)]
             self._units.append((unit, parse))
         return parse.files
+
+    def _newly_read(self, unit: Unit, parse: Parse) -> Set[str]:
+        return (parse.files & self._sources.texts.keys()) - unit.faults(parse).keys() - self._read
 
     def _supersedes(self, later: tuple[Unit, Parse], earlier: tuple[Unit, Parse]) -> bool:
         (unit, parse), (earlier_unit, earlier_parse) = later, earlier
@@ -190,18 +193,25 @@ class _Attempts:
             if path in parse.files and (define := self._demands.define_for(path, problem.line)):
                 self._demanded.setdefault(define, set()).update(problem.through)
 
-    def _parse(self, unit: Unit) -> Parse:
-        """Include directories are added as clang asks for them."""
+    def _parse(self, unit: Unit, is_useful: Callable[[Parse], object]) -> Parse:
+        """Include directories are added as clang asks for them.
+
+        Types take further parses, so a later attempt gets them only once it has proved useful.
+        """
         while True:
             self._budget = max(self._budget - 1, 0)
-            parser = self._parser
-            parse = parser.run(parser.job(unit))
+            parser, job = self._parser, self._parser.job(unit)
+            parse = parser.run(job._replace(types=False) if self._units else job)
             includes = filter(None, (_missing_include(p.message, unit) for p in parse.problems))
             flags = dict.fromkeys(f for name in includes for f in self._search.flags_for(name))
             new = [flag for flag in flags if flag not in parser.flags]
             if not new or not self._budget:
-                return parse
+                return parser.run(job) if is_useful(parse) else parse
             self._parser = parser._replace(flags=(*parser.flags, *new))
+
+
+def _declares_any(names: Container[QualifiedName], parse: Parse) -> bool:
+    return any(declaration.key.path in names for declaration in parse.declarations)
 
 
 def _missing_include(message: str, unit: Unit) -> str:
