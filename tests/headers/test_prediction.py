@@ -136,6 +136,21 @@ def test_what_cannot_be_predicted_is_required_only_where_it_was_seen(package, ki
     assert {"_Z4openv@Base 1.0", f'(c++|arch=amd64)"{symbol}@Base" 1.0'} <= set(entries())
 
 
+def test_a_constant_that_only_one_compiler_emits_is_required_only_where_it_was_seen(package):
+    header = """struct A { static constexpr long N = 1; const long *get(); };
+        template <class T> struct B { static constexpr long M = 2; };"""
+    code = """const long *A::get() {
+        #ifdef __x86_64__
+            return time(0) ? &N : &B<void>::M;
+        #endif
+            return 0;
+        }"""
+    package.release(header, code)
+    package.predict("init", "--mark-optional")
+    assert_passes(FILE, *package.builds())
+    assert '(c++|arch=amd64)"A::N@Base" 1.0' in entries()
+
+
 def test_a_typedef_that_configure_wrote_is_trusted_only_on_the_same_kind(package, shop):
     code = "#include <stdint.h>\nvoid take(int64_t) {}\nvoid open() {}\n"
     write("include/demo_types.h", "typedef long demo_big;\n")

@@ -148,8 +148,13 @@ void by_both(word)@ void in_callback(void (*)(dep_t))@
 void only_wide()@
 #endif
 void plain(long)@
+template <class T> struct Box;
+template <> struct Box<dep_t> { int get(); };
+template <class T> T make();
+template <> dep_t make();
 """
         header, code = both(text)
+        code += "int Box<dep_t>::get() { return 0; } template <> dep_t make() { return 0; }"
         write("dependency/dep.h", generated)
         write("include/demo.h", f"#include <dep.h>\n{header}")
         real = "#define DEP_SIZEOF_LONG __SIZEOF_LONG__\n#define DEP_WORD __SIZE_TYPE__\n"

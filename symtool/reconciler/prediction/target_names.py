@@ -69,6 +69,7 @@ class TargetNames:
         weak = {s for s, export in library.exports.items() if export.binding != "GLOBAL"}
         with_vtable = {entities[symbol].path for symbol in entities if symbol.startswith("_ZTV")}
         implemented = _implemented_classes({s: e for s, e in entities.items() if s not in weak})
+        with_functions = {entity.path[:-1] for entity in entities.values() if entity.is_function}
         has_bindings = classify.has_vague_linkage(library)
         # Link-time optimisation makes even these global, and inline code then looks deliberate.
         is_lto = not weak and any(name.startswith(("_ZTV", "_ZTI", "_ZNSt")) for name in entities)
@@ -87,6 +88,10 @@ class TargetNames:
             )
             is_inline = bool(judgement.tag) or (is_weak and judgement.declared != "public")
             is_inline |= has_bindings and is_weak and entity.is_plain_function
+            # A weak variable is there only if some code uses it, or it was instantiated on purpose.
+            is_instantiated = entity.is_template and entity.path[:-1] in with_functions
+            is_variable = entity.parameters is None and not entity.is_of_type
+            is_inline |= is_weak and is_variable and not is_instantiated
             is_inline &= not is_needed or (entity.is_template and judgement.declared != "public")
             is_for_all = not is_inline and (is_needed or not is_weak)
             is_for_all = is_for_all and self._seems_for_all(symbol, entity, judgement, is_lto)

@@ -40,6 +40,8 @@ class _Scope(NamedTuple):
     path: QualifiedName = ()
     is_template: bool = False
     is_valid: bool = True
+    # Those in the template arguments of the specialisations among its classes.
+    typedefs: tuple[Typedef, ...] = ()
 
 
 class Walk:
@@ -121,6 +123,7 @@ class Walk:
                 outer.path if kind in _TRANSPARENT else (*outer.path, self._name(cursor)),
                 outer.is_template or kind in _CLASS_TEMPLATES,
                 outer.is_valid and not self._clang.isInvalidDeclaration(cursor),
+                outer.typedefs + self._typedefs_in_arguments(cursor),
             )
         return self._scopes[identity]
 
@@ -188,6 +191,10 @@ class Walk:
         parameters = [clang.Cursor_getArgument(cursor, index) for index in range(count)]
         is_virtual = cursor.kind in _METHODS and bool(clang.CXXMethod_isVirtual(cursor))
         is_mangled = any(symbol.startswith("_Z") for symbol in symbols)
+        typedefs: tuple[Typedef, ...] = ()
+        if is_mangled and not is_inline:
+            typedefs = scope.typedefs + self._typedefs_in_arguments(cursor)
+            typedefs += self._typedefs_in(parameters)
         self.declarations.append(
             Declaration(
                 key,
@@ -199,7 +206,7 @@ class Walk:
                 is_virtual,
                 is_valid,
                 self._parameter_count(cursor),
-                self._typedefs_in(parameters) if is_mangled and not is_inline else (),
+                typedefs,
                 is_private=clang.getCXXAccessSpecifier(cursor) == libclang.PRIVATE,
                 is_copy=bool(
                     clang.CXXConstructor_isCopyConstructor(cursor)
@@ -216,27 +223,35 @@ class Walk:
         can_vary = "..." in self._clang.text(self._clang.getTypeSpelling(type_))
         return None if count < 0 or can_vary else count
 
-    def _typedefs_in(self, cursors: Sequence[Cursor]) -> tuple[Typedef, ...]:
+    def _typedefs_in_arguments(self, cursor: Cursor) -> tuple[Typedef, ...]:
+        """They are part of a specialisation's name. Of a function's, libclang shows the result."""
         clang = self._clang
-        used: list[Typedef] = []
-        for child in (child for cursor in cursors for child in clang.children(cursor)):
-            if child.kind == _PARAMETER:
-                used += self._typedefs_in([child])
-            named = (
-                clang.getCursorReferenced(child)
-                if child.kind == CursorKind.TYPE_REFERENCE
-                else child
-            )
-            if named.kind in (CursorKind.TYPEDEF, CursorKind.TYPE_ALIAS):
-                identity = named.data[0]
-                if identity not in self._typedefs:
-                    file, line = clang.place(clang.getCursorLocation(named))
-                    typedef = Typedef(clang.spelling(named), self._own.get(file, file), line=line)
-                    self._typedefs[identity] = (typedef,)
-                    if inner := self._typedefs_in([named]):
-                        self._typedefs[identity] += inner
-                    elif not clang.children(named):
-                        builtin = clang.canonical_spelling(clang.getCursorType(named))
-                        self._typedefs[identity] = (typedef._replace(builtin=builtin),)
-                used += self._typedefs[identity]
-        return tuple(dict.fromkeys(used))
+        if clang.Cursor_isNull(clang.getSpecializedCursorTemplate(cursor)):
+            return ()
+        written = (c for c in clang.children(cursor) if c.kind == CursorKind.TYPE_REFERENCE)
+        return tuple(typedef for child in written for typedef in self._typedefs_behind(child))
+
+    def _typedefs_in(self, cursors: Sequence[Cursor]) -> tuple[Typedef, ...]:
+        children = (child for cursor in cursors for child in self._clang.children(cursor))
+        return tuple(dict.fromkeys(t for child in children for t in self._typedefs_behind(child)))
+
+    def _typedefs_behind(self, cursor: Cursor) -> tuple[Typedef, ...]:
+        """The one that it names, and those that this leads to."""
+        clang = self._clang
+        if cursor.kind == _PARAMETER:
+            return self._typedefs_in([cursor])
+        is_reference = cursor.kind == CursorKind.TYPE_REFERENCE
+        named = clang.getCursorReferenced(cursor) if is_reference else cursor
+        if named.kind not in (CursorKind.TYPEDEF, CursorKind.TYPE_ALIAS):
+            return ()
+        identity = named.data[0]
+        if identity not in self._typedefs:
+            file, line = clang.place(clang.getCursorLocation(named))
+            typedef = Typedef(clang.spelling(named), self._own.get(file, file), line=line)
+            self._typedefs[identity] = (typedef,)
+            if inner := self._typedefs_in([named]):
+                self._typedefs[identity] += inner
+            elif not clang.children(named):
+                builtin = clang.canonical_spelling(clang.getCursorType(named))
+                self._typedefs[identity] = (typedef._replace(builtin=builtin),)
+        return self._typedefs[identity]
