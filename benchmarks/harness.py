@@ -84,7 +84,7 @@ def version_of(deb):
 
 
 def libraries(tree):
-    paths = [*tree.glob("usr/lib/*/*.so*"), *tree.glob("lib/*/*.so*")]
+    paths = [path for d in ("usr/lib", "usr/lib/*", "lib/*") for path in tree.glob(f"{d}/*.so*")]
     return sorted(p for p in paths if p.is_file() and not p.is_symlink() and p.suffix != ".py")
 
 
