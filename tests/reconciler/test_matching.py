@@ -39,6 +39,9 @@ def tree(shop):
         " é@V1 1.3\n \udce9@V1 1.3\n \U0001f600@V1 1.3\n",
         ' (optional)gone@V1 1.0\n (c++|optional)"a@V1" 1.0\n',
         "libgone.so.1 libdemo1 #MINVER#\n x@V1 1.0\n",
+        "| #PACKAGE# #CURVER#\n",
+        " a@V1 0:1.2-1\n",
+        "* Ignore-Blacklist-Groups: aeabi\n* Allow-Internal-Symbol-Groups: gomp\n",
     ],
 )
 def test_plain_lines_among_others_fare_as_in_dpkg(tree, lines):
@@ -55,6 +58,8 @@ def test_plain_lines_among_others_fare_as_in_dpkg(tree, lines):
     "lines",
     [
         ' (c++)"a@V1" 0.1\n',
+        ' (c++)"f()@V1" 0.1\n',
+        ' (c++|regex)"^f" 0.1\n',
         ' (c++|regex)"^a" 0.1\n',
         ' (regex|c++)"^(a|_Z)" 0.1\n',
         ' (symver|c++)"V1" 0.1\n (c++|symver)"V1" 0.2\n',
@@ -68,6 +73,32 @@ def test_patterns_cover_what_they_do_in_dpkg(tree, lines):
     verdict = Verdict(listing, symtool.scan(tree)[0].libraries, "amd64", "1.2-1")
     assert canonical.render(verdict.outcomes, "libdemo1", "1.2-1") == read("shipped.symbols")
     assert judged.status == verdict.has_lost_symbols
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + LISTED.replace(" a@V1 1.0\n", ""),
+        HEADER + LISTED.replace("a@V1", "(arch=i386)a@V1"),
+        HEADER + LISTED.replace("a@V1", "(symver)V1"),
+        f'{HEADER}{LISTED} (regex)"^c" 1.0\n',
+        f'{HEADER}{LISTED} (regex)"^c" 1.0\n c@V1 1.0\n',
+        f"{HEADER}{LISTED}#MISSING: 1.1# c@V1 1.0\n",
+        OTHER,
+    ],
+)
+@pytest.mark.parametrize("has_second_file", [False, True])
+def test_files_of_one_soname_merge_as_in_dpkg(shop, tree, text, has_second_file):
+    files = [tree.library, shop.library(functions("b", "c", "_Z1fv"), versions=NODES)]
+    files = files[::-1] if has_second_file else files[:1]
+    listing = template(text)
+    judged = gensymbols(tree, "symbols", "-c2", "-V", *(f"-e{path}" for path in files))
+    libraries = [symtool.scan(path)[0].libraries[0] for path in files]
+    verdict = Verdict(listing, libraries, "amd64", "1.2-1")
+    rendered = canonical.render(verdict.outcomes, "libdemo1", "1.2-1", missing=True)
+    assert rendered == read("shipped.symbols")
+    assert judged.status == (1 if verdict.has_lost_symbols else 2 * verdict.has_new_symbols)
+    assert verdict.is_unchanged == (not judged.out)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +119,25 @@ def test_tree_speaks_for_all_of_a_packages_libraries_and_a_file_for_itself(tree)
     text = f"{HEADER}{LISTED}{OTHER} x@Base 1.0\n"
     assert reported(text, tree) == {("library-removed", "libother.so.1")}
     assert reported(text, tree.library) == set()
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (" (symver|optional)V1@V2 1.0\n", {("removed", "V1@V2")}),
+        ("#MISSING: 1.1# (symver)V1@V1 1.0\n", set()),
+        (' (regex)"V1@V1x?" 1.0\n', {("removed", "V1@V1x?")}),
+        (' (c++|arch=i386)"f()@V1" 1.0\n', set()),
+    ],
+)
+def test_line_that_only_resembles_a_slip_covers_nothing(tree, lines, expected):
+    text = HEADER + LISTED.replace(" b@V1 1.0\n", "") + lines
+    assert reported(text, tree) == {("added", "b@V1"), *expected}
+
+
+def test_pattern_for_another_architecture_is_widened_and_not_repeated(tree):
+    text = HEADER + LISTED.replace("_Z1fv@V1", '(c++|arch=i386)"f()@V1"')
+    assert reported(text, tree) == {("arch", "f()@V1")}
 
 
 class TestLogAgainstAnEditedFile:
@@ -154,6 +204,18 @@ class TestLookUp:
         for query, builds in (("z@V1", symtool.scan(tree)), ("z z@V1", ())):
             with pytest.raises(symtool.SymtoolError, match="no symbol matches"):
                 self.names(query, " (symver)V1 1\n", builds)
+
+    def test_export_without_a_line_is_found_in_a_build_that_reads_the_file(self, tree):
+        builds = symtool.scan(tree)
+        assert self.names("b", builds=builds) == [("b@V1", False)]
+        index = Index([template(self.TEXT)], builds, "amd64", lambda build, template: False)
+        with pytest.raises(symtool.SymtoolError, match="no symbol matches"):
+            index.find("b")
+
+    def test_assumed_symbol_is_never_the_last_of_a_version_nodes_pattern(self, shop):
+        index = Index([template(f"{HEADER} (symver)V1 1\n a@V1 1\n")], (), "amd64")
+        (hit,) = index.assumed(["a@V1", "z@V1"])
+        assert index.covered[hit.entry.place] == {"amd64": {"z@V1", "V1@V1"}}
 
     def test_advice_speaks_of_patterns_only_if_there_are_some(self, shop):
         with pytest.raises(symtool.SymtoolError, match=r"matches 'z'$"):

@@ -153,6 +153,28 @@ def test_library_of_a_hunk_is_not_guessed(two_libraries):
         refused("cannot tell which library", two_libraries)
 
 
+@pytest.mark.parametrize("first", ["libaaa.so.1", "libzzz.so.1"])
+def test_hunk_beside_a_lost_library_is_not_laid_on_it(shop, first):
+    sections = (HEADER, f"{WIDE} libdemo1 #MINVER#\n", f"{first} libdemo1 #MINVER#\n")
+    text = "".join(header + LISTING for header in sections)
+    tree = shop.tree(shop.library(without()), shop.library(without("f20"), WIDE))
+    log = shop.log(tree, write("symbols", text))
+    assert found(log) == {loss("f20", WIDE), ("library-removed", first, None, True)}
+
+
+@pytest.mark.parametrize("mark", ["", "#MISSING: 1.2-1#"])
+def test_hunk_of_a_file_that_has_shrunk_goes_by_its_neighbours(shop, mark):
+    others = LISTING.replace(" f", " g")
+    tree = shop.tree(
+        shop.library(functions(*(f"g{name[1:]}" for name in NAMES), "f20")),
+        shop.library(without("f20"), WIDE),
+    )
+    wide = f"{WIDE} libdemo1 #MINVER#\n{LISTING}"
+    log = shop.log(tree, write("symbols", f"{HEADER} f20@Base 1.0\n{others}{wide}"))
+    write("symbols", f"{HEADER} f20@Base 1.0\n" + wide.replace(" f20", f"{mark} f20"))
+    assert found(log) == (set() if mark else {loss("f20", WIDE)})
+
+
 def test_log_that_was_taken_in_shows_no_difference(two_libraries):
     api.reconcile("symbols", two_libraries).apply(accept_removals=True).save()
     assert found(two_libraries) == set()

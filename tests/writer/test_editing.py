@@ -65,6 +65,20 @@ def test_new_line_of_an_unsorted_file_goes_to_the_packages_own(shop):
     assert texts(edited) == {"main": HEADER + lines("d c a b") + INCLUDE}
 
 
+def test_each_file_is_sorted_or_not_by_itself(shop):
+    files = {"main": HEADER + lines("m o") + INCLUDE, "common": lines("a b")}
+    start, (template,) = draft(("p", "main", "amd64"), **files)
+    edited = start.edited(Edits(inserted=[(template, SONAME, Spec("n", "1"))]))
+    assert texts(edited) == {"main": HEADER + lines("m n o") + INCLUDE}
+
+
+def test_new_first_line_of_an_include_stays_above_its_comment(shop):
+    files = {"main": HEADER + INCLUDE, "common": lines("#why b c")}
+    start, (template,) = draft(("p", "main", "amd64"), **files)
+    edited = start.edited(Edits(inserted=[(template, SONAME, Spec("a", "1"))]))
+    assert texts(edited) == {"common": lines("a #why b c")}
+
+
 def test_file_is_specific_to_an_architecture_by_its_own_readers(shop):
     start, _ = draft(("p", "one", "i386"), ("p", "two", "amd64 s390x"), one=HEADER, two=HEADER)
     assert list(map(start.is_architecture_specific, start.served)) == [True, False]
@@ -89,6 +103,17 @@ def test_renamed_line_is_sorted_in_only_where_that_loses_nothing(before, after):
     document = Document("main", HEADER + lines(before))
     place = Place(document, document.lines.index(Spec("a", "1")))
     assert edit.apply({place: [Spec("z", "1")]}, [], True)[document] == HEADER + lines(after)
+
+
+def test_sorting_leaves_the_lines_of_other_runs_as_they_are():
+    document = Document("main", f"{HEADER} a  1\n b  1\n\n{lines('b c d')}")
+    edited = edit.apply({Place(document, 5): [Spec("z", "1")]}, [], True)
+    assert edited[document] == f"{HEADER} a  1\n b  1\n\n{lines('b d z')}"
+
+
+def test_text_that_comes_out_the_same_is_no_rewrite(shop):
+    start, (template,) = draft(("p", "main", "amd64"), main=HEADER)
+    assert start.with_texts({template.root: HEADER}).rewrites == []
 
 
 def test_byte_order_mark_stays():
@@ -126,6 +151,32 @@ class TestSharedInclude:
         start, templates = draft(*self.PACKAGES, **dict(self.FILES))
         wanted = [(t, SONAME, Spec("b", minver)) for t, minver in zip(templates, "12", strict=True)]
         assert texts(start.edited(Edits(inserted=wanted))).keys() == {"one", "two"}
+
+    def test_line_goes_to_no_file_that_another_package_reads(self, shop):
+        files = {"one": INCLUDE, "two": '#include "one"\n', "common": HEADER + lines("a")}
+        start, (one, _) = draft(("p", "two", "amd64"), ("q", "common", "amd64"), **files)
+        edited = start.edited(Edits(inserted=[(one, SONAME, Spec("b", "1"))]))
+        assert texts(edited).keys() <= {"one", "two"}
+
+    def test_packages_that_want_other_tags_each_get_a_line(self, shop):
+        start, templates = draft(*self.PACKAGES, **dict(self.FILES))
+        specs = Spec("b", "1"), Spec("b", "1", (("arch", "i386"),))
+        wanted = [(t, SONAME, spec) for t, spec in zip(templates, specs, strict=True)]
+        assert texts(start.edited(Edits(inserted=wanted))).keys() == {"one", "two"}
+
+    @pytest.mark.parametrize(("examined", "tags"), [([SONAME], "(arch=!i386)"), ([], "")])
+    def test_line_is_kept_from_an_includer_that_was_seen_to_lack_it(self, shop, examined, tags):
+        readers = ("p", "common", "amd64 s390x"), ("p", "two", "i386")
+        start, (common, _) = draft(*readers, common=HEADER + lines("a"), two=INCLUDE)
+        served = [start.served[0], start.served[1]._replace(examined=frozenset(examined))]
+        edited = Draft.of(served).edited(Edits(inserted=[(common, SONAME, Spec("b", "1"))]))
+        assert texts(edited) == {"common": f"{HEADER}{lines('a')} {tags}b 1\n"}
+
+    def test_new_library_follows_a_shared_file_of_comments(self, shop):
+        readers = ("p", "common", "amd64"), ("p", "two", "i386")
+        start, (common, _) = draft(*readers, common="#why\n", two=INCLUDE)
+        edits = Edits(sections=[(common, (Header("b.so", "p"),))])
+        assert texts(start.edited(edits)) == {"common": "#why\nb.so p\n"}
 
     def test_line_for_a_library_whose_header_is_shared(self, shop):
         files = {"one": INCLUDE, "two": INCLUDE, "common": HEADER + lines("a")}
@@ -187,6 +238,19 @@ class TestGeneratedCopy:
     def test_placeholder_stays_with_its_own_symbol(self, shop):
         assert self.carried(" a @V@\n", " a 1\n", " (x)a 1\n b 1\n") == " (x)a @V@\n b 1\n"
 
+    @pytest.mark.parametrize("form", ["@{}@", "${{{}}}", "$({})"])
+    def test_version_is_filled_in(self, shop, form):
+        write("symbols.in", f"{HEADER} a {form.format('DEB_VERSION_UPSTREAM')}\n")
+        assert generated.in_memory("symbols", "2:1.5-3").text == f"{HEADER} a 1.5\n"
+
+    def test_copy_on_disk_changes_with_its_source(self, shop):
+        write("symbols.in", lines("a"))
+        copy = Document.read(str(write("symbols", lines("a"))))
+        changed = generated.with_sources([rewrite.Rewrite(copy, lines("b"), "symbols")])
+        assert {path: text for _, text, path in changed} == dict.fromkeys(
+            ("symbols", "symbols.in"), lines("b")
+        )
+
     def test_placeholder_matters_only_outside_dependencies_and_comments(self, shop):
         write("symbols.in", f"{HEADER}| @OTHER@\n# @WHY@\n")
         assert generated.in_memory("symbols", "1").text == read("symbols.in")
@@ -198,10 +262,17 @@ class TestGeneratedCopy:
 def test_patch_creates_and_deletes_files(shop):
     old = Document.read(str(write("old", lines("a"))))
     changes = [
-        rewrite.Rewrite(old, "", rewrite.DELETED),
+        rewrite.Rewrite(old, old.text, rewrite.DELETED),
         rewrite.Rewrite(Document("new", ""), "x\n", "new"),
     ]
     labels = [
         line for line in rewrite.patch(changes, ()).splitlines() if line[:3] in ("---", "+++")
     ]
     assert labels == ["--- a/old", "+++ /dev/null", "--- /dev/null", "+++ b/new"]
+
+
+def test_patch_is_refused_for_a_file_in_a_deb():
+    packed = Document("x.deb:DEBIAN/symbols", HEADER)
+    packed.is_packed = True
+    with pytest.raises(SymtoolError, match="compressed or packed"):
+        rewrite.patch([rewrite.Rewrite(packed, "", packed.path)], ())

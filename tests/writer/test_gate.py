@@ -27,7 +27,7 @@ def attempt(shop):
     write(COMMON, " shared@Base 1.0\n")
     tree = shop.build(functions("a", "b", "p_one", "p_two", "shared"))
 
-    def prove(path, old, new, *reported, builds=tree, **options):
+    def prove(path, old, new, *reported, builds=tree, is_built=True, **options):
         project = Project(Options())
         matchings = pairing.matched(symtool.scan(builds), project)
         draft = served.draft_of(project, matchings)
@@ -39,7 +39,7 @@ def attempt(shop):
             for kind, name, *more in reported
         ]
         edited = draft.with_texts({document: document.text.replace(old, new)})
-        return symtool.Update(Plan(edited, changes, matchings, **options))
+        return symtool.Update(Plan(edited, changes, matchings if is_built else {}, **options))
 
     return prove
 
@@ -153,3 +153,43 @@ def test_package_that_reads_the_same_file_is_said_to_be_unchecked(attempt):
     write("debian/libother1.symbols", '#include "libdemo1.symbols"\n')
     (warning,) = attempt(*edit, updates=True).warnings
     assert "libother1 shares this file with libdemo1, and was not checked" in warning
+
+
+@pytest.mark.parametrize(
+    ("line", "edited", "reported"),
+    [
+        (" (arch=i386)x@Base 1.0", "#MISSING: 1.2# (arch=i386)x@Base 1.0", []),
+        (" (subst|optional)x_{time_t}@Base 1.0", " (subst|optional)x_l@Base 1.0", []),
+        (' (optional|regex)"^q_" 1.0', ' (optional|regex)"^q_" 1.1', [("bump", "b")]),
+        (" (arch=i386)x@Base 1.0", " (arch=i386)x@Base 1.1", [("bump", "p_one")]),
+    ],
+)
+def test_line_that_no_build_shows_may_not_change_unasked(attempt, line, edited, reported):
+    write(MAIN, f"{read(MAIN)}{line}\n")
+    with pytest.raises(symtool.SymtoolError, match="not asked"):
+        attempt(MAIN, line, edited, *reported)
+
+
+def test_only_a_restarted_package_may_rename_its_library_and_change_its_fields(attempt):
+    edit = (MAIN, HEADER, "libdemo.so.2 libdemo2 #MINVER#\n* Name: value\n")
+    options = {"is_built": False, "sonames": {"libdemo.so.1": "libdemo.so.2"}}
+    assert attempt(*edit, restarted=frozenset(["libdemo1"]), **options).files
+    with pytest.raises(symtool.SymtoolError, match=r"would drop libdemo\.so\.1"):
+        attempt(*edit, **options)
+
+
+def test_report_for_one_package_allows_nothing_in_anothers_own_file(attempt):
+    path = write("debian/libother1.symbols", f'{HEADER} b@Base 1.0\n#include "common"\n')
+    with pytest.raises(symtool.SymtoolError, match=r"not asked.* for libother1"):
+        attempt(str(path), "b@Base 1.0", "b@Base 1.2", ("bump", "b"))
+
+
+@pytest.mark.parametrize("shown", ["new@Base", "p_new@Base"])
+def test_export_that_a_log_shows_needs_a_line(attempt, shop, shown):
+    text = read(MAIN)
+    write(MAIN, text.replace(' (regex)"^p_" 1.0\n', ""))
+    log = shop.log(shop.build(functions("a", "b", "shared", shown.partition("@")[0])), MAIN)
+    write(MAIN, f"{text} new@Base 1.2\n")
+    line = ' (regex)"^p_" 1.0\n' if shown.startswith("p_") else " new@Base 1.2\n"
+    with pytest.raises(symtool.SymtoolError, match=f"have dpkg find '{shown}' new"):
+        attempt(MAIN, line, "", ("removed", shown.partition("@")[0]), builds=log)

@@ -129,10 +129,13 @@ class TestStreams:
         assert run("sh", "-c", "symtool check -f symbols - <&-").status == 2
 
 
-def test_saved_file_keeps_its_mode_and_leaves_nothing_beside_it(shop):
+def test_saved_file_keeps_its_mode_and_owner_and_leaves_nothing_beside_it(shop):
     write("symbols", TEXT).chmod(0o640)
+    # Only root can give a file away.
+    os.chown("symbols", owner := os.geteuid() or 1234, -1)
     api.bump("symbols", "a", version="2.0").save()
-    assert (os.listdir(), os.stat("symbols").st_mode & 0o777) == (["symbols"], 0o640)
+    status = os.stat("symbols")
+    assert (os.listdir(), status.st_mode & 0o777, status.st_uid) == (["symbols"], 0o640, owner)
 
 
 def test_folder_is_locked_while_its_files_are_replaced(shop, monkeypatch):
