@@ -108,7 +108,7 @@ def measure(*command, allowed=(0,)):
 
 
 def in_scratch(job, *arguments):
-    with tempfile.TemporaryDirectory() as work, chdir(work):
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work, chdir(work):
         return job(*arguments)
 
 

@@ -50,6 +50,16 @@ def status_of(*command):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+        kill_strays(env["TMPDIR"])
+
+
+def kill_strays(scratch):
+    """A tool can start children in process groups of their own. They keep its TMPDIR."""
+    mark = os.fsencode(f"\0TMPDIR={scratch}\0")
+    for environment in Path("/proc").glob("[0-9]*/environ"):
+        with suppress(OSError):
+            if mark in b"\0" + environment.read_bytes():
+                os.kill(int(environment.parent.name), signal.SIGKILL)
 
 
 def set_up(tree):
