@@ -40,7 +40,7 @@ def tree(shop):
         ' (optional)gone@V1 1.0\n (c++|optional)"a@V1" 1.0\n',
         "libgone.so.1 libdemo1 #MINVER#\n x@V1 1.0\n",
         "| #PACKAGE# #CURVER#\n",
-        " a@V1 0:1.2-1\n",
+        " (optional)a@V1 0:1.2-1\n",
         "* Ignore-Blacklist-Groups: aeabi\n* Allow-Internal-Symbol-Groups: gomp\n",
     ],
 )
@@ -126,6 +126,7 @@ def test_tree_speaks_for_all_of_a_packages_libraries_and_a_file_for_itself(tree)
     [
         (" (symver|optional)V1@V2 1.0\n", {("removed", "V1@V2")}),
         ("#MISSING: 1.1# (symver)V1@V1 1.0\n", set()),
+        (" (regex)V1@V1 1.0\n", {("removed", "V1@V1")}),
         (' (regex)"V1@V1x?" 1.0\n', {("removed", "V1@V1x?")}),
         (' (c++|arch=i386)"f()@V1" 1.0\n', set()),
     ],
@@ -133,6 +134,17 @@ def test_tree_speaks_for_all_of_a_packages_libraries_and_a_file_for_itself(tree)
 def test_line_that_only_resembles_a_slip_covers_nothing(tree, lines, expected):
     text = HEADER + LISTED.replace(" b@V1 1.0\n", "") + lines
     assert reported(text, tree) == {("added", "b@V1"), *expected}
+
+
+def test_what_a_prediction_only_tolerates_is_new_once_a_build_shows_it(tree):
+    text = HEADER + LISTED.replace("b@V1", '(regex|optional=unpredictable)"^b"')
+    assert reported(text, tree) == {("added", "b@V1")}
+
+
+def test_line_that_is_marked_as_missing_is_had_only_if_it_is_back(tree):
+    text = f"{HEADER}#MISSING: 1.1# a@V1 1.0\n#MISSING: 1.1# gone@V1 1.0\n"
+    ((view,),) = Matching([Pairing(symtool.scan(tree)[0], template(text))]).views.values()
+    assert list(map(view.has, view.matcher.entries)) == [True, False]
 
 
 def test_pattern_for_another_architecture_is_widened_and_not_repeated(tree):

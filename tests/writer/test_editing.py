@@ -9,9 +9,12 @@ from symtool.reader.entry import Place
 from symtool.reader.lines import Comment, Header, Spec
 from symtool.reader.template import Loader
 from symtool.reconciler.edits import Edits
-from symtool.writer import edit, generated, rewrite
+from symtool.reconciler.interface.hiding import Pattern
+from symtool.reconciler.interface.script import Node
+from symtool.writer import edit, generated, rewrite, version_script
 from symtool.writer.draft import Draft
 from symtool.writer.served import Served
+from symtool.writer.settings import SettingsEdit
 
 SONAME = "libdemo.so.1"
 INCLUDE = '#include "common"\n'
@@ -198,6 +201,29 @@ class TestSharedInclude:
         with pytest.raises(SymtoolError, match="need different edits"):
             start.edited(Edits(requested={Place(one.root, 1): asked}))
 
+    def test_package_edits_its_own_file_though_another_reads_it(self, shop):
+        readers = [(package, "one", "amd64") for package in "pq"]
+        start, (one, _) = draft(*readers, one=HEADER + lines("a"))
+        edits = Edits(requested={Place(one.root, 1): {("p", SONAME): (Spec("a", "2"),)}})
+        assert texts(start.edited(edits)) == {"one": f"{HEADER} a 2\n"}
+
+    def test_architectures_that_all_have_it_share_one_untagged_line(self, shop):
+        files = {"one": INCLUDE, "two": INCLUDE, "common": HEADER + lines("a")}
+        start, templates = draft(*self.ARCHITECTURES, **files)
+        specs = Spec("b", "1"), Spec("b", "1", (("arch", "i386"),))
+        wanted = [(t, SONAME, spec) for t, spec in zip(templates, specs, strict=True)]
+        assert texts(start.edited(Edits(inserted=wanted))) == {"common": HEADER + lines("a b")}
+
+    def test_line_gains_the_architectures_of_an_includer_that_wants_it(self, shop):
+        readers = ("p", "common", "amd64 s390x"), ("p", "two", "i386")
+        start, (common, two) = draft(*readers, common=HEADER + lines("a"), two=INCLUDE)
+        wanted = [
+            (common, SONAME, Spec("b", "1", (("arch", "amd64"),))),
+            (two, SONAME, Spec("b", "1")),
+        ]
+        edited = texts(start.edited(Edits(inserted=wanted)))
+        assert edited == {"common": f"{HEADER}{lines('a')} (arch=amd64 i386)b 1\n"}
+
     def test_new_library_leaves_an_includers_lines_with_theirs(self, shop):
         readers = ("p", "common", "amd64"), ("p", "two", "i386")
         start, templates = draft(*readers, common=f"#why\n{HEADER}", two=INCLUDE + lines("a"))
@@ -276,3 +302,32 @@ def test_patch_is_refused_for_a_file_in_a_deb():
     packed.is_packed = True
     with pytest.raises(SymtoolError, match="compressed or packed"):
         rewrite.patch([rewrite.Rewrite(packed, "", packed.path)], ())
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", "k = 1\n"),
+        ("\ufeff", "\ufeffk = 1\n"),
+        ("a = 1", "a = 1\nk = 1\n"),
+        ("a = 1\r\n", "a = 1\r\nk = 1\r\n"),
+        ("a = 1\n\n# Why.\n[t]\n", "a = 1\nk = 1\n\n# Why.\n[t]\n"),
+    ],
+)
+def test_setting_is_added_in_the_files_own_layout(before, after):
+    document = Document("symtool.toml", before)
+    assert [changed.text for changed in SettingsEdit(document, {"k": 1}).proved()] == [after]
+    assert SettingsEdit(document, {}).proved() == []
+
+
+def test_version_script_quotes_what_ld_would_misread_and_explains_patterns():
+    names = [Pattern(name, is_glob=False) for name in ("plain", "local", "a-b")]
+    globs = [Pattern("_ZN1A*", ("A",)), Pattern("_ZTV*")]
+    script = version_script.format_script(SONAME, [Node("", [*names, *globs])])
+    assert [line.split() for line in script.splitlines() if line.startswith("    ")] == [
+        ["plain;"],
+        ['"local";'],
+        ['"a-b";'],
+        ["_ZN1A*;", "#", "A"],
+        ["_ZTV*;", "#", "vtables"],
+    ]

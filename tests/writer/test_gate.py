@@ -27,7 +27,7 @@ def attempt(shop):
     write(COMMON, " shared@Base 1.0\n")
     tree = shop.build(functions("a", "b", "p_one", "p_two", "shared"))
 
-    def prove(path, old, new, *reported, builds=tree, is_built=True, **options):
+    def prove(path, old, new, *reported, builds=tree, is_built=True, others=(), **options):
         project = Project(Options())
         matchings = pairing.matched(symtool.scan(builds), project)
         draft = served.draft_of(project, matchings)
@@ -38,6 +38,7 @@ def attempt(shop):
             symtool.Change(kind=kind, symbol=f"{name}@Base", **where, **dict(more))
             for kind, name, *more in reported
         ]
+        changes += others
         edited = draft.with_texts({document: document.text.replace(old, new)})
         return symtool.Update(Plan(edited, changes, matchings if is_built else {}, **options))
 
@@ -193,3 +194,35 @@ def test_export_that_a_log_shows_needs_a_line(attempt, shop, shown):
     line = ' (regex)"^p_" 1.0\n' if shown.startswith("p_") else " new@Base 1.2\n"
     with pytest.raises(symtool.SymtoolError, match=f"have dpkg find '{shown}' new"):
         attempt(MAIN, line, "", ("removed", shown.partition("@")[0]), builds=log)
+
+
+def test_new_library_that_is_left_unapplied_stays_unlisted(attempt, shop):
+    names = functions("a", "b", "p_one", "shared")
+    tree = shop.tree(shop.library(names), shop.library(functions("c"), "libnew.so.1"))
+    left = symtool.Change(
+        kind="library-added", package="libdemo1", soname="libnew.so.1", blocked=True
+    )
+    edit = (MAIN, "a@Base 1.0", "a@Base 1.2", ("bump", "a"))
+    assert attempt(*edit, builds=tree, others=[left], updates=True).files
+
+
+def test_reported_pattern_takes_its_exports_along(attempt):
+    write(MAIN, read(MAIN).replace('"^p_"', '"^p_.*@Base"'))
+    assert attempt(MAIN, 'Base" 1.0', 'Base" 1.2', ("bump", "^p_.*")).files
+
+
+def test_another_dependency_at_the_same_version_lowers_nothing(attempt):
+    write(MAIN, read(MAIN).replace(HEADER, f"{HEADER}| libdemo1-more\n"))
+    assert attempt(MAIN, "b@Base 1.0", "b@Base 1.0 1", ("bump", "b")).files
+
+
+def test_one_new_line_may_replace_a_line_and_the_one_that_it_shadows(attempt):
+    assert attempt(MAIN, "0.5\n a@Base 1.0", "1.2", ("bump", "a")).files
+
+
+def test_pattern_that_changes_gives_no_other_line_leave_to_weaken(attempt):
+    lines = ' (arch=i386)x@Base 1.0\n (regex|optional)"^q_" 1.0\n'
+    write(MAIN, read(MAIN) + lines)
+    edited = lines.replace("i386", "i386|optional").replace('" 1.0', '" 1.2')
+    with pytest.raises(symtool.SymtoolError, match="stop requiring 'x@Base'"):
+        attempt(MAIN, lines, edited, ("bump", "x"), ("bump", "q_one"))
