@@ -139,6 +139,8 @@ def test_line_that_only_resembles_a_slip_covers_nothing(tree, lines, expected):
 def test_what_a_prediction_only_tolerates_is_new_once_a_build_shows_it(tree):
     text = HEADER + LISTED.replace("b@V1", '(regex|optional=unpredictable)"^b"')
     assert reported(text, tree) == {("added", "b@V1")}
+    ((view,),) = Matching([Pairing(symtool.scan(tree)[0], template(text))]).views.values()
+    assert ("b@V1" in view.covered, view.new) == (False, ["b@V1"])
 
 
 def test_line_that_is_marked_as_missing_is_had_only_if_it_is_back(tree):

@@ -175,6 +175,41 @@ def test_hunk_of_a_file_that_has_shrunk_goes_by_its_neighbours(shop, mark):
     assert found(log) == (set() if mark else {loss("f20", WIDE)})
 
 
+@pytest.mark.parametrize("listing", ["", LISTING])
+def test_hunk_that_starts_among_the_fields_goes_by_its_line_number(shop, listing):
+    fields = "".join(f"* Field-{letter}: x\n" for letter in "ABC")
+    write("symbols", f"{HEADER}{LISTING}{WIDE} libdemo1 #MINVER#\n{fields}{listing}")
+    wide = shop.library(functions("a") + (without() if listing else ""), WIDE)
+    log = shop.log(shop.tree(shop.library(without()), wide), "symbols")
+    assert found(log) == {("added", WIDE, "a@Base", False)}
+
+
+def test_hunk_is_the_only_librarys_whatever_has_become_of_its_lines(shop):
+    log = shop.log(shop.build(without() + functions("f22a")), write("symbols", HEADER + LISTING))
+    write("symbols", HEADER)
+    assert found(log) == {("added", "libdemo.so.1", "f22a@Base", False)}
+
+
+@pytest.mark.parametrize(
+    ("rival", "dropped", "is_refused"),
+    [
+        (" f20@Base 1.0\n", "", False),
+        (" f20@Base 1.0\n", " f19@Base 1.0\n", True),
+        (" f20@Base 1.0\n f21@Base 1.0\n", "", True),
+        ("#MISSING: 1.1# f20@Base 1.0\n f21@Base 1.0\n", "", False),
+    ],
+)
+def test_loss_is_excused_only_if_no_rival_would_fail_on_it(shop, rival, dropped, is_refused):
+    wide = f"{WIDE} libdemo1 #MINVER#\n{LISTING}"
+    tree = shop.tree(shop.library(functions("a")), shop.library(without("f20"), WIDE))
+    log = shop.log(tree, write("symbols", f"{HEADER} a@Base 1.0\n{wide}"))
+    write("symbols", HEADER + rival + wide.replace(" f20", " (optional)f20").replace(dropped, ""))
+    if is_refused:
+        refused("cannot tell which library", log)
+    else:
+        assert found(log) == {loss("f20", WIDE, fails=False)}
+
+
 def test_log_that_was_taken_in_shows_no_difference(two_libraries):
     api.reconcile("symbols", two_libraries).apply(accept_removals=True).save()
     assert found(two_libraries) == set()

@@ -150,6 +150,12 @@ class TestSharedInclude:
         edited = start.edited(Edits(inserted=[(one, SONAME, Spec("b", "1"))]))
         assert texts(edited) == {"one": HEADER + INCLUDE + lines("b")}
 
+    def test_line_that_one_wants_stays_out_of_a_sorted_shared_file(self, shop):
+        files = {**dict(self.FILES), "one": HEADER + INCLUDE + lines("x")}
+        start, (one, _) = draft(*self.PACKAGES, **files)
+        edited = start.edited(Edits(inserted=[(one, SONAME, Spec("b", "1"))]))
+        assert texts(edited) == {"one": HEADER + INCLUDE + lines("b x")}
+
     def test_packages_that_want_it_at_two_versions_each_get_a_line(self, shop):
         start, templates = draft(*self.PACKAGES, **dict(self.FILES))
         wanted = [(t, SONAME, Spec("b", minver)) for t, minver in zip(templates, "12", strict=True)]

@@ -226,3 +226,27 @@ def test_pattern_that_changes_gives_no_other_line_leave_to_weaken(attempt):
     edited = lines.replace("i386", "i386|optional").replace('" 1.0', '" 1.2')
     with pytest.raises(symtool.SymtoolError, match="stop requiring 'x@Base'"):
         attempt(MAIN, lines, edited, ("bump", "x"), ("bump", "q_one"))
+
+
+def test_library_is_matched_in_full_again(attempt, shop):
+    """A log would vouch for both of a constructor's names, which are demangled alike."""
+    write(MAIN, f"{read(MAIN)} _ZN1AC1Ev@Base 1.0\n")
+    tree = shop.build(functions("a", "b", "p_one", "shared", "_ZN1AC1Ev"))
+    both = " _ZN1AC1Ev@Base 1.0\n _ZN1AC2Ev@Base 1.0\n"
+    with pytest.raises(symtool.SymtoolError, match=r"find 'A::A\(\)@Base' lost"):
+        attempt(MAIN, " _ZN1AC1Ev@Base 1.0\n", both, ("added", "_ZN1AC2Ev"), builds=tree)
+
+
+def test_new_librarys_lines_are_proved_too(attempt, shop):
+    tree = shop.tree(shop.library(functions("c"), "libnew.so.1"))
+    added = symtool.Change(kind="library-added", package="libdemo1", soname="libnew.so.1")
+    section = "libnew.so.1 libdemo1 #MINVER#\n c@Base 1.2\n wrong@Base 1.2\n"
+    with pytest.raises(symtool.SymtoolError, match="find 'wrong@Base' lost"):
+        attempt(MAIN, HEADER, section + HEADER, builds=tree, others=[added])
+
+
+def test_reported_pattern_may_not_be_split_into_other_patterns(attempt):
+    write(MAIN, f'{read(MAIN)} (regex|optional)"^q_" 1.0\n')
+    edited = ' (regex|optional)"^q_" 1.2\n (regex|optional)"^q_two" 1.2\n'
+    with pytest.raises(symtool.SymtoolError, match=r"'\^q_two', which was not asked"):
+        attempt(MAIN, ' (regex|optional)"^q_" 1.0\n', edited, ("bump", "q_one"))

@@ -57,14 +57,14 @@ class Locator:
         leading = takewhile(lambda line: not isinstance(line.content, Header), lines)
         old = [line.content for line in leading if line.sign != "+"]
         known = [entry for entry in old if isinstance(entry, TemplateEntry)]
-        fields = len(old) - len(known)
-        if soname := self._unmoved(hunk.start + fields if known else hunk.start, known):
+        if soname := self._unmoved(hunk.start, known):
             return soname
         # The file was edited since, perhaps by taking in this very log.
         votes = Counter(s for entry in known for s in self._holders.get(self._key(entry), ()))
         most = max(votes.values(), default=0)
         best = [soname for soname, count in votes.items() if count == most]
         if len(best) > 1:
+            fields = len(old) - len(known)
             span = range(hunk.start + fields, max(hunk.start, hunk.new_start) + fields + 1)
             best = [soname for soname in best if self._line_of(known[0], soname) in span]
         if len(best) != 1:
