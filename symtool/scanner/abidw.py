@@ -56,7 +56,11 @@ def read_types(library: Library, debug_files: Sequence[Origin], is_everything: b
     table = corpus.type_table(root)
     # With -g1, every function looks like void f(void), as only a few can really be.
     is_empty = not table.declarations or (not table.has_types and len(library.exports) > _FEW)
-    is_expected = any(export.size and export.type != "IFUNC" for export in library.exports.values())
+    # Debug information describes neither an indirect function nor the resolver that GCC writes.
+    is_expected = any(
+        export.size and export.type != "IFUNC" and ".resolver@" not in symbol
+        for symbol, export in library.exports.items()
+    )
     if done.returncode or (is_empty and is_expected):
         cause = decode(done.stderr).strip().partition("\n")[0] or "it gives no export a type"
         raise SymtoolError(f"abidw cannot read its debug information: {cause}", str(library.origin))

@@ -265,6 +265,13 @@ def test_indirect_functions_are_a_gap_in_debug_information(shop):
     assert "f@Base" in gap["reason"]
 
 
+def test_a_library_of_clones_alone_is_judged_by_its_headers(shop):
+    code = '__attribute__((target_clones("avx2", "default"))) int f({{int|double}} x) { return x; }'
+    trees = releases(shop, "int f({{int|double}});", code, flags=("-g",))
+    assert [effect for effect, _ in causes_of(*trees)] == ["break"]
+    assert said(*(tree.library for tree in trees))["verdict"] == "unchecked"
+
+
 def test_an_interface_class_is_a_gap_in_debug_information(shop):
     header = "struct Listener { virtual int a() = 0; }; int f(Listener *);"
     tree = release(shop, 0, header, "int f(Listener *l) { return l->a(); }", cxx=True)
