@@ -30,7 +30,7 @@ _WITHOUT_CLANG = (
 
 
 class HeaderReader:
-    """What it gives can be used until `close`. The code that reads is imported on first use."""
+    """What it gives serves until the cache is closed. Its code is imported on first use."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class HeaderReader:
         baselines: Sequence[Build],
         diagnostics: Diagnostics,
         *,
-        cache: Cache | None = None,
+        cache: Cache,
         baseline_directories: Sequence[str] = (),
         archive_for: "Callable[[str], Archive] | None" = None,
     ) -> None:
@@ -50,11 +50,8 @@ class HeaderReader:
         self._baselines = baselines
         self._baseline_directories = baseline_directories
         self._diagnostics = diagnostics
-        self._cache = cache or Cache()
+        self._cache = cache
         self._releases: dict[object, Headers] = {}
-
-    def close(self) -> None:
-        self._cache.close()
 
     def are_needed(self, builds: Sequence[Build]) -> bool:
         """Whether a flag or setting was given that cannot do without them."""
@@ -251,7 +248,7 @@ class HeaderReader:
         from symtool.scanner.headers.cached import CachedClang
 
         compiler = clang.find()
-        return CachedClang(compiler, self._cache) if compiler else None
+        return CachedClang(compiler, self._cache, self._project.options.jobs) if compiler else None
 
 
 def _name(build: Build) -> str:

@@ -97,7 +97,7 @@ class Headers:
             )
         setting, target = self._setting, self._setting.target(arch)
         if arch not in self._installations:
-            return self.on(self.primary).repeated_for(target)
+            return self.on(self.primary).repeated_for(target, not setting.is_baseline)
         installation = self._installations[arch]
         files, dependencies = installation.files, installation.dependencies
         initial, failures, self._unmet = flags.initial(files, dependencies)

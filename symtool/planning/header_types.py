@@ -121,7 +121,7 @@ class HeaderTypes:
 
     def _read_tables(self, arch: str) -> Tables:
         old, new = (
-            types.joined([parse.types for parse in headers.on(arch).parses if parse.types])
+            types.joined([p.packed_types.value for p in headers.on(arch).parses if p.packed_types])
             for headers in (self._old, self._new)
         )
         return old, new

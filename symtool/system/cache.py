@@ -67,6 +67,9 @@ class Cache:
         self._path = ""
         self._cleanup.close()
 
+    def on_close(self, release: Callable[[], None]) -> None:
+        self._cleanup.callback(release)
+
     @property
     def path(self) -> str:
         with self._opening:

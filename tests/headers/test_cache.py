@@ -11,6 +11,7 @@ from support import HEADER, functions, run, symtool, write
 
 import symtool as api
 from symtool.scanner.headers import cached, clang
+from symtool.scanner.headers.pool import Pool
 from symtool.system import workers
 from symtool.system.cache import Cache
 
@@ -26,8 +27,8 @@ def home(shop, monkeypatch):
 @pytest.fixture
 def parses(home, monkeypatch):
     """The jobs that clang has been run on."""
-    jobs, original = [], clang.run
-    monkeypatch.setattr(clang, "run", lambda job: jobs.append(job) or original(job))
+    jobs, original = [], Pool.run
+    monkeypatch.setattr(Pool, "run", lambda *given: jobs.append(given[1]) or original(*given))
     return jobs
 
 

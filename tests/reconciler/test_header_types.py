@@ -1,6 +1,7 @@
 """Types and constants from headers alone, on the architecture that was built and on others."""
 
 import shutil
+from contextlib import closing
 
 import pytest
 from releases import causes_in, causes_of, release, releases, spelled
@@ -11,6 +12,7 @@ from symtool.reconciler.types import vtables
 from symtool.scanner import abidw, files
 from symtool.scanner.headers import clang, targets
 from symtool.scanner.headers.job import Job
+from symtool.scanner.headers.pool import Pool
 
 STRIPPED = {"flags": ("-s",)}
 MESSAGE = (
@@ -318,7 +320,7 @@ def test_slots_and_offsets_are_those_of_gcc(shop, arch):
     tree = release(shop, 0, header, code, cxx=True, arch=arch)
     path, compiler = str((tree.path / "usr/include/demo.h").resolve()), clang.find()
     flags = ("-x", "c++", *targets.target(arch, "bookworm").flags)
-    job = Job(compiler.library, f'#include "{path}"', flags, {path: path}, frozenset(), types=True)
+    job = Job(f'#include "{path}"', flags, {path: path}, frozenset())
     by_gcc = abidw.read_types(files.read_library(str(tree.library)), [], True)
 
     def facts(table):
@@ -333,4 +335,5 @@ def test_slots_and_offsets_are_those_of_gcc(shop, arch):
         }
 
     assert len(facts(by_gcc)) == 12
-    assert facts(clang.run(job).types) == facts(by_gcc)
+    with closing(Pool(compiler.library)) as pool:
+        assert facts(pool.run(job, lambda _: True).packed_types.value) == facts(by_gcc)

@@ -13,18 +13,16 @@ from typing import NamedTuple, TypeVar, cast
 
 from symtool.scanner.headers import clang
 from symtool.scanner.headers.job import Job, Parse
-from symtool.system import programs
+from symtool.scanner.headers.pool import Pool
 from symtool.system.cache import Cache, digest, file_digest
-from symtool.system.workers import Once
 
-HANG = "clang did not finish"
 NOT_FOUND = re.compile(r"'(.+)' file not found")
 # Where clang looks unasked, for headers and for the newest GCC.
 _DEFAULT_DIRECTORIES = ("/usr/local/include", "/usr/include", "/usr/lib/gcc", "/usr/lib/gcc-cross")
 _PATH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 _DIRECTORY_FLAG = re.compile(r"-I|-i(system|dirafter|quote)|-resource-dir=|--sysroot=|(?!-)")
-# All that the worker may import.
-_LAYERS = ("scanner", "cxx", "model", "system")
+# The old one and the new one are read side by side.
+_RELEASES = 2
 _Value = TypeVar("_Value")
 
 
@@ -39,28 +37,34 @@ class _Entry(NamedTuple):
 class CachedClang:
     """Thread-safe. Make one for each run: it takes files to stay as it first saw them."""
 
-    def __init__(self, compiler: clang.Clang, store: Cache) -> None:
+    def __init__(self, compiler: clang.Clang, store: Cache, jobs: int) -> None:
         self.compiler = compiler
         self.store = store
+        self._pool = Pool(compiler.library, started=min(jobs, _RELEASES))
+        store.on_close(self._pool.close)
         self._started = time.time()
-        self._parses: Once[Parse] = Once()
-        # For each of those that is stored, a digest of all that it depends on.
-        self._origins: dict[int, str] = {}
+        self._parses: dict[str, Parse] = {}
+        self._locks: dict[str, threading.Lock] = {}
         self._content = cache(file_digest)
         self._listings: dict[str, str] = {}
         self._listing_lock = threading.Lock()
 
-    def run(self, job: Job) -> Parse:
-        library = os.stat(job.libclang)
+    def run(self, job: Job, wants_types: Callable[[Parse], bool]) -> Parse:
+        library = os.stat(self.compiler.library)
         installation = (library.st_ino, library.st_size, library.st_mtime_ns, _own_code())
-        key = digest(installation, sorted(_search_path(job)), _ordered(job))
-        return self._parses.get(key, lambda: self._recall(key) or self._parse(key, job))
+        key = digest(self.compiler, installation, sorted(_search_path(job)), _ordered(job))
+        with self._locks.setdefault(key, threading.Lock()):
+            parse = self._parses.get(key) or self._recall(key)
+            if not parse or (not parse.packed_types and not parse.failure and wants_types(parse)):
+                parse = self._stored(key, job, self._pool.run(job, wants_types))
+            self._parses[key] = parse
+            return parse
 
     def derived(
         self, compute: Callable[[], _Value], parses: Sequence[Parse], *more: object
     ) -> _Value:
         """What `compute` makes of these parses, the files that they read, and `more`."""
-        origins = [self._origins.get(id(parse)) for parse in parses]
+        origins = [parse.origin for parse in parses]
         if not origins or not all(origins):
             return compute()
         key = digest(origins, more)
@@ -70,26 +74,19 @@ class CachedClang:
 
     def _recall(self, key: str) -> Parse | None:
         entry = self.store.load(key)
-        if not isinstance(entry, _Entry):
-            return None
-        if self._inputs(entry.contents, entry.listings) != entry[1:]:
-            return None
-        self._origins[id(entry.parse)] = digest(key, *entry[1:])
-        return entry.parse
+        if isinstance(entry, _Entry) and self._inputs(*entry[1:]) == entry[1:]:
+            return entry.parse
+        return None
 
-    def _parse(self, key: str, job: Job) -> Parse:
-        try:
-            parse = clang.run(job)
-        except programs.Timeout:
-            return Parse(failure=f"{HANG} in {clang.SECONDS} seconds")
+    def _stored(self, key: str, job: Job, parse: Parse) -> Parse:
         # A failure may be this moment's, and so may a file that is being edited.
-        if not parse.failure and not any(map(self._is_fresh, parse.files)):
-            directories = {*_search_path(job), *map(os.path.dirname, parse.files)}
-            files = (*parse.files, *_missed(parse))
-            entry = _Entry(parse, *self._inputs(files, directories))
-            self.store.store(key, entry)
-            self._origins[id(parse)] = digest(key, *entry[1:])
-        return parse
+        if parse.failure or any(map(self._is_fresh, parse.files)):
+            return parse
+        directories = {*_search_path(job), *map(os.path.dirname, parse.files)}
+        inputs = self._inputs(sorted({*parse.files, *_missed(parse)}), sorted(directories))
+        entry = _Entry(parse._replace(origin=digest(key, *inputs)), *inputs)
+        self.store.store(key, entry)
+        return entry.parse
 
     def _is_fresh(self, path: str) -> bool:
         return not os.path.isfile(path) or self._started < os.path.getmtime(path) <= time.time()
@@ -106,13 +103,15 @@ class CachedClang:
             # It ends a cycle of links.
             self._listings[directory] = ""
             if os.path.isdir(directory) and os.access(directory, os.R_OK):
-                items = sorted(map(self._described, os.scandir(directory)))
-                self._listings[directory] = digest(items)
+                items = list(os.scandir(directory))
+                others = (item for item in items if not item.is_file(follow_symlinks=False))
+                names = "/".join(sorted([item.name for item in items]))
+                self._listings[directory] = digest(names, sorted(map(self._described, others)))
         return self._listings[directory]
 
     def _described(self, item: os.DirEntry[str]) -> tuple[str, str, str]:
         if not item.is_symlink():
-            return item.name, "", self._listing(item.path) if item.is_dir() else ""
+            return item.name, "", self._listing(item.path)
         target = os.path.realpath(item.path)
         return item.name, target if os.path.exists(target) else "", self._listing(target)
 
@@ -140,6 +139,5 @@ def _ordered(job: Job) -> list[object]:
 @cache
 def _own_code() -> str:
     package = Path(__file__).parents[2]
-    patterns = (f"{layer}/**/*.py" for layer in _LAYERS)
-    names = sorted(n for p in patterns for n in glob.glob(p, root_dir=package, recursive=True))
+    names = sorted(glob.glob("**/*.py", root_dir=package, recursive=True))
     return digest(sys.version, [file_digest(str(package / name)) for name in names])

@@ -1,26 +1,13 @@
-"""Finds clang, and runs its library in a process that may hang or crash."""
+"""Finds clang."""
 
 import glob
 import os
-import pickle
 import re
 import shutil
-import sys
-from pathlib import Path
 from typing import NamedTuple
 
-from symtool.scanner.headers.job import Job, Parse
-from symtool.system import programs
-from symtool.system.text import decode
-
-# For one run of the worker, which may parse several times to lay out types.
+# For one parse, and again for laying out its types.
 SECONDS = 180
-# -I keeps the current directory, which may be anyone's source tree, off the module path.
-_WORKER = (
-    *("-I", "-c"),
-    "import sys; sys.path.insert(0, sys.argv[1]); "
-    "from symtool.scanner.headers.worker import main; main()",
-)
 
 
 class Clang(NamedTuple):
@@ -59,14 +46,3 @@ def _installation(program: str) -> Clang | None:
     if library is None or headers is None:
         return None
     return Clang(library, os.path.dirname(os.path.dirname(headers)), program)
-
-
-def run(job: Job) -> Parse:
-    """Safe to call from several threads. Raises programs.Timeout if clang hangs."""
-    command = [sys.executable, *_WORKER, str(Path(__file__).parents[3])]
-    done = programs.run(command, pickle.dumps(job), seconds=SECONDS)
-    if done.returncode:
-        last_words = decode(done.stderr).strip().rpartition("\n")[2]
-        return Parse(failure=": ".join(filter(None, ("clang crashed", last_words))))
-    parse: Parse = pickle.loads(done.stdout)
-    return parse

@@ -23,8 +23,9 @@ _MACRO = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+((?>(?:[^\n\\]|\\
 _NO_NUMBER = re.compile(r'[{};"]|__(attribute|declspec|LINE|COUNTER)|_Pragma|^\s*$')
 
 
-def with_types(clang: LibClang, job: Job, unit: c_void_p, parse: Parse) -> Parse:
-    questions = Questions(clang, job, unit)
+def type_table(
+    clang: LibClang, job: Job, unit: c_void_p, parse: Parse, questions: Questions
+) -> TypeTable:
     target = c_void_p(clang.getTranslationUnitTargetInfo(unit))
     pointer_size = clang.TargetInfo_getPointerWidth(target)
     converter = Converter(clang, job, parse.problems, questions, pointer_size)
@@ -35,8 +36,7 @@ def with_types(clang: LibClang, job: Job, unit: c_void_p, parse: Parse) -> Parse
         collector.ask_for_macros(path, questions)
     questions.ask()
     converter.finish()
-    table = TypeTable(pointer_size, converter.types, collector.declarations, collector.constants)
-    return parse._replace(types=table, questions=questions.asked)
+    return TypeTable(pointer_size, converter.types, collector.declarations, collector.constants)
 
 
 class _Collector:

@@ -1,17 +1,19 @@
 """What passes between symtool and the process that runs libclang."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+import pickle
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar, cast
 
 from symtool.model.interface import Declaration, Instantiation, Record
 from symtool.model.types import TypeTable
 
 # The file that includes the headers. It exists in memory only.
 MAIN_FILE = "/symtool-headers"
+_Value = TypeVar("_Value")
 
 
 class Job(NamedTuple):
-    libclang: str
     source: str
     flags: tuple[str, ...]
     # By real path, the name that reports give each of the library's own headers.
@@ -20,8 +22,8 @@ class Job(NamedTuple):
     wanted: frozenset[str]
     # Without bodies a parse is quicker, but cannot tell which templates the headers define.
     bodies: bool = True
-    # Whether to make the table of types too.
-    types: bool = False
+    # False if only types and errors are wanted.
+    declarations: bool = True
     # What another architecture's Parse asked. Asking it at once spares a second parse.
     questions: tuple[str, ...] = ()
 
@@ -39,14 +41,46 @@ class ClangError(NamedTuple):
         return f"{self.file}:{self.line}: {self.message}" if self.file else self.message
 
 
+class Packed(Generic[_Value]):
+    """Stays a pickle until it is needed. Much of what clang gives only passes into the cache."""
+
+    def __init__(self, value: _Value) -> None:
+        self._pickled = pickle.dumps(value)
+
+    def __getstate__(self) -> dict[str, bytes]:
+        return {"_pickled": self._pickled}
+
+    @cached_property
+    def value(self) -> _Value:
+        return cast(_Value, pickle.loads(self._pickled))
+
+
+class Declared(NamedTuple):
+    declarations: Sequence[Declaration] = ()
+    records: Sequence[Record] = ()
+    instantiations: Sequence[Instantiation] = ()
+
+
 class Parse(NamedTuple):
-    declarations: tuple[Declaration, ...] = ()
-    records: tuple[Record, ...] = ()
-    instantiations: tuple[Instantiation, ...] = ()
+    packed: Packed[Declared] = Packed(Declared())
     problems: tuple[ClangError, ...] = ()
     # The real path of every file that was read.
     files: frozenset[str] = frozenset()
     # Why there is no result at all.
     failure: str = ""
-    types: TypeTable | None = None
+    packed_types: Packed[TypeTable] | None = None
     questions: tuple[str, ...] = ()
+    # If it is in the cache, a digest of all that it depends on.
+    origin: str = ""
+
+    @property
+    def declarations(self) -> Sequence[Declaration]:
+        return self.packed.value.declarations
+
+    @property
+    def records(self) -> Sequence[Record]:
+        return self.packed.value.records
+
+    @property
+    def instantiations(self) -> Sequence[Instantiation]:
+        return self.packed.value.instantiations

@@ -146,10 +146,15 @@ class LibClang:
         setattr(self, name, function)
         return function
 
-    def parse(self, name: str, text: str, flags: Sequence[str], bodies: bool) -> c_void_p | None:
+    def parse(
+        self, name: str, text: str, flags: Sequence[str], bodies: bool, precompiled: str = ""
+    ) -> c_void_p | None:
+        """The text goes on from a unit saved as `precompiled`, whose cursors are left out."""
         unit, content = c_void_p(), encode(text)
+        if precompiled:
+            flags = (*flags, "-include-pch", precompiled, "-Xclang", "-fno-validate-pch")
         status = self.parseTranslationUnit2(
-            c_void_p(self.createIndex(0, 0)),
+            c_void_p(self.createIndex(bool(precompiled), 0)),
             encode(name),
             (c_char_p * len(flags))(*map(encode, flags)),
             len(flags),
@@ -159,6 +164,9 @@ class LibClang:
             ctypes.byref(unit),
         )
         return None if status else unit
+
+    def save(self, unit: c_void_p, path: str) -> bool:
+        return not self.saveTranslationUnit(unit, encode(path), 0)
 
     def text(self, string: _String) -> str:
         return decode(self.getCString(string) or b"")

@@ -10,6 +10,8 @@ from symtool.scanner.headers.libclang import Cursor, CursorKind, CXType, LibClan
 
 _PREFIX = "symtool_question_"
 _NAME = "@"
+_FILE = "/symtool-questions"
+_ACCESS = "-fno-access-control"
 # An answer can raise more questions, as when a template's instance turns out to have a base.
 _MOST_PARSES = 3
 
@@ -25,9 +27,12 @@ def parse(clang: LibClang, job: Job) -> c_void_p | None:
     """The headers, followed by the job's questions."""
     if not job.questions:
         return clang.parse(MAIN_FILE, job.source, job.flags, job.bodies)
-    named = (source.replace(_NAME, f"{_PREFIX}{n}") for n, source in enumerate(job.questions))
-    source = "\n".join([job.source, f"#error {_PREFIX}", *named, ""])
-    return clang.parse(MAIN_FILE, source, (*job.flags, "-fno-access-control"), job.bodies)
+    source = f"{job.source}\n#error {_PREFIX}\n{_numbered(job.questions, 0)}"
+    return clang.parse(MAIN_FILE, source, (*job.flags, _ACCESS), job.bodies)
+
+
+def _numbered(sources: Sequence[str], first: int) -> str:
+    return "".join(f"{s.replace(_NAME, f'{_PREFIX}{n}')}\n" for n, s in enumerate(sources, first))
 
 
 def errors_in_headers(clang: LibClang, unit: c_void_p) -> list[tuple[str, int, str]]:
@@ -38,12 +43,16 @@ def errors_in_headers(clang: LibClang, unit: c_void_p) -> list[tuple[str, int, s
 class Questions:
     """One that makes no sense to the compiler goes unanswered, and harms no other."""
 
-    def __init__(self, clang: LibClang, job: Job, unit: c_void_p) -> None:
+    def __init__(self, clang: LibClang, job: Job, unit: c_void_p, precompiled: str) -> None:
+        """`precompiled` is a path at which to save the unit, so that it is parsed only once."""
         self._clang = clang
         self._job = job
+        self._unit = unit
+        self._precompiled = precompiled
+        self._is_saved = False
         self._open: list[_Question] = []
         self._answers: dict[str, Cursor | None] = {}
-        self._take_answers(unit, job.questions)
+        self._take_answers(unit, job.questions, 0)
 
     def value(
         self, expression: str, take: Callable[[int], None], is_needed: bool = True, macro: str = ""
@@ -83,20 +92,28 @@ class Questions:
                         question.take(answer)
             if not parses_left or not any(question.is_needed for question in self._open):
                 return
-            sources = tuple(dict.fromkeys(question.source for question in self._open))
-            unit = parse(self._clang, self._job._replace(bodies=False, questions=sources))
-            if unit is None:
-                raise SystemExit("while it worked out constants and layouts")
-            self._take_answers(unit, sources)
+            self._parse(tuple(dict.fromkeys(question.source for question in self._open)))
 
     @property
     def asked(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((*self._answers, *(q.source for q in self._open))))
 
-    def _take_answers(self, unit: c_void_p, sources: Sequence[str]) -> None:
+    def _parse(self, sources: Sequence[str]) -> None:
+        # The job's own questions are in the saved unit, and keep their numbers.
+        clang, first = self._clang, len(self._job.questions)
+        self._is_saved = self._is_saved or clang.save(self._unit, self._precompiled)
+        if not self._is_saved:
+            raise SystemExit(f"while it wrote {self._precompiled}")
+        flags = (*self._job.flags, _ACCESS)
+        unit = clang.parse(_FILE, _numbered(sources, first), flags, False, self._precompiled)
+        if unit is None:
+            raise SystemExit("while it worked out constants and layouts")
+        self._take_answers(unit, sources, first)
+
+    def _take_answers(self, unit: c_void_p, sources: Sequence[str], first: int) -> None:
         clang = self._clang
         self._answers |= dict.fromkeys(sources)
         for cursor in clang.children(clang.getTranslationUnitCursor(unit)) if sources else ():
             name = clang.spelling(cursor) if cursor.kind == CursorKind.VARIABLE else ""
             if name.startswith(_PREFIX) and not clang.isInvalidDeclaration(cursor):
-                self._answers[sources[int(name.removeprefix(_PREFIX))]] = cursor
+                self._answers[sources[int(name.removeprefix(_PREFIX)) - first]] = cursor

@@ -8,9 +8,10 @@ from functools import partial
 from symtool.model.build import Library
 from symtool.model.interface import QualifiedName
 from symtool.scanner.headers import conditions
-from symtool.scanner.headers.cached import HANG, NOT_FOUND
+from symtool.scanner.headers.cached import NOT_FOUND
 from symtool.scanner.headers.demands import Demands
 from symtool.scanner.headers.job import ClangError, Parse
+from symtool.scanner.headers.pool import HANG
 from symtool.scanner.headers.search import IncludeSearch
 from symtool.scanner.headers.sources import Sources
 from symtool.scanner.headers.units import Parser, Reading, Unit, explained, merged
@@ -194,20 +195,22 @@ class _Attempts:
                 self._demanded.setdefault(define, set()).update(problem.through)
 
     def _parse(self, unit: Unit, is_useful: Callable[[Parse], object]) -> Parse:
-        """Include directories are added as clang asks for them.
+        """Include directories are added as clang asks for them."""
 
-        Types take further parses, so a later attempt gets them only once it has proved useful.
-        """
+        def is_kept(parse: Parse) -> bool:
+            return not self._flags_to_add(unit, parse) and bool(not self._units or is_useful(parse))
+
         while True:
             self._budget = max(self._budget - 1, 0)
-            parser, job = self._parser, self._parser.job(unit)
-            parse = parser.run(job._replace(types=False) if self._units else job)
-            includes = filter(None, (_missing_include(p.message, unit) for p in parse.problems))
-            flags = dict.fromkeys(f for name in includes for f in self._search.flags_for(name))
-            new = [flag for flag in flags if flag not in parser.flags]
-            if not new or not self._budget:
-                return parser.run(job) if is_useful(parse) else parse
-            self._parser = parser._replace(flags=(*parser.flags, *new))
+            parse = self._parser.run(self._parser.job(unit), is_kept)
+            if not (new := self._flags_to_add(unit, parse)):
+                return parse
+            self._parser = self._parser._replace(flags=(*self._parser.flags, *new))
+
+    def _flags_to_add(self, unit: Unit, parse: Parse) -> list[str]:
+        includes = filter(None, (_missing_include(p.message, unit) for p in parse.problems))
+        flags = dict.fromkeys(f for name in includes for f in self._search.flags_for(name))
+        return [flag for flag in flags if flag not in self._parser.flags and self._budget]
 
 
 def _declares_any(names: Container[QualifiedName], parse: Parse) -> bool:

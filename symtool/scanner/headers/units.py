@@ -1,7 +1,7 @@
 """Translation units: groups of headers, each with the options under which clang reads it."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from symtool.model.interface import Declaration, Key
@@ -70,7 +70,7 @@ class Parser(NamedTuple):
     def compiler(self) -> Clang:
         return self.clang.compiler
 
-    def job(self, unit: Unit, *, bodies: bool = True) -> Job:
+    def job(self, unit: Unit) -> Job:
         lines = [f"#include <{name}>" for name in unit.prelude]
         lines += [f'#include "{path}"' for path in unit.headers]
         flags = (
@@ -81,11 +81,10 @@ class Parser(NamedTuple):
             *unit.defines,
         )
         source = "\n".join([*lines, ""])
-        job = Job(self.compiler.library, source, flags, self.files.names, self.wanted)
-        return job._replace(bodies=bodies and unit.bodies, types=self.with_types)
+        return Job(source, flags, self.files.names, self.wanted, unit.bodies)
 
-    def run(self, job: Job) -> Parse:
-        return self.clang.run(job)
+    def run(self, job: Job, is_kept: Callable[[Parse], bool] = lambda _: True) -> Parse:
+        return self.clang.run(job, lambda parse: self.with_types and is_kept(parse))
 
 
 class Reading(NamedTuple):
@@ -117,13 +116,17 @@ class Reading(NamedTuple):
         """By the name that reports give a header, the cause and the remedy."""
         return {self.files.names[path]: cause for path, cause in self.causes.items()}
 
-    def repeated_for(self, target: Target) -> "Reading":
+    def repeated_for(self, target: Target, with_declarations: bool) -> "Reading":
         """The same units as another architecture's compiler sees them, without bodies."""
         parser = self.parser._replace(target=target)
-        units = tuple(
-            (unit, parser.run(parser.job(unit, bodies=False)._replace(questions=parse.questions)))
-            for unit, parse in self.units
-        )
+
+        def repeated(unit: Unit, parse: Parse) -> Parse:
+            job = parser.job(unit._replace(bodies=False))
+            return parser.run(
+                job._replace(declarations=with_declarations, questions=parse.questions)
+            )
+
+        units = tuple((unit, repeated(unit, parse)) for unit, parse in self.units)
         causes = dict(self.causes)
         read: set[str] = set()
         for unit, parse in units:

@@ -1,16 +1,23 @@
-"""The process that runs libclang: a Job comes on standard input, and a Parse goes out."""
+"""The process that runs libclang, and answers with pickles on standard output.
+
+To a Job it answers with a Parse without types. Then it is told whether to make those too.
+"""
 
 import gc
 import os
 import pickle
 import re
 import resource
+import signal
 import sys
+import tempfile
 from contextlib import suppress
+from ctypes import c_void_p
+from typing import Any, NoReturn
 
 from symtool.scanner.headers import questions
-from symtool.scanner.headers.declared import with_types
-from symtool.scanner.headers.job import MAIN_FILE, ClangError, Job, Parse
+from symtool.scanner.headers.declared import type_table
+from symtool.scanner.headers.job import MAIN_FILE, ClangError, Declared, Job, Packed, Parse
 from symtool.scanner.headers.libclang import LibClang
 from symtool.scanner.headers.walk import Walk
 
@@ -24,24 +31,52 @@ _DROPPED_ATTRIBUTE = re.compile(
 )
 
 
-def main() -> None:
+def main(library: str, seconds: str) -> NoReturn:
+    """Each job gets a copy of this process. One that fails ends it, with a status as a shell's."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # It fails only when a lower cap is inherited.
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
     sys.setrecursionlimit(_CALLS)
     gc.disable()
-    pickle.dump(_parse(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
-    sys.stdout.buffer.flush()
+    clang, status = LibClang(library), 0
+    with tempfile.TemporaryDirectory(prefix="symtool-") as scratch:
+        while not status and (job := _receive()):
+            child = os.fork() or _serve(clang, job, scratch, int(seconds))
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    os._exit(status if status >= 0 else 128 - status)
+
+
+def _serve(clang: LibClang, job: Job, scratch: str, seconds: int) -> NoReturn:
+    try:
+        signal.alarm(seconds)
+        if (unit := questions.parse(clang, job)) is None:
+            raise SystemExit("or it refused its options")
+        _send(parse := _declared(clang, job, unit))
+        if _receive():
+            signal.alarm(seconds)
+            asker = questions.Questions(clang, job, unit, f"{scratch}/headers.pch")
+            table = type_table(clang, job, unit, parse, asker)
+            _send(parse._replace(packed_types=Packed(table), questions=asker.asked))
+    except BaseException as error:
+        print(str(error) or type(error).__name__, file=sys.stderr, flush=True)
+        os._exit(1)
     # Freeing what clang and we have built would take longer than some parses.
     os._exit(0)
 
 
-def _parse(job: Job) -> Parse:
-    clang = LibClang(job.libclang)
-    unit = questions.parse(clang, job)
-    if unit is None:
-        return Parse(failure="clang crashed, or refused its options")
+def _receive() -> Any:
+    return pickle.load(sys.stdin.buffer)
+
+
+def _send(answer: object) -> None:
+    signal.alarm(0)
+    pickle.dump(answer, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+
+
+def _declared(clang: LibClang, job: Job, unit: c_void_p) -> Parse:
     inclusions = clang.inclusions(unit)
     problems = tuple(
         ClangError(
@@ -54,7 +89,7 @@ def _parse(job: Job) -> Parse:
         if not _DROPPED_ATTRIBUTE.match(message)
     )
     walk = Walk(clang, job, problems)
-    walk.visit_members(clang.getTranslationUnitCursor(unit))
-    declared = tuple(walk.declarations), tuple(walk.records), tuple(walk.instantiations)
-    parse = Parse(*declared, problems, frozenset(inclusions) - {MAIN_FILE})
-    return with_types(clang, job, unit, parse) if job.types else parse
+    if job.declarations:
+        walk.visit_members(clang.getTranslationUnitCursor(unit))
+    declared = Declared(walk.declarations, walk.records, walk.instantiations)
+    return Parse(Packed(declared), problems, frozenset(inclusions) - {MAIN_FILE})

@@ -1,0 +1,83 @@
+"""Runs libclang in processes that may hang or crash, and keeps them for further jobs."""
+
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from symtool.scanner.headers import clang
+from symtool.scanner.headers.job import Job, Parse
+from symtool.system import programs
+from symtool.system.text import decode
+
+HANG = "clang did not finish"
+# -I keeps the current directory, which may be anyone's source tree, off the module path.
+_COMMAND = (
+    *(sys.executable, "-I", "-S", "-c"),
+    "import sys; sys.path.insert(0, sys.argv[1]); "
+    "from symtool.scanner.headers.worker import main; main(*sys.argv[2:])",
+    str(Path(__file__).parents[3]),
+)
+
+
+class Pool:
+    """Thread-safe."""
+
+    def __init__(self, library: str, started: int = 0) -> None:
+        """`started` workers load the library while the caller is still busy."""
+        self._library = library
+        self._idle = [_Worker(library) for _ in range(started)]
+
+    def run(self, job: Job, wants_types: Callable[[Parse], bool]) -> Parse:
+        """Types cost more, so they are made only if the rest shows that they are wanted."""
+        try:
+            worker = self._idle.pop()
+        except IndexError:
+            worker = _Worker(self._library)
+        try:
+            parse = worker.ask(job)
+            if not parse.failure and wants_types(parse):
+                parse = worker.ask(True)
+            elif not parse.failure:
+                worker.tell(False)
+        except BaseException:
+            worker.close()
+            raise
+        self._idle += [] if parse.failure else [worker]
+        return parse
+
+    def close(self) -> None:
+        for worker in self._idle:
+            worker.tell(None)
+        while self._idle:
+            self._idle.pop().close()
+
+
+class _Worker:
+    def __init__(self, library: str) -> None:
+        self._process = programs.start([*_COMMAND, library, str(clang.SECONDS)], subprocess.PIPE)
+
+    def tell(self, message: object) -> None:
+        assert self._process.stdin
+        # The next answer shows that it has ended.
+        with suppress(BrokenPipeError):
+            pickle.dump(message, self._process.stdin)
+            self._process.stdin.flush()
+
+    def ask(self, message: object) -> Parse:
+        assert self._process.stdout
+        self.tell(message)
+        with suppress(EOFError, pickle.UnpicklingError):
+            parse: Parse = pickle.load(self._process.stdout)
+            return parse
+        last_words = self.close().strip().rpartition("\n")[2]
+        if self._process.returncode == 128 + signal.SIGALRM:
+            return Parse(failure=f"{HANG} in {clang.SECONDS} seconds")
+        return Parse(failure=": ".join(filter(None, ("clang crashed", last_words))))
+
+    def close(self) -> str:
+        """Gives what it wrote to standard error."""
+        return decode(self._process.communicate()[1])
