@@ -147,20 +147,26 @@ def _predecessors(archive: Archive, build: Build, current: Collection[str]) -> l
     if same and same.package == build.package:
         return [_not_newer(archive, same, build)]
     # This upload may rename the package, for a new SONAME or a new time_t, or split it off.
-    development = conventional_development_package(build.package)
-    stem = development.removesuffix("-dev")
+    stem = conventional_development_package(build.package).removesuffix("-dev")
     renamed = [
         offer
-        for offer in archive.candidates(f"Package: {stem}")
-        if conventional_development_package(offer.package) == development
-        and offer.package != stem
-        and build.source in ("", offer.source)
+        for offer in namesakes(archive, build.package)
+        if offer.package != stem and build.source in ("", offer.source)
     ]
     if renamed:
         return [_not_newer(archive, max(renamed, key=lambda o: version.order(o.version)), build)]
     of_source = _of_source(archive, build.source) if build.source else []
     dropped = (o for o in of_source if o.package not in current)
     return [offer for offer in dropped if grouping.is_named_as_library(offer.package)]
+
+
+def namesakes(archive: Archive, package: str) -> list[Offer]:
+    """Those whose names differ from it in the SONAME's number at most."""
+    development = conventional_development_package(package)
+    return archive.candidates(
+        f"Package: {development.removesuffix('-dev')}",
+        lambda name: conventional_development_package(name) == development,
+    )
 
 
 def _not_newer(archive: Archive, offer: Offer, build: Build) -> Offer:

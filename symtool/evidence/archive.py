@@ -4,8 +4,8 @@ import os
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from symtool.evidence.lists import PackageIndex, PackageLists
@@ -52,14 +52,16 @@ class _Records:
         self._places = defaultdict(list)
         for name in _NAME.finditer(self._text):
             self._places[name[1]].append(name.end())
+        # Both releases ask for much the same.
+        self.named, self.mentioning = cache(self._named), cache(self._mentioning)
 
-    def named(self, package: str) -> list[Offer]:
+    def _named(self, package: str) -> list[Offer]:
         """The newest first."""
         offers = _offers(b"\n\n".join(map(self._record, self._places.get(encode(package), ()))))
         fitting = (offer for offer in offers if offer.architecture in (self._arch, "all"))
         return sorted(set(fitting), key=lambda o: (version.order(o.version), o), reverse=True)
 
-    def mentioning(self, text: str) -> list[str]:
+    def _mentioning(self, text: str) -> list[str]:
         mentions = re.finditer(re.escape(encode(text)), self._text)
         return sorted({self._name_at(mention.start()) for mention in mentions})
 
@@ -115,9 +117,9 @@ class Archive:
             offers = offers or self._suite.named(provider)
         return next(iter(offers), None)
 
-    def candidates(self, mentioning: str) -> list[Offer]:
-        """Each of the suite's packages whose record holds that text."""
-        names = self._suite.mentioning(mentioning)
+    def candidates(self, mentioning: str, fits: Callable[[str], bool] = bool) -> list[Offer]:
+        """Each of the suite's packages whose record holds that text, and whose name `fits`."""
+        names = filter(fits, self._suite.mentioning(mentioning))
         return [offer for name in names for offer in self._suite.named(name)[:1]]
 
     def versions(self, package: str) -> list[Offer]:

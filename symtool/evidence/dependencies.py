@@ -5,10 +5,9 @@ import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 
-from symtool.evidence.apt import siblings
+from symtool.evidence.apt import namesakes, siblings
 from symtool.evidence.archive import Archive, Offer
 from symtool.model.build import Build
-from symtool.model.names import conventional_development_package
 from symtool.project.project import Project
 from symtool.scanner.control import related_packages
 from symtool.scanner.headers.files import unpacked
@@ -79,9 +78,7 @@ class Dependencies:
                 yield from (offer.package for offer in siblings(self._archive, library, "-dev"))
 
     def _of_other_soname(self, name: str) -> Offer | None:
-        development = conventional_development_package(name)
-        related = self._archive.candidates(development.removesuffix("-dev"))
-        same = [o for o in related if conventional_development_package(o.package) == development]
+        same = namesakes(self._archive, name)
         return same[0] if len(same) == 1 else None
 
     def _fetch(self, offers: Sequence[Offer]) -> tuple[str, ...]:

@@ -77,7 +77,7 @@ class Headers:
         primary = self.on(self.primary)
         inputs = primary.sources.texts, primary.causes, primary.missing
         interface = self._setting.clang.derived(
-            partial(interface_of, primary), primary.parses, "interface", *inputs
+            partial(interface_of, primary), [primary.parses], "interface", *inputs
         )
         total = len(interface.read) + len(interface.unread)
         count = f"{len(interface.read):,} of {total:,}" if interface.unread else f"{total:,}"

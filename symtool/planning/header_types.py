@@ -4,30 +4,26 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
-from typing import NamedTuple
 
 from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
 from symtool.evidence.readings import Headers, read_together
 from symtool.model import types
 from symtool.model.build import Build
-from symtool.model.causes import Cause
+from symtool.model.causes import TypeChanges
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.names import without_node
 from symtool.planning.upgrade import Upgrade, classes_of
 from symtool.reconciler.types.comparison import ChangedType
 from symtool.reconciler.types.sources import HeaderComparison, Tables, has_all
+from symtool.reconciler.types.summary import summarise
 from symtool.scanner.headers import targets
 from symtool.scanner.headers.differences import unread_differences
+from symtool.system.cache import digest
 from symtool.system.text import counted, some
 
 _NAMES_SHOWN = 3
 _LIMITS_SHOWN = 8
-
-
-class HeaderChanges(NamedTuple):
-    types: Sequence[ChangedType] = ()
-    constants: Sequence[Cause] = ()
 
 
 class HeaderTypes:
@@ -44,6 +40,7 @@ class HeaderTypes:
         self._demangler = demangler
         self._diagnostics = diagnostics
         self._tables = cache(self._read_tables)
+        self._exported = cache(self._exported_by_both)
         self._comparison = cache(self._compare)
         self._are_same = cache(partial(self._old.is_same_as, self._new))
 
@@ -91,19 +88,36 @@ class HeaderTypes:
         return reason, "give the -dev or -dbgsym packages that belong to it"
 
     def compare(
-        self, upgrade: Upgrade, arch: str, with_unreached: bool, is_only_source: bool
-    ) -> HeaderChanges:
-        """`arch` may be another than the one that it was built for."""
+        self, upgrade: Upgrade, with_unreached: bool, from_debug: Sequence[ChangedType] | None
+    ) -> TypeChanges:
+        """On its own architecture. `from_debug` is None without debug information."""
+        arch = upgrade.arch
         if self._are_same(arch):
-            return HeaderChanges()
-        comparison = self._comparison(arch, upgrade.arch, is_only_source)
-        changes = list(comparison.changes(upgrade.by_name(), with_unreached))
-        if not with_unreached:
-            return HeaderChanges(changes)
-        if arch == upgrade.arch and (limits := comparison.constants.limits):
+            return summarise((), from_debug or ())
+        comparison = self._comparison(arch, arch, from_debug is None)
+        if with_unreached and (limits := comparison.constants.limits):
             said = some(list(dict.fromkeys(limits)), _LIMITS_SHOWN)
             self._diagnostics.note(f"old programs keep the old limits and defaults: {said}")
-        return HeaderChanges(changes, comparison.constants.causes)
+        return comparison.summary(upgrade.by_name(), with_unreached, from_debug or ())
+
+    def predict(
+        self, upgrade: Upgrade, arches: Sequence[str], with_unreached: bool, is_only_source: bool
+    ) -> dict[str, TypeChanges]:
+        """On architectures that it was not built for. These results are kept in the cache."""
+        built, symbols = upgrade.arch, upgrade.by_name()
+        names, classes = self._exported(built)
+        asked = digest(sorted(names), sorted(classes.items()), sorted(symbols.items()))
+
+        def on(arch: str) -> TypeChanges:
+            return self._new.on(arch).parser.clang.derived(
+                lambda: self._comparison(arch, built, is_only_source).summary(
+                    symbols, with_unreached
+                ),
+                [h.on(a).parses for h in (self._old, self._new) for a in (built, arch)],
+                *(arch, asked, with_unreached, is_only_source),
+            )
+
+        return {arch: TypeChanges({}) if self._are_same(arch) else on(arch) for arch in arches}
 
     def skip_unread(self, package: str, arches: Sequence[str]) -> None:
         """Records the headers that could hide a change."""
@@ -127,20 +141,22 @@ class HeaderTypes:
         return old, new
 
     def _compare(self, arch: str, built: str, is_only_source: bool) -> HeaderComparison:
+        tables = self._tables(arch), self._tables(built)
+        return HeaderComparison(*tables, *self._exported(built), arch, is_only_source)
+
+    def _exported_by_both(self, arch: str) -> tuple[set[str], dict[str, str]]:
+        """The names, and the class of each vtable and typeinfo among them."""
         old, new = (
             {
                 without_node(symbol)
                 for build in release
-                if build.architecture == built
+                if build.architecture == arch
                 for library in build.libraries
                 for symbol in library.exports
             }
             for release in self._releases
         )
-        classes = classes_of(old & new, self._demangler)
-        return HeaderComparison(
-            self._tables(arch), self._tables(built), old & new, classes, arch, is_only_source
-        )
+        return old & new, classes_of(old & new, self._demangler)
 
 
 def _unread(causes: dict[str, str]) -> tuple[str, str]:

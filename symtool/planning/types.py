@@ -65,8 +65,8 @@ class TypeReader:
         changes = {}
         for upgrade, is_declared in zip(upgrades, declared, strict=True):
             soname, lacking = upgrade.new.soname, self._debug.lacking(upgrade)
-            from_debug = [] if lacking else self._debug.compare(upgrade, evidence, is_declared)
-            changes[upgrade.arch, soname] = summarise((), from_debug)
+            from_debug = None if lacking else self._debug.compare(upgrade, evidence, is_declared)
+            changes[upgrade.arch, soname] = summarise((), from_debug or ())
             is_shown = is_declared or (
                 headers is not None and headers.account_for(upgrade, any(declared))
             )
@@ -75,11 +75,12 @@ class TypeReader:
             elif upgrade.new.public and upgrade.relied_on(evidence, self._demangler):
                 self._skip(builds, upgrade, headers)
             if headers and headers.can_read(upgrade.arch):
+                changes[upgrade.arch, soname] = headers.compare(
+                    upgrade, soname == first, from_debug
+                )
                 unbuilt = [arch for arch in targets if (arch, soname) not in changes]
-                for arch in (upgrade.arch, *unbuilt):
-                    shown = headers.compare(upgrade, arch, soname == first, bool(lacking))
-                    others = from_debug if arch == upgrade.arch else ()
-                    changes[arch, soname] = summarise(shown.types, others, shown.constants)
+                predicted = headers.predict(upgrade, unbuilt, soname == first, bool(lacking))
+                changes |= {(arch, soname): shown for arch, shown in predicted.items()}
                 self._diagnostics.covered.update(unbuilt if is_shown else ())
         if headers:
             without_debug = {upgrade.arch for upgrade in upgrades if self._debug.lacking(upgrade)}

@@ -1,13 +1,15 @@
 """Compares two releases as one source shows them: their debug information, or their headers."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 
+from symtool.model.causes import TypeChanges
 from symtool.model.types import Type, TypeTable
 from symtool.reconciler.types.comparison import ChangedType, TypeComparison
 from symtool.reconciler.types.constants import ConstantComparison
 from symtool.reconciler.types.differences import Difference, Pair
 from symtool.reconciler.types.exposure import DebugExposures, Exposures, PublicHeaders
+from symtool.reconciler.types.summary import summarise
 
 Tables = tuple[TypeTable, TypeTable]
 
@@ -57,8 +59,17 @@ class HeaderComparison:
         )
         self.constants = ConstantComparison(*tables)
 
-    def changes(self, symbols: Mapping[str, str], with_unreached: bool) -> Iterator[ChangedType]:
-        """Those of one library, whose `symbols` are given by name."""
+    def summary(
+        self,
+        symbols: Mapping[str, str],
+        with_unreached: bool,
+        from_debug: Iterable[ChangedType] = (),
+    ) -> TypeChanges:
+        """For one library, whose `symbols` are given by name."""
+        constants = self.constants.causes if with_unreached else ()
+        return summarise(self._reaching(symbols, with_unreached), from_debug, constants)
+
+    def _reaching(self, symbols: Mapping[str, str], with_unreached: bool) -> Iterator[ChangedType]:
         for changed in self._changes:
             reached = frozenset(symbols[name] for name in changed.symbols if name in symbols)
             if reached or (with_unreached and not changed.symbols):

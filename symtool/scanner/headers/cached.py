@@ -61,11 +61,11 @@ class CachedClang:
             return parse
 
     def derived(
-        self, compute: Callable[[], _Value], parses: Sequence[Parse], *more: object
+        self, compute: Callable[[], _Value], readings: Sequence[Sequence[Parse]], *more: object
     ) -> _Value:
         """What `compute` makes of these parses, the files that they read, and `more`."""
-        origins = [parse.origin for parse in parses]
-        if not origins or not all(origins):
+        origins = [[parse.origin for parse in parses] for parses in readings]
+        if not all(group and all(group) for group in origins):
             return compute()
         key = digest(origins, more)
         if (value := self.store.load(key)) is None:
