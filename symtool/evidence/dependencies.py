@@ -4,10 +4,12 @@ import glob
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from symtool.evidence.apt import namesakes, siblings
 from symtool.evidence.archive import Archive, Offer
 from symtool.model.build import Build
+from symtool.project.options import Options
 from symtool.project.project import Project
 from symtool.scanner.control import related_packages
 from symtool.scanner.headers.files import unpacked
@@ -18,18 +20,40 @@ from symtool.system.errors import SymtoolError
 
 # The sources of the toolchain, whose headers must be those of the compiler and its target.
 _TOOLCHAIN = re.compile(r"glibc|linux|gcc-(\d+|defaults)")
-# Both releases are read side by side, and often want the same packages.
-_FETCHING = threading.Lock()
+
+
+class DependencyTrees:
+    """Thread-safe: both releases are read side by side, and often want the same packages."""
+
+    def __init__(self, archive: Archive, options: Options, cache: Cache) -> None:
+        self.archive = archive
+        self._options = options
+        self._cache = cache
+        self._roots: dict[Offer, str] = {}
+        self._lock = threading.Lock()
+
+    def of(self, offers: Sequence[Offer], jobs: int) -> tuple[str, ...]:
+        """For each package, a folder that stands for /."""
+        if sum(offer.size for offer in offers) > limits.APT_USERS_BYTES:
+            limit = limits.size(limits.APT_USERS_BYTES)
+            raise SymtoolError(f"the headers depend on packages of more than the limit of {limit}")
+        with self._lock:
+            new = sorted(set(offers) - self._roots.keys(), key=lambda offer: -offer.size)
+            debs = [[deb] for deb in self.archive.download(new)]
+            progress = self._options.progress("Unpacking dependencies")
+            with workers.results(
+                partial(unpacked, cache=self._cache), debs, jobs, progress
+            ) as roots:
+                self._roots.update(zip(new, roots, strict=True))
+        return tuple(self._roots[offer] for offer in offers)
 
 
 class Dependencies:
-    def __init__(
-        self, archive: Archive, project: Project, cache: Cache, release: Sequence[Build]
-    ) -> None:
+    def __init__(self, trees: DependencyTrees, project: Project, release: Sequence[Build]) -> None:
         """`release` are all its packages that were given."""
-        self._archive = archive
+        self._trees = trees
+        self._archive = trees.archive
         self._project = project
-        self._cache = cache
         self._release = release
         self._given = {build.package for build in release}
 
@@ -38,7 +62,7 @@ class Dependencies:
     ) -> Installation:
         """`depends` are the Depends fields of the packages that hold the headers."""
         offers = self._closure(depends)
-        roots = self._fetch(offers)
+        roots = self._trees.of(offers, self._project.options.jobs)
         sources = {build.source or build.package for build in self._release if is_upload}
         stand_ins = {
             root: offer.package
@@ -48,7 +72,8 @@ class Dependencies:
         }
         return installation._replace(
             dependencies=roots,
-            linked=lambda: self._fetch(self._closure(self._of_linked_libraries())),
+            # It is called among threads, where starting a copy of this process is not safe.
+            linked=lambda: self._trees.of(self._closure(self._of_linked_libraries()), jobs=1),
             stand_ins=stand_ins,
         )
 
@@ -80,20 +105,6 @@ class Dependencies:
     def _of_other_soname(self, name: str) -> Offer | None:
         same = namesakes(self._archive, name)
         return same[0] if len(same) == 1 else None
-
-    def _fetch(self, offers: Sequence[Offer]) -> tuple[str, ...]:
-        """For each package, a folder that stands for /."""
-        if sum(offer.size for offer in offers) > limits.APT_USERS_BYTES:
-            limit = limits.size(limits.APT_USERS_BYTES)
-            raise SymtoolError(f"the headers depend on packages of more than the limit of {limit}")
-        options = self._project.options
-        on_progress = options.progress("Unpacking dependencies")
-        with _FETCHING:
-            debs = self._archive.download(offers)
-            return tuple(workers.in_threads(self._unpacked, debs, options.jobs, on_progress))
-
-    def _unpacked(self, deb: str) -> str:
-        return unpacked([deb], self._cache)
 
 
 def _may_hold_headers(offer: Offer) -> bool:

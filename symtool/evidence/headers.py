@@ -18,6 +18,7 @@ from symtool.system.errors import SymtoolError
 
 if TYPE_CHECKING:
     from symtool.evidence.archive import Archive
+    from symtool.evidence.dependencies import DependencyTrees
     from symtool.evidence.readings import Headers as Headers
     from symtool.scanner.headers.cached import CachedClang
     from symtool.scanner.headers.search import Installation
@@ -51,6 +52,7 @@ class HeaderReader:
         self._baseline_directories = baseline_directories
         self._diagnostics = diagnostics
         self._cache = cache
+        self._trees: dict[str, DependencyTrees] = {}
         self._releases: dict[object, Headers] = {}
 
     def are_needed(self, builds: Sequence[Build]) -> bool:
@@ -232,9 +234,10 @@ class HeaderReader:
         installation = Installation(header_files, names)
         if not self.archive_for:
             return installation
-        from symtool.evidence.dependencies import Dependencies
+        from symtool.evidence.dependencies import Dependencies, DependencyTrees
 
-        dependencies = Dependencies(self.archive_for(arch), self._project, self._cache, release)
+        trees = DependencyTrees(self.archive_for(arch), self._project.options, self._cache)
+        dependencies = Dependencies(self._trees.setdefault(arch, trees), self._project, release)
         return dependencies.added_to(installation, fields, is_upload=release is self._builds)
 
     def _target(self, package: str, arch: str) -> "Target":

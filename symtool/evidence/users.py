@@ -31,14 +31,13 @@ def _fetched(paths: Sequence[str], options: Options, cache: Cache) -> _Files:
     # Each path holds a digest of the package.
     keys = {path: digest("imports", code, path) for path in paths}
     known = {path: cast(_Files | None, cache.load(key)) for path, key in keys.items()}
-    unread = [path for path in paths if known[path] is None]
+    # The largest first, so that no core is left with one at the end.
+    unread = sorted((p for p in known if known[p] is None), key=os.path.getsize, reverse=True)
     progress = options.progress("Reading users")
-    with workers.results(_read, unread, options.jobs) as results:
-        for done, (path, files) in enumerate(zip(unread, results, strict=True), 1):
+    with workers.results(_read, unread, options.jobs, progress) as results:
+        for path, files in zip(unread, results, strict=True):
             known[path] = files
             cache.store(keys[path], files)
-            if progress:
-                progress(done, len(unread))
     return [pair for files in known.values() for pair in files or ()]
 
 

@@ -94,14 +94,8 @@ def _outcomes(options: Options, paths: Sequence[str]) -> dict[_Group, _Finished 
     # The largest go first, so that no core is left alone with one at the end.
     groups = sorted(_by_file_name(paths), key=lambda group: -sum(map(os.path.getsize, group)))
     job = partial(_check, replace(options, on_progress=None, on_error=None, jobs=1))
-    progress = options.progress("Checking")
-    outcomes = {}
-    with workers.results(job, groups, options.jobs) as results:
-        for group, outcome in zip(groups, results, strict=True):
-            outcomes[group] = outcome
-            if progress:
-                progress(len(outcomes), len(groups))
-    return outcomes
+    with workers.results(job, groups, options.jobs, options.progress("Checking")) as results:
+        return dict(zip(groups, results, strict=True))
 
 
 def _check(options: Options, paths: Sequence[str]) -> _Finished | _Unfinished:

@@ -63,6 +63,13 @@ class Cache:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def __getstate__(self) -> str:
+        """A worker process uses the folder that this one holds."""
+        return self.path
+
+    def __setstate__(self, path: str) -> None:
+        vars(self).update(vars(Cache()), _path=path)
+
     def close(self) -> None:
         self._path = ""
         self._cleanup.close()
@@ -194,7 +201,8 @@ def _seal(tree: str) -> str:
 
 
 def _stamp(tree: str) -> str:
-    return digest([(name, status.st_size, status.st_mtime) for name, status in _files_in(tree)])
+    files = [(name, status.st_size, status.st_mtime) for name, status in _files_in(tree)]
+    return digest(os.path.isdir(tree), files)
 
 
 def _files_in(top: str, prefix: str = "") -> Iterator[tuple[str, os.stat_result]]:

@@ -12,16 +12,21 @@ from symtool.system.errors import SymtoolError
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+# Is told how many items are done, of how many.
+_Progress = Callable[[int, int], None] | None
 
 
 @contextmanager
 def results(
-    function: Callable[[_Item], _Result], items: Sequence[_Item], jobs: int
+    function: Callable[[_Item], _Result],
+    items: Sequence[_Item],
+    jobs: int,
+    on_progress: _Progress = None,
 ) -> Iterator[Iterator[_Result]]:
     """In the order of the items. Work that is not done when the block ends is dropped."""
     job = partial(_job, function)
     if jobs < 2 or len(items) < 2:
-        yield map(job, items)
+        yield _counted(map(job, items), len(items), on_progress)
         return
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
@@ -32,10 +37,10 @@ def results(
         # A pool needs /dev/shm, which some build chroots lack.
         pool = None
     if pool is None:
-        yield map(job, items)
+        yield _counted(map(job, items), len(items), on_progress)
         return
     try:
-        yield pool.map(job, items)
+        yield _counted(pool.map(job, items), len(items), on_progress)
     except BrokenProcessPool as error:
         raise SymtoolError("a worker process was killed, perhaps for lack of memory") from error
     finally:
@@ -53,20 +58,22 @@ def in_threads(
     function: Callable[[_Item], _Result],
     items: Sequence[_Item],
     jobs: int,
-    on_progress: Callable[[int, int], None] | None = None,
+    on_progress: _Progress = None,
 ) -> list[_Result]:
     """For work that waits on other programs. In the order of the items."""
     from concurrent.futures import ThreadPoolExecutor
 
-    done: list[_Result] = []
-    if on_progress and items:
-        on_progress(0, len(items))
     with ThreadPoolExecutor(jobs) as pool:
-        for result in pool.map(function, items):
-            done.append(result)
-            if on_progress:
-                on_progress(len(done), len(items))
-    return done
+        return list(_counted(pool.map(function, items), len(items), on_progress))
+
+
+def _counted(results: Iterator[_Result], total: int, on_progress: _Progress) -> Iterator[_Result]:
+    if on_progress and total:
+        on_progress(0, total)
+    for done, result in enumerate(results, 1):
+        if on_progress:
+            on_progress(done, total)
+        yield result
 
 
 class Once(Generic[_Result]):

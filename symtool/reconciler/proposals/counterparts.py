@@ -26,7 +26,8 @@ def _function_name(demangled: str) -> str:
 
 def _link_by(changes: list[Change], key: Callable[[str], str]) -> None:
     groups: dict[str, dict[str, list[int]]] = defaultdict(lambda: {"removed": [], "added": []})
-    for index, change in enumerate(changes):
+    # In the order of names, so that each variant of a constructor meets its like.
+    for index, change in sorted(enumerate(changes), key=lambda pair: pair[1].symbol or ""):
         is_free = change.kind in ("removed", "added") and not change.counterpart
         if is_free and change.demangled and (name := key(change.demangled)):
             groups[name][change.kind].append(index)
