@@ -1,11 +1,15 @@
 """The output of scan and explain."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from __future__ import annotations
 
-from symtool.commands.explain import Explanation, Sighting
-from symtool.commands.scan import JudgedExport, Listing
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
 from symtool.system.text import counted, printable
+
+if TYPE_CHECKING:
+    from symtool.commands.explain import Explanation, Sighting
+    from symtool.commands.scan import JudgedExport, Listing
 
 
 def describe_listings(listings: Sequence[Listing]) -> list[dict[str, Any]]:

@@ -1,6 +1,5 @@
 """Runs clang only on what it has not parsed before, in this run or an earlier one."""
 
-import glob
 import os
 import re
 import sys
@@ -45,7 +44,7 @@ class CachedClang:
         self._started = time.time()
         self._parses: dict[str, Parse] = {}
         self._locks: dict[str, threading.Lock] = {}
-        self._content = cache(file_digest)
+        self.content = cache(file_digest)
         self._listings: dict[str, str] = {}
         self._listing_lock = threading.Lock()
 
@@ -96,7 +95,7 @@ class CachedClang:
     ) -> tuple[dict[str, str], dict[str, str]]:
         with self._listing_lock:
             listings = {path: self._listing(os.path.realpath(path)) for path in directories}
-        return {path: self._content(path) for path in files}, listings
+        return {path: self.content(path) for path in files}, listings
 
     def _listing(self, directory: str) -> str:
         if directory not in self._listings:
@@ -138,6 +137,7 @@ def _ordered(job: Job) -> list[object]:
 
 @cache
 def _own_code() -> str:
-    package = Path(__file__).parents[2]
-    names = sorted(glob.glob("**/*.py", root_dir=package, recursive=True))
-    return digest(sys.version, [file_digest(str(package / name)) for name in names])
+    """By size and time, as Python itself tells that a module has changed."""
+    folders = os.walk(Path(__file__).parents[2])
+    paths = sorted(f"{top}/{n}" for top, _, names in folders for n in names if n.endswith(".py"))
+    return digest(sys.version, paths, [(s.st_size, s.st_mtime_ns) for s in map(os.stat, paths)])

@@ -4,6 +4,8 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
 
 from symtool.model.interface import (
     Declaration,
@@ -15,7 +17,7 @@ from symtool.model.interface import (
 )
 from symtool.scanner.headers import conditions, statements, text
 from symtool.scanner.headers.branches import Branches
-from symtool.scanner.headers.macros import DEFINITION, Macros
+from symtool.scanner.headers.macros import DEFINITION, Definitions, Macros, definitions_in
 from symtool.scanner.headers.units import Reading, merged
 from symtool.system import limits
 
@@ -40,14 +42,15 @@ def interface_of(reading: Reading) -> Interface:
     # The standard C++ library is large, and neither builds nor declares other libraries' names.
     others = {p for parse in parses for p in parse.files if p not in names and "/c++/" not in p}
     oversized = {path for path in others if os.path.getsize(path) > limits.HEADER_BYTES}
-    foreign = [text.read(path) for path in others - oversized if os.path.isfile(path)]
+    content = reading.parser.clang.content
+    foreign = [_foreign(path, content(path)) for path in others - oversized if content(path)]
     code = "\n".join(texts.values())
-    macros, branches = Macros(code, foreign), Branches(texts)
+    macros, branches = Macros(code, (header.macros for header in foreign)), Branches(texts)
     vocabulary = Vocabulary(
         frozenset(macros.mentions),
         *macros.pieces(),
         classes=frozenset(statements.classes(code, macros)),
-        foreign=frozenset(re.findall(r"\b(\w++) ?\(", "\n".join(foreign))),
+        foreign=frozenset().union(*(header.called for header in foreign)),
     )
     parsed = dict.fromkeys(shown for parse in parses for shown in parse.instantiations)
     shown = {(key.header, key.line, key.path[-1]) for key, *_ in parsed}
@@ -68,6 +71,20 @@ def interface_of(reading: Reading) -> Interface:
         for_some_ports=frozenset(reader.for_some_ports([*keys, *(p.key for p in prototypes)])),
         uncertain_bodies=frozenset(d.key for d in declarations if reader.may_lack_body(d)),
     )
+
+
+class _Foreign(NamedTuple):
+    """Another library's header."""
+
+    macros: Definitions
+    called: frozenset[str]
+
+
+# Both releases include much the same.
+@lru_cache(maxsize=4096)
+def _foreign(path: str, _content_digest: str) -> _Foreign:
+    code = text.read(path)
+    return _Foreign(definitions_in(code), frozenset(re.findall(r"\b(\w++) ?\(", code)))
 
 
 class _Alternatives:

@@ -9,6 +9,7 @@ import os
 from collections.abc import Callable, Sequence
 from ctypes import POINTER, c_char_p, c_int, c_uint, c_ulong, c_void_p
 from enum import IntEnum
+from functools import cache
 from typing import Any
 
 from symtool.system.text import decode, encode
@@ -74,6 +75,7 @@ _SKIP_BODIES = 0x40
 _KEEP_GOING = 0x200
 _CONTINUE, _RECURSE = 1, 2
 _INTEGER_RESULT = 1
+_real_path = cache(os.path.realpath)
 
 
 class Cursor(ctypes.Structure):
@@ -245,5 +247,7 @@ class LibClang:
 
     def _path(self, file: int | None) -> str:
         if file not in self._files:
-            self._files[file] = os.path.realpath(self.text(self.getFileName(c_void_p(file))))
+            folder, name = os.path.split(self.text(self.getFileName(c_void_p(file))))
+            path = os.path.join(_real_path(folder), name)
+            self._files[file] = _real_path(path) if os.path.islink(path) else path
         return self._files[file]

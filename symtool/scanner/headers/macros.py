@@ -25,13 +25,18 @@ class Macro(NamedTuple):
     body: str
 
 
+Definitions = dict[str, set[Macro]]
+
+
 class Macros:
-    def __init__(self, own_text: str, dependencies: Iterable[str]) -> None:
-        """`dependencies` are the texts of the other headers that the library's own include."""
+    def __init__(self, own_text: str, dependencies: Iterable[Definitions]) -> None:
+        """`dependencies` are of the other headers that the library's own include."""
         self._text = own_text
         self.mentions = Counter(words(own_text))
-        self.own = _definitions([own_text])
-        foreign = _definitions(dependencies)
+        self.own = definitions_in(own_text)
+        foreign: dict[str, set[Macro]] = defaultdict(set)
+        for name, macros in (item for header in dependencies for item in header.items()):
+            foreign[name] |= macros
 
         def named_in(name: str) -> list[str]:
             return [word for macro in foreign.get(name, ()) for word in words(macro.body)]
@@ -154,12 +159,11 @@ def reachable(start: Iterable[str], following: Callable[[str], Iterable[str]]) -
     return reached
 
 
-def _definitions(texts: Iterable[str]) -> dict[str, set[Macro]]:
+def definitions_in(text: str) -> Definitions:
     definitions = defaultdict(set)
-    for text in texts:
-        for name, listed, body in DEFINITION.findall(text):
-            parameters = frozenset((*words(listed), "__VA_ARGS__")) if listed else None
-            definitions[name].add(Macro(parameters, body.strip()))
+    for name, listed, body in DEFINITION.findall(text):
+        parameters = frozenset((*words(listed), "__VA_ARGS__")) if listed else None
+        definitions[name].add(Macro(parameters, body.strip()))
     return dict(definitions)
 
 

@@ -39,15 +39,14 @@ class Pool:
             worker = _Worker(self._library)
         try:
             parse = worker.ask(job)
-            if not parse.failure and wants_types(parse):
-                parse = worker.ask(True)
-            elif not parse.failure:
-                worker.tell(False)
+            rest = parse if parse.failure else worker.ask(wants_types(parse))
         except BaseException:
             worker.close()
             raise
-        self._idle += [] if parse.failure else [worker]
-        return parse
+        if rest.failure:
+            return rest
+        self._idle.append(worker)
+        return parse._replace(packed_types=rest.packed_types, questions=rest.questions)
 
     def close(self) -> None:
         for worker in self._idle:

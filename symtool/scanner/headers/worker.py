@@ -1,6 +1,7 @@
 """The process that runs libclang, and answers with pickles on standard output.
 
-To a Job it answers with a Parse without types. Then it is told whether to make those too.
+To a Job it answers with a Parse without types. Then it is told whether to make those, and answers
+with another. Each message gets an answer, so that no copy of the process reads ahead into the next.
 """
 
 import gc
@@ -54,11 +55,9 @@ def _serve(clang: LibClang, job: Job, scratch: str, seconds: int) -> NoReturn:
         if (unit := questions.parse(clang, job)) is None:
             raise SystemExit("or it refused its options")
         _send(parse := _declared(clang, job, unit))
-        if _receive():
-            signal.alarm(seconds)
-            asker = questions.Questions(clang, job, unit, f"{scratch}/headers.pch")
-            table = type_table(clang, job, unit, parse, asker)
-            _send(parse._replace(packed_types=Packed(table), questions=asker.asked))
+        wants_types = _receive()
+        signal.alarm(seconds)
+        _send(_types(clang, job, unit, parse, scratch) if wants_types else Parse())
     except BaseException as error:
         print(str(error) or type(error).__name__, file=sys.stderr, flush=True)
         os._exit(1)
@@ -93,3 +92,9 @@ def _declared(clang: LibClang, job: Job, unit: c_void_p) -> Parse:
         walk.visit_members(clang.getTranslationUnitCursor(unit))
     declared = Declared(walk.declarations, walk.records, walk.instantiations)
     return Parse(Packed(declared), problems, frozenset(inclusions) - {MAIN_FILE})
+
+
+def _types(clang: LibClang, job: Job, unit: c_void_p, parse: Parse, scratch: str) -> Parse:
+    asker = questions.Questions(clang, job, unit, f"{scratch}/headers.pch")
+    table = type_table(clang, job, unit, parse, asker)
+    return Parse(packed_types=Packed(table), questions=asker.asked)
