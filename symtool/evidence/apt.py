@@ -155,7 +155,7 @@ def _predecessors(archive: Archive, build: Build, current: Collection[str]) -> l
     ]
     if renamed:
         return [_not_newer(archive, max(renamed, key=lambda o: version.order(o.version)), build)]
-    of_source = _of_source(archive, build.source) if build.source else []
+    of_source = archive.built_from(build.source) if build.source else []
     dropped = (o for o in of_source if o.package not in current)
     return [offer for offer in dropped if grouping.is_named_as_library(offer.package)]
 
@@ -176,11 +176,6 @@ def _not_newer(archive: Archive, offer: Offer, build: Build) -> Offer:
     return next((o for o in offered if version.compare(o.version, build.version) <= 0), offer)
 
 
-def _of_source(archive: Archive, source: str) -> list[Offer]:
-    offers = [*archive.candidates(f"Source: {source}"), archive.candidate(source)]
-    return [offer for offer in dict.fromkeys(offers) if offer and offer.source == source]
-
-
 def _debug_packages(archive: Archive, release: Offer) -> list[Offer]:
     """Its -dbgsym package, or else the -dbg package that some sources still make themselves."""
     offered = archive.versions(f"{release.package}-dbgsym")
@@ -190,7 +185,7 @@ def _debug_packages(archive: Archive, release: Offer) -> list[Offer]:
 
 def siblings(archive: Archive, release: Offer, suffix: str) -> list[Offer]:
     """The source's packages of this kind that depend on the library, and on which those do."""
-    names = (offer.package for offer in _of_source(archive, release.source))
+    names = (offer.package for offer in archive.built_from(release.source))
     # Headers can be in an Architecture: all package, which a binNMU does not rebuild.
     versions = (release.version, re.sub(r"\+b\d+$", "", release.version))
     by_name = {

@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from symtool.system.text import decode, encode
 
 _BATCH = 20
 _NAME = re.compile(rb"\nPackage: *(\S+)")
+_SOURCE = re.compile(rb"\nSource: *(\S+)")
 _VIRTUAL = re.compile(rf"(?:^|,)\s*({PACKAGE})")
 _PROVIDES = re.compile(rb"\nProvides: *(.*)")
 
@@ -49,9 +50,7 @@ class _Records:
     def __init__(self, texts: Iterable[bytes], arch: str) -> None:
         self._arch = arch
         self._text = b"\n\n".join([b"", *texts, b""])
-        self._places = defaultdict(list)
-        for name in _NAME.finditer(self._text):
-            self._places[name[1]].append(name.end())
+        self._places = self._places_of(_NAME)
         # Both releases ask for much the same.
         self.named, self.mentioning = cache(self._named), cache(self._mentioning)
 
@@ -66,14 +65,30 @@ class _Records:
         return sorted({self._name_at(mention.start()) for mention in mentions})
 
     def providing(self, virtual: str) -> list[str]:
-        wanted = encode(virtual)
-        fields = (field for field in self._provides if wanted in field[1])
-        naming = (field for field in fields if virtual in _VIRTUAL.findall(decode(field[1])))
-        return sorted({self._name_at(field.end()) for field in naming})
+        return sorted(set(map(self._name_at, self._provided.get(virtual, ()))))
+
+    def built_from(self, source: str) -> list[str]:
+        """Without the package that has the source's name, whose record does not give it."""
+        return sorted(set(map(self._name_at, self._sources.get(encode(source), ()))))
 
     @cached_property
-    def _provides(self) -> list[re.Match[bytes]]:
-        return list(_PROVIDES.finditer(self._text))
+    def _provided(self) -> Mapping[str, list[int]]:
+        places = defaultdict(list)
+        for field in _PROVIDES.finditer(self._text):
+            for virtual in _VIRTUAL.findall(decode(field[1])):
+                places[virtual].append(field.end())
+        return places
+
+    @cached_property
+    def _sources(self) -> Mapping[bytes, list[int]]:
+        return self._places_of(_SOURCE)
+
+    def _places_of(self, field: re.Pattern[bytes]) -> Mapping[bytes, list[int]]:
+        """By each value that the field has."""
+        places = defaultdict(list)
+        for match in field.finditer(self._text):
+            places[match[1]].append(match.end())
+        return places
 
     def _record(self, place: int) -> bytes:
         return self._text[self._text.rfind(b"\n\n", 0, place) : self._text.find(b"\n\n", place)]
@@ -121,6 +136,11 @@ class Archive:
         """Each of the suite's packages whose record holds that text, and whose name `fits`."""
         names = filter(fits, self._suite.mentioning(mentioning))
         return [offer for name in names for offer in self._suite.named(name)[:1]]
+
+    def built_from(self, source: str) -> list[Offer]:
+        names = dict.fromkeys((*self._suite.built_from(source), source))
+        offers = (offer for name in names for offer in self._suite.named(name)[:1])
+        return [offer for offer in offers if offer.source == source]
 
     def versions(self, package: str) -> list[Offer]:
         """Every version of a package, in any suite, the newest first."""

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
+from symtool.evidence import fetched
 from symtool.evidence.headers import HeaderReader
-from symtool.evidence.users import read_users
 from symtool.model import architecture, time64
 from symtool.model.build import Build, Library, Origin
 from symtool.model.diagnostics import NO_BASELINE, Diagnostics
@@ -18,7 +18,7 @@ from symtool.project.grouping import stems
 from symtool.project.project import Project
 from symtool.reconciler.evidence import Evidence, Users
 from symtool.reconciler.matching.package import Matching
-from symtool.scanner import files
+from symtool.scanner import files, inputs
 from symtool.scanner.control import names_release, related_packages
 from symtool.scanner.package import one_per_soname
 from symtool.system.cache import Cache
@@ -37,7 +37,7 @@ class EvidenceCollector:
         self._asks_apt = project.is_for_upload and not options.baseline
         baselines = project.scan(options.baseline)
         if builds and (options.baseline_from_apt or self._asks_apt):
-            baselines += project.scan(self.apt.baselines(builds))
+            baselines += fetched.builds(self.apt.baselines(builds), options, self.cache)
         self.baselines = [grouping.with_architecture(old, project) for old in baselines]
         self.fetch_users(builds if options.users_from_apt else ())
         self.headers = HeaderReader(
@@ -50,6 +50,7 @@ class EvidenceCollector:
             archive_for=self.apt.archive if project.is_for_upload else None,
         )
         self.was_baseline_used = False
+        self._read_library = cache(files.read_library)
         self._packages = {build.package for build in builds}
         self._libraries = {
             (build.architecture, library.soname): library
@@ -70,16 +71,22 @@ class EvidenceCollector:
 
     def fetch_users(self, builds: Sequence[Build]) -> None:
         """Those that were given, and those that apt offers of these builds."""
-        fetched = self.apt.users(builds) if builds else ()
-        self.users = read_users(self._project.options, fetched, self.cache)
+        options = self._project.options
+        offered = self.apt.users(builds) if builds else ()
+        given = (file for path in options.used_by for file in inputs.expand(path))
+        read = [pair for file in given for pair in inputs.read_importers(file)]
+        if options.used_by and not read:
+            raise SymtoolError("no program or library found in it", options.used_by[0])
+        read += fetched.importers(offered, options, self.cache)
+        self.users = Users([user for user, _ in read], [library for _, library in read if library])
         self._users_libraries = {lib.soname: lib for lib in reversed(self.users.libraries)}
 
     def with_ports(self, evidence: Evidence, arches: Sequence[str]) -> Evidence:
         """With the previous release's builds for these architectures, where apt has them."""
         baseline = next(iter(evidence.baselines.values()))
         wanted = [arch for arch in arches if baseline.version and arch not in evidence.ports]
-        fetched = self._project.scan(self.apt.ports(baseline, wanted))
-        return replace(evidence, ports={**evidence.ports, **{b.architecture: b for b in fetched}})
+        ports = fetched.builds(self.apt.ports(baseline, wanted), self._project.options, self.cache)
+        return replace(evidence, ports={**evidence.ports, **{b.architecture: b for b in ports}})
 
     def users_of(self, builds: Sequence[Build]) -> Users:
         """Without the packages that this one declares that it breaks."""
@@ -174,8 +181,20 @@ class EvidenceCollector:
     def _needed_by(self, library: Library, arch: str) -> Iterator[Library]:
         for soname in library.needed:
             given = self._libraries.get((arch, soname)) or self._users_libraries.get(soname)
-            if needed := given or _installed(soname, arch, library.origin):
+            if needed := given or self._installed(soname, arch, library.origin):
                 yield needed
+
+    def _installed(self, soname: str, arch: str, neighbour: Origin) -> Library | None:
+        """A library beside a bare one, or on this machine. It never weakens a check."""
+        triplet = architecture.multiarch(arch)
+        paths = [f"{root}/{soname}" for root in (f"/usr/lib/{triplet}", f"/lib/{triplet}")]
+        folder = os.path.dirname(os.path.abspath(neighbour.path))
+        if not neighbour.member and files.stays_inside(os.path.join(folder, soname), folder):
+            paths.insert(0, os.path.join(folder, soname))
+        for path in filter(os.path.isfile, paths if "/" not in soname else ()):
+            with suppress(SymtoolError):
+                return self._read_library(path)
+        return None
 
 
 def _as_one(related: Sequence[Build]) -> list[Build]:
@@ -188,16 +207,3 @@ def _as_one(related: Sequence[Build]) -> list[Build]:
 
 def _exports(build: Build) -> object:
     return [library.exports for library in build.libraries]
-
-
-def _installed(soname: str, arch: str, neighbour: Origin) -> Library | None:
-    """A library beside a bare one, or on this machine. It never weakens a check."""
-    triplet = architecture.multiarch(arch)
-    paths = [f"{root}/{soname}" for root in (f"/usr/lib/{triplet}", f"/lib/{triplet}")]
-    folder = os.path.dirname(os.path.abspath(neighbour.path))
-    if not neighbour.member and files.stays_inside(os.path.join(folder, soname), folder):
-        paths.insert(0, os.path.join(folder, soname))
-    for path in filter(os.path.isfile, paths if "/" not in soname else ()):
-        with suppress(SymtoolError):
-            return files.read_library(path)
-    return None

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from symtool.evidence.dependencies import DependencyTrees
     from symtool.evidence.readings import Headers as Headers
     from symtool.scanner.headers.cached import CachedClang
+    from symtool.scanner.headers.providers import Providers
     from symtool.scanner.headers.search import Installation
     from symtool.scanner.headers.targets import Target
 
@@ -182,12 +183,19 @@ class HeaderReader:
             # The new headers are asked about what the previous release exported, too.
             asked = (*libraries, *(lib for build in self._baselines for lib in build.libraries))
             exports = frozenset(symbol for library in asked for symbol in library.exports)
-            with_types = bool(self._baselines)
+            setting = Setting(
+                self._clang,
+                self._providers,
+                target,
+                _split(cflags),
+                libraries,
+                exports,
+                is_baseline,
+                with_types=bool(self._baselines),
+            )
             self._releases[key] = Headers(
                 {a: self._installation(a, by_arch[a], directories, side) for a in by_arch},
-                Setting(
-                    self._clang, target, _split(cflags), libraries, exports, is_baseline, with_types
-                ),
+                setting,
                 self._project.options,
                 self._diagnostics,
             )
@@ -244,6 +252,12 @@ class HeaderReader:
         from symtool.scanner.headers import targets
 
         return targets.target(arch, self._project.distribution, package, self._project.source.rules)
+
+    @cached_property
+    def _providers(self) -> "Providers":
+        from symtool.scanner.headers.providers import Providers
+
+        return Providers()
 
     @cached_property
     def _clang(self) -> "CachedClang | None":

@@ -17,6 +17,7 @@ from symtool.scanner.headers.cached import CachedClang
 from symtool.scanner.headers.differences import are_same
 from symtool.scanner.headers.files import HeaderFiles
 from symtool.scanner.headers.interface import interface_of
+from symtool.scanner.headers.providers import Providers
 from symtool.scanner.headers.search import IncludeSearch, Installation
 from symtool.scanner.headers.targets import Target
 from symtool.scanner.headers.units import Parser, Reading
@@ -29,6 +30,7 @@ class Setting(NamedTuple):
     """All else that decides how a release's headers are read."""
 
     clang: CachedClang
+    providers: Providers
     target: Callable[[str], Target]
     cflags: Sequence[str]
     libraries: Sequence[Library]
@@ -117,7 +119,7 @@ class Headers:
         )
         exported = {names.entity(name).path for name in self._exports}
         sonames = {soname for library in setting.libraries for soname in library.needed}
-        search = IncludeSearch(installation, sonames)
+        search = IncludeSearch(installation, sonames, setting.providers)
         return reading.read(parser, search, setting.libraries, exported)
 
     @cached_property

@@ -7,9 +7,11 @@ import fcntl
 import glob
 import os
 import shutil
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
+from functools import cache
 from typing import Self
 
 from symtool.system import limits
@@ -41,6 +43,14 @@ def file_digest(path: str) -> str:
         return ""
     with os_errors("read", path), open(path, "rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+@cache
+def own_code() -> str:
+    """A digest of symtool's modules, by size and time, as Python tells that one has changed."""
+    folders = os.walk(os.path.dirname(os.path.dirname(__file__)))
+    paths = sorted(f"{top}/{n}" for top, _, names in folders for n in names if n.endswith(".py"))
+    return digest(sys.version, paths, [(s.st_size, s.st_mtime_ns) for s in map(os.stat, paths)])
 
 
 class Cache:

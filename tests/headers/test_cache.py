@@ -55,7 +55,7 @@ def assert_is_read(given, **options):
 def test_a_parse_is_repeated_only_for_another_compiler_or_code(shop, parses, monkeypatch):
     write("include/a.h", "#include <stdio.h>\nint on(void);\n")
     assert (declared(shop), declared(shop), len(parses)) == ({"on"}, {"on"}, 1)
-    monkeypatch.setattr(cached, "_own_code", lambda: "another release")
+    monkeypatch.setattr(cached, "own_code", lambda: "another release")
     assert (declared(shop), len(parses)) == ({"on"}, 2)
     compiler = clang.find()
     os.symlink(compiler.library, "libclang.so")

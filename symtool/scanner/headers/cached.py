@@ -2,18 +2,16 @@
 
 import os
 import re
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
 
 from symtool.scanner.headers import clang
 from symtool.scanner.headers.job import Job, Parse
 from symtool.scanner.headers.pool import Pool
-from symtool.system.cache import Cache, digest, file_digest
+from symtool.system.cache import Cache, digest, file_digest, own_code
 
 NOT_FOUND = re.compile(r"'(.+)' file not found")
 # Where clang looks unasked, for headers and for the newest GCC.
@@ -50,7 +48,7 @@ class CachedClang:
 
     def run(self, job: Job, wants_types: Callable[[Parse], bool]) -> Parse:
         library = os.stat(self.compiler.library)
-        installation = (library.st_ino, library.st_size, library.st_mtime_ns, _own_code())
+        installation = (library.st_ino, library.st_size, library.st_mtime_ns, own_code())
         key = digest(self.compiler, installation, sorted(_search_path(job)), _ordered(job))
         with self._locks.setdefault(key, threading.Lock()):
             parse = self._parses.get(key) or self._recall(key)
@@ -133,11 +131,3 @@ def _missed(parse: Parse) -> Iterator[str]:
 def _ordered(job: Job) -> list[object]:
     fields: list[object] = [os.environ.get(variable) for variable in _PATH_VARIABLES]
     return fields + [sorted(field) if isinstance(field, Set) else field for field in job]
-
-
-@cache
-def _own_code() -> str:
-    """By size and time, as Python itself tells that a module has changed."""
-    folders = os.walk(Path(__file__).parents[2])
-    paths = sorted(f"{top}/{n}" for top, _, names in folders for n in names if n.endswith(".py"))
-    return digest(sys.version, paths, [(s.st_size, s.st_mtime_ns) for s in map(os.stat, paths)])

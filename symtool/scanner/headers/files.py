@@ -13,7 +13,7 @@ from symtool.scanner import files
 from symtool.scanner.members import members
 from symtool.scanner.package import include_root
 from symtool.system import limits
-from symtool.system.cache import Cache, digest, file_digest
+from symtool.system.cache import Cache, digest, file_digest, own_code
 from symtool.system.errors import SymtoolError, os_errors
 
 
@@ -73,8 +73,7 @@ def in_packages(builds: Sequence[Build], cache: Cache) -> HeaderFiles:
 
 def unpacked(debs: Sequence[str], cache: Cache) -> str:
     """A folder that stands for /, with these packages' headers, pkg-config and CMake files."""
-    rules = (__file__, include_root.__code__.co_filename)
-    return cache.tree(digest(*map(file_digest, (*rules, *debs))), partial(_unpack, debs))
+    return cache.tree(digest(own_code(), *map(file_digest, debs)), partial(_unpack, debs))
 
 
 def files_in(top: str) -> Iterator[str]:

@@ -10,7 +10,7 @@ from symtool.scanner.headers import clang
 from symtool.scanner.headers.job import Job
 from symtool.scanner.headers.units import Reading
 from symtool.system import programs
-from symtool.system.cache import digest
+from symtool.system.cache import digest, own_code
 from symtool.system.text import decode, encode
 
 _FILE = "symtool-probe"
@@ -33,8 +33,8 @@ def carried(reading: Reading, header: str, uses: Collection[Use]) -> frozenset[U
     for unit, parse in reading.units:
         if unit.is_cxx and path in parse.files and path not in reading.causes:
             job = parser.job(unit._replace(headers=(path,)))
-            inputs = sorted((file, parser.clang.content(file)) for file in (*parse.files, __file__))
-            key = digest(parser.compiler, job.source, job.flags, sorted(uses), inputs)
+            inputs = sorted((file, parser.clang.content(file)) for file in parse.files)
+            key = digest(own_code(), parser.compiler, job.source, job.flags, sorted(uses), inputs)
             if not isinstance(defined := parser.clang.store.load(key), frozenset):
                 defined = _defined(parser.compiler.program, job, sorted(uses))
                 parser.clang.store.store(key, defined)

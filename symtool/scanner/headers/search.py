@@ -1,55 +1,14 @@
 """Finds the directory for an #include that clang could not resolve."""
 
-import glob
 import os
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from symtool.scanner.headers import flags, pkgconf
-from symtool.scanner.headers.files import HeaderFiles, files_in
-from symtool.system import limits, programs, streams
-from symtool.system.text import decode
-
-_DIRECTORIES = (
-    *("/usr/include/*", "/usr/include/*/*", "/usr/include/*/*/*"),
-    *("/usr/lib/*/include", "/usr/lib/*/*/include", "/usr/lib/*/*/include/*"),
-    "/usr/lib/*-*-gnu*/*",
-)
-# Those of compilers and kernels, and parts of the C library that no other header should name.
-_NOT_A_DEPENDENCY = re.compile(r"/(c\+\+|gcc|llvm[^/]*|clang|linux|asm[^/]*|bits|sys)(/|$)")
-
-
-class _Provider:
-    """Another library's -dev package, fetched or installed."""
-
-    def __init__(self, paths: Sequence[str]) -> None:
-        self._paths = paths
-        self.libraries = [path for path in paths if re.search(r"/lib[^/]+\.so$", path)]
-
-    def offers(self, directory: str, include: str) -> bool:
-        """A bare config.h or windows.h is seldom the one that was meant, without a reason."""
-        stem = include.partition(".")[0].lower()
-        names = map(os.path.basename, (*self.libraries, directory))
-        is_namesake = any(re.sub(r"^lib|[-.\d]*(\.so)?$", "", n.lower()) == stem for n in names)
-        return "/" in include or is_namesake or directory in self._advertised
-
-    def is_linked(self, sonames: Collection[str]) -> bool:
-        files = (os.path.basename(os.path.realpath(path)) for path in self.libraries)
-        return any(f"{name}.".startswith(f"{soname}.") for name in files for soname in sonames)
-
-    @cached_property
-    def _advertised(self) -> set[str]:
-        """The include directories that its pkg-config and CMake files give to users."""
-        modules = [path for path in self._paths if path.endswith(".pc") and os.path.isfile(path)]
-        named = [flag[2:] for flag in pkgconf.own_cflags(modules).flags if flag.startswith("-I")]
-        for path in self._paths:
-            if path.endswith(".cmake") and os.path.isfile(path):
-                content = decode(streams.read_file(path, limits.HEADER_BYTES))
-                named += (f"/usr{name}" for name in re.findall(r"/include/[\w./+-]+", content))
-        return set(map(os.path.normpath, named))
+from symtool.scanner.headers import flags
+from symtool.scanner.headers.files import HeaderFiles
+from symtool.scanner.headers.providers import Providers
 
 
 class Installation(NamedTuple):
@@ -67,7 +26,9 @@ class Installation(NamedTuple):
 
 
 class IncludeSearch:
-    def __init__(self, installation: Installation, sonames: Collection[str]) -> None:
+    def __init__(
+        self, installation: Installation, sonames: Collection[str], providers: Providers
+    ) -> None:
         """`sonames` are what the libraries link to."""
         self._own = defaultdict(list)
         for path in installation.files.names:
@@ -75,9 +36,7 @@ class IncludeSearch:
         self._installation = installation
         self._sonames = sonames
         self._linked = cache(installation.linked)
-        self._directories = cache(_directories_under)
-        self._fetched_package = cache(lambda root: _Provider(list(files_in(root))))
-        self._installed_package = cache(_installed_package)
+        self._providers = providers
         self.flags_for = cache(self._flags_for)
 
     def _flags_for(self, include: str) -> list[str]:
@@ -101,8 +60,8 @@ class IncludeSearch:
     def _in_fetched(self, roots: Sequence[str], include: str) -> list[str]:
         """The first package that offers it decides, being the most direct dependency."""
         for root in roots:
-            holders = self._holders(root, include)
-            if offered := [d for d in holders if self._fetched_package(root).offers(d, include)]:
+            holders = self._providers.holders(root, include)
+            if offered := [d for d in holders if self._providers.fetched(root).offers(d, include)]:
                 return _only_nearest(root + directory for directory in offered)
         return []
 
@@ -115,19 +74,12 @@ class IncludeSearch:
 
     def _installed(self, include: str) -> Iterator[str]:
         """A library that ours neither links to nor depends on is another one, however like it."""
-        holders = self._holders("", include)
-        for directory, package in _owners(holders, include).items():
-            provider = self._installed_package(package)
-            is_used = (
-                package.partition(":")[0] in self._installation.depends or not provider.libraries
-            )
-            if (is_used or provider.is_linked(self._sonames)) and provider.offers(
-                directory, include
-            ):
+        for directory, package in self._providers.owners(include).items():
+            provider = self._providers.installed(package)
+            is_named = package.partition(":")[0] in self._installation.depends
+            is_used = is_named or not provider.libraries or provider.is_linked(self._sonames)
+            if is_used and provider.offers(directory, include):
                 yield directory
-
-    def _holders(self, root: str, include: str) -> list[str]:
-        return [d for d in self._directories(root) if os.path.isfile(f"{root}{d}/{include}")]
 
     @cached_property
     def _own_folders(self) -> set[str]:
@@ -139,26 +91,3 @@ def _only_nearest(holders: Iterable[str]) -> list[str]:
     depths = {os.path.realpath(directory): directory.count("/") for directory in holders}
     nearest = [directory for directory in depths if depths[directory] == min(depths.values())]
     return nearest if len(nearest) == 1 else []
-
-
-def _directories_under(root: str) -> list[str]:
-    paths = (path for d in _DIRECTORIES for path in glob.glob(f"{glob.escape(root)}{d}/"))
-    directories = (path.removeprefix(root).rstrip("/") for path in paths)
-    return sorted(d for d in directories if not _NOT_A_DEPENDENCY.search(d))
-
-
-def _owners(directories: Sequence[str], include: str) -> dict[str, str]:
-    """By directory, the installed package that has this header there; "" if none has."""
-    paths = {directory: os.path.realpath(f"{directory}/{include}") for directory in directories}
-    # It fails for a file that no package has, and still lists the others.
-    lines = _dpkg_query("--search", *paths.values()) if paths else []
-    owners = {path: names.split(", ")[0] for names, _, path in (x.partition(": ") for x in lines)}
-    return {directory: owners.get(path, "") for directory, path in paths.items()}
-
-
-def _installed_package(package: str) -> _Provider:
-    return _Provider(_dpkg_query("--listfiles", package) if package else [])
-
-
-def _dpkg_query(*arguments: str) -> list[str]:
-    return decode(programs.run(["dpkg-query", *arguments]).stdout).splitlines()
