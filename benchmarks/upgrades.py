@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from harness import CACHE, private_apt, run, version_of
 
+FOLDER = CACHE / "upgrades"
+
 
 class Upgrade(NamedTuple):
     package: str
@@ -21,18 +23,18 @@ def fetched(pattern=""):
     for row in (line.split("\t") for line in lines if not line.startswith("#")):
         old, old_version, new, new_version, development, truth, _ = row
         if re.search(pattern, old):
-            folder = CACHE / "upgrades" / old
+            folder = FOLDER / old
             for side, suite, package, version in (
                 ("old", "bookworm", old, old_version),
                 ("new", "trixie", new, new_version),
             ):
-                _fetch(development, suite, folder / f"{side}-dev")
-                if version_of(_fetch(package, suite, folder / side)) != version:
+                fetch(development, suite, folder / f"{side}-dev")
+                if version_of(fetch(package, suite, folder / side)) != version:
                     print(f"{package}: the truth was found for {version}", file=sys.stderr)
             yield Upgrade(old, folder, truth)
 
 
-def _fetch(package, suite, tree):
+def fetch(package, suite, tree):
     deb = tree.with_name(f"{tree.name}.deb")
     if not deb.exists():
         shutil.rmtree(tree, ignore_errors=True)

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import HEADER, functions, run, symtool, write
+from releases import releases
+from support import HEADER, functions, read, run, symtool, write
 
 import symtool as api
 from symtool.scanner.headers import cached, clang
@@ -91,6 +92,36 @@ def test_a_damaged_entry_is_a_miss(shop, home):
     shutil.copy(values[0], values[1])
     values[0].write_bytes(values[0].read_bytes()[:-9])
     assert_is_read(given)
+
+
+def test_a_tree_without_files_that_was_removed_is_a_miss(home):
+    with Cache() as cache:
+        os.rmdir(cache.tree("key", lambda _: None))
+        assert os.path.isdir(cache.tree("key", lambda _: None))
+
+
+def test_types_are_made_once_they_are_wanted_and_then_kept(shop, parses):
+    header = "struct s { int {{|a,}} b; }; int f(struct s *);"
+    trees = releases(shop, header, "int f(struct s *s) {}", flags=("-s",))
+    for tree in trees:
+        api.classify(tree)
+    assert len(parses) == 2
+    for _ in range(2):
+        assert not api.diff(*trees).ok
+        assert len(parses) == 4
+
+
+@pytest.mark.parametrize("edited", [0, 1])
+def test_what_was_compared_for_a_target_serves_only_the_same_headers(shop, home, edited):
+    header = "struct s { long x; }; int f(struct s *){{|, g(void)}};"
+    trees = releases(shop, header, "int f(struct s *s) {}", flags=("-s",))
+    targets = ["arm64", "armhf"]
+    assert api.diff(*trees, targets=targets).ok
+    path = trees[edited].path / "usr/include/demo.h"
+    os.utime(write(path, read(path).replace("long", "long long")), (0, 0))
+    for _ in range(2):
+        (change,) = api.diff(*trees, targets=targets).changes
+        assert change.architectures == ("armhf",)
 
 
 def test_runs_at_one_time_share_it(shop, home):

@@ -183,6 +183,17 @@ def test_changed_parameter_is_a_break_and_no_twin(shop, given):
     assert found["added", "_Z1fl@Base"]["minver"] == "1.2"
 
 
+def test_each_variant_of_a_constructor_is_paired_with_its_like(shop):
+    old, new = (
+        shop.build(f"struct A {{ A({type_}); }}; A::A({type_}) {{}}", version, cxx=True)
+        for type_, version in (("int", "1.1-1"), ("char *", "1.2-1"))
+    )
+    for seed in "0123":
+        report = symtool("diff", "--format=json", old, new, env={"PYTHONHASHSEED": seed}).json
+        lost = {c["symbol"]: c["counterpart"] for c in report["changes"] if c["kind"] == "removed"}
+        assert lost == {f"_ZN1AC{n}Ei@Base": f"_ZN1AC{n}EPc@Base" for n in (1, 2)}
+
+
 def test_baseline_shows_a_break_that_looks_like_a_twin(shop):
     write("symbols", f"{HEADER} _Z1fi@Base 1.0\n")
     old = shop.build("void f(int) {}", "1.0-1", cxx=True)

@@ -21,6 +21,17 @@ def template(text):
     return Loader().load(str(write("symbols", text))).checked()
 
 
+def assert_fares_as_in_dpkg(tree, text, files):
+    listing = template(text)
+    judged = gensymbols(tree, "symbols", "-c2", "-V", *(f"-e{path}" for path in files))
+    libraries = [symtool.scan(path)[0].libraries[0] for path in files]
+    verdict = Verdict(listing, libraries, "amd64", "1.2-1")
+    rendered = canonical.render(verdict.outcomes, "libdemo1", "1.2-1", missing=True)
+    assert rendered == read("shipped.symbols")
+    assert judged.status == (1 if verdict.has_lost_symbols else 2 * verdict.has_new_symbols)
+    assert verdict.is_unchanged == (not judged.out)
+
+
 @pytest.fixture
 def tree(shop):
     return shop.build(functions(*EXPORTS), versions=NODES)
@@ -45,13 +56,7 @@ def tree(shop):
     ],
 )
 def test_plain_lines_among_others_fare_as_in_dpkg(tree, lines):
-    listing = template(f"{HEADER}| libdemo1-more\n{LISTED}{lines}")
-    judged = gensymbols(tree, "symbols", "-c2", "-V")
-    verdict = Verdict(listing, symtool.scan(tree)[0].libraries, "amd64", "1.2-1")
-    rendered = canonical.render(verdict.outcomes, "libdemo1", "1.2-1", missing=True)
-    assert rendered == read("shipped.symbols")
-    assert judged.status == (1 if verdict.has_lost_symbols else 2 * verdict.has_new_symbols)
-    assert verdict.is_unchanged == (not judged.out)
+    assert_fares_as_in_dpkg(tree, f"{HEADER}| libdemo1-more\n{LISTED}{lines}", [tree.library])
 
 
 @pytest.mark.parametrize(
@@ -90,15 +95,7 @@ def test_patterns_cover_what_they_do_in_dpkg(tree, lines):
 @pytest.mark.parametrize("has_second_file", [False, True])
 def test_files_of_one_soname_merge_as_in_dpkg(shop, tree, text, has_second_file):
     files = [tree.library, shop.library(functions("b", "c", "_Z1fv"), versions=NODES)]
-    files = files[::-1] if has_second_file else files[:1]
-    listing = template(text)
-    judged = gensymbols(tree, "symbols", "-c2", "-V", *(f"-e{path}" for path in files))
-    libraries = [symtool.scan(path)[0].libraries[0] for path in files]
-    verdict = Verdict(listing, libraries, "amd64", "1.2-1")
-    rendered = canonical.render(verdict.outcomes, "libdemo1", "1.2-1", missing=True)
-    assert rendered == read("shipped.symbols")
-    assert judged.status == (1 if verdict.has_lost_symbols else 2 * verdict.has_new_symbols)
-    assert verdict.is_unchanged == (not judged.out)
+    assert_fares_as_in_dpkg(tree, text, files[::-1] if has_second_file else files[:1])
 
 
 @pytest.mark.parametrize(

@@ -86,12 +86,10 @@ class TargetNames:
             is_needed = (entity.is_of_type and (bool(place) or entity.path in implemented)) or (
                 is_virtual and entity.path[:-1] in with_vtable
             )
-            is_inline = bool(judgement.tag) or (is_weak and judgement.declared != "public")
-            is_inline |= has_bindings and is_weak and entity.is_plain_function
-            # A weak variable is there only if some code uses it, or it was instantiated on purpose.
             is_instantiated = entity.is_template and entity.path[:-1] in with_functions
-            is_variable = entity.parameters is None and not entity.is_of_type
-            is_inline |= is_weak and is_variable and not is_instantiated
+            is_inline = bool(judgement.tag) or (
+                is_weak and _is_emitted_on_demand(entity, judgement, has_bindings, is_instantiated)
+            )
             is_inline &= not is_needed or (entity.is_template and judgement.declared != "public")
             is_for_all = not is_inline and (is_needed or not is_weak)
             is_for_all = is_for_all and self._seems_for_all(symbol, entity, judgement, is_lto)
@@ -182,6 +180,15 @@ class TargetNames:
 
 def _precedence(declaration: Declaration) -> tuple[bool, bool]:
     return declaration.is_own, not declaration.is_inline
+
+
+def _is_emitted_on_demand(
+    weak: names.Entity, judgement: Judgement, has_bindings: bool, is_instantiated: bool
+) -> bool:
+    if judgement.declared != "public" or (has_bindings and weak.is_plain_function):
+        return True
+    # A weak variable is there only if some code uses it, or it was instantiated on purpose.
+    return weak.parameters is None and not weak.is_of_type and not is_instantiated
 
 
 def _implemented_classes(strong: Mapping[str, names.Entity]) -> set[QualifiedName]:
