@@ -25,6 +25,7 @@ from symtool.scanner.headers.walk import Walk
 _MEMORY = 4 << 30
 # Structs and typedefs are followed to their ends.
 _CALLS = 50_000
+_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # GCC accepts these, and clang goes on without them.
 _DROPPED_ATTRIBUTE = re.compile(
     r"'_*(malloc|nodiscard|deprecated|maybe_unused|noreturn)_*' attribute "
@@ -38,7 +39,9 @@ def main(library: str, seconds: str) -> NoReturn:
     # It fails only when a lower cap is inherited.
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    for number in _STOPS:
+        # So that the folder is removed.
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
     sys.setrecursionlimit(_CALLS)
     gc.disable()
     clang, status = LibClang(library), 0
@@ -51,6 +54,9 @@ def main(library: str, seconds: str) -> NoReturn:
 
 def _serve(clang: LibClang, job: Job, scratch: str, seconds: int) -> NoReturn:
     try:
+        # Python's own handlers would wait for clang to finish.
+        for number in (*_STOPS, signal.SIGALRM):
+            signal.signal(number, signal.SIG_DFL)
         signal.alarm(seconds)
         if (unit := questions.parse(clang, job)) is None:
             raise SystemExit("or it refused its options")
