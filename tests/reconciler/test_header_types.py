@@ -205,6 +205,16 @@ def test_a_template_that_derives_from_another_instance_of_itself(shop):
     assert [effect for effect, _ in causes_of(*trees)] == ["break"]
 
 
+def test_a_c_librarys_cxx_header_is_read_as_cxx(shop):
+    header = """#ifdef __cplusplus
+        enum mode { {{|first,}} second };
+        extern "C"
+        #endif
+        int f(void);"""
+    trees = releases(shop, header, "int f(void) { return 0; }", name="demo.hpp", **STRIPPED)
+    assert ["mode gained `first`" in text for _, text in causes_of(*trees)] == [True]
+
+
 def test_headers_of_another_library_compare_nothing(shop):
     trees = releases(shop, "int other(void);", "int f(int x) { return x; }", **STRIPPED)
     (gap,) = said(*trees)["unchecked"]

@@ -7,7 +7,7 @@ from functools import partial
 
 from symtool.model.build import Library
 from symtool.model.interface import QualifiedName
-from symtool.scanner.headers import conditions
+from symtool.scanner.headers import conditions, text
 from symtool.scanner.headers.cached import NOT_FOUND
 from symtool.scanner.headers.demands import Demands
 from symtool.scanner.headers.job import ClangError, Parse
@@ -126,10 +126,13 @@ class _Attempts:
             if not definers:
                 return
 
-    def _try(self, start: Unit, among: Container[str] | None = None) -> None:
+    def _try(self, start: Unit, among: Set[str] | None = None) -> None:
         """Add the unread headers to `start`, and again for as long as that reads more of them."""
         failed: set[str] = set()
-        while pending := [path for path in self._pending() if among is None or path in among]:
+        # As C, a C++ header hides behind __cplusplus or gives errors, in which clang can hang.
+        fitting = {p for p in self._pending() if start.is_cxx or not text.is_named_as_cxx(p)}
+        fitting &= fitting if among is None else among
+        while pending := [path for path in self._pending() if path in fitting]:
             before = len(self._read)
             # Headers that exclude each other fail together, and the later ones succeed alone.
             remaining = [path for path in pending if path not in failed]

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from symtool.system import limits, streams
 from symtool.system.text import decode
 
-_SUFFIXES = (".h", ".hh", ".hp", ".hpp", ".hxx", ".h++")
+_CXX_SUFFIXES = (".hh", ".hp", ".hpp", ".hxx", ".h++")
+_SUFFIXES = (".h", *_CXX_SUFFIXES)
 _WORD = re.compile(r"[^\W\d]\w*")
 _CONTINUED = re.compile(r"^(?:.*+(?<=\\)\n)+.*", re.MULTILINE)
 _LITERAL_OR_COMMENT = re.compile(
@@ -49,6 +50,10 @@ def is_header(path: str, text: str) -> bool:
     if stem.endswith(("-inl", "_inl")):
         return False
     return suffix in _SUFFIXES or (not suffix and bool(_DIRECTIVE.search(text)))
+
+
+def is_named_as_cxx(path: str) -> bool:
+    return path.lower().endswith(_CXX_SUFFIXES)
 
 
 def includes(text: str) -> list[str]:
