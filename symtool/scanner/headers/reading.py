@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Mapping, Sequence, Set
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence, Set
 from functools import partial
 
 from symtool.model.build import Library
@@ -126,12 +126,13 @@ class _Attempts:
             if not definers:
                 return
 
-    def _try(self, start: Unit, among: Set[str] | None = None) -> None:
+    def _try(self, start: Unit, among: Iterable[str] = ()) -> None:
         """Add the unread headers to `start`, and again for as long as that reads more of them."""
         failed: set[str] = set()
         # As C, a C++ header hides behind __cplusplus or gives errors, in which clang can hang.
-        fitting = {p for p in self._pending() if start.is_cxx or not text.is_named_as_cxx(p)}
-        fitting &= fitting if among is None else among
+        fitting = {
+            p for p in among or self._pending() if start.is_cxx or not text.is_named_as_cxx(p)
+        }
         while pending := [path for path in self._pending() if path in fitting]:
             before = len(self._read)
             # Headers that exclude each other fail together, and the later ones succeed alone.
