@@ -126,13 +126,12 @@ class _Attempts:
             if not definers:
                 return
 
-    def _try(self, start: Unit, among: Iterable[str] = ()) -> None:
+    def _try(self, start: Unit, among: Iterable[str] | None = None) -> None:
         """Add the unread headers to `start`, and again for as long as that reads more of them."""
+        among = self._pending() if among is None else among
         failed: set[str] = set()
         # As C, a C++ header hides behind __cplusplus or gives errors, in which clang can hang.
-        fitting = {
-            p for p in among or self._pending() if start.is_cxx or not text.is_named_as_cxx(p)
-        }
+        fitting = {path for path in among if start.is_cxx or not text.is_named_as_cxx(path)}
         while pending := [path for path in self._pending() if path in fitting]:
             before = len(self._read)
             # Headers that exclude each other fail together, and the later ones succeed alone.
