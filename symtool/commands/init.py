@@ -4,6 +4,7 @@ import dataclasses
 import os
 from collections.abc import Sequence
 
+from symtool.evidence import fetched
 from symtool.model.build import Build
 from symtool.model.changes import UNKNOWN_VERSION
 from symtool.model.names import checked_package
@@ -90,7 +91,8 @@ def _date_symbols(run: Run, comparison: Comparison) -> None:
     if release.version == UNKNOWN_VERSION:
         return
     builds = [build._replace(version=release.version) for build in comparison.builds]
-    earlier = run.project.scan([p for b in builds for p in run.collector.apt.earlier_releases(b)])
+    paths = [path for build in builds for path in run.collector.apt.earlier_releases(build)]
+    earlier = fetched.builds(paths, run.project.options, run.collector.cache)
     presence = history.runs([*earlier, *builds])
     unfiled = (c for c in run.unfiled if c.release.package == release.package)
     for change in (change for c in unfiled for change in releases.changes(c)):
