@@ -92,7 +92,7 @@ def _date_symbols(run: Run, comparison: Comparison) -> None:
         return
     builds = [build._replace(version=release.version) for build in comparison.builds]
     paths = [path for build in builds for path in run.collector.apt.earlier_releases(build)]
-    earlier = fetched.builds(paths, run.project.options, run.collector.cache)
+    earlier = fetched.builds(paths, run.project.options, run.cache)
     presence = history.runs([*earlier, *builds])
     unfiled = (c for c in run.unfiled if c.release.package == release.package)
     for change in (change for c in unfiled for change in releases.changes(c)):

@@ -4,8 +4,9 @@ import functools
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from symtool.evidence.archive import Archive, Offer
+from symtool.evidence.archive import Archive
 from symtool.evidence.lists import PackageIndex
+from symtool.evidence.records import Offer
 from symtool.model import version
 from symtool.model.build import Build
 from symtool.model.diagnostics import USERS, Diagnostics

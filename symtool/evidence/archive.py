@@ -1,101 +1,19 @@
 """What the user's apt sources offer for one architecture, fetched into a cache."""
 
 import os
-import re
 import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 from symtool.evidence.lists import PackageIndex, PackageLists
-from symtool.model import version
+from symtool.evidence.records import Offer, Records
 from symtool.model.diagnostics import Diagnostics
-from symtool.model.names import PACKAGE
 from symtool.project.options import Progress
-from symtool.scanner.control import read_stanzas, related_packages
-from symtool.system.cache import Cache, digest, file_digest
+from symtool.system.cache import Cache, Memo, digest, file_digest
 from symtool.system.errors import SymtoolError, os_errors
-from symtool.system.text import decode, encode
+from symtool.system.text import encode
 
 _BATCH = 20
-_NAME = re.compile(rb"\nPackage: *(\S+)")
-_SOURCE = re.compile(rb"\nSource: *(\S+)")
-_VIRTUAL = re.compile(rf"(?:^|,)\s*({PACKAGE})")
-_PROVIDES = re.compile(rb"\nProvides: *(.*)")
-
-
-class Offer(NamedTuple):
-    """One version of a binary package."""
-
-    package: str
-    version: str
-    architecture: str
-    source: str
-    size: int
-    section: str
-    # Its Pre-Depends and Depends, as written; `relations` adds Recommends and Suggests.
-    depends: str
-    relations: str
-    provides: frozenset[str]
-    sha256: str
-
-    def __str__(self) -> str:
-        return f"{self.package} {self.version}"
-
-
-class _Records:
-    """Parsing a whole Packages file takes seconds, so only the records that matter are parsed."""
-
-    def __init__(self, texts: Iterable[bytes], arch: str) -> None:
-        self._arch = arch
-        self._text = b"\n\n".join([b"", *texts, b""])
-        self._places = self._places_of(_NAME)
-        # Both releases ask for much the same.
-        self.named, self.mentioning = cache(self._named), cache(self._mentioning)
-
-    def _named(self, package: str) -> list[Offer]:
-        """The newest first."""
-        offers = _offers(b"\n\n".join(map(self._record, self._places.get(encode(package), ()))))
-        fitting = (offer for offer in offers if offer.architecture in (self._arch, "all"))
-        return sorted(set(fitting), key=lambda o: (version.order(o.version), o), reverse=True)
-
-    def _mentioning(self, text: str) -> list[str]:
-        mentions = re.finditer(re.escape(encode(text)), self._text)
-        return sorted({self._name_at(mention.start()) for mention in mentions})
-
-    def providing(self, virtual: str) -> list[str]:
-        return sorted(set(map(self._name_at, self._provided.get(virtual, ()))))
-
-    def built_from(self, source: str) -> list[str]:
-        """Without the package that has the source's name, whose record does not give it."""
-        return sorted(set(map(self._name_at, self._sources.get(encode(source), ()))))
-
-    @cached_property
-    def _provided(self) -> Mapping[str, list[int]]:
-        places = defaultdict(list)
-        for field in _PROVIDES.finditer(self._text):
-            for virtual in _VIRTUAL.findall(decode(field[1])):
-                places[virtual].append(field.end())
-        return places
-
-    @cached_property
-    def _sources(self) -> Mapping[bytes, list[int]]:
-        return self._places_of(_SOURCE)
-
-    def _places_of(self, field: re.Pattern[bytes]) -> Mapping[bytes, list[int]]:
-        """By each value that the field has."""
-        places = defaultdict(list)
-        for match in field.finditer(self._text):
-            places[match[1]].append(match.end())
-        return places
-
-    def _record(self, place: int) -> bytes:
-        return self._text[self._text.rfind(b"\n\n", 0, place) : self._text.find(b"\n\n", place)]
-
-    def _name_at(self, place: int) -> str:
-        name = _NAME.search(self._record(place))
-        return decode(name[1]) if name else ""
 
 
 class Archive:
@@ -110,10 +28,11 @@ class Archive:
         """With no `suite`, or one that the sources lack, it offers what apt would install."""
         self.arch = arch
         self._on_progress = on_progress or (lambda task, done, total: None)
-        self._cache = os.path.join(cache.path, "apt")
+        self._cache = cache
+        self._folder = os.path.join(cache.path, "apt")
         task = f"Reading apt's sources for {arch}"
         self._lists = PackageLists(
-            f"{self._cache}/lists", arch, suite, lambda done: self._on_progress(task, done, 1)
+            f"{self._folder}/lists", arch, suite, lambda done: self._on_progress(task, done, 1)
         )
         self.indexes = self._lists.indexes
         self.has_suite = bool(suite) and any(index.belongs_to(suite) for index in self.indexes)
@@ -167,8 +86,8 @@ class Archive:
 
     def _download(self, offers: Sequence[Offer]) -> None:
         with (
-            os_errors("write", self._cache),
-            tempfile.TemporaryDirectory(dir=self._cache) as scratch,
+            os_errors("write", self._folder),
+            tempfile.TemporaryDirectory(dir=self._folder) as scratch,
         ):
             wanted = (f"{offer.package}:{self.arch}={offer.version}" for offer in offers)
             self._lists.apt("apt-get", "download", *wanted, cwd=scratch)
@@ -183,7 +102,7 @@ class Archive:
         # Two repositories can hold different files under one name and version.
         name = f"{offer.package}_{offer.version.rpartition(':')[2]}_{offer.architecture}.deb"
         key = digest(offer.sha256 or (str(offer), offer.size))[:16]
-        return os.path.join(self._cache, "packages", key, name.replace("/", "_"))
+        return os.path.join(self._folder, "packages", key, name.replace("/", "_"))
 
     def _is_cached(self, offer: Offer) -> bool:
         path = self._path(offer)
@@ -195,34 +114,18 @@ class Archive:
         return offer.sha256 in ("", file_digest(path))
 
     @cached_property
-    def _suite(self) -> _Records:
+    def _suite(self) -> Records:
         if not self.has_suite:
-            return _Records([self._lists.apt("apt-cache", "dumpavail")], self.arch)
-        return _Records(map(self._lists.read, self._in_suite), self.arch)
+            # apt's preferences have a say in this, so it is not kept.
+            return Records(lambda: [self._lists.apt("apt-cache", "dumpavail")], self.arch, Memo({}))
+        return self._records(self._in_suite)
 
     @cached_property
-    def _everything(self) -> _Records:
+    def _everything(self) -> Records:
         if self.has_suite and self._in_suite == self.indexes:
             return self._suite
-        return _Records(map(self._lists.read, self.indexes), self.arch)
+        return self._records(self.indexes)
 
-
-def _offers(records: bytes) -> list[Offer]:
-    relations = ("pre-depends", "depends", "recommends", "suggests")
-    return [
-        Offer(
-            fields["package"],
-            fields["version"],
-            fields.get("architecture", "all"),
-            fields.get("source", fields["package"]).partition(" ")[0],
-            int(fields["size"]) if fields.get("size", "").isdecimal() else 0,
-            fields.get("section", ""),
-            ", ".join(fields[name] for name in relations[:2] if name in fields),
-            ", ".join(fields[name] for name in relations if name in fields),
-            frozenset(related_packages(fields["provides"]) if "provides" in fields else ()),
-            fields.get("sha256", "").lower(),
-        )
-        for fields in read_stanzas(records)
-        if re.fullmatch(PACKAGE, fields.get("package", ""))
-        and version.is_valid(fields.get("version", ""))
-    ]
+    def _records(self, indexes: Sequence[PackageIndex]) -> Records:
+        memo = self._cache.memo("records", self.arch, [file_digest(i.filename) for i in indexes])
+        return Records(lambda: map(self._lists.read, indexes), self.arch, memo)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from symtool.evidence import fetched
@@ -29,28 +29,32 @@ if TYPE_CHECKING:
 
 
 class EvidenceCollector:
-    def __init__(self, project: Project, builds: Sequence[Build], diagnostics: Diagnostics) -> None:
+    def __init__(
+        self, project: Project, builds: Sequence[Build], diagnostics: Diagnostics, cache: Cache
+    ) -> None:
         options = project.options
         self._project, self._diagnostics = project, diagnostics
-        self.cache = Cache(is_kept=options.keeps_cache)
+        self._cache = cache
         # apt then tells of each build that has no previous release.
         self._asks_apt = project.is_for_upload and not options.baseline
         baselines = project.scan(options.baseline)
         if builds and (options.baseline_from_apt or self._asks_apt):
-            baselines += fetched.builds(self.apt.baselines(builds), options, self.cache)
+            baselines += fetched.builds(self.apt.baselines(builds), options, self._cache)
         self.baselines = [grouping.with_architecture(old, project) for old in baselines]
+        self.users = Users()
+        self._users_libraries: dict[str, Library] = {}
         self.fetch_users(builds if options.users_from_apt else ())
         self.headers = HeaderReader(
             project,
             builds,
             self.baselines,
             diagnostics,
-            cache=self.cache,
+            cache=self._cache,
             baseline_directories=options.baseline_headers,
             archive_for=self.apt.archive if project.is_for_upload else None,
         )
         self.was_baseline_used = False
-        self._read_library = cache(files.read_library)
+        self._read_library = lru_cache(None)(files.read_library)
         self._packages = {build.package for build in builds}
         self._libraries = {
             (build.architecture, library.soname): library
@@ -67,7 +71,7 @@ class EvidenceCollector:
     def apt(self) -> "Apt":
         from symtool.evidence.apt import Apt
 
-        return Apt(self._project, self.cache, self._diagnostics)
+        return Apt(self._project, self._cache, self._diagnostics)
 
     def fetch_users(self, builds: Sequence[Build]) -> None:
         """Those that were given, and those that apt offers of these builds."""
@@ -77,15 +81,16 @@ class EvidenceCollector:
         read = [pair for file in given for pair in inputs.read_importers(file)]
         if options.used_by and not read:
             raise SymtoolError("no program or library found in it", options.used_by[0])
-        read += fetched.importers(offered, options, self.cache)
-        self.users = Users([user for user, _ in read], [library for _, library in read if library])
-        self._users_libraries = {lib.soname: lib for lib in reversed(self.users.libraries)}
+        read += fetched.importers(offered, options, self._cache)
+        if read:
+            self.users = Users([user for user, _ in read], [lib for _, lib in read if lib])
+            self._users_libraries = {lib.soname: lib for lib in reversed(self.users.libraries)}
 
     def with_ports(self, evidence: Evidence, arches: Sequence[str]) -> Evidence:
         """With the previous release's builds for these architectures, where apt has them."""
         baseline = next(iter(evidence.baselines.values()))
         wanted = [arch for arch in arches if baseline.version and arch not in evidence.ports]
-        ports = fetched.builds(self.apt.ports(baseline, wanted), self._project.options, self.cache)
+        ports = fetched.builds(self.apt.ports(baseline, wanted), self._project.options, self._cache)
         return replace(evidence, ports={**evidence.ports, **{b.architecture: b for b in ports}})
 
     def users_of(self, builds: Sequence[Build]) -> Users:

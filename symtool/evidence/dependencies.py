@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from symtool.evidence.apt import namesakes, siblings
-from symtool.evidence.archive import Archive, Offer
+from symtool.evidence.archive import Archive
+from symtool.evidence.records import Offer
 from symtool.model.build import Build
 from symtool.project.options import Options
 from symtool.project.project import Project
 from symtool.scanner.control import related_packages
-from symtool.scanner.headers.files import unpacked
+from symtool.scanner.headers.files import unpacked, unpacked_earlier
 from symtool.scanner.headers.search import Installation
 from symtool.system import limits, workers
 from symtool.system.cache import Cache
@@ -38,7 +39,9 @@ class DependencyTrees:
             limit = limits.size(limits.APT_USERS_BYTES)
             raise SymtoolError(f"the headers depend on packages of more than the limit of {limit}")
         with self._lock:
-            new = sorted(set(offers) - self._roots.keys(), key=lambda offer: -offer.size)
+            for offer in set(offers) - self._roots.keys():
+                self._roots[offer] = unpacked_earlier(offer.sha256, self._cache)
+            new = sorted({o for o in offers if not self._roots[o]}, key=lambda offer: -offer.size)
             debs = [[deb] for deb in self.archive.download(new)]
             progress = self._options.progress("Unpacking dependencies")
             with workers.results(

@@ -244,8 +244,10 @@ class HeaderReader:
             return installation
         from symtool.evidence.dependencies import Dependencies, DependencyTrees
 
-        trees = DependencyTrees(self.archive_for(arch), self._project.options, self._cache)
-        dependencies = Dependencies(self._trees.setdefault(arch, trees), self._project, release)
+        if arch not in self._trees:
+            archive = self.archive_for(arch)
+            self._trees[arch] = DependencyTrees(archive, self._project.options, self._cache)
+        dependencies = Dependencies(self._trees[arch], self._project, release)
         return dependencies.added_to(installation, fields, is_upload=release is self._builds)
 
     def _target(self, package: str, arch: str) -> "Target":
@@ -257,7 +259,7 @@ class HeaderReader:
     def _providers(self) -> "Providers":
         from symtool.scanner.headers.providers import Providers
 
-        return Providers()
+        return Providers(self._cache)
 
     @cached_property
     def _clang(self) -> "CachedClang | None":

@@ -10,6 +10,7 @@ from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Library
 from symtool.model.diagnostics import Diagnostics
+from symtool.model.interface import QualifiedName
 from symtool.project.options import Options
 from symtool.reconciler.interface.declarations import Declarations
 from symtool.scanner.headers import flags, probing, reading, targets, text
@@ -77,7 +78,7 @@ class Headers:
     @cached_property
     def declarations(self) -> Declarations:
         primary = self.on(self.primary)
-        inputs = primary.sources.texts, primary.causes, primary.missing
+        inputs = primary.sources.digest, primary.causes, primary.missing
         interface = self._setting.clang.derived(
             partial(interface_of, primary), [primary.parses], "interface", *inputs
         )
@@ -111,21 +112,21 @@ class Headers:
                 )
             else:
                 self._diagnostics.warn(f"the flags in {name} are not used: {cause}")
-        wanted = frozenset(text.words(" ".join(self._exports)))
+        wanted, exported = self._export_names
         files = _named_like(files, self._installations[self.primary].files)
         options = (*initial, *setting.cflags)
         parser = Parser(
             setting.clang, files, target, options, wanted, dependencies, setting.with_types
         )
-        exported = {names.entity(name).path for name in self._exports}
         sonames = {soname for library in setting.libraries for soname in library.needed}
         search = IncludeSearch(installation, sonames, setting.providers)
         return reading.read(parser, search, setting.libraries, exported)
 
     @cached_property
-    def _exports(self) -> list[str]:
+    def _export_names(self) -> tuple[frozenset[str], set[QualifiedName]]:
         demangled = Demangler().learn(self._setting.exports)
-        return [demangled.get(symbol, symbol) for symbol in self._setting.exports]
+        exports = sorted(demangled.get(symbol, symbol) for symbol in self._setting.exports)
+        return self._setting.clang.store.kept(partial(_names_in, exports), "exports", exports)
 
     def _skip_stand_ins(self) -> None:
         paths = {path for parse in self.on(self.primary).parses for path in parse.files}
@@ -154,6 +155,11 @@ def read_together(releases: Sequence[Headers], arches: Sequence[str] = ()) -> No
     options = releases[0].options
     on_progress = options.progress("Reading headers")
     workers.in_threads(lambda pair: pair[0].on(pair[1]), pairs, options.jobs, on_progress)
+
+
+def _names_in(exports: Sequence[str]) -> tuple[frozenset[str], set[QualifiedName]]:
+    """Their words, and what each one names."""
+    return frozenset(text.words(" ".join(exports))), {names.entity(name).path for name in exports}
 
 
 def _named_like(files: HeaderFiles, primary: HeaderFiles) -> HeaderFiles:

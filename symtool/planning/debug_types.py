@@ -38,7 +38,8 @@ class DebugTypes:
 
     def compare(self, upgrade: Upgrade, evidence: Evidence, is_declared: bool) -> list[ChangedType]:
         """`is_declared`: the headers' types are compared as well."""
-        (old, new, arch), note = upgrade, self._diagnostics.note
+        old, new, arch = upgrade.old, upgrade.new, upgrade.arch
+        note = self._diagnostics.note
         symbols = upgrade.relied_on(evidence, self._demangler)
         headers = (
             self._public_headers(self._baselines, evidence.old_headers, old),

@@ -2,8 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
+from typing import TypeVar
 
 from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
@@ -24,6 +25,7 @@ from symtool.system.text import counted, some
 
 _NAMES_SHOWN = 3
 _LIMITS_SHOWN = 8
+_Value = TypeVar("_Value")
 
 
 class HeaderTypes:
@@ -41,6 +43,7 @@ class HeaderTypes:
         self._diagnostics = diagnostics
         self._tables = cache(self._read_tables)
         self._exported = cache(self._exported_by_both)
+        self._symbols_digest = cache(self._digest_symbols)
         self._comparison = cache(self._compare)
         self._are_same = cache(partial(self._old.is_same_as, self._new))
 
@@ -56,9 +59,8 @@ class HeaderTypes:
         """Whether they are its headers."""
         if not self.can_read(upgrade.arch):
             return False
-        old, new = (table.declarations for table in self._tables(upgrade.arch))
-        symbols = upgrade.by_name()
-        if count := sum(name in old and name in new for name in symbols):
+        symbols, declared = upgrade.by_name, self._kept(self._declared_by_both, upgrade.arch)
+        if count := len(declared & symbols.keys()):
             share = f"{count:,} of {counted(len(symbols), 'symbol')}"
             self._diagnostics.note(
                 f"{upgrade.new.soname} on {upgrade.arch}: headers give the types of {share}"
@@ -91,33 +93,24 @@ class HeaderTypes:
         self, upgrade: Upgrade, with_unreached: bool, from_debug: Sequence[ChangedType] | None
     ) -> TypeChanges:
         """On its own architecture. `from_debug` is None without debug information."""
-        arch = upgrade.arch
-        if self._are_same(arch):
+        if self._are_same(upgrade.arch):
             return summarise((), from_debug or ())
-        comparison = self._comparison(arch, arch, from_debug is None)
-        if with_unreached and (limits := comparison.constants.limits):
+        changes, limits = self._summary(upgrade, upgrade.arch, with_unreached, from_debug)
+        if with_unreached and limits:
             said = some(list(dict.fromkeys(limits)), _LIMITS_SHOWN)
             self._diagnostics.note(f"old programs keep the old limits and defaults: {said}")
-        return comparison.summary(upgrade.by_name(), with_unreached, from_debug or ())
+        return changes
 
     def predict(
         self, upgrade: Upgrade, arches: Sequence[str], with_unreached: bool, is_only_source: bool
     ) -> dict[str, TypeChanges]:
-        """On architectures that it was not built for. These results are kept in the cache."""
-        built, symbols = upgrade.arch, upgrade.by_name()
-        names, classes = self._exported(built)
-        asked = digest(sorted(names), sorted(classes.items()), sorted(symbols.items()))
-
-        def on(arch: str) -> TypeChanges:
-            return self._new.on(arch).parser.clang.derived(
-                lambda: self._comparison(arch, built, is_only_source).summary(
-                    symbols, with_unreached
-                ),
-                [h.on(a).parses for h in (self._old, self._new) for a in (built, arch)],
-                *(arch, asked, with_unreached, is_only_source),
-            )
-
-        return {arch: TypeChanges({}) if self._are_same(arch) else on(arch) for arch in arches}
+        """On architectures that it was not built for."""
+        return {
+            arch: TypeChanges({})
+            if self._are_same(arch)
+            else self._summary(upgrade, arch, with_unreached, None if is_only_source else ())[0]
+            for arch in arches
+        }
 
     def skip_unread(self, package: str, arches: Sequence[str]) -> None:
         """Records the headers that could hide a change."""
@@ -128,10 +121,47 @@ class HeaderTypes:
             # A header that is new can hide only what has left the others.
             had = set(map(os.path.basename, old.files.names))
             are_new = had.isdisjoint(map(os.path.basename, unread))
-            if unread and not (are_new and has_all(*self._tables(arch))):
+            if unread and not (are_new and self._kept(self._has_all, arch)):
                 by_gap[_unread(unread)].append(arch)
         for (reason, remedy), affected in by_gap.items():
             self._diagnostics.skip(f"types of {package} on {' '.join(affected)}", reason, remedy)
+
+    def _summary(
+        self,
+        upgrade: Upgrade,
+        arch: str,
+        with_unreached: bool,
+        from_debug: Sequence[ChangedType] | None,
+    ) -> tuple[TypeChanges, Sequence[str]]:
+        """With the limits that have changed."""
+        is_only_source = from_debug is None
+
+        def summary(arch: str, built: str) -> tuple[TypeChanges, Sequence[str]]:
+            comparison = self._comparison(arch, built, is_only_source)
+            changes = comparison.summary(upgrade.by_name, with_unreached, from_debug or ())
+            return changes, comparison.constants.limits
+
+        if from_debug:
+            return summary(arch, upgrade.arch)
+        asked = self._symbols_digest(upgrade), with_unreached, is_only_source
+        return self._kept(summary, arch, upgrade.arch, by=asked)
+
+    def _kept(self, function: Callable[..., _Value], *arches: str, by: object = None) -> _Value:
+        """From the cache, if it depends only on the parses for these and on `by`."""
+        parses = [headers.on(arch).parses for headers in (self._old, self._new) for arch in arches]
+        clang = self._new.on(arches[0]).parser.clang
+        return clang.derived(partial(function, *arches), parses, function.__name__, arches, by)
+
+    def _declared_by_both(self, arch: str) -> set[str]:
+        old, new = self._tables(arch)
+        return old.declarations.keys() & new.declarations.keys()
+
+    def _has_all(self, arch: str) -> bool:
+        return has_all(*self._tables(arch))
+
+    def _digest_symbols(self, upgrade: Upgrade) -> str:
+        names, classes = self._exported(upgrade.arch)
+        return digest(sorted(names), sorted(classes.items()), sorted(upgrade.by_name.items()))
 
     def _read_tables(self, arch: str) -> Tables:
         old, new = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 from symtool.evidence.collector import EvidenceCollector
@@ -25,6 +25,7 @@ from symtool.reconciler.matching.view import Pairing
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.reconciler.proposals.context import Proposals, Release
 from symtool.results import Result, Update
+from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError, located
 from symtool.writer.draft import Draft
 from symtool.writer.plan import Plan
@@ -38,8 +39,11 @@ class Run:
 
     def __init__(self, project: Project, needs_builds: bool = True) -> None:
         self.diagnostics = Diagnostics(project.options.on_error)
-        self.project, self.builds = project.with_builds(needs_builds, self.diagnostics.fail)
-        self.collector = EvidenceCollector(self.project, self.builds, self.diagnostics)
+        self.cache = Cache(is_kept=project.options.keeps_cache)
+        self.project, self.builds = project.with_builds(
+            needs_builds, self.diagnostics.fail, self.cache
+        )
+        self.collector = EvidenceCollector(self.project, self.builds, self.diagnostics, self.cache)
         self.baselines, self.users = self.collector.baselines, self.collector.users
         self._types = TypeReader(
             self.project, self.builds, self.baselines, self.collector.headers, self.diagnostics
@@ -51,6 +55,7 @@ class Run:
         # Those that no comparison gives.
         self.changes: list[Change] = []
         self._reported: Proposals | None = None
+        self._changes_without_file = cache(lambda comparison: list(releases.changes(comparison)))
         self.diagnostics.warn(*dropped_files(self.builds, self.baselines, self.project.source))
 
     @classmethod
@@ -61,7 +66,7 @@ class Run:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
-        with self.collector.cache:
+        with self.cache:
             if not error and self.project.is_for_upload:
                 self._fetch_more()
 
@@ -187,7 +192,7 @@ class Run:
         filed = {*self.matchings, *(change.package for change in self.changes if change.file)}
         for comparison in self.unfiled:
             has_file = comparison.release.package in filed
-            for change in releases.changes(comparison):
+            for change in self._changes_without_file(comparison):
                 is_repeated = has_file and change.kind == "library-removed"
                 if (change.fails or not (has_file or is_applied)) and not is_repeated:
                     yield change
@@ -199,7 +204,10 @@ class Run:
     def _fetch_more(self) -> None:
         """Users and other architectures are large downloads, so only where they have a say."""
         reported, compared = self._report(), [*self.comparisons, *self.unfiled]
-        changes = [*reported.changes, *(c for u in self.unfiled for c in releases.changes(u))]
+        changes = [
+            *reported.changes,
+            *(c for u in self.unfiled for c in self._changes_without_file(u)),
+        ]
         at_stake = [
             comparison for comparison in compared if verdict.needs_users(comparison, changes)
         ]
@@ -214,3 +222,4 @@ class Run:
                 evidence = self.collector.with_ports(evidence, comparison.prediction.targets)
             if evidence is not before:
                 comparison.evidence, self._reported = evidence, None
+                self._changes_without_file.cache_clear()

@@ -66,7 +66,6 @@ class TypeReader:
         for upgrade, is_declared in zip(upgrades, declared, strict=True):
             soname, lacking = upgrade.new.soname, self._debug.lacking(upgrade)
             from_debug = None if lacking else self._debug.compare(upgrade, evidence, is_declared)
-            changes[upgrade.arch, soname] = summarise((), from_debug or ())
             is_shown = is_declared or (
                 headers is not None and headers.account_for(upgrade, any(declared))
             )
@@ -82,6 +81,8 @@ class TypeReader:
                 predicted = headers.predict(upgrade, unbuilt, soname == first, bool(lacking))
                 changes |= {(arch, soname): shown for arch, shown in predicted.items()}
                 self._diagnostics.covered.update(unbuilt if is_shown else ())
+            else:
+                changes[upgrade.arch, soname] = summarise((), from_debug or ())
         if headers:
             without_debug = {upgrade.arch for upgrade in upgrades if self._debug.lacking(upgrade)}
             headers.skip_unread(builds[0].package, [*sorted(without_debug), *targets])

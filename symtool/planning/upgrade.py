@@ -1,7 +1,8 @@
 """One library in two releases."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Library
@@ -13,7 +14,8 @@ from symtool.reconciler.proposals.baseline import is_relied_on, successors
 _OF_CLASS = ("_ZTV", "_ZTI", "_ZTT")
 
 
-class Upgrade(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Upgrade:
     old: Library
     new: Library
     arch: str
@@ -25,6 +27,7 @@ class Upgrade(NamedTuple):
         shared = successors(self.old, self.new).items()
         return {symbol: was for was, symbol in shared if is_relied_on(classifier.judge(was))}
 
+    @cached_property
     def by_name(self) -> dict[str, str]:
         """The symbols of both releases that a header can declare: each name's default version."""
         return {

@@ -21,6 +21,7 @@ from symtool.reconciler.proposals.context import Release
 from symtool.scanner.control import related_packages
 from symtool.scanner.inputs import suite_of
 from symtool.scanner.scanning import ErrorHandler, reraise, scan_all
+from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
 from symtool.writer import generated
 from symtool.writer.settings import SettingsEdit
@@ -142,13 +143,20 @@ class Project:
                 by_stem.setdefault(stem, []).append(path)
         return by_stem
 
-    def scan(self, given: Sequence[str | Build], on_error: ErrorHandler = reraise) -> list[Build]:
+    def scan(
+        self,
+        given: Sequence[str | Build],
+        on_error: ErrorHandler = reraise,
+        cache: Cache | None = None,
+    ) -> list[Build]:
         paths = [item for item in given if isinstance(item, str)]
-        scanned = scan_all(paths, self.options.jobs, on_error, self.options.progress("Scanning"))
+        scanned = scan_all(
+            paths, self.options.jobs, on_error, self.options.progress("Scanning"), cache
+        )
         return [*(item for item in given if isinstance(item, Build)), *scanned]
 
     def with_builds(
-        self, are_needed: bool, on_error: ErrorHandler = reraise
+        self, are_needed: bool, on_error: ErrorHandler = reraise, cache: Cache | None = None
     ) -> tuple["Project", list[Build]]:
         """The builds, by default the source package's trees, and the project in their light."""
         project, given = self, self.options.builds
@@ -160,7 +168,8 @@ class Project:
                 absent = "debian/PACKAGE tree" if project.source.exists else "debian/"
                 remedy = "build the package, or name a library, .deb or build log"
                 raise SymtoolError(f"no {absent} is here; {remedy}")
-        builds = self.scan(given, on_error)
+        # Other runs may need no cache, and should not open one just for this.
+        builds = self.scan(given, on_error, cache if project.is_for_upload else None)
         if self.options.file and is_adrift and project is self:
             # A tree in a debian/ folder has its name and version from there.
             trees = (os.path.normpath(build.origin) for build in builds if build.kind == "tree")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
+from functools import cache
 from typing import Any, NamedTuple
 
 from symtool.linter.base import Finding
@@ -25,8 +26,12 @@ class Annotation(NamedTuple):
 def as_json(**content: object) -> str:
     import json
 
+    @cache
+    def names(kind: type) -> list[str]:
+        return [field.name for field in fields(kind)]
+
     def record(value: Any) -> dict[str, object]:
-        return {field.name: getattr(value, field.name) for field in fields(value)}
+        return {name: getattr(value, name) for name in names(value.__class__)}
 
     return json.dumps({"schema": SCHEMA, **content}, default=record) + "\n"
 

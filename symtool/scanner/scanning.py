@@ -1,10 +1,12 @@
 """Reads many builds, on several cores if asked."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from symtool.model.build import Build
 from symtool.scanner import inputs
 from symtool.system import workers
+from symtool.system.cache import Cache, file_digest
 from symtool.system.errors import SymtoolError
 
 ErrorHandler = Callable[[SymtoolError], None]
@@ -19,7 +21,9 @@ def scan_all(
     jobs: int = 1,
     on_error: ErrorHandler = reraise,
     on_progress: Callable[[int, int], None] | None = None,
+    cache: Cache | None = None,
 ) -> list[Build]:
+    """The `cache` keeps what is read of .debs."""
     files = []
     for path in paths:
         try:
@@ -29,7 +33,8 @@ def scan_all(
     files = list(dict.fromkeys(files))
     builds = []
     # Only unpacking is slow enough to pay for a process, and pipes belong to this one.
-    with workers.results(_read, [f for f in files if f.endswith("deb")], jobs) as unpacked:
+    debs = [path for path in files if path.endswith("deb")]
+    with workers.results(partial(_read, cache=cache), debs, jobs) as unpacked:
         for done, path in enumerate(files, 1):
             result = next(unpacked) if path.endswith("deb") else _read(path)
             if isinstance(result, SymtoolError):
@@ -41,8 +46,10 @@ def scan_all(
     return builds
 
 
-def _read(path: str) -> list[Build] | SymtoolError:
+def _read(path: str, cache: Cache | None = None) -> list[Build] | SymtoolError:
     try:
+        if cache and (checksum := file_digest(path)):
+            return cache.kept(partial(inputs.read_builds, path), "builds", path, checksum)
         return inputs.read_builds(path)
     except SymtoolError as error:
         return error

@@ -9,10 +9,10 @@ import os
 import shutil
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cache
-from typing import Self
+from typing import Self, TypeVar, cast
 
 from symtool.system import limits
 from symtool.system.errors import SymtoolError, os_errors
@@ -21,6 +21,7 @@ from symtool.system.text import encode
 _DEFAULT_LIMIT = 4 * limits.GIB
 # Each match is kept or removed as a whole.
 _ENTRIES = ("values/*", "trees/*", "apt/packages/*", "apt/lists/*", "apt/tmp*")
+_Value = TypeVar("_Value")
 
 
 def directory() -> str:
@@ -53,6 +54,20 @@ def own_code() -> str:
     return digest(sys.version, paths, [(s.st_size, s.st_mtime_ns) for s in map(os.stat, paths)])
 
 
+class Memo:
+    """Many small answers that follow from the same inputs, in one entry of the cache."""
+
+    def __init__(self, answers: dict[Hashable, object]) -> None:
+        self.answers = answers
+        self.has_grown = False
+
+    def get(self, question: Hashable, compute: Callable[[], _Value]) -> _Value:
+        """The answer must depend on the question and the memo's inputs alone."""
+        if question not in self.answers:
+            self.answers[question], self.has_grown = compute(), True
+        return cast(_Value, self.answers[question])
+
+
 class Cache:
     """Use it in a `with` statement: no run removes an entry while another holds the cache.
 
@@ -81,8 +96,8 @@ class Cache:
         vars(self).update(vars(Cache()), _path=path)
 
     def close(self) -> None:
-        self._path = ""
         self._cleanup.close()
+        self._path = ""
 
     def on_close(self, release: Callable[[], None]) -> None:
         self._cleanup.callback(release)
@@ -92,6 +107,20 @@ class Cache:
         with self._opening:
             self._path = self._path or self._open()
         return self._path
+
+    def kept(self, compute: Callable[[], _Value], *inputs: object) -> _Value:
+        """`inputs` name the value, and hold all that it depends on but symtool's code."""
+        key = digest(own_code(), *inputs)
+        if (value := self.load(key)) is None:
+            self.store(key, value := compute())
+        return cast(_Value, value)
+
+    def memo(self, *inputs: object) -> Memo:
+        """`inputs` are as for `kept`. It is stored when the cache is closed."""
+        key = digest(own_code(), *inputs)
+        memo = Memo(cast(dict[Hashable, object], self.load(key) or {}))
+        self.on_close(lambda: self.store(key, memo.answers) if memo.has_grown else None)
+        return memo
 
     def load(self, key: str) -> object:
         """None if there is no such entry, or it is damaged."""
@@ -116,33 +145,48 @@ class Cache:
         folder = os.path.join(self.path, "values")
         try:
             with tempfile.NamedTemporaryFile(dir=folder, delete=False) as stream:
-                stream.write(zlib.compress(encode(f"{key}\n") + pickle.dumps(value), 1))
+                # For the checksum alone: parses come compressed, and twice would slow each load.
+                stream.write(zlib.compress(encode(f"{key}\n") + pickle.dumps(value), 0))
             os.replace(stream.name, os.path.join(folder, key))
         except OSError as error:
             self.failure = f"cannot write to the cache {self.path}: {error.strerror}"
 
-    def tree(self, key: str, fill: Callable[[str], None]) -> str:
-        """A folder that `fill` has filled, now or earlier. Equal contents share one."""
-        import tempfile
+    def is_in_tree(self, path: str) -> bool:
+        """Whether it is, or is in, a folder from `tree`, whose name stands for all its content."""
+        return path.startswith(f"{self.path}/trees/") and "/../" not in path
 
+    def known_tree(self, key: str) -> str:
+        """The folder that `tree` made earlier, or "" if it is gone or has changed."""
         trees = os.path.join(self.path, "trees")
         with os_errors("write to the cache", self.path):
             match self.load(key):
                 case (str(name), str(stamp)) if _stamp(os.path.join(trees, name)) == stamp:
                     os.utime(os.path.join(trees, name))
                     return os.path.join(trees, name)
-            with tempfile.TemporaryDirectory(dir=trees) as scratch:
-                filled = os.path.join(scratch, "filled")
-                os.mkdir(filled)
-                fill(filled)
-                name, stamp = _seal(filled), _stamp(filled)
-                path = os.path.join(trees, name)
-                with open(os.path.join(trees, ".lock"), "w") as lock:
-                    fcntl.flock(lock, fcntl.LOCK_EX)
-                    if os.path.lexists(path) and _stamp(path) != stamp:
-                        os.rename(path, os.path.join(scratch, "damaged"))
-                    if not os.path.lexists(path):
-                        os.rename(filled, path)
+        return ""
+
+    def tree(self, key: str, fill: Callable[[str], None]) -> str:
+        """A folder that `fill` has filled, now or earlier. Equal contents share one."""
+        import tempfile
+
+        if path := self.known_tree(key):
+            return path
+        trees = os.path.join(self.path, "trees")
+        with (
+            os_errors("write to the cache", self.path),
+            tempfile.TemporaryDirectory(dir=trees) as scratch,
+        ):
+            filled = os.path.join(scratch, "filled")
+            os.mkdir(filled)
+            fill(filled)
+            name, stamp = _seal(filled), _stamp(filled)
+            path = os.path.join(trees, name)
+            with open(os.path.join(trees, ".lock"), "w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if os.path.lexists(path) and _stamp(path) != stamp:
+                    os.rename(path, os.path.join(scratch, "damaged"))
+                if not os.path.lexists(path):
+                    os.rename(filled, path)
         self.store(key, (name, stamp))
         return path
 

@@ -33,12 +33,21 @@ class Timeout(SymtoolError):
     """A program was stopped because it took too long."""
 
 
-def start(command: Sequence[str], stdin: int | IO[bytes], cwd: str | None = None) -> "Popen[bytes]":
+def start(
+    command: Sequence[str], stdin: int | IO[bytes], cwd: str | None = None, **variables: str
+) -> "Popen[bytes]":
+    """The `variables` are added to its environment."""
     import subprocess
 
+    environment = {**os.environ, **variables} if variables else None
     try:
         return subprocess.Popen(
-            command, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE, cwd=cwd
+            command,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            cwd=cwd,
+            env=environment,
         )
     except OSError as error:
         name = os.path.basename(command[0])

@@ -153,6 +153,23 @@ def test_headers_of_dependencies_are_fetched(archive):
     archive.publish(*old, needed)
     build_here(new)
     assert verdict() == "breaks"
+    damaged = write(next(Path("cache").rglob("needed.h")), "#error damaged\n")
+    assert (verdict(), read(damaged)) == ("breaks", "typedef int needed_t;\n")
+
+
+def test_what_the_archive_gains_is_seen_by_the_next_run(published):
+    build_here(published.release(MOVED, CODE, "2.0-1"))
+    assert verdict() == "breaks"
+    shutil.rmtree(published.path)
+    published.publish(*published.release(MOVED, CODE, "1.5-1"))
+    assert verdict() == "safe"
+
+
+def test_a_deb_that_is_rebuilt_in_place_is_read_again(published, shop):
+    for code, expected in ((CODE, "safe"), (GET + functions("spare"), "breaks")):
+        library, development = map(shop.deb, published.release(OLD, code, "2.0-1"))
+        os.utime(shutil.copy(library, "library.deb"), (0, 0))
+        assert verdict("--suite", "unstable", "library.deb", development) == expected
 
 
 def test_library_that_the_file_does_not_list_is_compared(published):

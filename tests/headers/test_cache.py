@@ -11,8 +11,10 @@ from releases import releases
 from support import HEADER, functions, read, run, symtool, write
 
 import symtool as api
+from symtool.model import types
 from symtool.scanner.headers import cached, clang
 from symtool.scanner.headers.pool import Pool
+from symtool.scanner.headers.providers import Providers
 from symtool.system import workers
 from symtool.system.cache import Cache
 
@@ -122,6 +124,68 @@ def test_what_was_compared_for_a_target_serves_only_the_same_headers(shop, home,
     for _ in range(2):
         (change,) = api.diff(*trees, targets=targets).changes
         assert change.architectures == ("armhf",)
+
+
+@pytest.mark.parametrize("more", ["", "{{|, g(void)}}"])
+def test_a_second_run_reads_no_types_until_a_header_changes(shop, home, monkeypatch, more):
+    header = "struct s { int x; }; int f(struct s *)" + more + ";"
+    trees = releases(shop, header, "int f(struct s *s) {}", flags=("-s",))
+    assert api.diff(*trees, targets=["i386"]).ok
+    with monkeypatch.context() as patch:
+        patch.delattr(types, "joined")
+        assert api.diff(*trees, targets=["i386"]).ok
+    path = trees[1].path / "usr/include/demo.h"
+    dated = path.stat()
+    write(path, read(path).replace("int x", "int*x"))
+    os.utime(path, ns=(dated.st_atime_ns, dated.st_mtime_ns))
+    assert not api.diff(*trees).ok
+
+
+def test_what_was_compared_serves_only_the_same_exports(shop, home):
+    header = "struct s { int {{|a,}} b; }; int f(struct s *), g(struct s *);"
+    hidden = '{{|__attribute__((visibility("hidden")))}}'
+    # The old release exports g either way, so the parses are the same.
+    for mark, reached in ((hidden, {"f"}), ("", {"f", "g"})):
+        code = "int f(struct s *s) {}\n" + mark + " int g(struct s *s) {}"
+        trees = releases(shop, header, code, flags=("-s",))
+        changes = api.diff(*trees, baseline_headers="include0", headers="include1").changes
+        assert {c.symbol.partition("@")[0] for c in changes if c.kind == "changed"} == reached
+
+
+def test_a_header_s_owner_is_asked_again_once_packages_change(home, monkeypatch):
+    monkeypatch.setenv("DPKG_ADMINDIR", os.path.abspath("dpkg"))
+    for package in ("one-dev", "two-dev"):
+        fields = "Status: install ok installed\nVersion: 1\nArchitecture: all\n"
+        write("dpkg/status", f"Package: {package}\n{fields}")
+        write(f"dpkg/info/{package}.list", "/usr/include/libxml2/libxml/parser.h\n")
+        with Cache() as cache:
+            assert Providers(cache).owners("libxml/parser.h") == {"/usr/include/libxml2": package}
+
+
+def test_a_switch_that_hides_only_a_name_in_std_is_turned_on(shop):
+    swap = "template <> void swap<S>(S &, S &) noexcept"
+    hidden = "struct S { int {{|a,}} b; };\nnamespace std { " + swap + "; }"
+    header = f"#include <utility>\nint f();\n#ifdef FEATURE\n{hidden}\n#endif\n"
+    code = f"int f() {{ return 0; }} namespace std {{ {swap} {{}} }}"
+    assert not api.diff(*releases(shop, header, code, cxx=True, flags=("-s", "-DFEATURE"))).ok
+
+
+def test_a_32_bit_target_is_asked_all_at_once(shop, home, monkeypatch):
+    unasked, original = [], Pool.run
+
+    def watched(pool, job, wants_types):
+        parse = original(pool, job, wants_types)
+        unasked.extend([set(parse.questions) - set(job.questions)] if job.questions else [])
+        return parse
+
+    monkeypatch.setattr(Pool, "run", watched)
+    header = """#include <stdint.h>
+        template <class T> struct Box { T {{|first,}} value; };
+        Box<int64_t> when(); Box<uintptr_t> where();"""
+    code = "Box<int64_t> when() { throw 1; } Box<uintptr_t> where() { throw 1; }"
+    changes = api.diff(*releases(shop, header, code, cxx=True), targets=["i386"]).changes
+    assert [change.architectures for change in changes] == [("amd64", "i386")] * 2
+    assert unasked == [set(), set()]
 
 
 def test_runs_at_one_time_share_it(shop, home):

@@ -154,10 +154,14 @@ class Classifier:
         evidence: Evidence,
         demangler: Demangler,
         kept_subjects: Collection[str] = (),
+        judgements: dict[str, Judgement] | None = None,
     ) -> None:
-        """`libraries` are by architecture; a log has None."""
+        """`libraries` are by architecture; a log has None.
+
+        `judgements` are shared with classifiers that differ from this one in their users alone.
+        """
         self._kept = kept_subjects
-        self._judgements: dict[str, Judgement] = {}
+        self._judgements = {} if judgements is None else judgements
         self._soname = soname
         self._evidence = evidence
         self._demangler = demangler

@@ -53,21 +53,18 @@ class Declarations:
         self.probe = probe
         self.absence = Absence(interface)
         self.imports = Imports(interface)
+        self.answer = cache(self._answer)
         self._overloads = cache(self._find_overloads)
+        self._own_first = sorted(interface.declarations, key=lambda d: not d.is_own)
         self._by_path: dict[QualifiedName, list[Declaration]] = defaultdict(list)
-        self._by_signature: dict[str, list[Declaration]] = defaultdict(list)
-        demangler = Demangler()
-        demangler.learn(d.symbols[0] for d in interface.declarations if d.symbols)
-        for declaration in sorted(interface.declarations, key=lambda d: not d.is_own):
+        for declaration in self._own_first:
             self._by_path[declaration.key.path].append(declaration)
-            for symbol in declaration.symbols[:1]:
-                self._by_signature[names.plain(demangler(symbol))].append(declaration)
         self._records: dict[QualifiedName, list[Record]] = defaultdict(list)
         for record in interface.records:
             if record.is_defined:
                 self._records[record.key.path].append(record)
 
-    def answer(self, entity: Entity, linkage: Linkage) -> Answer:
+    def _answer(self, entity: Entity, linkage: Linkage) -> Answer:
         if instantiation := self.imports.instantiation_of(entity):
             return Answer("public", "explicitly instantiated", instantiation)
         answer = self._of_type(entity) if entity.is_of_type else self._of_symbol(entity, linkage)
@@ -80,6 +77,15 @@ class Declarations:
         if grounds := self.absence.grounds(entity, is_weak=linkage == "weak"):
             return Answer("private", grounds)
         return _UNKNOWN
+
+    @cached_property
+    def _by_signature(self) -> dict[str, list[Declaration]]:
+        mangled = [declaration for declaration in self._own_first if declaration.symbols]
+        demangler, by_signature = Demangler(), defaultdict(list)
+        demangler.learn(declaration.symbols[0] for declaration in mangled)
+        for declaration in mangled:
+            by_signature[names.plain(demangler(declaration.symbols[0]))].append(declaration)
+        return by_signature
 
     def _skipped_declaration(self, entity: Entity, linkage: Linkage) -> Key | None:
         specialisation = self.imports.specialisation_of(entity) if linkage != "weak" else None

@@ -6,6 +6,7 @@ from symtool.model.prediction import Prediction
 from symtool.reader.document import Document
 from symtool.reader.entry import above_version
 from symtool.reconciler.evidence import Evidence
+from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.matching.package import Matching
 from symtool.reconciler.proposals import (
     additions,
@@ -31,7 +32,9 @@ class Comparison:
     def __init__(self, release: Release, matching: Matching, evidence: Evidence) -> None:
         self.release = release
         self.matching = matching
+        # Only its users and ports may be replaced, which have no say in the judgements.
         self.evidence = evidence
+        self._judgements: dict[str, dict[str, Judgement]] = {}
         self.prediction: Prediction | None = None
 
     @property
@@ -84,6 +87,7 @@ class Comparison:
                     options.for_library(soname),
                     self.matching.demangler,
                     part,
+                    self._judgements.setdefault(soname, {}),
                 )
             )
             self._include(proposals, part, soname)

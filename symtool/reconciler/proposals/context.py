@@ -79,6 +79,7 @@ class Context:
     options: UpdateOptions
     demangler: Demangler
     proposals: Proposals
+    judgements: dict[str, Judgement] = field(default_factory=dict)
     _old: dict[View, dict[TemplateEntry, list[str]]] = field(default_factory=dict)
     _imported: dict[View, dict[TemplateEntry, list[str]]] = field(default_factory=dict)
 
@@ -159,7 +160,9 @@ class Context:
     def classifier(self) -> Classifier:
         libraries = {view.arch: view.library for view in self.views}
         subjects = kept.subjects(view.template for view in self.views)
-        return Classifier(self.soname, libraries, self.evidence, self.demangler, subjects)
+        return Classifier(
+            self.soname, libraries, self.evidence, self.demangler, subjects, self.judgements
+        )
 
     @cached_property
     def habits(self) -> Habits:

@@ -6,6 +6,7 @@ been released there. Only the last is an ABI break.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from symtool.cxx import names as cxx_names
@@ -42,6 +43,7 @@ class _Replacement(NamedTuple):
         return twins.is_time64_change(self.old, self.new, self.arch)
 
 
+@lru_cache(maxsize=1 << 16)
 def function_of(demangled: str) -> str:
     """What a function's overloads, and so its spellings, share; "" for anything else."""
     return twins.skeleton(cxx_names.split(demangled).name) if "(" in demangled else ""

@@ -4,14 +4,15 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cache
-from typing import NamedTuple, TypeVar, cast
+from typing import TypeVar, cast
 
 from symtool.scanner.headers import clang
 from symtool.scanner.headers.job import Job, Parse
 from symtool.scanner.headers.pool import Pool
 from symtool.system.cache import Cache, digest, file_digest, own_code
+from symtool.system.workers import Once
 
 NOT_FOUND = re.compile(r"'(.+)' file not found")
 # Where clang looks unasked, for headers and for the newest GCC.
@@ -23,14 +24,6 @@ _RELEASES = 2
 _Value = TypeVar("_Value")
 
 
-class _Entry(NamedTuple):
-    parse: Parse
-    # By path, a digest of each file that was read, and "" for each that was missed.
-    contents: Mapping[str, str]
-    # By directory, a digest of the names under it: they decide every #include and __has_include.
-    listings: Mapping[str, str]
-
-
 class CachedClang:
     """Thread-safe. Make one for each run: it takes files to stay as it first saw them."""
 
@@ -40,22 +33,26 @@ class CachedClang:
         self._pool = Pool(compiler.library, started=min(jobs, _RELEASES))
         store.on_close(self._pool.close)
         self._started = time.time()
-        self._parses: dict[str, Parse] = {}
-        self._locks: dict[str, threading.Lock] = {}
+        self._parses: Once[Parse] = Once()
         self.content = cache(file_digest)
+        self._real_path = cache(os.path.realpath)
+        self._set_digest = cache(lambda words: digest(sorted(words)))
         self._listings: dict[str, str] = {}
         self._listing_lock = threading.Lock()
 
     def run(self, job: Job, wants_types: Callable[[Parse], bool]) -> Parse:
         library = os.stat(self.compiler.library)
         installation = (library.st_ino, library.st_size, library.st_mtime_ns, own_code())
-        key = digest(self.compiler, installation, sorted(_search_path(job)), _ordered(job))
-        with self._locks.setdefault(key, threading.Lock()):
-            parse = self._parses.get(key) or self._recall(key)
-            if not parse or (not parse.packed_types and not parse.failure and wants_types(parse)):
-                parse = self._stored(key, job, self._pool.run(job, wants_types))
-            self._parses[key] = parse
-            return parse
+        fields = [self._set_digest(field) if isinstance(field, Set) else field for field in job]
+        environment = [os.environ.get(variable) for variable in _PATH_VARIABLES]
+        key = digest(self.compiler, installation, sorted(_search_path(job)), environment, fields)
+
+        def parsed() -> Parse:
+            return self._stored(key, job, self._pool.run(job, wants_types))
+
+        parse = self._parses.get(key, lambda: self._recall(key, job) or parsed())
+        lacks_types = not parse.packed_types and not parse.failure and wants_types(parse)
+        return self._parses.get((key, "with types"), parsed) if lacks_types else parse
 
     def derived(
         self, compute: Callable[[], _Value], readings: Sequence[Sequence[Parse]], *more: object
@@ -64,36 +61,31 @@ class CachedClang:
         origins = [[parse.origin for parse in parses] for parses in readings]
         if not all(group and all(group) for group in origins):
             return compute()
-        key = digest(origins, more)
-        if (value := self.store.load(key)) is None:
-            self.store.store(key, value := compute())
-        return cast(_Value, value)
+        return self.store.kept(compute, origins, more)
 
-    def _recall(self, key: str) -> Parse | None:
-        entry = self.store.load(key)
-        if isinstance(entry, _Entry) and self._inputs(*entry[1:]) == entry[1:]:
-            return entry.parse
-        return None
+    def _recall(self, key: str, job: Job) -> Parse | None:
+        parse = cast(Parse | None, self.store.load(key))
+        return parse if parse and parse.origin == self._origin(key, job, parse) else None
 
     def _stored(self, key: str, job: Job, parse: Parse) -> Parse:
         # A failure may be this moment's, and so may a file that is being edited.
         if parse.failure or any(map(self._is_fresh, parse.files)):
             return parse
-        directories = {*_search_path(job), *map(os.path.dirname, parse.files)}
-        inputs = self._inputs(sorted({*parse.files, *_missed(parse)}), sorted(directories))
-        entry = _Entry(parse._replace(origin=digest(key, *inputs)), *inputs)
-        self.store.store(key, entry)
-        return entry.parse
+        self.store.store(key, parse := parse._replace(origin=self._origin(key, job, parse)))
+        return parse
 
     def _is_fresh(self, path: str) -> bool:
         return not os.path.isfile(path) or self._started < os.path.getmtime(path) <= time.time()
 
-    def _inputs(
-        self, files: Iterable[str], directories: Iterable[str]
-    ) -> tuple[dict[str, str], dict[str, str]]:
+    def _origin(self, key: str, job: Job, parse: Parse) -> str:
+        """The names in the directories decide every #include and __has_include."""
+        files = sorted({*parse.files, *_missed(parse)})
+        loose = [path for path in files if not self.store.is_in_tree(path)]
+        folders = {*_search_path(job), *map(os.path.dirname, parse.files.intersection(loose))}
+        directories = sorted(path for path in folders if not self.store.is_in_tree(path))
         with self._listing_lock:
-            listings = {path: self._listing(os.path.realpath(path)) for path in directories}
-        return {path: self.content(path) for path in files}, listings
+            listings = [self._listing(self._real_path(path)) for path in directories]
+        return digest(key, files, list(map(self.content, loose)), listings)
 
     def _listing(self, directory: str) -> str:
         if directory not in self._listings:
@@ -126,8 +118,3 @@ def _missed(parse: Parse) -> Iterator[str]:
         if missing := NOT_FOUND.match(problem.message):
             includers = (problem.file, *problem.through[:1])
             yield from (os.path.join(os.path.dirname(path), missing[1]) for path in includers)
-
-
-def _ordered(job: Job) -> list[object]:
-    fields: list[object] = [os.environ.get(variable) for variable in _PATH_VARIABLES]
-    return fields + [sorted(field) if isinstance(field, Set) else field for field in job]

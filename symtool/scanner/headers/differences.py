@@ -1,14 +1,11 @@
 """Tells which unread headers could hide a change between two releases."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
 
 from symtool.scanner.headers.sources import Sources
 from symtool.scanner.headers.units import Reading
-from symtool.system.cache import digest, file_digest
 
 # It may name any header.
 _COMPUTED_INCLUDE = re.compile(r"#[ \t]*include[ \t]+[A-Za-z_]")
@@ -21,7 +18,7 @@ def unread_differences(old: Reading, new: Reading) -> dict[str, str]:
     """
     if not old.causes and not new.causes:
         return {}
-    old_prints, new_prints = _fingerprints(old.sources), _fingerprints(new.sources)
+    old_prints, new_prints = old.sources.fingerprints, new.sources.fingerprints
     shared = set(old_prints.values()) & set(new_prints.values())
     differing: dict[str, str] = {}
     for reading, prints in ((old, old_prints), (new, new_prints)):
@@ -40,7 +37,7 @@ def are_same(old: Reading, new: Reading) -> bool:
 
 
 def _recipe(reading: Reading) -> object:
-    prints, parser = _fingerprints(reading.sources), reading.parser
+    prints, parser = reading.sources.fingerprints, reading.parser
     units = [
         unit._replace(headers=tuple(map(prints.__getitem__, unit.headers)))
         for unit, _ in reading.units
@@ -48,20 +45,6 @@ def _recipe(reading: Reading) -> object:
     homes = "|".join(map(re.escape, parser.files.roots or parser.files.directories))
     flags = [re.sub(homes, "", flag) for flag in parser.flags]
     return parser.target, flags, units, {re.sub(homes, "", path): prints[path] for path in prints}
-
-
-@lru_cache(maxsize=4)
-def _fingerprints(sources: Sources) -> dict[str, str]:
-    """Without the directory, whose name may hold the version."""
-    contents = {path: file_digest(path) for path in sources.oversized}
-    for path, text in sources.texts.items():
-        contents[path] = digest([words for line in text.split("\n") if (words := line.split())])
-    return {
-        path: digest(
-            os.path.basename(path), content, [contents[p] for p in sources.includes.get(path, ())]
-        )
-        for path, content in contents.items()
-    }
 
 
 def _includers(sources: Sources, paths: Iterable[str]) -> set[str]:

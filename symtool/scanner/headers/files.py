@@ -73,13 +73,22 @@ def in_packages(builds: Sequence[Build], cache: Cache) -> HeaderFiles:
 
 def unpacked(debs: Sequence[str], cache: Cache) -> str:
     """A folder that stands for /, with these packages' headers, pkg-config and CMake files."""
-    return cache.tree(digest(own_code(), *map(file_digest, debs)), partial(_unpack, debs))
+    return cache.tree(_key(*map(file_digest, debs)), partial(_unpack, debs))
+
+
+def unpacked_earlier(sha256: str, cache: Cache) -> str:
+    """The same for the one .deb with that checksum, or ""."""
+    return cache.known_tree(_key(sha256))
 
 
 def files_in(top: str) -> Iterator[str]:
     for folder, folders, names in os.walk(top):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from filter(os.path.isfile, (os.path.join(folder, name) for name in sorted(names)))
+
+
+def _key(*checksums: str) -> str:
+    return digest(own_code(), *checksums)
 
 
 def _refuse_too_many(count: int) -> None:

@@ -1,6 +1,7 @@
 """What passes between symtool and the process that runs libclang."""
 
 import pickle
+import zlib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar, cast
@@ -42,17 +43,17 @@ class ClangError(NamedTuple):
 
 
 class Packed(Generic[_Value]):
-    """Stays a pickle until it is needed. Much of what clang gives only passes into the cache."""
+    """Stays compressed until it is needed. Much of what clang gives only passes into the cache."""
 
     def __init__(self, value: _Value) -> None:
-        self._pickled = pickle.dumps(value)
+        self._pickled = zlib.compress(pickle.dumps(value), 1)
 
     def __getstate__(self) -> dict[str, bytes]:
         return {"_pickled": self._pickled}
 
     @cached_property
     def value(self) -> _Value:
-        return cast(_Value, pickle.loads(self._pickled))
+        return cast(_Value, pickle.loads(zlib.decompress(self._pickled)))
 
 
 class Declared(NamedTuple):

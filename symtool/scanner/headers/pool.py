@@ -21,6 +21,8 @@ _COMMAND = (
     "from symtool.scanner.headers.worker import main; main(*sys.argv[2:])",
     str(Path(__file__).parents[3]),
 )
+# They save a twelfth of a parse. clang parses in a thread, whose own arena would not get them.
+_HUGE_PAGES = "glibc.malloc.hugetlb=1:glibc.malloc.arena_max=1:glibc.malloc.top_pad=16777216"
 
 
 class Pool:
@@ -57,7 +59,8 @@ class Pool:
 
 class _Worker:
     def __init__(self, library: str) -> None:
-        self._process = programs.start([*_COMMAND, library, str(clang.SECONDS)], subprocess.PIPE)
+        command = [*_COMMAND, library, str(clang.SECONDS)]
+        self._process = programs.start(command, subprocess.PIPE, GLIBC_TUNABLES=_HUGE_PAGES)
 
     def tell(self, message: object) -> None:
         assert self._process.stdin

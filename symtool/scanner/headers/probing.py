@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import partial
 
 from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
@@ -10,7 +11,6 @@ from symtool.scanner.headers import clang
 from symtool.scanner.headers.job import Job
 from symtool.scanner.headers.units import Reading
 from symtool.system import programs
-from symtool.system.cache import digest, own_code
 from symtool.system.text import decode, encode
 
 _FILE = "symtool-probe"
@@ -34,10 +34,10 @@ def carried(reading: Reading, header: str, uses: Collection[Use]) -> frozenset[U
         if unit.is_cxx and path in parse.files and path not in reading.causes:
             job = parser.job(unit._replace(headers=(path,)))
             inputs = sorted((file, parser.clang.content(file)) for file in parse.files)
-            key = digest(own_code(), parser.compiler, job.source, job.flags, sorted(uses), inputs)
-            if not isinstance(defined := parser.clang.store.load(key), frozenset):
-                defined = _defined(parser.compiler.program, job, sorted(uses))
-                parser.clang.store.store(key, defined)
+            probe = partial(_defined, parser.compiler.program, job, sorted(uses))
+            defined = parser.clang.store.kept(
+                probe, parser.compiler, job.source, job.flags, sorted(uses), inputs
+            )
             return frozenset(use for use in uses if use.signature in defined)
     return frozenset()
 

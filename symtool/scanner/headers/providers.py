@@ -4,12 +4,14 @@ import glob
 import os
 import re
 import threading
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
 
 from symtool.scanner.headers import pkgconf
 from symtool.scanner.headers.files import files_in
 from symtool.system import limits, programs, streams
+from symtool.system.cache import Cache, Memo
 from symtool.system.text import decode
 
 _DIRECTORIES = (
@@ -52,41 +54,62 @@ class Provider:
 class Providers:
     """Thread-safe. Make one for each run: it takes packages to stay as it first saw them."""
 
-    def __init__(self) -> None:
-        self.fetched = cache(lambda root: Provider(list(files_in(root))))
-        self.installed = cache(_installed_package)
+    def __init__(self, store: Cache) -> None:
+        self.fetched = cache(
+            lambda root: Provider(store.kept(lambda: [*files_in(root)], "files", root))
+        )
+        self.installed = cache(lambda package: Provider(self._files(package) if package else []))
+        self._store = store
         self._directories = cache(_directories_under)
-        # By folder and path. dpkg-query takes as long for one file as for many folders.
-        self._owners: dict[str, dict[str, str]] = {}
         self._querying = threading.Lock()
 
     def holders(self, root: str, include: str) -> list[str]:
         """The directories that have it, under a folder that stands for /."""
-        return [d for d in self._directories(root) if os.path.isfile(f"{root}{d}/{include}")]
+        first = include.partition("/")[0]
+        likely = (d for d, names in self._directories(root).items() if first in names)
+        return [d for d in likely if os.path.isfile(f"{root}{d}/{include}")]
 
     def owners(self, include: str) -> dict[str, str]:
         """By directory, the installed package that has this header there; "" if none has."""
         paths = {d: os.path.realpath(f"{d}/{include}") for d in self.holders("", include)}
+        # dpkg-query takes as long for one file as for many folders.
+        together = cache(lambda: _owners_under(set(map(os.path.dirname, paths.values()))))
+
+        def owner(path: str) -> str:
+            folder = os.path.dirname(path)
+            return self._dpkg.get(("owners", folder), lambda: together()[folder]).get(path, "")
+
         with self._querying:
-            if folders := set(map(os.path.dirname, paths.values())) - self._owners.keys():
-                self._owners |= dict.fromkeys(folders, _owners_under(folders))
-        return {d: self._owners[os.path.dirname(p)].get(p, "") for d, p in paths.items()}
+            return {directory: owner(path) for directory, path in paths.items()}
+
+    def _files(self, package: str) -> list[str]:
+        return self._dpkg.get(("files", package), lambda: _dpkg_query("--listfiles", package))
+
+    @cached_property
+    def _dpkg(self) -> Memo:
+        installed = "--showformat=${binary:Package} ${Version} ${Status} ${db-fsys:Last-Modified}\n"
+        return self._store.memo("dpkg", _dpkg_query("--show", installed))
 
 
-def _directories_under(root: str) -> list[str]:
+def _directories_under(root: str) -> dict[str, set[str]]:
+    """Each with what a path that leads on from it can begin with."""
     paths = (path for d in _DIRECTORIES for path in glob.glob(f"{glob.escape(root)}{d}/"))
-    directories = (path.removeprefix(root).rstrip("/") for path in paths)
-    return sorted(d for d in directories if not _NOT_A_DEPENDENCY.search(d))
+    directories = sorted(path.removeprefix(root).rstrip("/") for path in paths)
+    return {
+        directory: {"", os.curdir, os.pardir, *os.listdir(root + directory)}
+        for directory in directories
+        if not _NOT_A_DEPENDENCY.search(directory) and os.access(root + directory, os.R_OK)
+    }
 
 
-def _owners_under(folders: Collection[str]) -> dict[str, str]:
+def _owners_under(folders: Collection[str]) -> Mapping[str, dict[str, str]]:
+    """By folder and path."""
+    owners: dict[str, dict[str, str]] = defaultdict(dict)
     # It fails for a folder that no package has, and still lists the others.
-    lines = _dpkg_query("--search", *(f"{glob.escape(folder)}/*" for folder in folders))
-    return {path: names.split(", ")[0] for names, _, path in (x.partition(": ") for x in lines)}
-
-
-def _installed_package(package: str) -> Provider:
-    return Provider(_dpkg_query("--listfiles", package) if package else [])
+    for line in _dpkg_query("--search", *(f"{glob.escape(folder)}/*" for folder in folders)):
+        names, _, path = line.partition(": ")
+        owners[os.path.dirname(path)][path] = names.split(", ")[0]
+    return owners
 
 
 def _dpkg_query(*arguments: str) -> list[str]:

@@ -7,7 +7,7 @@ from functools import partial
 
 from symtool.model.build import Library
 from symtool.model.interface import QualifiedName
-from symtool.scanner.headers import conditions, text
+from symtool.scanner.headers import text
 from symtool.scanner.headers.cached import NOT_FOUND
 from symtool.scanner.headers.demands import Demands
 from symtool.scanner.headers.job import ClangError, Parse
@@ -46,7 +46,7 @@ def read(
 class _Attempts:
     def __init__(self, parser: Parser, search: IncludeSearch, libraries: Sequence[Library]) -> None:
         self._parser = parser
-        self._sources = Sources(parser.files.names)
+        self._sources = Sources(parser.files.names, parser.clang.store)
         self._search = search
         self._demands = Demands(self._sources.texts)
         # By the option that an #error asks for, the headers that led to it.
@@ -86,15 +86,12 @@ class _Attempts:
 
     def read_switched_off(self, exported: Set[QualifiedName]) -> None:
         """Read again with the macros that may keep the declarations of exports out of sight."""
-        texts = self._sources.texts
         # A missing header may be the one that defines the macro before each class's name.
-        annotations = conditions.undefined_annotations(texts.values()) if self._missing else []
+        annotations = self._sources.undefined_annotations if self._missing else []
         for index, (unit, parse) in enumerate(list(self._units)):
             undeclared = exported - {key.path for key in merged(p for _, p in self._units)}
-            mentions = {path[-1] for path in undeclared}
-            contents = (texts[path] for path in parse.files if path in texts and mentions)
-            macros = set().union(*(conditions.switches_for(code, mentions) for code in contents))
-            macros.update(annotations if index == 0 else ())
+            switches = self._sources.switches_for(parse.files, {path[-1] for path in undeclared})
+            macros = switches.union(annotations if index == 0 else ())
             if macros and self._budget:
                 unit = unit._replace(defines=(*unit.defines, *(f"-D{m}" for m in sorted(macros))))
                 is_useful = partial(_declares_any, undeclared)

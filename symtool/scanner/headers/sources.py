@@ -3,11 +3,13 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
+from hashlib import sha256
 
-from symtool.scanner.headers import text
-from symtool.system import limits
+from symtool.scanner.headers import conditions, text
+from symtool.system import limits, streams
+from symtool.system.cache import Cache, digest, file_digest
 from symtool.system.errors import os_errors
 
 _HEAD_BYTES = 1024
@@ -20,18 +22,23 @@ _DEFINITION = re.compile(
 
 
 class Sources:
-    def __init__(self, names: Mapping[str, str]) -> None:
+    def __init__(self, names: Mapping[str, str], cache: Cache) -> None:
         """`names` are by real path, as are all the attributes."""
-        self.texts: dict[str, str] = {}
-        large = []
+        data, large = {}, []
         for path, name in names.items():
             with os_errors("read", name), open(path, "rb") as stream:
                 is_binary = _BINARY.match(stream.read(_HEAD_BYTES)) and not text.is_header(path, "")
             if os.path.getsize(path) > limits.HEADER_BYTES:
                 large.append(path)
             elif not is_binary:
-                # Without its zeros, even a header in UTF-16 shows which names it holds.
-                self.texts[path] = text.read(path).replace("\0", "")
+                data[path] = streams.read_file(path, limits.HEADER_BYTES)
+        checksums = [(path, sha256(data[path]).digest()) for path in data]
+        self.digest = digest(checksums, [(path, file_digest(path)) for path in large])
+        self._memo = cache.memo("sources", self.digest)
+        # Without its zeros, even a header in UTF-16 shows which names it holds.
+        self.texts = self._memo.get(
+            "texts", lambda: {path: text.code_in(data[path]).replace("\0", "") for path in data}
+        )
         contents = self.texts.values() if large else ()
         included = {os.path.basename(name) for code in contents for name in text.includes(code)}
         # Headers that are past the limit, with the cause. They could declare anything.
@@ -67,9 +74,35 @@ class Sources:
                 brought |= self.reach([path], brought)
         return chosen
 
+    def switches_for(self, paths: Set[str], names: Set[str]) -> set[str]:
+        """The macros that would bring in the lines of these files that mention these names."""
+        own = sorted(self.texts.keys() & paths) if names else []
+        return self._memo.get(
+            ("switches", digest(own, sorted(names))),
+            lambda: set().union(*(conditions.switches_for(self.texts[p], names) for p in own)),
+        )
+
+    @cached_property
+    def undefined_annotations(self) -> list[str]:
+        texts = self.texts.values()
+        return self._memo.get("annotations", lambda: conditions.undefined_annotations(texts))
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        """Of each file's code and what it includes. Its directory's name may hold the version."""
+        return self._memo.get("fingerprints", self._fingerprints)
+
     @cached_property
     def includes(self) -> dict[str, list[str]]:
         """Those of the release's own files that each one names."""
+        return self._memo.get("includes", self._includes)
+
+    @cached_property
+    def definers(self) -> dict[str, str]:
+        """By the name of a macro or type, the only header that seems to define it."""
+        return self._memo.get("definers", self._definers)
+
+    def _includes(self) -> dict[str, list[str]]:
         by_name = defaultdict(list)
         for path in (*self.texts, *self.oversized):
             by_name[os.path.basename(path)].append(path)
@@ -87,14 +120,23 @@ class Sources:
             for path, content in self.texts.items()
         }
 
-    @cached_property
-    def definers(self) -> dict[str, str]:
-        """By the name of a macro or type, the only header that seems to define it."""
+    def _definers(self) -> dict[str, str]:
         paths = defaultdict(set)
         for path in self.headers:
             for names in _DEFINITION.findall(self.texts.get(path, "")):
                 paths["".join(names)].add(path)
         return {name: min(paths[name]) for name in paths if len(paths[name]) == 1}
+
+    def _fingerprints(self) -> dict[str, str]:
+        contents = {path: file_digest(path) for path in self.oversized}
+        for path, code in self.texts.items():
+            contents[path] = digest([words for line in code.split("\n") if (words := line.split())])
+        return {
+            path: digest(
+                os.path.basename(path), content, [contents[p] for p in self.includes.get(path, ())]
+            )
+            for path, content in contents.items()
+        }
 
     @cached_property
     def _breadths(self) -> dict[str, int]:

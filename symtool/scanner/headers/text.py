@@ -23,8 +23,11 @@ ARGUMENTS = r"(?>(?:[^()]++|\(" * 12 + r"[^()]*+" + r"\))*)" * 12
 
 
 def read(path: str) -> str:
+    return code_in(streams.read_file(path, limits.HEADER_BYTES))
+
+
+def code_in(data: bytes) -> str:
     """Without comments and with continued lines joined, but with every other line in its place."""
-    data = streams.read_file(path, limits.HEADER_BYTES)
     text = decode(data).replace("\r\n", "\n").removeprefix("\ufeff")
     return _joined(_LITERAL_OR_COMMENT.sub(_without_comment, _joined(text)))
 

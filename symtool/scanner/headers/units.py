@@ -1,9 +1,11 @@
 """Translation units: groups of headers, each with the options under which clang reads it."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from symtool.model import architecture
 from symtool.model.interface import Declaration, Key
 from symtool.scanner.headers.cached import NOT_FOUND, CachedClang
 from symtool.scanner.headers.clang import Clang
@@ -17,6 +19,7 @@ _ALWAYS = (
     # GCC's default, which clang shares only from version 19.
     "-fsized-deallocation",
 )
+_LONG = re.compile(r"\blong(?: long)?\b(?! double)")
 
 
 class Unit(NamedTuple):
@@ -119,12 +122,12 @@ class Reading(NamedTuple):
     def repeated_for(self, target: Target, with_declarations: bool) -> "Reading":
         """The same units as another architecture's compiler sees them, without bodies."""
         parser = self.parser._replace(target=target)
+        is_narrower = architecture.bits(target.arch) < architecture.bits(self.target.arch)
 
         def repeated(unit: Unit, parse: Parse) -> Parse:
             job = parser.job(unit._replace(bodies=False))
-            return parser.run(
-                job._replace(declarations=with_declarations, questions=parse.questions)
-            )
+            asked = _for_32_bits(parse.questions) if is_narrower else parse.questions
+            return parser.run(job._replace(declarations=with_declarations, questions=asked))
 
         units = tuple((unit, repeated(unit, parse)) for unit, parse in self.units)
         causes = dict(self.causes)
@@ -135,6 +138,12 @@ class Reading(NamedTuple):
             read |= parse.files - faults.keys()
         unread = (path for path in self.sources.headers if path in causes and path not in read)
         return self._replace(parser=parser, units=units, causes={p: causes[p] for p in unread})
+
+
+def _for_32_bits(questions: Sequence[str]) -> tuple[str, ...]:
+    """With guesses at how int64_t and size_t are spelled there. A miss costs a second parse."""
+    guesses = (_LONG.sub(s, q) for q in questions if "long" in q for s in ("long long", "int"))
+    return tuple(dict.fromkeys((*questions, *guesses)))
 
 
 def explained(problem: ClangError) -> str:

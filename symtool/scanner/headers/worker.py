@@ -93,10 +93,11 @@ def _declared(clang: LibClang, job: Job, unit: c_void_p) -> Parse:
         for file, line, message in questions.errors_in_headers(clang, unit)
         if not _DROPPED_ATTRIBUTE.match(message)
     )
-    walk = Walk(clang, job, problems)
+    declared = Declared()
     if job.declarations:
+        walk = Walk(clang, job, problems)
         walk.visit_members(clang.getTranslationUnitCursor(unit))
-    declared = Declared(walk.declarations, walk.records, walk.instantiations)
+        declared = Declared(walk.declarations, walk.records, walk.instantiations)
     return Parse(Packed(declared), problems, frozenset(inclusions) - {MAIN_FILE})
 
 

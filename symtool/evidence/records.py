@@ -1,0 +1,125 @@
+"""The records of apt's Packages files. Parsing all takes seconds, so each is found on demand."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from symtool.model import version
+from symtool.model.names import PACKAGE
+from symtool.scanner.control import read_stanzas, related_packages
+from symtool.system.cache import Memo
+from symtool.system.text import decode, encode
+
+_NAME = re.compile(rb"\nPackage: *(\S+)")
+_SOURCE = re.compile(rb"\nSource: *(\S+)")
+_VIRTUAL = re.compile(rf"(?:^|,)\s*({PACKAGE})")
+_PROVIDES = re.compile(rb"\nProvides: *(.*)")
+
+
+class Offer(NamedTuple):
+    """One version of a binary package."""
+
+    package: str
+    version: str
+    architecture: str
+    source: str
+    size: int
+    section: str
+    # Its Pre-Depends and Depends, as written; `relations` adds Recommends and Suggests.
+    depends: str
+    relations: str
+    provides: frozenset[str]
+    sha256: str
+
+    def __str__(self) -> str:
+        return f"{self.package} {self.version}"
+
+
+class Records:
+    def __init__(self, read: Callable[[], Iterable[bytes]], arch: str, memo: Memo) -> None:
+        """`read` gives the files' texts, which are needed only for what the `memo` lacks."""
+        self._read = read
+        self._arch = arch
+        self._memo = memo
+
+    def named(self, package: str) -> list[Offer]:
+        """The newest first."""
+        return self._memo.get(("named", package), lambda: self._parsed(package))
+
+    def mentioning(self, text: str) -> list[str]:
+        return self._names(("mentioning", text), lambda: self._mentions(text))
+
+    def providing(self, virtual: str) -> list[str]:
+        return self._names(("providing", virtual), lambda: self._provided.get(virtual, ()))
+
+    def built_from(self, source: str) -> list[str]:
+        """Without the package that has the source's name, whose record does not give it."""
+        return self._names(("built from", source), lambda: self._sources.get(encode(source), ()))
+
+    def _names(self, question: Hashable, places: Callable[[], Iterable[int]]) -> list[str]:
+        return self._memo.get(question, lambda: sorted(set(map(self._name_at, places()))))
+
+    def _parsed(self, package: str) -> list[Offer]:
+        offers = _offers(b"\n\n".join(map(self._record, self._places.get(encode(package), ()))))
+        fitting = (offer for offer in offers if offer.architecture in (self._arch, "all"))
+        return sorted(set(fitting), key=lambda o: (version.order(o.version), o), reverse=True)
+
+    def _mentions(self, text: str) -> list[int]:
+        return [mention.start() for mention in re.finditer(re.escape(encode(text)), self._text)]
+
+    @cached_property
+    def _text(self) -> bytes:
+        return b"\n\n".join([b"", *self._read(), b""])
+
+    @cached_property
+    def _places(self) -> Mapping[bytes, list[int]]:
+        return self._places_of(_NAME)
+
+    @cached_property
+    def _provided(self) -> Mapping[str, list[int]]:
+        places = defaultdict(list)
+        for field in _PROVIDES.finditer(self._text):
+            for virtual in _VIRTUAL.findall(decode(field[1])):
+                places[virtual].append(field.end())
+        return places
+
+    @cached_property
+    def _sources(self) -> Mapping[bytes, list[int]]:
+        return self._places_of(_SOURCE)
+
+    def _places_of(self, field: re.Pattern[bytes]) -> Mapping[bytes, list[int]]:
+        """By each value that the field has."""
+        places = defaultdict(list)
+        for match in field.finditer(self._text):
+            places[match[1]].append(match.end())
+        return places
+
+    def _record(self, place: int) -> bytes:
+        return self._text[self._text.rfind(b"\n\n", 0, place) : self._text.find(b"\n\n", place)]
+
+    def _name_at(self, place: int) -> str:
+        name = _NAME.search(self._record(place))
+        return decode(name[1]) if name else ""
+
+
+def _offers(records: bytes) -> list[Offer]:
+    relations = ("pre-depends", "depends", "recommends", "suggests")
+    return [
+        Offer(
+            fields["package"],
+            fields["version"],
+            fields.get("architecture", "all"),
+            fields.get("source", fields["package"]).partition(" ")[0],
+            int(fields["size"]) if fields.get("size", "").isdecimal() else 0,
+            fields.get("section", ""),
+            ", ".join(fields[name] for name in relations[:2] if name in fields),
+            ", ".join(fields[name] for name in relations if name in fields),
+            frozenset(related_packages(fields["provides"]) if "provides" in fields else ()),
+            fields.get("sha256", "").lower(),
+        )
+        for fields in read_stanzas(records)
+        if re.fullmatch(PACKAGE, fields.get("package", ""))
+        and version.is_valid(fields.get("version", ""))
+    ]
