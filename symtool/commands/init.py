@@ -8,7 +8,6 @@ from symtool.evidence import fetched
 from symtool.model.build import Build
 from symtool.model.changes import UNKNOWN_VERSION
 from symtool.model.names import checked_package
-from symtool.planning import releases
 from symtool.planning.run import NO_LIBRARY, Run
 from symtool.project import grouping
 from symtool.project.options import (
@@ -95,7 +94,7 @@ def _date_symbols(run: Run, comparison: Comparison) -> None:
     earlier = fetched.builds(paths, run.project.options, run.cache)
     presence = history.runs([*earlier, *builds])
     unfiled = (c for c in run.unfiled if c.release.package == release.package)
-    for change in (change for c in unfiled for change in releases.changes(c)):
+    for change in (change for c in unfiled for change in run.changes_without_file(c)):
         if change.kind in ("bump", "changed") and change.symbol:
             presence[change.soname].pop(change.symbol, None)
     comparison.release = dataclasses.replace(

@@ -8,7 +8,7 @@ from symtool.model.build import Build, Importer, Library
 from symtool.project.options import Options
 from symtool.scanner import inputs
 from symtool.system import workers
-from symtool.system.cache import Cache, digest, own_code
+from symtool.system.cache import Cache
 
 _Item = TypeVar("_Item")
 _File = tuple[Importer, Library | None]
@@ -30,14 +30,13 @@ def _kept(
     cache: Cache,
 ) -> list[_Item]:
     # Each path holds a digest of the package.
-    keys = {path: digest(task, own_code(), path) for path in paths}
-    known = {path: cast(list[_Item] | None, cache.load(key)) for path, key in keys.items()}
+    known = {path: cast(list[_Item] | None, cache.load((task, path))) for path in paths}
     # The largest first, so that no core is left with one at the end.
     unread = sorted((p for p in known if known[p] is None), key=os.path.getsize, reverse=True)
     with workers.results(read, unread, options.jobs, options.progress(task)) as results:
         for path, items in zip(unread, results, strict=True):
             known[path] = items
-            cache.store(keys[path], items)
+            cache.store((task, path), items)
     return [item for items in known.values() for item in items or ()]
 
 

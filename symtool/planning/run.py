@@ -55,7 +55,7 @@ class Run:
         # Those that no comparison gives.
         self.changes: list[Change] = []
         self._reported: Proposals | None = None
-        self._changes_without_file = cache(lambda comparison: list(releases.changes(comparison)))
+        self.changes_without_file = cache(lambda comparison: list(releases.changes(comparison)))
         self.diagnostics.warn(*dropped_files(self.builds, self.baselines, self.project.source))
 
     @classmethod
@@ -192,7 +192,7 @@ class Run:
         filed = {*self.matchings, *(change.package for change in self.changes if change.file)}
         for comparison in self.unfiled:
             has_file = comparison.release.package in filed
-            for change in self._changes_without_file(comparison):
+            for change in self.changes_without_file(comparison):
                 is_repeated = has_file and change.kind == "library-removed"
                 if (change.fails or not (has_file or is_applied)) and not is_repeated:
                     yield change
@@ -206,7 +206,7 @@ class Run:
         reported, compared = self._report(), [*self.comparisons, *self.unfiled]
         changes = [
             *reported.changes,
-            *(c for u in self.unfiled for c in self._changes_without_file(u)),
+            *(c for u in self.unfiled for c in self.changes_without_file(u)),
         ]
         at_stake = [
             comparison for comparison in compared if verdict.needs_users(comparison, changes)
@@ -222,4 +222,4 @@ class Run:
                 evidence = self.collector.with_ports(evidence, comparison.prediction.targets)
             if evidence is not before:
                 comparison.evidence, self._reported = evidence, None
-                self._changes_without_file.cache_clear()
+                self.changes_without_file.cache_clear()

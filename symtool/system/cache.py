@@ -47,11 +47,15 @@ def file_digest(path: str) -> str:
 
 
 @cache
-def own_code() -> str:
+def _own_code() -> str:
     """A digest of symtool's modules, by size and time, as Python tells that one has changed."""
     folders = os.walk(os.path.dirname(os.path.dirname(__file__)))
     paths = sorted(f"{top}/{n}" for top, _, names in folders for n in names if n.endswith(".py"))
     return digest(sys.version, paths, [(s.st_size, s.st_mtime_ns) for s in map(os.stat, paths)])
+
+
+def _entry_name(key: object) -> str:
+    return digest(_own_code(), key)
 
 
 class Memo:
@@ -109,45 +113,46 @@ class Cache:
         return self._path
 
     def kept(self, compute: Callable[[], _Value], *inputs: object) -> _Value:
-        """`inputs` name the value, and hold all that it depends on but symtool's code."""
-        key = digest(own_code(), *inputs)
-        if (value := self.load(key)) is None:
-            self.store(key, value := compute())
+        """`inputs` are a key, as for `load`."""
+        if (value := self.load(inputs)) is None:
+            self.store(inputs, value := compute())
         return cast(_Value, value)
 
     def memo(self, *inputs: object) -> Memo:
-        """`inputs` are as for `kept`. It is stored when the cache is closed."""
-        key = digest(own_code(), *inputs)
-        memo = Memo(cast(dict[Hashable, object], self.load(key) or {}))
-        self.on_close(lambda: self.store(key, memo.answers) if memo.has_grown else None)
+        """`inputs` are a key too. It is stored when the cache is closed."""
+        memo = Memo(cast(dict[Hashable, object], self.load(inputs) or {}))
+        self.on_close(lambda: self.store(inputs, memo.answers) if memo.has_grown else None)
         return memo
 
-    def load(self, key: str) -> object:
-        """None if there is no such entry, or it is damaged."""
+    def load(self, key: object) -> object:
+        """None if there is no such entry, or it is damaged.
+
+        The key names the value, and holds all that it depends on but symtool's code.
+        """
         import pickle
         import zlib
 
-        path = os.path.join(self.path, "values", key)
+        path = os.path.join(self.path, "values", name := _entry_name(key))
         try:
             with open(path, "rb") as stream:
-                # The key inside shows an entry under another's name, and zlib's checksum the rest.
-                stored_key, _, pickled = zlib.decompress(stream.read()).partition(b"\n")
+                # The name inside shows an entry that was misplaced, and zlib's checksum the rest.
+                stored_name, _, pickled = zlib.decompress(stream.read()).partition(b"\n")
             os.utime(path)
         except (OSError, zlib.error):
             return None
-        return pickle.loads(pickled) if stored_key == encode(key) else None
+        return pickle.loads(pickled) if stored_name == encode(name) else None
 
-    def store(self, key: str, value: object) -> None:
+    def store(self, key: object, value: object) -> None:
         import pickle
         import tempfile
         import zlib
 
-        folder = os.path.join(self.path, "values")
+        folder, name = os.path.join(self.path, "values"), _entry_name(key)
         try:
             with tempfile.NamedTemporaryFile(dir=folder, delete=False) as stream:
                 # For the checksum alone: parses come compressed, and twice would slow each load.
-                stream.write(zlib.compress(encode(f"{key}\n") + pickle.dumps(value), 0))
-            os.replace(stream.name, os.path.join(folder, key))
+                stream.write(zlib.compress(encode(f"{name}\n") + pickle.dumps(value), 0))
+            os.replace(stream.name, os.path.join(folder, name))
         except OSError as error:
             self.failure = f"cannot write to the cache {self.path}: {error.strerror}"
 
@@ -155,7 +160,7 @@ class Cache:
         """Whether it is, or is in, a folder from `tree`, whose name stands for all its content."""
         return path.startswith(f"{self.path}/trees/") and "/../" not in path
 
-    def known_tree(self, key: str) -> str:
+    def known_tree(self, key: object) -> str:
         """The folder that `tree` made earlier, or "" if it is gone or has changed."""
         trees = os.path.join(self.path, "trees")
         with os_errors("write to the cache", self.path):
@@ -165,7 +170,7 @@ class Cache:
                     return os.path.join(trees, name)
         return ""
 
-    def tree(self, key: str, fill: Callable[[str], None]) -> str:
+    def tree(self, key: object, fill: Callable[[str], None]) -> str:
         """A folder that `fill` has filled, now or earlier. Equal contents share one."""
         import tempfile
 

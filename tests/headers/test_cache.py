@@ -12,7 +12,7 @@ from support import HEADER, functions, read, run, symtool, write
 
 import symtool as api
 from symtool.model import types
-from symtool.scanner.headers import cached, clang
+from symtool.scanner.headers import clang
 from symtool.scanner.headers.pool import Pool
 from symtool.scanner.headers.providers import Providers
 from symtool.system import workers
@@ -58,7 +58,7 @@ def assert_is_read(given, **options):
 def test_a_parse_is_repeated_only_for_another_compiler_or_code(shop, parses, monkeypatch):
     write("include/a.h", "#include <stdio.h>\nint on(void);\n")
     assert (declared(shop), declared(shop), len(parses)) == ({"on"}, {"on"}, 1)
-    monkeypatch.setattr(cached, "own_code", lambda: "another release")
+    monkeypatch.setattr("symtool.system.cache._own_code", lambda: "another release")
     assert (declared(shop), len(parses)) == ({"on"}, 2)
     compiler = clang.find()
     os.symlink(compiler.library, "libclang.so")

@@ -11,7 +11,7 @@ from typing import TypeVar, cast
 from symtool.scanner.headers import clang
 from symtool.scanner.headers.job import Job, Parse
 from symtool.scanner.headers.pool import Pool
-from symtool.system.cache import Cache, digest, file_digest, own_code
+from symtool.system.cache import Cache, digest, file_digest
 from symtool.system.workers import Once
 
 NOT_FOUND = re.compile(r"'(.+)' file not found")
@@ -42,7 +42,7 @@ class CachedClang:
 
     def run(self, job: Job, wants_types: Callable[[Parse], bool]) -> Parse:
         library = os.stat(self.compiler.library)
-        installation = (library.st_ino, library.st_size, library.st_mtime_ns, own_code())
+        installation = (library.st_ino, library.st_size, library.st_mtime_ns)
         fields = [self._set_digest(field) if isinstance(field, Set) else field for field in job]
         environment = [os.environ.get(variable) for variable in _PATH_VARIABLES]
         key = digest(self.compiler, installation, sorted(_search_path(job)), environment, fields)

@@ -13,7 +13,7 @@ from symtool.scanner import files
 from symtool.scanner.members import members
 from symtool.scanner.package import include_root
 from symtool.system import limits
-from symtool.system.cache import Cache, digest, file_digest, own_code
+from symtool.system.cache import Cache, file_digest
 from symtool.system.errors import SymtoolError, os_errors
 
 
@@ -73,22 +73,18 @@ def in_packages(builds: Sequence[Build], cache: Cache) -> HeaderFiles:
 
 def unpacked(debs: Sequence[str], cache: Cache) -> str:
     """A folder that stands for /, with these packages' headers, pkg-config and CMake files."""
-    return cache.tree(_key(*map(file_digest, debs)), partial(_unpack, debs))
+    return cache.tree(("unpacked", *map(file_digest, debs)), partial(_unpack, debs))
 
 
 def unpacked_earlier(sha256: str, cache: Cache) -> str:
     """The same for the one .deb with that checksum, or ""."""
-    return cache.known_tree(_key(sha256))
+    return cache.known_tree(("unpacked", sha256))
 
 
 def files_in(top: str) -> Iterator[str]:
     for folder, folders, names in os.walk(top):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from filter(os.path.isfile, (os.path.join(folder, name) for name in sorted(names)))
-
-
-def _key(*checksums: str) -> str:
-    return digest(own_code(), *checksums)
 
 
 def _refuse_too_many(count: int) -> None:
