@@ -1,7 +1,6 @@
 """Collects the evidence beside the builds: headers, the previous release and users."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,17 +9,16 @@ from typing import TYPE_CHECKING
 
 from symtool.evidence import fetched
 from symtool.evidence.headers import HeaderReader
-from symtool.model import architecture, time64
+from symtool.evidence.predecessors import Predecessors
+from symtool.model import architecture
 from symtool.model.build import Build, Library, Origin
-from symtool.model.diagnostics import NO_BASELINE, Diagnostics
+from symtool.model.diagnostics import Diagnostics
 from symtool.project import grouping
-from symtool.project.grouping import stems
 from symtool.project.project import Project
 from symtool.reconciler.evidence import Evidence, Users
 from symtool.reconciler.matching.package import Matching
 from symtool.scanner import files, inputs
-from symtool.scanner.control import names_release, related_packages
-from symtool.scanner.package import one_per_soname
+from symtool.scanner.control import names_release
 from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
 
@@ -35,12 +33,12 @@ class EvidenceCollector:
         options = project.options
         self._project, self._diagnostics = project, diagnostics
         self._cache = cache
-        # apt then tells of each build that has no previous release.
-        self._asks_apt = project.is_for_upload and not options.baseline
+        asks_apt = project.is_for_upload and not options.baseline
         baselines = project.scan(options.baseline)
-        if builds and (options.baseline_from_apt or self._asks_apt):
+        if builds and (options.baseline_from_apt or asks_apt):
             baselines += fetched.builds(self.apt.baselines(builds), options, self._cache)
         self.baselines = [grouping.with_architecture(old, project) for old in baselines]
+        self.predecessors = Predecessors(project, builds, self.baselines, diagnostics)
         self.users = Users()
         self._users_libraries: dict[str, Library] = {}
         self.fetch_users(builds if options.users_from_apt else ())
@@ -53,19 +51,12 @@ class EvidenceCollector:
             baseline_directories=options.baseline_headers,
             archive_for=self.apt.archive if project.is_for_upload else None,
         )
-        self.was_baseline_used = False
         self._read_library = lru_cache(None)(files.read_library)
-        self._packages = {build.package for build in builds}
         self._libraries = {
             (build.architecture, library.soname): library
             for build in reversed(builds)
             for library in reversed(build.libraries)
         }
-        self._baselines_by_stem = defaultdict(list)
-        for old in self.baselines:
-            old.require_exports()
-            for key in (*stems(old), (old.architecture, old.package)):
-                self._baselines_by_stem[key].append(old)
 
     @cached_property
     def apt(self) -> "Apt":
@@ -107,34 +98,9 @@ class EvidenceCollector:
             [u for u in self.users.importers if u.package not in broken], self.users.libraries
         )
 
-    def with_previous(self, builds: Sequence[Build], previous: Sequence[Build]) -> list[Build]:
-        """The builds that can be set against a previous release. The rest is unchecked."""
-        released = {old.architecture for old in previous}
-        for build in filter(grouping.has_public_library, builds):
-            what = f"types of {build.package} on {build.architecture}"
-            if not self.baselines and not self._asks_apt:
-                self._diagnostics.unchecked.append(NO_BASELINE)
-            elif not build.lists_exports:
-                self._diagnostics.skip(what, "a log shows none", "give that build's .debs")
-            elif build.architecture not in released and not self._asks_apt:
-                self._diagnostics.skip(what, "it has no baseline", "give one with --baseline")
-        return [b for b in builds if b.architecture in released and b.lists_exports]
-
-    def previous(self, builds: Sequence[Build]) -> list[Build]:
-        """The previous release of those of one package's builds that have one."""
-        previous = []
-        for build in builds:
-            keys = (*stems(build), (build.architecture, build.package))
-            related = [old for key in keys for old in self._baselines_by_stem[key] if old.libraries]
-            self.was_baseline_used |= bool(related)
-            related = [old for old in related if old.package == build.package] or related
-            related = [old for old in related if not self._is_replaced(old, build)]
-            previous += _as_one(list({id(old): old for old in related}.values()))
-        return previous
-
     def evidence_of(self, builds: Sequence[Build]) -> Evidence:
         """Enough to judge the exports of one package's builds, with no symbols file."""
-        baselines = {old.architecture: old for old in self.previous(builds)}
+        baselines = {old.architecture: old for old in self.predecessors.previous(builds)}
         return self._with_headers(Evidence(baselines, users=self.users), builds)
 
     def evidence_for(
@@ -151,19 +117,6 @@ class EvidenceCollector:
         if matching.has_differences or is_changed or has_types or self.headers.are_needed(builds):
             return self._with_headers(evidence, builds)
         return self._with_needed(evidence, builds) if self.users.importers else evidence
-
-    def _is_replaced(self, old: Build, build: Build) -> bool:
-        """Debian's way to break a library under its SONAME: a new name that shuts the old out."""
-        project, stanza = self._project, self._project.source.packages.get(build.package)
-        provided = (*related_packages(build.provides), *(stanza.provides if stanza else ()))
-        is_gone = old.package not in {*self._packages, *project.source.packages, *provided}
-        if not project.is_for_upload or not is_gone or time64.is_rename(old.package, build.package):
-            return False
-        if is_replaced := names_release(project.breaks(build), old.package, old.version):
-            self._diagnostics.note(
-                f"{build.package} replaces {old.package}, whose users need a rebuild"
-            )
-        return is_replaced
 
     def _with_headers(self, evidence: Evidence, builds: Sequence[Build]) -> Evidence:
         new, old = self.headers.of_both(builds, list(evidence.baselines.values()))
@@ -200,14 +153,6 @@ class EvidenceCollector:
             with suppress(SymtoolError):
                 return self._read_library(path)
         return None
-
-
-def _as_one(related: Sequence[Build]) -> list[Build]:
-    """A package can take over the libraries of several."""
-    if len({old.package for old in related}) < 2:
-        return grouping.one_per_architecture(related)
-    libraries = one_per_soname(library for old in related for library in old.libraries)
-    return [related[0]._replace(libraries=libraries)]
 
 
 def _exports(build: Build) -> object:

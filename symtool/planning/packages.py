@@ -37,7 +37,11 @@ def compare(run: Run, may_be_empty: bool = False) -> None:
     has_library = any(
         grouping.has_public_library(b) for builds in run.packages.values() for b in builds
     )
-    if has_library and project.options.baseline and not run.collector.was_baseline_used:
+    if (
+        has_library
+        and project.options.baseline
+        and not run.collector.predecessors.was_baseline_used
+    ):
         message = "it shares no library and architecture with the builds"
         raise SymtoolError(f"cannot be the baseline: {message}", run.baselines[0].origin)
     is_compared = run.comparisons or run.unfiled or run.changes or may_be_empty

@@ -77,9 +77,9 @@ class Run:
     def evidence(self, matching: Matching, baselines: Sequence[Build] | None = None) -> Evidence:
         """`baselines` stand in for those that the run was given."""
         builds = [paired.build for paired in matching.pairings]
-        previous = self.collector.previous(builds) if baselines is None else baselines
+        previous = self.collector.predecessors.previous(builds) if baselines is None else baselines
         comparable = self._types.comparable(
-            self.collector.with_previous(builds, previous), previous
+            self.collector.predecessors.with_previous(builds, previous), previous
         )
         evidence = self.collector.evidence_for(matching, previous, bool(comparable))
         return replace(evidence, types=self._types.compare_all(builds, comparable, evidence))
@@ -123,12 +123,12 @@ class Run:
 
     def compare_unfiled(self, package: str, builds: Sequence[Build]) -> None:
         """For a package without a symbols file."""
-        previous = {old.architecture: old for old in self.collector.previous(builds)}
+        previous = {old.architecture: old for old in self.collector.predecessors.previous(builds)}
         was_private = not any(map(grouping.has_public_library, previous.values()))
         if was_private and grouping.is_named_as_library(package):
             builds = list(map(releases.exposed, builds))
             previous = {arch: releases.exposed(old) for arch, old in previous.items()}
-        if builds := self.collector.with_previous(builds, list(previous.values())):
+        if builds := self.collector.predecessors.with_previous(builds, list(previous.values())):
             # A SONAME that is gone is judged apart, since the package may have a new name too.
             kept = {library.soname for build in builds for library in build.libraries}
             matching = releases.matching(builds, previous, kept)

@@ -1,0 +1,79 @@
+"""Pairs each build with its previous release, among the baselines."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from symtool.model import time64
+from symtool.model.build import Build
+from symtool.model.diagnostics import NO_BASELINE, Diagnostics
+from symtool.project import grouping
+from symtool.project.project import Project
+from symtool.scanner.control import names_release, related_packages
+from symtool.scanner.package import one_per_soname
+
+
+class Predecessors:
+    def __init__(
+        self,
+        project: Project,
+        builds: Sequence[Build],
+        baselines: Sequence[Build],
+        diagnostics: Diagnostics,
+    ) -> None:
+        self._project, self._diagnostics = project, diagnostics
+        self._has_baselines = bool(baselines)
+        # apt then tells of each build that has no previous release.
+        self._asks_apt = project.is_for_upload and not project.options.baseline
+        self._packages = {build.package for build in builds}
+        self.was_baseline_used = False
+        self._baselines_by_stem = defaultdict(list)
+        for old in baselines:
+            old.require_exports()
+            for key in (*grouping.stems(old), (old.architecture, old.package)):
+                self._baselines_by_stem[key].append(old)
+
+    def previous(self, builds: Sequence[Build]) -> list[Build]:
+        """The previous release of those of one package's builds that have one."""
+        previous = []
+        for build in builds:
+            keys = (*grouping.stems(build), (build.architecture, build.package))
+            related = [old for key in keys for old in self._baselines_by_stem[key] if old.libraries]
+            self.was_baseline_used |= bool(related)
+            related = [old for old in related if old.package == build.package] or related
+            related = [old for old in related if not self._is_replaced(old, build)]
+            previous += _as_one(list({id(old): old for old in related}.values()))
+        return previous
+
+    def with_previous(self, builds: Sequence[Build], previous: Sequence[Build]) -> list[Build]:
+        """The builds that can be set against a previous release. The rest is unchecked."""
+        released = {old.architecture for old in previous}
+        for build in filter(grouping.has_public_library, builds):
+            what = f"types of {build.package} on {build.architecture}"
+            if not self._has_baselines and not self._asks_apt:
+                self._diagnostics.unchecked.append(NO_BASELINE)
+            elif not build.lists_exports:
+                self._diagnostics.skip(what, "a log shows none", "give that build's .debs")
+            elif build.architecture not in released and not self._asks_apt:
+                self._diagnostics.skip(what, "it has no baseline", "give one with --baseline")
+        return [b for b in builds if b.architecture in released and b.lists_exports]
+
+    def _is_replaced(self, old: Build, build: Build) -> bool:
+        """Debian's way to break a library under its SONAME: a new name that shuts the old out."""
+        project, stanza = self._project, self._project.source.packages.get(build.package)
+        provided = (*related_packages(build.provides), *(stanza.provides if stanza else ()))
+        is_gone = old.package not in {*self._packages, *project.source.packages, *provided}
+        if not project.is_for_upload or not is_gone or time64.is_rename(old.package, build.package):
+            return False
+        if is_replaced := names_release(project.breaks(build), old.package, old.version):
+            self._diagnostics.note(
+                f"{build.package} replaces {old.package}, whose users need a rebuild"
+            )
+        return is_replaced
+
+
+def _as_one(related: Sequence[Build]) -> list[Build]:
+    """A package can take over the libraries of several."""
+    if len({old.package for old in related}) < 2:
+        return grouping.one_per_architecture(related)
+    libraries = one_per_soname(library for old in related for library in old.libraries)
+    return [related[0]._replace(libraries=libraries)]
