@@ -115,6 +115,16 @@ class Build(NamedTuple):
     provides: str = ""
     # The SONAMEs that it has only as symlinks into a package which was not given.
     elsewhere: frozenset[str] = frozenset()
+    # More fields of its control file, as written.
+    conflicts: str = ""
+    replaces: str = ""
+    section: str = ""
+    # One source can give its packages versions of their own.
+    source_version: str = ""
+    # The text of DEBIAN/shlibs.
+    shlibs: str = ""
+    # A .deb's Debian changelog, still compressed.
+    changelog: bytes = b""
 
     @property
     def lists_exports(self) -> bool:

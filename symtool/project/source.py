@@ -31,6 +31,11 @@ class Package(NamedTuple):
     provides: tuple[str, ...]
     # Its Breaks and Conflicts, as written.
     breaks: str = ""
+    # Its Conflicts, Replaces and Provides, as written.
+    conflicts: str = ""
+    replaces: str = ""
+    provided: str = ""
+    section: str = ""
 
     def builds_on(self, arch: str) -> bool:
         return architecture.in_list(arch, self.architectures)
@@ -112,7 +117,17 @@ class Source:
                 depends, provides = (related_packages(stanza.get(f, "")) for f in _RELATIONS)
                 breaks = ", ".join(stanza[f] for f in ("breaks", "conflicts") if stanza.get(f))
                 arches = stanza.get("architecture", "any")
-                packages[name] = Package(name, arches, depends, provides, breaks)
+                packages[name] = Package(
+                    name,
+                    arches,
+                    depends,
+                    provides,
+                    breaks,
+                    conflicts=stanza.get("conflicts", ""),
+                    replaces=stanza.get("replaces", ""),
+                    provided=stanza.get("provides", ""),
+                    section=stanza.get("section", self._stanzas[0].get("section", "")),
+                )
         return packages
 
     @cached_property

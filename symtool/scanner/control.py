@@ -4,6 +4,7 @@ Its modules are imported on first use: the drop-in needs none, and they would sl
 """
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,6 +24,7 @@ class Upload(NamedTuple):
     suite: str
     changes: str
     date: str = ""
+    source: str = ""
 
 
 def read_stanzas(data: bytes) -> list[dict[str, str]]:
@@ -69,7 +71,9 @@ def read_changelog(data: bytes) -> list[Upload]:
             if version.is_valid(written := str(block.version)):
                 suite = (block.distributions or "").partition(" ")[0]
                 changes = "\n".join(block.changes())
-                uploads.append(Upload(written, suite, changes, block.date or ""))
+                uploads.append(
+                    Upload(written, suite, changes, block.date or "", block.package or "")
+                )
     return uploads
 
 
@@ -84,6 +88,13 @@ def _silence(logger: str) -> None:
     logging.getLogger(logger).setLevel(logging.ERROR)
 
 
+def source_of(fields: Mapping[str, str]) -> tuple[str, str]:
+    """The name and the version of the source package that a binary package was built from."""
+    name, _, rest = fields.get("source", fields["package"]).partition(" ")
+    stated = rest.strip("() ")
+    return name, stated if version.is_valid(stated) else re.sub(r"\+b\d+$", "", fields["version"])
+
+
 def identified(build: Build, control: bytes) -> Build:
     """`build`, with the package, version and architecture that its control file gives."""
     fields = next(iter(read_stanzas(control)), {})
@@ -91,11 +102,16 @@ def identified(build: Build, control: bytes) -> Build:
         if name not in fields:
             raise SymtoolError(f"its control file has no {name.capitalize()} field", build.origin)
     package = checked_package(fields["package"], build.origin)
+    source, source_version = source_of(fields)
     return build._replace(
         package=package,
         version=version.checked(fields["version"], build.origin),
         architecture=architecture.checked(fields["architecture"], build.origin),
-        source=fields.get("source", package).partition(" ")[0],
+        source=source,
+        source_version=source_version,
+        section=fields.get("section", ""),
+        conflicts=fields.get("conflicts", ""),
+        replaces=fields.get("replaces", ""),
         depends=", ".join(fields[name] for name in ("pre-depends", "depends") if name in fields),
         provides=fields.get("provides", ""),
         breaks=", ".join(fields[name] for name in ("breaks", "conflicts") if name in fields),

@@ -9,6 +9,7 @@ from symtool.model.build import Build, Importer, Library, Shipped
 from symtool.scanner import control, elf, files
 from symtool.scanner.members import Member, members
 from symtool.system import limits, streams
+from symtool.system.text import decode
 
 _INCLUDE_ROOT = re.compile(
     r"(usr/(local/)?include|usr/lib/(.+?/)?include)(?=/)"
@@ -39,6 +40,10 @@ def read_package(path: str, is_tree: bool) -> Build:
             build = control.identified(build, _content(member))
         elif name == "DEBIAN/symbols":
             build = build._replace(shipped=Shipped(member.origin, _content(member)))
+        elif name == "DEBIAN/shlibs":
+            build = build._replace(shlibs=decode(_content(member)))
+        elif not is_tree and _is_changelog(name, build):
+            build = build._replace(changelog=_content(member))
         elif name.startswith(_DEBUG):
             debug_files.append(member.origin)
         elif include_root(name):
@@ -104,6 +109,12 @@ def read_importers(path: str) -> list[tuple[Importer, Library | None]]:
 def _content(member: Member) -> bytes:
     with member.open() as stream:
         return streams.read_limited(stream, limits.TEMPLATE_BYTES, str(member.origin))
+
+
+def _is_changelog(name: str, build: Build) -> bool:
+    """Only in a native package is changelog.gz Debian's and not upstream's."""
+    file = "changelog.Debian.gz" if "-" in build.source_version else "changelog.gz"
+    return name == f"usr/share/doc/{build.package}/{file}"
 
 
 def _extends_loader_path(member: Member) -> bool:
