@@ -20,6 +20,7 @@ __all__ = [
     "Library",
     "Reconciliation",
     "Result",
+    "Rule",
     "SymbolsFile",
     "SymtoolError",
     "Unchecked",
@@ -38,6 +39,7 @@ __all__ = [
     "load",
     "loads",
     "reconcile",
+    "rules",
     "scan",
     "tag",
     "transition",
@@ -54,6 +56,7 @@ if TYPE_CHECKING:
     from symtool.commands.history import history
     from symtool.commands.init import init
     from symtool.commands.lint import Fixes, fix, lint
+    from symtool.commands.rules import rules
     from symtool.commands.scan import Classified, classify, scan
     from symtool.commands.tag import tag
     from symtool.commands.transition import transition
@@ -61,6 +64,7 @@ if TYPE_CHECKING:
     from symtool.model.build import Build, Export, Library
     from symtool.model.changes import Change
     from symtool.model.diagnostics import Unchecked
+    from symtool.model.rules import Rule
     from symtool.model.upload import Affected
     from symtool.project.symbols_file import Entry, SymbolsFile, load, loads
     from symtool.results import Result, Update
@@ -79,6 +83,7 @@ else:
             "model.build": "Build Export Library",
             "model.changes": "Change",
             "model.diagnostics": "Unchecked",
+            "model.rules": "Rule",
             "model.upload": "Affected",
             "project.symbols_file": "Entry SymbolsFile load loads",
             "results": "Result Update",

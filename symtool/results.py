@@ -1,15 +1,16 @@
 """The results that every front shows: what differs, and the edited files."""
 
 from collections.abc import Iterable, Sequence
+from typing import get_args
 
-from symtool.model.changes import Change
+from symtool.model.changes import Change, ChangeKind
 from symtool.model.diagnostics import Unchecked
-from symtool.model.upload import Affected, Assessment, UploadVerdict
+from symtool.model.upload import Affected, Assessment, ComparedRelease, UploadVerdict
 from symtool.system.text import encode
 from symtool.writer.gate import ProvedPlan
 from symtool.writer.plan import Plan
 
-_KINDS = ("library-removed", "changed", "removed", "library-added", "bump", "arch", "added", "tag")
+_KINDS = get_args(ChangeKind)
 
 
 class Result:
@@ -25,7 +26,7 @@ class Result:
         self._assessment = _assessment or Assessment()
         self._changes = tuple(sorted(changes, key=_importance))
         self._warnings = tuple(dict.fromkeys(warnings))
-        self._notes = tuple(dict.fromkeys(notes))
+        self._notes = tuple(dict.fromkeys([*self._assessment.details, *notes]))
 
     @property
     def changes(self) -> Sequence[Change]:
@@ -68,13 +69,14 @@ class Result:
         return self._assessment.for_upload
 
     @property
-    def ok(self) -> bool:
-        """False if something that users rely on is lost or has changed."""
-        return self._is_safe_enough and not any(change.fails for change in self._changes)
+    def releases(self) -> Sequence[ComparedRelease]:
+        """Each package, with the release that it was compared with."""
+        return list(self._assessment.releases)
 
     @property
-    def _is_safe_enough(self) -> bool:
-        return self.verdict == "safe" or not self.for_upload
+    def ok(self) -> bool:
+        """False where the command does not exit with 0."""
+        return not self._assessment.status
 
 
 class Update(Result):
@@ -89,11 +91,6 @@ class Update(Result):
     ) -> None:
         self._plan = ProvedPlan(plan)
         super().__init__(plan.changes, [*warnings, *self._plan.warnings], notes, _assessment)
-
-    @property
-    def ok(self) -> bool:
-        """False if some change was left unapplied."""
-        return self._is_safe_enough and not any(change.blocked for change in self._changes)
 
     @property
     def files(self) -> dict[str, str]:

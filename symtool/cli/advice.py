@@ -1,7 +1,6 @@
 """The next command, with the builds and options of this one."""
 
 import os
-import shlex
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ from symtool.cli import running
 from symtool.report import advice
 
 # They say what to print, and not what to do.
-_OUTPUT = ("style", "expand", "as_patch", "strict")
+_OUTPUT = ("style", "expand", "verbose", "as_patch", "strict")
 
 
 def next_steps(
@@ -27,16 +26,8 @@ def next_steps(
             return running.call(symtool.transition, **_taken_by(command, _given()))
         return apply(**flags)
 
-    return advice.next_steps(result, advice.Commands(editing, attempt, _words), is_done)
-
-
-def accepting() -> Callable[[str], str] | None:
-    """Spells the command that accepts a finding of this run, if `accept` can repeat the run."""
-    can_repeat = click.get_current_context().command.name not in ("diff", "history")
-    has_source = os.path.isdir("debian") or _given().get("file")
-    if not can_repeat or not has_source or (words := _words("accept", {})) is None:
-        return None
-    return lambda key: shlex.join(["symtool", "accept", key, *words[1:], "--reason", "TEXT"])
+    commands = advice.Commands(editing, attempt, _words)
+    return advice.next_steps(result, commands, is_done, bool(context.params.get("expand")))
 
 
 def _given() -> dict[str, Any]:
@@ -45,7 +36,14 @@ def _given() -> dict[str, Any]:
 
 
 def _words(command: str, flags: dict[str, bool]) -> list[str] | None:
-    paths = _given().get("builds") or ()
+    paths, is_history = (
+        _given().get("builds") or (),
+        click.get_current_context().command.name == "history",
+    )
+    if command == "accept" and (
+        is_history or not (os.path.isdir("debian") or _given().get("file"))
+    ):
+        return None
     # What came through a pipe cannot be read again.
     if not all(os.path.isfile(path) or os.path.isdir(path) for path in paths):
         return None

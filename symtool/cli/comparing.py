@@ -1,18 +1,18 @@
 """check, update, diff and accept."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
 import symtool
 from symtool.cli import advice, options, output, running
-from symtool.report import machine, sections, verdict
+from symtool.cli.output import Display
+from symtool.report import machine
 from symtool.report.advice import consequences
 from symtool.system import process
 
-_STRICT_KINDS = ("added", "bump", "arch", "library-added")
 _UPDATE_FLAGS = (
     "accept_removals",
     "prune",
@@ -31,52 +31,43 @@ _UPDATE_FLAGS = (
 @options.headers
 @options.prediction
 @options.flag("--strict", help="Also fail on additions, bumps and types that were not compared.")
-@options.expand
+@options.report
 @options.formats("github", "junit")
-def check(strict: bool, expand: bool, style: str, **asked: Any) -> int:
+def check(**asked: Any) -> int:
     """Report what differs between the symbols file and the builds."""
-    errors: list[symtool.SymtoolError] = []
+    display, errors = Display.taken_from(asked), list[symtool.SymtoolError]()
     try:
         result: symtool.Result = running.call(symtool.reconcile, on_error=errors.append, **asked)
     except symtool.SymtoolError as error:
         result = symtool.Result(())
         errors.append(error)
-    if not (result.ok or result.for_upload or errors or any(c.fails for c in result.changes)):
+    status = (
+        result._assessment.status
+        if isinstance(result, symtool.Reconciliation)
+        else output.BAD_INPUT
+    )
+    if status == output.BAD_INPUT and not errors:
         errors.append(symtool.SymtoolError("not every architecture could be predicted"))
-    output.warn(output.warnings(result))
+    taken = output.warn_briefly(result, display) + len(errors)
     for problem in errors:
         output.complain("error", str(problem))
-
-    def fails(change: symtool.Change) -> bool:
-        return change.fails or (strict and bool(change.file) and change.kind in _STRICT_KINDS)
-
-    has_failure = any(map(fails, result.changes))
-    decided = "review" if has_failure and result.verdict != "breaks" else result.verdict
-    gaps = [gap for gap in result.unchecked if gap.asked or result.for_upload]
-    if style in ("github", "junit"):
+    if display.style == "json":
+        output.show_json(result, errors=[vars(error) for error in errors])
+    elif display.style != "text":
         notes = [
             machine.Annotation("error", "bad input", e.message, e.file, e.line) for e in errors
         ]
-        notes += [machine.annotate_change(change, fails(change)) for change in result.changes]
-        notes += map(machine.annotate_gap, gaps)
-        notes += [
-            machine.Annotation("warning", "symtool", text) for text in output.warnings(result)
-        ]
-        process.write(machine.annotated(style, "symtool check", notes), is_escaped=True)
-    elif style == "json":
-        output.show_json(result, verdict=decided, errors=[vars(error) for error in errors])
-    elif errors:
-        if result.changes or len(errors) < len(asked["builds"] or ()):
-            counts = sections.summary(result.changes)[:-1].replace("differences", "difference")
-            _show_text(result, expand, [f"{counts} in what could be read; the rest is unchecked."])
-    else:
-        assert isinstance(result, symtool.Reconciliation)
-        _show_text(result, expand, verdict.summary(result, expand))
-        output.show(advice.next_steps(result, result.apply, is_done=False))
-        output.show([verdict.line(result, decided)] if result.for_upload else [])
-    if errors:
-        return output.BAD_INPUT
-    return output.NEEDS_MAINTAINER if has_failure or not result.ok or (strict and gaps) else 0
+        notes += map(machine.annotate_change, result.changes)
+        notes += (machine.annotate_gap(g) for g in result.unchecked if g.asked or result.for_upload)
+        notes += (machine.Annotation("warning", "symtool", t) for t in output.warnings(result))
+        process.write(machine.annotated(display.style, "symtool check", notes), is_escaped=True)
+    elif isinstance(result, symtool.Reconciliation) and (
+        result.changes or len(errors) < len(asked["builds"] or ()) or not errors
+    ):
+        steps = [] if errors else advice.next_steps(result, result.apply, is_done=False)
+        closing = [*steps, display.report.verdict(result)]
+        output.show(display.report.lines(result, closing, bool(result.releases), taken))
+    return status
 
 
 @click.command()
@@ -90,10 +81,11 @@ def check(strict: bool, expand: bool, style: str, **asked: Any) -> int:
 @options.marking
 @options.flag("--mark-existing", help="Let the marking flags tag listed entries too.")
 @options.patch
-@options.expand
+@options.report
 @options.formats()
-def update(as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
+def update(**asked: Any) -> int:
     """Bring the symbols file up to the builds, changing only the lines it must."""
+    display = Display.taken_from(asked)
     flags = {name: asked.pop(name) for name in _UPDATE_FLAGS}
     # It spares `apply` a second comparison.
     is_needed = bool(flags["mark_private"] or flags["mark_existing"])
@@ -102,7 +94,7 @@ def update(as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
     def apply(**more: bool) -> symtool.Update:
         return result.apply(**flags | more)
 
-    return output.conclude(apply(), style, as_patch, expand, apply)
+    return output.conclude(apply(), display, apply)
 
 
 @click.command()
@@ -114,22 +106,22 @@ def update(as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
 @options.headers
 @options.baseline_headers
 @options.prediction
-@options.expand
+@options.report
 @options.formats()
-def diff(expand: bool, style: str, **asked: Any) -> int:
+def diff(**asked: Any) -> int:
     """Compare two builds, with no symbols file.
 
     Further arguments are the -dbgsym and -dev packages of either side.
     """
+    display = Display.taken_from(asked)
     result = running.call(symtool.diff, **asked)
-    output.warn(output.warnings(result))
-    if style == "json":
+    taken = output.warn_briefly(result, display)
+    if display.style == "json":
         output.show_json(result)
     else:
-        _show_text(result, expand, verdict.summary(result, expand))
-        if not any(change.kind == "library-added" for change in result.changes):
-            output.show(consequences(result))
-    return 0 if result.ok else output.NEEDS_MAINTAINER
+        closing = [*consequences(result, display.expand), display.report.verdict(result)]
+        output.show(display.report.lines(result, closing, taken=taken))
+    return result._assessment.status
 
 
 @click.command()
@@ -141,21 +133,18 @@ def diff(expand: bool, style: str, **asked: Any) -> int:
 @options.headers
 @options.prediction
 @options.patch
+@options.report
 @options.formats()
-def accept(words: Sequence[str], as_patch: bool, style: str, **asked: Any) -> int:
+def accept(words: Sequence[str], **asked: Any) -> int:
     """Record findings in debian/symtool.toml, so that they no longer fail.
 
     Give the builds and options with which check showed them.
     """
+    display = Display.taken_from(asked)
     builds = [word for word in words if word == "-" or os.path.exists(word)]
     ids = [word for word in words if word not in builds]
     update = running.call(symtool.accept, ids=ids, builds=builds or None, **asked)
-    return output.conclude(update, style, as_patch)
-
-
-def _show_text(result: symtool.Result, expand: bool, summary: Iterable[str]) -> None:
-    report = output.report(expand, can_accept=True).changes(result.changes)
-    output.show([*report, *output.note_lines(result.notes), *summary])
+    return output.conclude(update, display)
 
 
 COMMANDS = (check, update, diff, accept)

@@ -6,6 +6,7 @@ import click
 
 import symtool
 from symtool.cli import options, output, running
+from symtool.cli.output import Display
 
 
 @click.command()
@@ -19,23 +20,27 @@ from symtool.cli import options, output, running
 @options.prediction
 @options.marking
 @options.patch
+@options.report
 @options.formats()
-def init(as_patch: bool, style: str, **asked: Any) -> int:
+def init(**asked: Any) -> int:
     """Write a first symbols file for each library package. Never overwrites one."""
-    return output.conclude(running.call(symtool.init, **asked), style, as_patch)
+    display = Display.taken_from(asked)
+    return output.conclude(running.call(symtool.init, **asked), display)
 
 
 @click.command()
 @options.symbols
 @options.file_and_identity
 @options.patch
+@options.report
 @options.formats()
-def bump(as_patch: bool, style: str, **asked: Any) -> int:
+def bump(**asked: Any) -> int:
     """Raise the minimum version of symbols whose behaviour changed.
 
     A SYMBOL is mangled, demangled or a glob; its @Base may be left off.
     """
-    return output.conclude(running.call(symtool.bump, **asked), style, as_patch)
+    display = Display.taken_from(asked)
+    return output.conclude(running.call(symtool.bump, **asked), display)
 
 
 @click.command()
@@ -46,13 +51,15 @@ def bump(as_patch: bool, style: str, **asked: Any) -> int:
 @options.package
 @options.architecture
 @options.patch
+@options.report
 @options.formats()
-def tag(as_patch: bool, style: str, **asked: Any) -> int:
+def tag(**asked: Any) -> int:
     """Add a tag to entries, or take it off.
 
     A TAG is such as optional, optional=private or arch=amd64. A SYMBOL is as for bump.
     """
-    return output.conclude(running.call(symtool.tag, **asked), style, as_patch)
+    display = Display.taken_from(asked)
+    return output.conclude(running.call(symtool.tag, **asked), display)
 
 
 @click.command()
@@ -61,18 +68,19 @@ def tag(as_patch: bool, style: str, **asked: Any) -> int:
 @options.removals
 @options.mark_optional
 @options.patch
-@options.expand
+@options.report
 @options.formats()
-def history(as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
+def history(**asked: Any) -> int:
     """Set each minimum version from a series of past releases, in any order.
 
     This may lower versions, including those raised on purpose: read --diff first.
     """
+    display = Display.taken_from(asked)
 
     def apply(**more: bool) -> symtool.Update:
         return running.call(symtool.history, **asked | more)
 
-    return output.conclude(apply(), style, as_patch, expand, apply)
+    return output.conclude(apply(), display, apply)
 
 
 @click.command()
@@ -80,10 +88,12 @@ def history(as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
 @click.option("--to", required=True, type=click.Choice(["c++", "mangled"]), help="The spelling.")
 @options.file_and_identity
 @options.patch
+@options.report
 @options.formats()
-def convert(as_patch: bool, style: str, **asked: Any) -> int:
+def convert(**asked: Any) -> int:
     """Respell C++ entries without changing what the package ships."""
-    return output.conclude(running.call(symtool.convert, **asked), style, as_patch)
+    display = Display.taken_from(asked)
+    return output.conclude(running.call(symtool.convert, **asked), display)
 
 
 @click.command()
@@ -96,10 +106,11 @@ def convert(as_patch: bool, style: str, **asked: Any) -> int:
 @options.prediction
 @options.marking
 @options.patch
-@options.expand
+@options.report
 @options.formats()
-def transition(as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
+def transition(**asked: Any) -> int:
     """Carry a symbols file over a change of SONAME or package name."""
+    display = Display.taken_from(asked)
 
     def update(**flags: bool) -> symtool.Update:
         names = (
@@ -115,9 +126,9 @@ def transition(as_patch: bool, expand: bool, style: str, **asked: Any) -> int:
         return running.call(symtool.reconcile, **{n: asked[n] for n in names}).apply(**flags)
 
     # What is left can be worked out only from the saved files, under their new names.
-    follow_up = None if as_patch or asked["file"] else update
+    follow_up = None if display.as_patch or asked["file"] else update
     result = running.call(symtool.transition, **asked)
-    return output.conclude(result, style, as_patch, expand, follow_up)
+    return output.conclude(result, display, follow_up)
 
 
 COMMANDS = (init, bump, tag, history, convert, transition)

@@ -9,6 +9,7 @@ import click
 import symtool
 from symtool.cli import options, output, running
 from symtool.report import listing, machine
+from symtool.report import rules as explaining
 from symtool.system import process
 from symtool.system.text import printable
 
@@ -96,7 +97,7 @@ def _show_findings(
         process.write(machine.as_json(findings=findings, files=list(fixes.files if fixes else ())))
     elif style == "text":
         written = output.written_lines(fixes) if fixes else []
-        output.show([*written, *output.report().findings(findings)])
+        output.show([*written, *output.Display().report.lint_findings(findings)])
     else:
         annotations = list(map(machine.annotate_finding, findings))
         process.write(machine.annotated(style, "symtool lint", annotations), is_escaped=True)
@@ -123,6 +124,19 @@ def hide(style: str, **asked: Any) -> int:
     return 0
 
 
+@click.command()
+@click.argument("name", required=False)
+@options.formats()
+def rules(name: str | None, style: str) -> int:
+    """List the rules that findings are named after, or explain one."""
+    chosen = symtool.rules(name)
+    if style == "json":
+        process.write(machine.as_json(rules=chosen))
+    else:
+        output.show(explaining.listing(chosen) if name is None else explaining.explanation(*chosen))
+    return 0
+
+
 @click.command("dh-advice", hidden=True)
 @click.argument("words", nargs=-1)
 def dh_advice(words: Sequence[str]) -> int:
@@ -133,4 +147,4 @@ def dh_advice(words: Sequence[str]) -> int:
     return 0
 
 
-COMMANDS = (scan, explain, lint, hide, dh_advice)
+COMMANDS = (scan, explain, lint, hide, rules, dh_advice)

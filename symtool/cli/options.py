@@ -142,7 +142,10 @@ prediction = _together(
         help="An architecture to predict. Repeatable. Default: the released ones.",
     ),
 )
-expand = flag("--all", "expand", help="List every symbol instead of folding noise into counts.")
+report = _together(
+    flag("--all", "expand", help="List every finding and symbol instead of folding them."),
+    flag("--verbose", help="Show the notes on what was read and fetched."),
+)
 patch = flag("--diff", "as_patch", help="Print a patch instead of writing.")
 mark_optional = _setting(
     "mark-optional", "Tag inline and incidental symbols, new or lost, optional."

@@ -1,19 +1,39 @@
 """Prints results."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import click
 
 import symtool
 from symtool.cli import advice
-from symtool.report import machine, sections, text, verdict
+from symtool.planning.verdict import BAD_INPUT as BAD_INPUT
+from symtool.planning.verdict import NEEDS_MAINTAINER as NEEDS_MAINTAINER
+from symtool.report import findings, machine, text
 from symtool.report.advice import consequences
 from symtool.system import process
-from symtool.system.text import printable
+from symtool.system.text import counted, printable
 
-NEEDS_MAINTAINER = 1
-BAD_INPUT = 2
+_WARNINGS_SHOWN = 8
+
+
+class Display(NamedTuple):
+    """The options that say what to print."""
+
+    style: str = "text"
+    expand: bool = False
+    verbose: bool = False
+    as_patch: bool = False
+
+    @classmethod
+    def taken_from(cls, asked: dict[str, Any]) -> "Display":
+        return cls(**{name: asked.pop(name) for name in cls._fields if name in asked})
+
+    @property
+    def report(self) -> text.Report:
+        colour = _coloured if process.wants_colour(sys.stdout) else None
+        return text.Report(colour, self.expand, self.verbose)
 
 
 def complain(level: str, message: str, details: Iterable[str] = ()) -> None:
@@ -32,9 +52,15 @@ def warnings(result: symtool.Result) -> list[str]:
     return [warning for warning in result.warnings if warning not in gaps]
 
 
-def report(expand: bool = False, can_accept: bool = False) -> text.Report:
-    colour = _coloured if process.wants_colour(sys.stdout) else None
-    return text.Report(colour, expand, advice.accepting() if can_accept else None)
+def warn_briefly(result: symtool.Result, display: Display) -> int:
+    """Prints the warnings that fit beside a report, and gives the number of lines."""
+    said = warnings(result)
+    if not display.expand and len(said) > _WARNINGS_SHOWN:
+        said[_WARNINGS_SHOWN:] = [f"{len(said) - _WARNINGS_SHOWN:,} more (--all lists them)"]
+    texts = (f"symtool: warning: {warning}" for warning in said)
+    lines = [line for one in texts for line in text.wrapped(one, width=text.WIDEST)]
+    sys.stderr.writelines(f"{line}\n" for line in lines)
+    return len(lines)
 
 
 def _coloured(words: str, style: str) -> str:
@@ -52,7 +78,7 @@ def show_json(result: symtool.Result, **extra: object) -> None:
     keys = ["changes", "warnings", "notes"]
     # Commands such as bump compare nothing.
     if result.verdict != "unchecked" or result.unchecked or "errors" in extra:
-        keys += ["verdict", "unchecked", "affected"]
+        keys += ["verdict", "unchecked", "affected", "releases"]
     process.write(machine.as_json(**{key: getattr(result, key) for key in keys} | extra))
 
 
@@ -74,46 +100,37 @@ def save(update: symtool.Update, show_result: Callable[[], None]) -> int:
             raise
         complain("error", f"{error}; {' '.join(update.files)} was written all the same")
         return NEEDS_MAINTAINER
-    return 0 if update.ok else NEEDS_MAINTAINER
+    return update._assessment.status
 
 
 def conclude(
-    update: symtool.Update,
-    style: str,
-    as_patch: bool,
-    expand: bool = False,
-    apply: Callable[..., symtool.Update] | None = None,
+    update: symtool.Update, display: Display, apply: Callable[..., symtool.Update] | None = None
 ) -> int:
     """Save an update, or print it as a patch, and say what it did. `apply` makes it anew."""
-    warn(warnings(update))
-    patch = update.diff() if as_patch else None
+    taken, report = warn_briefly(update, display), display.report
+    patch = update.diff() if display.as_patch else None
 
-    def closing() -> Iterator[str]:
-        if any(gap.asked or update.for_upload for gap in update.unchecked):
-            yield from verdict.summary(update, expand)
-        elif update.changes:
-            yield sections.summary(update.changes)
-        if left := sections.count([change for change in update.changes if change.blocked]):
-            yield f"{left:,} left unapplied."
-        if apply and (left or update.affected):
-            yield from advice.next_steps(update, apply, is_done=True)
-        elif update.for_upload:
-            yield from consequences(update)
-        if update.for_upload:
-            yield verdict.line(update)
+    def closing() -> list[str]:
+        left = sum(f.size for f in findings.of([c for c in update.changes if c.blocked]) if f.fails)
+        lines = [f"{counted(left, 'change')} left unapplied."] if left else []
+        if apply and not update.ok:
+            lines += advice.next_steps(update, apply, is_done=True)
+        else:
+            lines += consequences(update, display.expand)
+        return lines + [report.verdict(update)] * bool(update.for_upload or update.releases)
 
     def show_result() -> None:
-        if style == "json":
+        if display.style == "json":
             show_json(update, files=list(update.files), diff=patch)
         elif patch is not None:
             process.write(patch)
-            sys.stderr.writelines(f"{line}\n" for line in closing())
+            lines = display.report.lines(update, closing(), is_brief=True, taken=taken)
+            sys.stderr.writelines(f"{click.unstyle(line)}\n" for line in lines)
         else:
             written = written_lines(update) or ["Nothing to write."]
-            changes = report(expand, can_accept=True).changes(update.changes)
-            show([*changes, *note_lines(update.notes), *written, *closing()])
+            show(report.lines(update, [*written, *closing()], taken=taken))
 
-    if not as_patch:
+    if patch is None:
         return save(update, show_result)
     show_result()
-    return 0 if update.ok else NEEDS_MAINTAINER
+    return update._assessment.status

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from symtool.planning import batch, packages
-from symtool.planning.run import Run
+from symtool.planning import batch, packages, run
+from symtool.planning.inputs import gathered
 from symtool.project.options import Builds, File, Options, Path, Paths, Progress, Words
+from symtool.project.project import Project
 from symtool.results import Result, Update
 from symtool.scanner.scanning import ErrorHandler, reraise
 
@@ -12,15 +13,10 @@ from symtool.scanner.scanning import ErrorHandler, reraise
 class Reconciliation(Result):
     """Symbols files set against builds."""
 
-    def __init__(self, run: Run, options: Options, is_batch: bool = False) -> None:
-        result = run.result()
+    def __init__(self, result: Result, options: Options, compared: run.Run | None) -> None:
+        """Without `compared`, `apply` compares the builds again."""
         super().__init__(result.changes, result.warnings, result.notes, result._assessment)
-        self._run, self._options, self._is_batch = run, options, is_batch
-
-    @property
-    def ok(self) -> bool:
-        """False if something that users rely on is lost or has changed, or could not be read."""
-        return self._run.diagnostics.is_complete and super().ok
+        self._options, self._compared = options, compared
 
     def apply(
         self,
@@ -33,20 +29,23 @@ class Reconciliation(Result):
         mark_existing: bool = False,
     ) -> Update:
         """Work out the edits. The flags are those of `symtool update`; None asks the settings."""
-        options, run = self._options.updated(locals()), self._run
-        is_unread = not options.require_headers and not all(
-            c.evidence.headers for c in run.comparisons
-        )
-        if mark_private or mark_existing:
-            options = replace(options, require_headers=True)
-        if self._is_batch:
-            # A batch keeps no builds.
-            run = packages.compared(Run.of(options))
-        elif is_unread and options.require_headers:
-            run = packages.compared(
-                Run.of(replace(run.project.options, builds=run.builds, require_headers=True))
-            )
-        return run.update(options)
+        options, compared = self._options.updated(locals()), self._compared
+        again, is_marking = options, bool(mark_private or mark_existing)
+        if compared:
+            is_read = all(c.evidence.headers for c in compared.comparisons if c.has_file)
+            if is_read or options.require_headers or not is_marking:
+                with compared.inputs.cache:
+                    return run.update(compared, options)
+            again = replace(compared.inputs.project.options, builds=compared.inputs.builds)
+        again = replace(again, require_headers=again.require_headers or is_marking)
+        with gathered(Project(again)) as inputs:
+            return run.update(packages.compared(inputs), options)
+
+
+def reconciled(project: Project) -> Reconciliation:
+    with gathered(project) as inputs:
+        compared = packages.compared(inputs)
+        return Reconciliation(run.result(compared), project.options, compared)
 
 
 def reconcile(
@@ -58,6 +57,7 @@ def reconcile(
     architecture: str | None = None,
     minver: str | None = None,
     for_upload: bool | None = None,
+    strict: bool = False,
     suite: str | None = None,
     baseline: Builds = (),
     used_by: Paths = (),
@@ -77,5 +77,5 @@ def reconcile(
     """Set builds against `file` or, given None, against each package's own."""
     options = Options.of(locals())
     if debs := batch.separate_debs(options):
-        return Reconciliation(batch.compare(options, debs), options, is_batch=True)
-    return Reconciliation(packages.compared(Run.of(options)), options)
+        return Reconciliation(batch.compare(options, debs), options, None)
+    return reconciled(Project(options))

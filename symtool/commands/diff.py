@@ -1,15 +1,15 @@
 """diff: compares two releases, with no symbols file."""
 
-import dataclasses
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from symtool.model import version
 from symtool.model.build import Build
 from symtool.model.changes import Change
 from symtool.model.names import conventional_package
-from symtool.planning import releases
-from symtool.planning.run import Run
-from symtool.project import grouping
+from symtool.planning import comparing, run
+from symtool.planning.inputs import Inputs, gathered
+from symtool.project import grouping, pairing
 from symtool.project.options import Builds, Options, Path, Paths, Progress, Words, flattened
 from symtool.project.project import Project
 from symtool.reconciler.proposals import libraries
@@ -49,10 +49,10 @@ def diff(
         _pairs(_with_libraries(before, project), _with_libraries(after, project, may_lack=True))
     )
     sides = {"baseline": [*before, *olds], "builds": [*after, *news]}
-    with Run.of(project.options.updated(sides)) as run:
-        for pair in pairs:
-            _compare(run, *pair)
-    return run.result()
+    with gathered(Project(project.options.updated(sides))) as inputs:
+        comparisons = [_compare(inputs, *pair) for pair in pairs]
+        changes = [change for pair in pairs for change in _soname_changes(*pair)]
+        return run.result(run.completed(inputs, comparisons, changes))
 
 
 def _sides(
@@ -83,18 +83,16 @@ def _likeness(one: Build, other: Build) -> tuple[bool, bool]:
     return len(upstream) == 1, one.version == other.version
 
 
-def _compare(run: Run, before: Build, after: Build) -> None:
+def _compare(inputs: Inputs, before: Build, after: Build) -> Comparison:
     replaced = _replaced_sonames(before, after)
-    run.changes += _soname_changes(before, after, replaced)
     # Under its new SONAME, the old library shows what the change was needed for.
     renamed = (
         lib._replace(soname=replaced.get(lib.soname, lib.soname)) for lib in before.libraries
     )
-    before = before._replace(libraries=tuple(renamed))
-    matching = releases.matching([after], {after.architecture: before})
-    evidence = run.evidence(matching, [before] if before.architecture == after.architecture else [])
-    release = run.project.release(after.package, [after], list(filter(None, [before.version])))
-    run.unfiled.append(Comparison(release, matching, evidence))
+    previous = before._replace(libraries=tuple(renamed), architecture=after.architecture)
+    release = inputs.project.release(after.package, [after], list(filter(None, [before.version])))
+    release = replace(release, takes_over=frozenset([before.package]))
+    return comparing.compare(inputs, [pairing.without_file(after)], release, [previous])
 
 
 def _with_libraries(
@@ -103,7 +101,7 @@ def _with_libraries(
     for build in builds:
         build.require_exports()
     public = [build for build in builds if grouping.has_public_library(build)]
-    builds = public or list(map(releases.exposed, builds))
+    builds = public or list(map(comparing.exposed, builds))
     named = [
         grouping.with_architecture(build, project)._replace(
             package=project.options.package
@@ -138,26 +136,14 @@ def _replaced_sonames(before: Build, after: Build) -> dict[str, str]:
     return libraries.successors(sorted(old - new), sorted(new - old))
 
 
-def _soname_changes(before: Build, build: Build, replaced: dict[str, str]) -> Iterator[Change]:
-    for old, new in replaced.items():
-        gone = Change(
-            kind="library-removed",
-            package=build.package,
-            soname=old,
-            architectures=(build.architecture,),
-            reason=f"the SONAME is now {new}",
-            counterpart=new,
-            was_released=before.package == build.package,
-            fails=True,
-        )
-        yield gone
-        reason = f"it replaces {old}"
-        yield dataclasses.replace(
-            gone,
-            kind="library-added",
-            soname=new,
-            fails=False,
-            was_released=False,
-            reason=reason,
-            counterpart=old,
-        )
+def _soname_changes(before: Build, after: Build) -> Iterator[Change]:
+    rule = "soname-changed" if before.package == after.package else "soname-raised"
+    for old, new in _replaced_sonames(before, after).items():
+        for name, soname, other, reason in (
+            (rule, old, new, f"the SONAME is now {new}"),
+            ("library-added", new, old, f"it replaces {old}"),
+        ):
+            arches = [after.architecture]
+            yield libraries.change(
+                name, after.package, soname, arches, reason=reason, counterpart=other
+            )

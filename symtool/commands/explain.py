@@ -6,8 +6,8 @@ from functools import cache
 
 from symtool.model.build import Build, by_architecture
 from symtool.model.changes import Category, Change, Declared
-from symtool.planning import packages
-from symtool.planning.run import Run
+from symtool.planning import packages, run
+from symtool.planning.inputs import Inputs, gathered
 from symtool.project import pairing, served
 from symtool.project.options import Builds, File, Options, Path, Paths, Progress
 from symtool.project.project import Project
@@ -92,20 +92,19 @@ def explain(
     on_progress: Progress | None = None,
 ) -> Explained:
     """The line that covers a symbol, its dependency, and what the evidence says."""
-    with Run(Project(Options.of(locals())), needs_builds=False) as run:
-        return _explain(run, symbol)
+    with gathered(Project(Options.of(locals())), needs_builds=False) as inputs:
+        return _explain(inputs, symbol)
 
 
-def _explain(run: Run, query: str) -> Explained:
-    project, users, old = run.project, run.users, run.baselines
-    built = [build for group in run.packages.values() for build in group]
+def _explain(inputs: Inputs, query: str) -> Explained:
+    project, users, old = inputs.project, inputs.collector.users, inputs.baselines
+    built = [build for group in inputs.packages.values() for build in group]
     templates = [paired.template for build in built if (paired := pairing.pair(build, project))]
-    if templates:
-        packages.compare(run)
-    else:
+    compared = packages.compared(inputs) if templates else run.Run(inputs, ())
+    if not templates:
         templates = [file.template for file in served.requested(project)]
-        run.diagnostics.warn(*(text for template in templates for text in template.warnings()))
-    reported = run.result().changes
+        inputs.diagnostics.warn(*(text for template in templates for text in template.warnings()))
+    result = run.result(compared)
     arch = project.options.architecture or (built[0].architecture if built else project.host)
     index = Index(list(dict.fromkeys(templates)), [*built, *old], arch)
 
@@ -113,14 +112,14 @@ def _explain(run: Run, query: str) -> Explained:
     def classifier(soname: str) -> Classifier:
         """For the symbols that the comparison had nothing to say about."""
         having = [build for build in built if build.library(soname)]
-        evidence = run.collector.evidence_of(having) if having else Evidence(users=users)
+        evidence = inputs.collector.evidence_of(having) if having else Evidence(users=users)
         return Classifier(soname, by_architecture(having, soname), evidence, index.demangler)
 
     def explained(hit: Hit) -> Explanation:
         symbol, entry, soname = hit.symbol, hit.entry, hit.section.soname
         demangled = index.demangler(symbol)
         changes = tuple(
-            c for c in reported if c.soname == soname and symbol in (c.symbol, c.demangled)
+            c for c in result.changes if c.soname == soname and symbol in (c.symbol, c.demangled)
         )
         judged = _as_judged(changes[0]) if changes else classifier(soname).judge(symbol)
         importers = users.of(symbol, soname)
@@ -149,7 +148,7 @@ def _explain(run: Run, query: str) -> Explained:
             header_line=judged.header_line,
         )
 
-    return Explained(list(map(explained, index.find(query))), run.result())
+    return Explained(list(map(explained, index.find(query))), result)
 
 
 def _as_judged(change: Change) -> Judgement:

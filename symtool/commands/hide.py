@@ -4,7 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 
 from symtool.model.build import by_architecture
-from symtool.planning.run import Run
+from symtool.planning.inputs import gathered
 from symtool.project import grouping
 from symtool.project.options import Builds, Options, Path, Paths, Progress
 from symtool.project.project import Project
@@ -76,18 +76,22 @@ def hide(
     paths = dict.fromkeys([*(build.origin for build in scanned), *project.source.trees()])
     importers = [importer for path in paths for importer, _ in inputs.read_importers(path)]
     scripts = []
-    with Run.of(dataclasses.replace(project.options, builds=scanned)) as run:
-        users = Users([*run.users.importers, *importers], run.users.libraries)
-        for name, built in run.packages.items():
+    with gathered(Project(dataclasses.replace(project.options, builds=scanned))) as given:
+        users = Users(
+            [*given.collector.users.importers, *importers], given.collector.users.libraries
+        )
+        for name, built in given.packages.items():
             built = grouping.one_per_architecture(built)
             public = {lib.soname for build in built for lib in build.libraries if lib.public}
             for chosen in sorted(public & {soname} if soname else public):
-                evidence = dataclasses.replace(run.collector.evidence_of(built), users=users)
+                evidence = dataclasses.replace(given.collector.evidence_of(built), users=users)
                 plan = ScriptPlan(chosen, by_architecture(built, chosen), evidence)
                 text, hidden = format_script(chosen, plan.nodes), tuple(plan.hidden)
                 scripts.append(VersionScript(chosen, name, text, len(plan.exports), hidden))
-                run.diagnostics.warn(*plan.warnings)
+                given.diagnostics.warn(*plan.warnings)
     if not scripts:
         raise SymtoolError(f"no public library {soname or 'found'} in the builds")
-    result = run.result()
-    return Hiding(tuple(scripts), tuple(result.warnings), tuple(result.notes))
+    warnings, notes = (
+        dict.fromkeys(t) for t in (given.diagnostics.warnings, given.diagnostics.notes)
+    )
+    return Hiding(tuple(scripts), tuple(warnings), tuple(notes))

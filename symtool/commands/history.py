@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from symtool.model.build import Build
-from symtool.planning.run import NO_LIBRARY, Run
+from symtool.planning import comparing, run
+from symtool.planning.inputs import NO_LIBRARY, Inputs, gathered
 from symtool.project import grouping, pairing
 from symtool.project.options import (
     Builds,
@@ -15,10 +16,10 @@ from symtool.project.options import (
     Path,
     Progress,
 )
-from symtool.reconciler.evidence import Evidence
-from symtool.reconciler.matching.package import Matching
+from symtool.project.project import Project
 from symtool.reconciler.matching.view import Pairing
 from symtool.reconciler.proposals import history as releases
+from symtool.reconciler.proposals.comparison import Comparison
 from symtool.results import Update
 from symtool.system.errors import SymtoolError
 
@@ -40,18 +41,20 @@ def history(
 ) -> Update:
     """Set each minimum version from a series of past releases. It may lower them."""
     options = Options.of(locals(), may_create=True)
-    with Run.of(options) as run:
-        for build in run.builds:
+    with gathered(Project(options)) as inputs:
+        for build in inputs.builds:
             if build.kind not in ("deb", "tree") or not build.version:
                 raise SymtoolError(
                     "history needs a .deb, or a tree with DEBIAN/control", build.origin
                 )
-        for package, built in run.packages.items():
-            if any(map(grouping.has_public_library, built)):
-                _compare(run, package, _one_per_release(built))
-    if not run.comparisons:
-        raise SymtoolError(NO_LIBRARY)
-    return run.update(options)
+        comparisons = [
+            _compare(inputs, package, _one_per_release(built))
+            for package, built in inputs.packages.items()
+            if any(map(grouping.has_public_library, built))
+        ]
+        if not comparisons:
+            raise SymtoolError(NO_LIBRARY)
+        return run.update(run.completed(inputs, comparisons), options)
 
 
 def _one_per_release(builds: Sequence[Build]) -> list[Build]:
@@ -61,8 +64,8 @@ def _one_per_release(builds: Sequence[Build]) -> list[Build]:
     return [build for same in by_version.values() for build in grouping.one_per_architecture(same)]
 
 
-def _compare(run: Run, package: str, builds: Sequence[Build]) -> None:
-    project, latest = run.project, releases.newest(builds)
+def _compare(inputs: Inputs, package: str, builds: Sequence[Build]) -> Comparison:
+    project, latest = inputs.project, releases.newest(builds)
     release = project.release(package, latest, [build.version for build in builds])
     release = dataclasses.replace(release, runs=releases.runs(builds))
     pairs = (pairing.pair(build._replace(shipped=None), project) for build in latest)
@@ -70,6 +73,5 @@ def _compare(run: Run, package: str, builds: Sequence[Build]) -> None:
     if not pairings and os.path.exists(path := pairing.blank(package, project).path):
         pairings = [Pairing(build, project.load(path)) for build in latest]
     if pairings:
-        run.compare(release, Matching(pairings), Evidence())
-    else:
-        run.start_file(release, latest)
+        return comparing.compare(inputs, pairings, release)
+    return comparing.with_first_file(inputs, release, latest)

@@ -1,14 +1,15 @@
 """init: writes a first symbols file for each library package."""
 
-import dataclasses
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 from symtool.evidence import fetched
 from symtool.model.build import Build
-from symtool.model.changes import UNKNOWN_VERSION
+from symtool.model.changes import UNKNOWN_VERSION, UpdateOptions
 from symtool.model.names import checked_package
-from symtool.planning.run import NO_LIBRARY, Run
+from symtool.planning import comparing, run
+from symtool.planning.inputs import NO_LIBRARY, Inputs, gathered
 from symtool.project import grouping
 from symtool.project.options import (
     Builds,
@@ -54,50 +55,48 @@ def init(
     """A first symbols file for each library package. It never replaces one."""
     options = Options.of(locals(), may_create=True, require_headers=bool(mark_private))
     dev = checked_package(dev_package) if dev_package else None
-    with Run.of(options) as run:
-        project, existing = run.project, []
+    with gathered(Project(options)) as inputs:
+        project, existing, comparisons = inputs.project, [], list[Comparison]()
         if project.template:
             raise SymtoolError(_EXISTS, options.path)
-        for name, built in run.packages.items():
+        for name, built in inputs.packages.items():
             built = list(filter(grouping.has_public_library, grouping.one_per_architecture(built)))
             paths = [project.file_for(name, build.architecture) for build in built]
             if any(paths) and not options.path:
                 existing.append(next(filter(None, paths)))
-                run.diagnostics.note(f"{existing[-1]} already exists, and is left alone")
-                if project.is_for_upload:
-                    run.compare_unfiled(name, built)
-            elif built:
-                release = dataclasses.replace(
-                    project.release(name, built), demangled_style=demangled
+                inputs.diagnostics.note(f"{existing[-1]} already exists, and is left alone")
+                comparisons += (
+                    comparing.without_file(inputs, built) if project.is_for_upload else ()
                 )
-                run.start_file(release, built, dev or _development_package(built[0], run.builds))
+            elif built:
+                release = replace(project.release(name, built), demangled_style=demangled)
+                holder = dev or _development_package(built[0], inputs.builds)
+                comparisons.append(comparing.with_first_file(inputs, release, built, holder))
                 if project.is_for_upload:
-                    _date_symbols(run, run.comparisons[-1])
-    if existing and not run.comparisons:
-        raise SymtoolError(_EXISTS, existing[0])
-    if not any(comparison.matching.views for comparison in run.comparisons):
-        raise SymtoolError(NO_LIBRARY)
-    if not project.is_for_upload:
-        return run.update(options)
-    marks = {"mark_optional": mark_optional is not False, "mark_private": mark_private is not False}
-    options = options.updated(marks)
-    return run.update(options, _settings(project, options) if project.source.packages else None)
+                    _date_symbols(inputs, comparisons[-1])
+        if not any(comparison.has_file and comparison.matching.views for comparison in comparisons):
+            raise SymtoolError(_EXISTS, existing[0]) if existing else SymtoolError(NO_LIBRARY)
+        settings = None
+        if project.is_for_upload:
+            marks = {"mark_optional": mark_optional, "mark_private": mark_private}
+            options = options.updated({name: value is not False for name, value in marks.items()})
+            settings = _settings(project, options) if project.source.packages else None
+        return run.update(run.completed(inputs, comparisons), options, settings)
 
 
-def _date_symbols(run: Run, comparison: Comparison) -> None:
+def _date_symbols(inputs: Inputs, comparison: Comparison) -> None:
     """Each gets the first release in the archive that has it, unless this one extends its types."""
     release = comparison.release
     if release.version == UNKNOWN_VERSION:
         return
     builds = [build._replace(version=release.version) for build in comparison.builds]
-    paths = [path for build in builds for path in run.collector.apt.earlier_releases(build)]
-    earlier = fetched.builds(paths, run.project.options, run.cache)
+    paths = [path for build in builds for path in inputs.collector.apt().earlier_releases(build)]
+    earlier = fetched.builds(paths, inputs.project.options, inputs.cache)
     presence = history.runs([*earlier, *builds])
-    unfiled = (c for c in run.unfiled if c.release.package == release.package)
-    for change in (change for c in unfiled for change in run.changes_without_file(c)):
+    for change in comparison.propose(UpdateOptions()).changes:
         if change.kind in ("bump", "changed") and change.symbol:
             presence[change.soname].pop(change.symbol, None)
-    comparison.release = dataclasses.replace(
+    comparison.release = replace(
         release, runs=presence if earlier or comparison.evidence.baselines else {}
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from symtool.linter.base import Finding
 from symtool.linter.run import WHITESPACE, Linter
+from symtool.model.upload import Assessment
 from symtool.project import served
 from symtool.project.options import File, Options, Path, Words, document_of, flattened
 from symtool.project.project import Project
@@ -25,17 +26,13 @@ class Fixes(Update):
     """Symbols files with the safe fixes applied, and the findings that are left in them."""
 
     def __init__(self, plan: Plan, findings: Sequence[Finding]) -> None:
-        super().__init__(plan)
+        has_error = any(finding.severity == "error" for finding in findings)
+        super().__init__(plan, _assessment=Assessment(status=int(has_error)))
         self._findings = tuple(findings)
 
     @property
     def findings(self) -> Sequence[Finding]:
         return list(self._findings)
-
-    @property
-    def ok(self) -> bool:
-        """False if an error is left."""
-        return all(finding.severity != "error" for finding in self._findings)
 
 
 def lint(

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build, Export, Library, by_architecture
-from symtool.planning.run import Run
+from symtool.planning.inputs import gathered
 from symtool.project.options import Builds, Options, Path, Paths, Progress, flattened
+from symtool.project.project import Project
 from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.interface.classify import Judgement
@@ -62,18 +63,18 @@ def classify(
     on_progress: Progress | None = None,
 ) -> Classified:
     """What `symtool scan` shows: every export, and whether it is interface."""
-    with Run.of(Options.of(locals())) as run:
+    with gathered(Project(Options.of(locals()))) as inputs:
         releases = defaultdict(list)
-        for build in run.builds:
+        for build in inputs.builds:
             build.require_exports()
             releases[build.package, build.version].append(build)
         listings = []
-        for build in run.builds:
+        for build in inputs.builds:
             same_release = releases[build.package, build.version]
-            evidence = run.collector.evidence_of(same_release) if build.libraries else Evidence()
+            evidence = inputs.collector.evidence_of(same_release) if build.libraries else Evidence()
             judged = (list(_judged(lib, build, same_release, evidence)) for lib in build.libraries)
             listings.append(Listing(build, list(zip(build.libraries, judged, strict=True))))
-    return Classified(listings, run.result())
+    return Classified(listings, Result((), inputs.diagnostics.warnings, inputs.diagnostics.notes))
 
 
 def _judged(

@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Iterator
 
 from symtool.model.changes import Change
-from symtool.planning import passes, sonames
-from symtool.planning.run import Run
+from symtool.planning import comparing, passes, run, sonames
+from symtool.planning.inputs import Inputs, gathered
 from symtool.planning.transition.reshaping import Reshaping
 from symtool.project import grouping
 from symtool.project.options import (
@@ -18,7 +18,7 @@ from symtool.project.options import (
     Words,
 )
 from symtool.project.project import Project
-from symtool.reconciler.matching.package import Matching
+from symtool.reconciler.proposals import libraries
 from symtool.results import Update
 from symtool.writer.plan import Plan
 
@@ -49,36 +49,35 @@ def transition(
     options = Options.of(
         locals(), accept_removals=True, prune=True, require_headers=bool(mark_private)
     )
-    return _transition(Run.of(options), keep_versions)
+    with gathered(Project(options)) as inputs:
+        return _transition(inputs, keep_versions)
 
 
-def _transition(run: Run, keep_versions: bool) -> Update:
+def _transition(inputs: Inputs, keep_versions: bool) -> Update:
     """Rename, move and reset in memory, then bring those files up to the builds as update would."""
-    project = run.project
-    shape = Reshaping(project, run.builds, keep_versions)
-    run.draft = shape.draft
-    with run:
-        for package, release in shape.releases.items():
-            if pairings := shape.pairings(package):
-                matching = Matching(pairings)
-                run.compare(release, matching, run.evidence(matching))
-        # The verdict is on the whole upload.
-        for package, built in run.packages.items() if project.is_for_upload else ():
-            if package not in shape.releases:
-                run.compare_unfiled(package, grouping.one_per_architecture(built))
+    project, comparisons = inputs.project, []
+    shape = Reshaping(project, inputs.builds, keep_versions)
+    for package, release in shape.releases.items():
+        if pairings := shape.pairings(package):
+            comparisons.append(comparing.compare(inputs, pairings, release))
+    # The verdict is on the whole upload.
+    for package, built in inputs.packages.items() if project.is_for_upload else ():
+        if package not in shape.releases:
+            comparisons += comparing.without_file(inputs, grouping.one_per_architecture(built))
+    compared = run.completed(inputs, comparisons, draft=shape.draft)
     allowed = {
         package: dataclasses.replace(
             project.options.for_update(project.stored.of(package)),
-            protected=shape.still_loaded(package),
+            protected=shape.still_loaded(package) if package in shape.releases else frozenset(),
         )
-        for package in shape.releases
+        for package in {*shape.releases, *inputs.packages}
     }
-    proposals, draft = passes.edit(run.comparisons, shape.draft, allowed)
-    changes, warnings, remarks, assessment = run.outcome(proposals, is_applied=True)
+    proposals, draft = passes.edit(compared.comparisons, shape.draft, allowed)
+    changes, warnings, remarks, assessment = run.judged(compared, proposals, is_applied=True)
     plan = Plan(
         draft,
         [*_moved(shape), *(dataclasses.replace(change, line=None) for change in changes)],
-        run.matchings,
+        compared.matchings,
         updates=True,
         restarted=frozenset(shape.renamings),
         sonames={old: new for r in shape.renamings.values() for old, new in r.sonames.items()},
@@ -90,7 +89,7 @@ def _transition(run: Run, keep_versions: bool) -> Update:
     for package, release in shape.releases.items() if not keep_versions else ():
         if package in shape.renamings or any(move.package == package for move in shape.moves):
             notes.append(f"minimum versions start again at {release.minver}")
-    warnings += () if run.baselines else _kept_names(shape, project)
+    warnings += () if inputs.baselines else _kept_names(shape, project)
     return Update(plan, warnings, [*notes, *remarks], assessment)
 
 
@@ -106,8 +105,6 @@ def _moved(shape: Reshaping) -> Iterator[Change]:
     for move in shape.moves:
         holder = shape.holder_of(move)
         reason = f"its lines move to the file of {move.package}"
-        yield Change(kind="library-removed", package=holder, soname=move.soname, reason=reason)
+        yield libraries.change("library-missing", holder, move.soname, (), reason=reason)
         reason = f"its lines come from the file of {move.owner}"
-        yield Change(
-            kind="library-added", package=move.package, soname=move.new_soname, reason=reason
-        )
+        yield libraries.change("library-added", move.package, move.new_soname, (), reason=reason)

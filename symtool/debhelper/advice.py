@@ -4,19 +4,17 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from symtool.commands.check import Reconciliation
+from symtool.commands.check import reconciled
 from symtool.commands.transition import transition
 from symtool.model import version
 from symtool.model.build import Build, Library
 from symtool.model.changes import Change
-from symtool.planning import packages
-from symtool.planning.run import Run
 from symtool.project import grouping, makeshlibs, pairing
 from symtool.project.options import Options
 from symtool.project.project import Project
 from symtool.reader.template import Template
 from symtool.reconciler.matching.verdict import Verdict
-from symtool.report import advice, sections, text
+from symtool.report import advice, text
 from symtool.results import Update
 from symtool.scanner.package import one_per_soname, read_package
 from symtool.system.errors import SymtoolError, located
@@ -35,7 +33,7 @@ def after_gensymbols(verdict: Verdict, build: Build, libraries: Sequence[Library
             template.root, [build], build.package, keeps_cache=False, source_dir=os.curdir
         )
         project = Project(options, verdict)
-        result = Reconciliation(packages.compared(Run(project)), options)
+        result = reconciled(project)
         is_usual = project.file_for(build.package, build.architecture) == path
     except SymtoolError as error:
         return _prefixed([printable(f"warning: no report: {error}")])
@@ -45,7 +43,6 @@ def after_gensymbols(verdict: Verdict, build: Build, libraries: Sequence[Library
     lines = [printable(f"warning: {warning}") for warning in (*warnings, *hidden)]
     if result.changes:
         arguments = [build.origin] if is_usual else ["-f", path, build.origin]
-        lines += [*text.Report().changes(result.changes), sections.summary(result.changes)]
 
         def attempt(command: str, flags: advice.Flags) -> Update:
             if command == "transition":
@@ -63,7 +60,7 @@ def after_gensymbols(verdict: Verdict, build: Build, libraries: Sequence[Library
             return [command, *(f"--{flag.replace('_', '-')}" for flag in flags), *arguments]
 
         commands = advice.Commands("update", attempt, words)
-        lines += advice.next_steps(result, commands, is_done=False)
+        lines += text.Report().lines(result, advice.next_steps(result, commands, is_done=False))
     return _prefixed(lines)
 
 

@@ -9,7 +9,7 @@ from symtool.evidence.lists import PackageIndex
 from symtool.evidence.records import Offer
 from symtool.model import version
 from symtool.model.build import Build
-from symtool.model.diagnostics import USERS, Diagnostics
+from symtool.model.diagnostics import Diagnostics
 from symtool.model.names import PACKAGE, conventional_development_package
 from symtool.project import grouping
 from symtool.project.project import Project
@@ -75,7 +75,8 @@ class Apt:
     def users(self, builds: Sequence[Build]) -> list[str]:
         """The packages that depend on a library package."""
         wanted: dict[Archive, dict[Offer, None]] = {}
-        for archive, _, release in self._releases(builds):
+        for archive, build, release in self._releases(builds):
+            self._diagnostics.searched.add(build.package)
             users = _users(archive, release)
             wanted.setdefault(archive, {}).update(dict.fromkeys(users))
             names = some([user.package for user in users], _NAMED_USERS, " ")
@@ -96,7 +97,8 @@ class Apt:
         remedy = "take every symbol to be in use, or name some users with --used-by"
         if not self._project.is_for_upload:
             raise SymtoolError(f"{reason}; {remedy}")
-        self._diagnostics.skip(USERS, reason, remedy)
+        self._diagnostics.skip("the reverse dependencies", reason, remedy)
+        self._diagnostics.searched.clear()
         return []
 
     def _releases(self, builds: Sequence[Build]) -> list[tuple[Archive, Build, Offer]]:

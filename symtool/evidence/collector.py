@@ -1,10 +1,10 @@
 """Collects the evidence beside the builds: headers, the previous release and users."""
 
+import functools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from symtool.evidence import fetched
@@ -26,77 +26,87 @@ if TYPE_CHECKING:
     from symtool.evidence.apt import Apt
 
 
+def collect(
+    project: Project, builds: Sequence[Build], diagnostics: Diagnostics, cache: Cache
+) -> "EvidenceCollector":
+    """Reads the previous release and the users that were given or asked for."""
+    options = project.options
+
+    @functools.cache
+    def apt() -> "Apt":
+        from symtool.evidence.apt import Apt
+
+        return Apt(project, cache, diagnostics)
+
+    baselines = project.scan(options.baseline)
+    if builds and (options.baseline_from_apt or (project.is_for_upload and not options.baseline)):
+        baselines += fetched.builds(apt().baselines(builds), options, cache)
+    baselines = [grouping.with_architecture(old, project) for old in baselines]
+    collector = EvidenceCollector(project, builds, baselines, diagnostics, cache, apt)
+    collector.users = collector.read_users(builds if options.users_from_apt else ())
+    return collector
+
+
 class EvidenceCollector:
     def __init__(
-        self, project: Project, builds: Sequence[Build], diagnostics: Diagnostics, cache: Cache
+        self,
+        project: Project,
+        builds: Sequence[Build],
+        baselines: Sequence[Build],
+        diagnostics: Diagnostics,
+        cache: Cache,
+        apt: "Callable[[], Apt]",
     ) -> None:
-        options = project.options
-        self._project, self._diagnostics = project, diagnostics
-        self._cache = cache
-        asks_apt = project.is_for_upload and not options.baseline
-        baselines = project.scan(options.baseline)
-        if builds and (options.baseline_from_apt or asks_apt):
-            baselines += fetched.builds(self.apt.baselines(builds), options, self._cache)
-        self.baselines = [grouping.with_architecture(old, project) for old in baselines]
-        self.predecessors = Predecessors(project, builds, self.baselines, diagnostics)
-        self.users = Users()
-        self._users_libraries: dict[str, Library] = {}
-        self.fetch_users(builds if options.users_from_apt else ())
+        self._project, self._diagnostics, self._cache = project, diagnostics, cache
+        self.apt, self.baselines, self.users = apt, baselines, Users()
+        self.predecessors = Predecessors(project, builds, baselines, diagnostics)
         self.headers = HeaderReader(
             project,
             builds,
-            self.baselines,
+            baselines,
             diagnostics,
-            cache=self._cache,
-            baseline_directories=options.baseline_headers,
-            archive_for=self.apt.archive if project.is_for_upload else None,
+            cache=cache,
+            baseline_directories=project.options.baseline_headers,
+            archive_for=apt().archive if project.is_for_upload else None,
         )
-        self._read_library = lru_cache(None)(files.read_library)
+        self._read_library = functools.cache(files.read_library)
         self._libraries = {
             (build.architecture, library.soname): library
             for build in reversed(builds)
             for library in reversed(build.libraries)
         }
 
-    @cached_property
-    def apt(self) -> "Apt":
-        from symtool.evidence.apt import Apt
-
-        return Apt(self._project, self._cache, self._diagnostics)
-
-    def fetch_users(self, builds: Sequence[Build]) -> None:
+    def read_users(self, builds: Sequence[Build]) -> Users:
         """Those that were given, and those that apt offers of these builds."""
         options = self._project.options
-        offered = self.apt.users(builds) if builds else ()
+        offered = self.apt().users(builds) if builds else ()
         given = (file for path in options.used_by for file in inputs.expand(path))
         read = [pair for file in given for pair in inputs.read_importers(file)]
         if options.used_by and not read:
             raise SymtoolError("no program or library found in it", options.used_by[0])
         read += fetched.importers(offered, options, self._cache)
-        if read:
-            self.users = Users([user for user, _ in read], [lib for _, lib in read if lib])
-            self._users_libraries = {lib.soname: lib for lib in reversed(self.users.libraries)}
+        return Users([user for user, _ in read], [lib for _, lib in read if lib])
 
     def with_ports(self, evidence: Evidence, arches: Sequence[str]) -> Evidence:
         """With the previous release's builds for these architectures, where apt has them."""
         baseline = next(iter(evidence.baselines.values()))
         wanted = [arch for arch in arches if baseline.version and arch not in evidence.ports]
-        ports = fetched.builds(self.apt.ports(baseline, wanted), self._project.options, self._cache)
+        ports = fetched.builds(
+            self.apt().ports(baseline, wanted), self._project.options, self._cache
+        )
         return replace(evidence, ports={**evidence.ports, **{b.architecture: b for b in ports}})
 
-    def users_of(self, builds: Sequence[Build]) -> Users:
+    def unbroken(self, users: Users, builds: Sequence[Build]) -> Users:
         """Without the packages that this one declares that it breaks."""
         field = ", ".join(filter(None, map(self._project.breaks, builds)))
-        packaged = {(user.package, user.version) for user in self.users.importers if user.version}
+        packaged = {(user.package, user.version) for user in users.importers if user.version}
         broken = {
             name for name, release in packaged if field and names_release(field, name, release)
         }
         if not broken:
-            return self.users
+            return users
         self._diagnostics.note(f"{builds[0].package} has Breaks for {' '.join(sorted(broken))}")
-        return Users(
-            [u for u in self.users.importers if u.package not in broken], self.users.libraries
-        )
+        return Users([u for u in users.importers if u.package not in broken], users.libraries)
 
     def evidence_of(self, builds: Sequence[Build]) -> Evidence:
         """Enough to judge the exports of one package's builds, with no symbols file."""
@@ -112,7 +122,8 @@ class EvidenceCollector:
         names = {build.package for build in (*builds, *previous)}
         related = (old for old in self.baselines if old.libraries and old.package in names)
         ports = {old.architecture: old for old in related if old.architecture not in baselines}
-        evidence = Evidence(baselines, ports, users=self.users).with_lost(matching)
+        evidence = Evidence(baselines, ports, users=self.unbroken(self.users, builds))
+        evidence = evidence.with_lost(matching)
         is_changed = any(_exports(baselines.get(b.architecture, b)) != _exports(b) for b in builds)
         if matching.has_differences or is_changed or has_types or self.headers.are_needed(builds):
             return self._with_headers(evidence, builds)
@@ -138,7 +149,8 @@ class EvidenceCollector:
 
     def _needed_by(self, library: Library, arch: str) -> Iterator[Library]:
         for soname in library.needed:
-            given = self._libraries.get((arch, soname)) or self._users_libraries.get(soname)
+            of_users = (lib for lib in self.users.libraries if lib.soname == soname)
+            given = self._libraries.get((arch, soname)) or next(of_users, None)
             if needed := given or self._installed(soname, arch, library.origin):
                 yield needed
 

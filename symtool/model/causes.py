@@ -1,29 +1,59 @@
 """Why symbols changed between two releases. One cause can reach many symbols."""
 
-from collections.abc import Mapping, Set
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+from symtool.model.rules import RULES, Outcome
 
 # An extension harms no old program, though a new one may need it.
 Effect = Literal["break", "undecided", "extension"]
 EFFECTS: tuple[Effect, ...] = ("break", "undecided", "extension")
+OUTCOME_OF: Mapping[Effect, Outcome] = {
+    "break": "breaks",
+    "undecided": "review",
+    "extension": "advice",
+}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Cause:
-    """One change to a type, a signature or a variable."""
+    """One change to a type, a signature, a constant or a variable. See docs/json.md."""
 
+    rule: str
     effect: Effect
-    # Such as "struct foo grew from 16 to 24 bytes (foo.h:12)".
-    text: str
-    # Depends on what changed from and to what, never on the wording or the place.
+    # It rests on the rule and the facts, never on the wording, the outcome or the place.
     id: str
-    # The maintainer's reason, if debian/symtool.toml accepts it.
+    # Such as "struct foo" and "grew from 16 to 24 bytes".
+    subject: str
+    detail: str
+    header: str | None = None
+    header_line: int | None = None
+    # A key of DOUBTS: why it needs review although its rule can be a break.
+    doubt: str = ""
+    # The maintainer's reason, if debian/symtool.toml accepts it, and whether an [[allow]] does.
     accepted: str | None = None
+    is_allowed: bool = False
     # The lines for that file that would accept it.
     to_accept: tuple[str, ...] = ()
     # Whether a program can meet it without importing a symbol that it reaches.
     is_compiled_in: bool = False
+    text: str = field(init=False)
+    # The JSON leaves out the rest. An [[allow]] must cover the other rules that apply too.
+    other_rules: tuple[str, ...] = field(default=(), repr=False)
+    # What the keys `type` and `symbol` of an [[allow]] match, beside the symbols that it reaches.
+    type_name: str = field(default="", repr=False)
+    names: tuple[str, ...] = field(default=(), repr=False)
+    # The ids that earlier releases of symtool printed for it.
+    former_ids: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        place = f" ({self.header}:{self.header_line})" if self.header else ""
+        object.__setattr__(self, "text", f"{self.subject} {self.detail}{place}")
+
+    @property
+    def needs_decision(self) -> bool:
+        return self.effect in ("break", "undecided") and not self.accepted
 
 
 class TypeChanges(NamedTuple):
@@ -32,12 +62,16 @@ class TypeChanges(NamedTuple):
     by_symbol: Mapping[str, tuple[Cause, ...]]
     # In constants, and in public types that no export names.
     unreached: tuple[Cause, ...] = ()
-    # By id, those under which earlier releases of symtool had users accept the same change.
-    former_ids: Mapping[str, Set[str]] = {}
+
+
+def effect_of(rule: str, doubt: str = "") -> Effect:
+    """The rule's own, unless a doubt lowers a break."""
+    effect = next(effect for effect in EFFECTS if OUTCOME_OF[effect] == RULES[rule].outcome)
+    return "undecided" if doubt and effect == "break" else effect
 
 
 def identify(*facts: object) -> str:
-    """A Cause's id. Users store it, so the same facts must always give the same one."""
+    """The id of a finding. Users store it, so the same facts must always give the same one."""
     import hashlib
     import json
 

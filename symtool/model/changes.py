@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from symtool.model.causes import Cause
+from symtool.model.rules import Outcome
 
 ChangeKind = Literal[
-    "added", "removed", "bump", "changed", "arch", "library-added", "library-removed", "tag"
-]
+    "library-removed", "changed", "removed", "packaging", "library-added", "bump", "arch", "added",
+    "tag",
+]  # fmt: skip
 Category = Literal["interface", "incidental", "volatile"]
 Declared = Literal["public", "inline", "private"]
 
@@ -20,6 +22,7 @@ class Change:
     """One difference between a symbols file and the builds. docs/json.md describes the fields."""
 
     kind: ChangeKind
+    rule: str
     package: str
     soname: str
     symbol: str | None = None
@@ -34,7 +37,10 @@ class Change:
     counterpart: str | None = None
     twin: str | None = None
     users: tuple[str, ...] = ()
+    # Only planning/verdict.py sets these three.
+    outcome: Outcome = "advice"
     fails: bool = False
+    used_by: tuple[str, ...] = ()
     blocked: bool = False
     # The parts of `reason`, but for what `counterpart` says.
     notes: tuple[str, ...] = ()
@@ -49,15 +55,13 @@ class Change:
     was_released: bool = False
     # What `symtool accept` takes, for a loss that no symbols file can record.
     id: str | None = None
+    # The maintainer's reason, if debian/symtool.toml accepts it, and whether an [[allow]] does.
+    accepted: str | None = None
+    is_allowed: bool = False
+    # For a loss: whether the symbols file already has it as #MISSING.
+    is_recorded: bool = False
     # What mends it, where no command does.
     remedy: str = ""
-
-
-def is_break(change: Change) -> bool:
-    """Whether programs that were built against the previous release are known to be at risk."""
-    if change.causes:
-        return any(cause.effect == "break" and not cause.accepted for cause in change.causes)
-    return change.fails and change.was_released
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 
 from symtool.system.errors import SymtoolError
 
-USERS = "the users"
-
 
 @dataclass(frozen=True, slots=True)
 class Unchecked:
@@ -21,10 +19,7 @@ class Unchecked:
     asked: bool = True
 
     def __str__(self) -> str:
-        subject, _, place = self.what.partition(" ")
-        if subject != "types":
-            return f"{self.what} could not be checked: {self.reason}"
-        return f"types were not compared{place and f' ({place})'}: {self.reason}"
+        return f"not compared: {self.what}, because {self.reason}"
 
 
 NO_BASELINE = Unchecked(
@@ -36,6 +31,7 @@ NO_BASELINE = Unchecked(
 class Diagnostics:
     # Takes an error that the run can go on after. Without it, such an error is raised.
     on_error: Callable[[SymtoolError], None] | None = None
+    # What was read and fetched. Only --verbose shows these.
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     unchecked: list[Unchecked] = field(default_factory=list)
@@ -45,6 +41,9 @@ class Diagnostics:
     left_out: set[str] = field(default_factory=set)
     # False once an input could not be read, or a target that was asked for not be predicted.
     is_complete: bool = True
+    has_bad_input: bool = False
+    # The library packages whose reverse dependencies were all looked for in the archive.
+    searched: set[str] = field(default_factory=set)
 
     def note(self, *notes: str) -> None:
         self.notes += notes
@@ -64,6 +63,6 @@ class Diagnostics:
     def fail(self, error: SymtoolError) -> None:
         if self.on_error is None:
             raise error
-        self.is_complete = False
+        self.is_complete, self.has_bad_input = False, True
         self.skip(error.file or "an input", error.message, "mend or leave out that input", False)
         self.on_error(error)

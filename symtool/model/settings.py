@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FILE_NAME = "symtool.toml"
+ALLOWANCE_KEYS = ("rule", "symbol", "type", "header", "node")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,6 +34,21 @@ class Acceptance:
         return ("[[accept]]", *as_toml(self.table))
 
 
+@dataclass(frozen=True, slots=True)
+class Allowance:
+    """A standing decision: an [[allow]] table. `globs` has some of ALLOWANCE_KEYS."""
+
+    reason: str
+    globs: Mapping[str, str]
+
+    def covers(self, names: Mapping[str, Sequence[str]]) -> bool:
+        """Whether each glob matches one of the names that a finding has for its key."""
+        return all(
+            any(fnmatchcase(name, glob) for name in names[key] if name)
+            for key, glob in self.globs.items()
+        )
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PackageSettings:
     """What holds for one binary package, or for all of them."""
@@ -45,6 +62,7 @@ class PackageSettings:
     mark_private: bool = False
     ignore_checks: tuple[str, ...] = ()
     accept: tuple[Acceptance, ...] = ()
+    allow: tuple[Allowance, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -21,13 +21,31 @@ class Affected:
     broken_by: str
 
 
+@dataclass(frozen=True, slots=True)
+class ComparedRelease:
+    """A package, and the release that it was compared with."""
+
+    package: str
+    version: str
+    previous_package: str
+    previous_version: str
+    # "" unless the previous release came from apt.
+    suite: str
+
+
 @dataclass(frozen=True)
 class Assessment:
     verdict: UploadVerdict = "unchecked"
+    # The command's exit status.
+    status: int = 0
     unchecked: tuple[Unchecked, ...] = ()
     affected: tuple[Affected, ...] = ()
     # The architectures that the verdict covers, and those that this machine cannot predict.
     covered: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
-    # Whether anything but "safe" fails.
+    releases: tuple[ComparedRelease, ...] = ()
+    # Whether the archive was searched for the reverse dependencies of all that breaks.
+    is_searched: bool = False
     for_upload: bool = False
+    # The notes on what was read and fetched.
+    details: tuple[str, ...] = ()

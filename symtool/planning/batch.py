@@ -13,8 +13,8 @@ from functools import partial
 from typing import NamedTuple
 
 from symtool.model.build import Build
-from symtool.planning import packages
-from symtool.planning.run import Run
+from symtool.planning import packages, run
+from symtool.planning.inputs import gathered
 from symtool.project.options import Options
 from symtool.project.project import Project
 from symtool.results import Result
@@ -29,6 +29,7 @@ _HARMLESS = (
     "version",
     "architecture",
     "minver",
+    "strict",
     "source_dir",
     "jobs",
     "on_progress",
@@ -64,22 +65,24 @@ def separate_debs(options: Options) -> list[str]:
     return debs if len(debs) == len(options.builds or ()) and is_worthwhile else []
 
 
-def compare(options: Options, paths: Sequence[str]) -> Run:
+def compare(options: Options, paths: Sequence[str]) -> Result:
     outcomes = sorted(_outcomes(options, paths).items())
     finished = {group: outcome for group, outcome in outcomes if isinstance(outcome, _Finished)}
     unfinished = [outcome for _, outcome in outcomes if isinstance(outcome, _Unfinished)]
     builds = [build for outcome in unfinished for build in outcome.builds]
     again = _related(builds, finished)
-    run = Run.of(replace(options, builds=[*builds, *(path for group in again for path in group)]))
-    for error in (error for outcome in unfinished for error in outcome.errors):
-        run.diagnostics.fail(error)
     done = [outcome for group, outcome in finished.items() if group not in again]
-    for outcome in done:
-        run.changes += outcome.result.changes
-        run.diagnostics.unchecked += outcome.result.unchecked
-        run.diagnostics.warn(*outcome.result.warnings)
-        run.diagnostics.note(*outcome.result.notes)
-    return packages.compared(run, may_be_empty=any(outcome.has_compared for outcome in done))
+    given: list[str | Build] = [*builds, *(path for group in again for path in group)]
+    with gathered(Project(replace(options, builds=given))) as inputs:
+        for error in (error for outcome in unfinished for error in outcome.errors):
+            inputs.diagnostics.fail(error)
+        for outcome in done:
+            inputs.diagnostics.unchecked += outcome.result.unchecked
+            inputs.diagnostics.warn(*outcome.result.warnings)
+            inputs.diagnostics.note(*outcome.result.notes)
+        rest = packages.compared(inputs, may_be_empty=any(o.has_compared for o in done))
+        changes = [change for outcome in done for change in outcome.result.changes]
+        return run.result(replace(rest, changes=[*changes, *rest.changes]))
 
 
 def _by_file_name(paths: Sequence[str]) -> list[_Group]:
@@ -105,8 +108,9 @@ def _check(options: Options, paths: Sequence[str]) -> _Finished | _Unfinished:
     # An error is reported when the comparison is made again.
     with suppress(SymtoolError):
         if not errors and not is_evidence:
-            run = packages.compared(Run.of(replace(options, builds=builds)), may_be_empty=True)
-            result = run.result()
+            with gathered(Project(replace(options, builds=builds))) as inputs:
+                compared = packages.compared(inputs, may_be_empty=True)
+                result = run.result(compared)
             if all(change.kind in ("added", "library-added") for change in result.changes):
                 names = {library.soname for build in builds for library in build.libraries}
                 return _Finished(
@@ -114,7 +118,7 @@ def _check(options: Options, paths: Sequence[str]) -> _Finished | _Unfinished:
                     names | {build.source for build in builds},
                     _needs(builds) if result.changes else set(),
                     result,
-                    bool(run.comparisons),
+                    bool(compared.comparisons),
                 )
     return _Unfinished(builds, errors)
 

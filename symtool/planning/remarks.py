@@ -11,7 +11,7 @@ from symtool.reconciler.proposals.comparison import Comparison
 
 
 def with_remedy(change: Change, project: Project) -> Change:
-    if change.kind == "library-removed" and change.counterpart and change.id and change.fails:
+    if change.rule == "soname-changed" and change.counterpart and change.id:
         return replace(
             change,
             remedy=sonames.renaming(
@@ -31,8 +31,10 @@ def unverified(
     comparisons: Sequence[Comparison], changes: Sequence[Change], project: Project
 ) -> Iterator[str]:
     """The architectures on which a new line could be wrong, since nobody has seen them."""
-    by_package = {comparison.release.package: comparison for comparison in comparisons}
-    compared = (change for change in changes if change.package in by_package)
+    by_package = {
+        comparison.release.package: comparison for comparison in comparisons if comparison.has_file
+    }
+    compared = (change for change in changes if change.package in by_package and change.file)
     for package in sorted(
         {c.package for c in compared if _may_differ(c, by_package[c.package].matching)}
     ):

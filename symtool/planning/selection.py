@@ -100,6 +100,7 @@ class Selection:
         for symbol in selected.symbols:
             self._changes[selected.package, selected.section.soname, place, symbol] = Change(
                 kind=kind,
+                rule="tags-changed" if kind == "tag" else "minimum-version-changed",
                 package=selected.package,
                 soname=selected.section.soname,
                 symbol=symbol,

@@ -1,117 +1,118 @@
-"""Decides the verdict, and which packages a break reaches."""
+"""Decides each finding's outcome, the verdict and the exit status. Nothing else does."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from symtool.model import version
-from symtool.model.build import Importer
-from symtool.model.changes import Change, is_break
+from symtool.model.causes import OUTCOME_OF
+from symtool.model.changes import UNKNOWN_VERSION, Change
 from symtool.model.diagnostics import NO_BASELINE, Diagnostics
-from symtool.model.names import without_node
-from symtool.model.upload import Affected, Assessment, UploadVerdict
-from symtool.planning import sonames
+from symtool.model.rules import OUTCOMES, RULES, Outcome
+from symtool.model.upload import Assessment, ComparedRelease, UploadVerdict
+from symtool.planning import affected
 from symtool.project.project import Project
 from symtool.reconciler.evidence import Users
 from symtool.reconciler.proposals.comparison import Comparison
-from symtool.reconciler.proposals.unlisted import has_accepted_loss
 
+NEEDS_MAINTAINER = 1
+BAD_INPUT = 2
+_FAILING = ("breaks", "review")
 _CHECK_LEVEL = re.compile(r"CHECK_LEVEL\s*[:?]?=\s*(\d)|(?:makeshlibs|gensymbols).* -c ?(\d)")
-# The level from which dpkg-gensymbols fails on each.
-_FAILS_FROM = {"added": 2, "arch": 2, "library-added": 4}
+# The level from which dpkg-gensymbols fails on each edit that is due. --strict is above them all.
+_STRICT = 10
+_FAILS_FROM = {"added": 2, "arch": 2, "library-added": 4, "bump": _STRICT}
 
 
-def assess(
+def decide(
     project: Project,
     diagnostics: Diagnostics,
     comparisons: Sequence[Comparison],
     changes: Sequence[Change],
     is_applied: bool,
-) -> Assessment:
+) -> tuple[list[Change], Assessment]:
     """`is_applied`: the edits that may be made count as made."""
-    if is_applied:
-        # Consent to a removal does not mend the packages in the archive that import the symbol.
-        failing = [
-            c for c in changes if c.blocked or (is_break(c) and c.users and project.is_for_upload)
-        ]
-    else:
-        levels = ["".join(pair) for pair in _CHECK_LEVEL.findall(project.source.rules)]
-        level = int(max(levels, default=1)) if project.is_for_upload else 1
-        failing = [
-            c for c in changes if c.fails or (c.file and _FAILS_FROM.get(c.kind, 9) <= level)
-        ]
-    breaking = list(filter(is_break, failing))
-    unchecked = tuple(dict.fromkeys(diagnostics.unchecked))
-    covered = diagnostics.covered
-    if project.is_for_upload and not covered and not unchecked:
-        # Nothing was there to break, and only the symbols files could fail.
+    users = {c.release.package: c.evidence.users for c in comparisons}
+    level, nobody = 1 if is_applied else _check_level(project), Users()
+    # No old program loads a library that has a new SONAME.
+    renamed = {change.counterpart for change in changes if change.rule == "soname-raised"}
+    judged = [
+        _judged(c, users.get(c.package, nobody), level, is_applied, c.soname in renamed)
+        for c in changes
+    ]
+    worst = _worst(change.outcome for change in judged)
+    unchecked, covered = tuple(dict.fromkeys(diagnostics.unchecked)), diagnostics.covered
+    if not covered and not unchecked and project.is_for_upload:
+        # The archive has nothing to break, and only the symbols files could fail.
         covered = {build.architecture for c in comparisons for build in c.builds}
         covered.update(*(c.prediction.targets for c in comparisons if c.prediction))
     elif not covered and not unchecked:
         unchecked = (NO_BASELINE,)
-    users = {c.release.package: c.evidence.users for c in comparisons}
-    verdict: UploadVerdict = (
-        "breaks" if breaking else "review" if failing else "unchecked" if unchecked else "safe"
-    )
-    return Assessment(
+    verdict: UploadVerdict = "unchecked" if unchecked else "safe"
+    verdict = "breaks" if worst == "breaks" else "review" if worst == "review" else verdict
+    # --for-upload asks for all evidence, so any gap counts.
+    is_asked = project.options.strict and any(gap.asked for gap in unchecked)
+    fails = verdict in _FAILING or is_asked or (verdict == "unchecked" and project.is_for_upload)
+    is_unpredicted = not (fails or is_applied or diagnostics.is_complete)
+    breaking = [change for change in judged if change.outcome == "breaks"]
+    return judged, Assessment(
         verdict,
+        BAD_INPUT if diagnostics.has_bad_input or is_unpredicted else NEEDS_MAINTAINER * fails,
         unchecked,
-        tuple(_affected(breaking, users)),
+        tuple(affected.packages(breaking, users)),
         tuple(sorted(covered)),
         tuple(sorted(diagnostics.left_out - covered)),
+        tuple(dict.fromkeys(_releases(project, comparisons))),
+        all(change.package in diagnostics.searched for change in breaking),
         project.is_for_upload,
+        tuple(diagnostics.notes),
     )
 
 
-def needs_users(comparison: Comparison, changes: Sequence[Change]) -> bool:
-    """Whether what they import could change the verdict, or the advice."""
-    evidence = comparison.evidence
-    if not evidence.baselines:
-        return False
-    views = ((s, view) for s, views in comparison.matching.views.items() for view in views)
-    return (
-        any(sonames.replaced(comparison))
-        or any(has_accepted_loss(view, evidence.baseline(view.arch, s)) for s, view in views)
-        or any(_may_reach_users(c) for c in changes if c.package == comparison.release.package)
-    )
+def _judged(change: Change, users: Users, level: int, is_applied: bool, is_renamed: bool) -> Change:
+    used_by = affected.users_of(change, users)
+    # No decision of the maintainer's mends a package that needs what is gone.
+    is_needed = change.was_released and any(user.version for user in used_by)
+    if is_needed and change.accepted:
+        change = replace(change, accepted=None, is_allowed=False, is_recorded=not change.is_allowed)
+    outcome = _outcome(change)
+    if outcome == "breaks" and is_renamed:
+        outcome = "review"
+    if outcome == "advice" and change.file and _FAILS_FROM.get(change.kind, _STRICT + 1) <= level:
+        outcome = "review"
+    fails = outcome in _FAILING
+    is_open = any(cause.needs_decision for cause in change.causes)
+    blocked = is_open or (change.blocked and outcome != "harmless")
+    if is_applied and blocked and not fails:
+        outcome = "review"
+    elif is_applied and fails and not (blocked or is_needed):
+        outcome = "advice"
+    names = tuple(sorted({affected.name(user) for user in used_by}))
+    return replace(change, outcome=outcome, fails=fails, blocked=blocked, used_by=names)
 
 
-def needs_ports(comparison: Comparison, changes: Sequence[Change]) -> bool:
-    """Whether the previous release's other architectures could settle a prediction."""
-    is_first = any(
-        not view.section for views in comparison.matching.views.values() for view in views
-    )
-    doubted = (c.package for c in changes if c.predicted_on and c.fails)
-    return bool(comparison.evidence.baselines) and (
-        is_first or comparison.release.package in doubted
-    )
+def _outcome(change: Change) -> Outcome:
+    if change.causes:
+        outcomes = [OUTCOME_OF[cause.effect] for cause in change.causes if not cause.accepted]
+        return _worst([*outcomes, "advice" if change.kind == "bump" else "harmless"])
+    rule = RULES[change.rule]
+    return "harmless" if change.accepted and rule.can_be_allowed else rule.outcome
 
 
-def _may_reach_users(change: Change) -> bool:
-    # A program can declare a private function by itself, but has its own copy of inline code.
-    if change.kind == "removed":
-        return change.category == "interface" or change.declared == "private"
-    return change.fails and change.kind in ("changed", "library-removed")
+def _worst(outcomes: Iterable[Outcome]) -> Outcome:
+    return min(outcomes, key=OUTCOMES.index, default="harmless")
 
 
-def _affected(breaking: Sequence[Change], users: Mapping[str, Users]) -> Iterator[Affected]:
-    imports: dict[tuple[str, str], set[str]] = defaultdict(set)
-    versions: dict[str, set[str]] = defaultdict(set)
+def _check_level(project: Project) -> int:
+    """The level that debian/rules sets is among the evidence that --for-upload asks for."""
+    if project.options.strict:
+        return _STRICT
+    rules = project.source.rules if project.is_for_upload else ""
+    return int(max(map("".join, _CHECK_LEVEL.findall(rules)), default=1))
 
-    def reach(change: Change, user: Importer, *symbols: str) -> None:
-        imports[user.package or user.label, change.package].update(symbols)
-        versions[user.package or user.label].update(filter(None, [user.version]))
 
-    whole_libraries = {}
-    for change in (change for change in breaking if change.package in users):
-        for user in users[change.package].labelled(change.users):
-            reach(change, user, without_node(change.demangled or ""))
-        causes = (c for c in change.causes if c.effect == "break" and not c.accepted)
-        if not change.symbol or any(cause.is_compiled_in for cause in causes):
-            whole_libraries[change.package, change.soname] = change
-    for change in whole_libraries.values():
-        for user in users[change.package].linked_to(change.soname):
-            reach(change, user)
-    for (name, library), symbols in sorted(imports.items()):
-        newest = version.highest(versions[name]) if versions[name] else ""
-        yield Affected(name, newest, tuple(sorted(symbols)), library)
+def _releases(project: Project, comparisons: Sequence[Comparison]) -> Iterator[ComparedRelease]:
+    for comparison in comparisons:
+        release, suite = comparison.release, "" if project.options.baseline else project.suite
+        for old in list(comparison.evidence.baselines.values())[:1]:
+            version = release.version.replace(UNKNOWN_VERSION, "")
+            yield ComparedRelease(release.package, version, old.package, old.version, suite)

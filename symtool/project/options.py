@@ -40,6 +40,7 @@ class Options:
     used_by: Sequence[str] = ()
     users_from_apt: bool = False
     for_upload: bool | None = False
+    strict: bool = False
     suite: str | None = None
     headers: Sequence[str] = ()
     baseline_headers: Sequence[str] = ()

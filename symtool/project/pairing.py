@@ -47,6 +47,11 @@ def blank(package: str, project: Project) -> Template:
     return Template(document)
 
 
+def without_file(build: Build) -> Pairing:
+    """A missing symbols file is an empty one that has no path, and so gets no edits."""
+    return Pairing(build, Template(Document("", "")), is_architecture_specific=True)
+
+
 def matched(builds: Sequence[Build], project: Project) -> dict[str, Matching]:
     """By package, those of the builds that have a symbols file."""
     by_package = {

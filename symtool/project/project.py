@@ -216,8 +216,9 @@ class Project:
                 package, (u.changes for u in source.changelog[1:])
             ),
             accepted=settings.accept,
+            allowed=settings.allow,
             distribution=self.distribution,
-            is_for_upload=self.is_for_upload,
+            takes_over=frozenset([package]),
         )
 
     def architectures_of(self, package: str) -> list[str]:

@@ -4,16 +4,19 @@ import dataclasses
 import os
 import re
 import shlex
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from typing import Any, NoReturn, TypeVar
 
-from symtool.model import architecture, version
+from symtool.model import architecture, rules, version
 from symtool.model.names import checked_package
 from symtool.model.settings import (
+    ALLOWANCE_KEYS,
     FILE_NAME,
     FORMAT_VERSION,
     Acceptance,
+    Allowance,
     PackageSettings,
     Settings,
 )
@@ -31,7 +34,7 @@ _TYPE_NAMES = {
     dict: "a table",
 }
 _SWITCHES = ("predict", "mark-optional", "mark-private")
-_SETTINGS = ("headers", "cflags", "targets", *_SWITCHES, "ignore-checks", "accept")
+_SETTINGS = ("headers", "cflags", "targets", *_SWITCHES, "ignore-checks", "accept", "allow")
 _ACCEPTANCE_KEYS = ("library", "id", "reason", "change", "release")
 _ID = "[0-9a-f]{12}"
 # tomllib's work grows with the square of the parts of a dotted key.
@@ -76,6 +79,7 @@ class _Reader:
         self._refuse_unknown(table, ("version", "package", "for-upload", *_SETTINGS), "")
         if "for-upload" in table and stated < 2:
             self._fail("for-upload", "it needs version = 2")
+        self._version = stated
         for_upload = self._typed(table.get("for-upload", False), bool, "for-upload")
         common = self._package(table, PackageSettings(), "")
         packages = {}
@@ -131,7 +135,9 @@ class _Reader:
             elif name == "ignore-checks":
                 values[attribute] = inherited.ignore_checks + self._strings(value, key)
             elif name == "accept":
-                values[attribute] = inherited.accept + self._acceptances(value, key)
+                values[attribute] = inherited.accept + self._tables(value, key, self._acceptance)
+            elif name == "allow":
+                values[attribute] = inherited.allow + self._tables(value, key, self._allowance)
         return dataclasses.replace(inherited, **values)
 
     def _flags(self, value: object, key: str) -> str:
@@ -149,10 +155,31 @@ class _Reader:
         with self._blaming(key):
             return tuple(map(architecture.checked, names))
 
-    def _acceptances(self, value: object, key: str) -> tuple[Acceptance, ...]:
+    def _tables(
+        self, value: object, key: str, read: Callable[[object, str], _Value]
+    ) -> tuple[_Value, ...]:
         if not isinstance(value, list):
             self._fail(key, f"write [[{key}]], with two brackets, above each one")
-        return tuple(self._acceptance(item, f"{key}[{n}]") for n, item in enumerate(value, 1))
+        return tuple(read(item, f"{key}[{number}]") for number, item in enumerate(value, 1))
+
+    def _allowance(self, value: object, key: str) -> Allowance:
+        if self._version < 3:
+            self._fail(key, "it needs version = 3")
+        table = self._typed(value, dict, key)
+        self._refuse_unknown(table, ("reason", *ALLOWANCE_KEYS), f"{key}.")
+        globs = {name: self._string(text, f"{key}.{name}").strip() for name, text in table.items()}
+        if not (reason := globs.pop("reason", "")):
+            self._fail(f"{key}.reason", "say why such changes are acceptable")
+        if not globs or not all(globs.values()):
+            self._fail(key, f"say what it covers, with any of {', '.join(ALLOWANCE_KEYS)}")
+        if re.match(r"(struct|class|union|enum) ", globs.get("type", "")):
+            self._fail(f"{key}.type", "give the name alone, without struct, class, union or enum")
+        glob = globs.get("rule", "*")
+        if not any(fnmatchcase(r.name, glob) and r.can_be_allowed for r in rules.RULES.values()):
+            with self._blaming(f"{key}.rule"):
+                remedy = rules.named(glob).remedy.removesuffix(".")
+            self._fail(f"{key}.rule", f"{glob} cannot be allowed. {remedy}")
+        return Allowance(reason, globs)
 
     def _acceptance(self, value: object, key: str) -> Acceptance:
         table = self._typed(value, dict, key)

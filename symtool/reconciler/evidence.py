@@ -37,6 +37,10 @@ class Users:
     def labelled(self, labels: Iterable[str]) -> list[Importer]:
         return [user for label in labels for user in self._by_label[label]]
 
+    def packages(self, labels: Iterable[str]) -> list[Importer]:
+        """Those of them that belong to a package."""
+        return [user for user in self.labelled(labels) if user.version]
+
     def linked_to(self, soname: str) -> list[Importer]:
         return [user for user in self.importers if soname in user.needed]
 

@@ -28,7 +28,7 @@ def as_json(**content: object) -> str:
 
     @cache
     def names(kind: type) -> list[str]:
-        return [field.name for field in fields(kind)]
+        return [field.name for field in fields(kind) if field.repr]
 
     def record(value: Any) -> dict[str, object]:
         return {name: getattr(value, name) for name in names(value.__class__)}
@@ -36,12 +36,15 @@ def as_json(**content: object) -> str:
     return json.dumps({"schema": SCHEMA, **content}, default=record) + "\n"
 
 
-def annotate_change(change: Change, fails: bool) -> Annotation:
+def annotate_change(change: Change) -> Annotation:
     reason = f" ({change.reason})" if change.reason else ""
     reason += f", predicted for {' '.join(change.predicted_on)}" if change.predicted_on else ""
-    title = f"{change.kind}: {change.demangled or change.soname}"
-    message = f"{title} in {change.soname} on {' '.join(change.architectures)}{reason}"
-    return Annotation("error" if fails else "notice", title, message, change.file, change.line)
+    title = f"{change.rule}: {change.demangled or change.soname or change.package}"
+    place = f" in {change.soname} on {' '.join(change.architectures)}" if change.soname else ""
+    message = title + place + reason
+    return Annotation(
+        "error" if change.fails else "notice", title, message, change.file, change.line
+    )
 
 
 def annotate_gap(gap: Unchecked) -> Annotation:

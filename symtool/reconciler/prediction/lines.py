@@ -49,7 +49,7 @@ class LineProposal:
         is_old = self._library.was_released(entry, self._lost)
         if is_old and not self._has_consent():
             notes = [self._explain(self._twins())]
-            self._report("removed", entry.name, self._lost, notes, fails=True, blocked=True)
+            self._report("removed", entry.name, self._lost, notes, is_required=True, blocked=True)
             return
         twins_on = self._twins()
         if entry.is_optional and not twins_on and not self._is_respelled:
@@ -64,13 +64,13 @@ class LineProposal:
         ]
         if not self._library.rewrite(entry, spec, added):
             return
-        fails = bool(self._lost) and not entry.is_optional
+        is_required = bool(self._lost) and not entry.is_optional
         notes = [self._explain(twins_on)]
         if is_old and not self._is_offset_only():
-            self._report("removed", entry.name, self._lost, notes, fails=fails)
+            self._report("removed", entry.name, self._lost, notes, is_required=is_required)
         else:
             twin = min(twins_on, default=self._name if self._is_offset_only() else None)
-            self._report("arch", entry.name, self._seen, notes, fails=fails, twin=twin)
+            self._report("arch", entry.name, self._seen, notes, is_required=is_required, twin=twin)
         for name, arches in twins_on.items():
             note = f"its twin is {self._context.demangler(entry.name)}"
             kind: ChangeKind = "added" if is_old else "arch"
@@ -82,7 +82,7 @@ class LineProposal:
     def _has_consent(self) -> bool:
         """Whether a line of an earlier release may stop applying where it would fail."""
         context = self._context
-        if context.options.accept_removals or (
+        if context.may_remove(self._entry.name) or (
             self._is_offset_only() and not arch_tags(self._entry.tags)
         ):
             return True
@@ -160,8 +160,8 @@ class LineProposal:
         tags = merge_tags((("subst", None),), entry.spec.tags)
         self._library.rewrite(entry, entry.spec._replace(name=name, tags=tags), [])
         note = f"spelled differently between architectures; becomes {name}"
-        fails = bool(self._lost) and not entry.is_optional
-        self._report("arch", entry.name, self._seen, [note], fails=fails, twin=name)
+        is_required = bool(self._lost) and not entry.is_optional
+        self._report("arch", entry.name, self._seen, [note], is_required=is_required, twin=name)
         return True
 
     def _explain(self, twins_on: dict[str, Arches]) -> str:

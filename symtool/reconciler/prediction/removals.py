@@ -86,7 +86,7 @@ class _Removal:
         )
         judgement = self._context.judge(cause.symbol if cause and cause.symbol else entry.name)
         never_existed = self._never_existed()
-        fails = not entry.is_optional or (marks.MAYBE in entry.tags and not never_existed)
+        is_required = not entry.is_optional or (marks.MAYBE in entry.tags and not never_existed)
         blocked = False
         if never_existed and not (cause and cause.blocked):
             library.rewrite(entry, None, ())
@@ -95,9 +95,9 @@ class _Removal:
                 return
             optional = (*entry.spec.tags, ("optional", judgement.tag))
             library.rewrite(entry, entry.spec._replace(tags=optional), ())
-        elif options.accept_removals:
+        elif self._context.may_remove(cause.symbol if cause and cause.symbol else entry.name):
             library.rewrite(entry, self._retired(), ())
-        elif not fails:
+        elif not is_required:
             return
         else:
             blocked = True
@@ -116,7 +116,7 @@ class _Removal:
             notes=[note],
             absent_on=arches,
             predicted_on=arches,
-            fails=fails,
+            is_required=is_required,
             blocked=blocked,
         )
 

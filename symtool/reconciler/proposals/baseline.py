@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from symtool.model import version
 from symtool.model.build import Export, Library
-from symtool.model.causes import Cause, Effect, TypeChanges, identify
+from symtool.model.causes import Cause, TypeChanges, effect_of, identify
 from symtool.model.changes import ChangeKind
 from symtool.model.names import without_node
 from symtool.reader.entry import TemplateEntry
@@ -15,15 +15,11 @@ from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals import causes, raising
 from symtool.reconciler.proposals.causes import Decisions
 from symtool.reconciler.proposals.context import Context
+from symtool.reconciler.types import former_ids
 
-# Types that a user cannot tell apart share a word. NOTYPE says nothing either way.
-_NATURE = {
-    "FUNC": "a function",
-    "IFUNC": "a function",
-    "OBJECT": "a variable",
-    "COMMON": "a variable",
-    "TLS": "a thread-local variable",
-}
+# ELF types that a user cannot tell apart are one. NOTYPE says nothing either way.
+_NATURE = {"FUNC": "FUNC", "IFUNC": "FUNC", "OBJECT": "OBJECT", "COMMON": "OBJECT", "TLS": "TLS"}
+_WORDS = {"FUNC": "a function", "OBJECT": "a variable", "TLS": "a thread-local variable"}
 
 
 class _SymbolChange(NamedTuple):
@@ -45,7 +41,7 @@ def propose(context: Context) -> None:
     unbuilt = sorted(decisions.types.keys() - {view.arch for view in context.views if view.library})
     for view in context.views:
         old = context.evidence.baseline(view.arch, context.soname)
-        if view.library and view.section and old:
+        if view.library and old:
             types = {a: decisions.types[a] for a in (view.arch, *unbuilt) if a in decisions.types}
             unbuilt = []
             for change in _changes(context, decisions, view, (old, view.library), types):
@@ -59,13 +55,16 @@ def propose(context: Context) -> None:
         reason, view, entry = changes[0].reason, changes[0].view, changes[0].entry
         arches = {arch for change in changes for arch in change.arches or [change.view.arch]}
         reached = [decisions.placed(cause) for change in changes for cause in change.causes]
-        details = causes.details(reached) if reached else {"notes": (reason,)}
+        backdated = {"notes": (reason,), "rule": "minimum-version-too-low"}
+        details = causes.details(reached) if reached else backdated
+        details |= {} if view.section else {"file": None}
         if kind == "changed":
             minver = entry.spec.minver if entry else None
             context.report(kind, symbol, arches, minver, entry=entry, **details)
-        elif entry and not any(map(_fails, grouped.get(("changed", symbol), ()))):
+        elif not any(map(_needs_decision, grouped.get(("changed", symbol), ()))):
             context.report(kind, symbol, arches, context.release.minver, entry=entry, **details)
-            raised[entry, view][symbol] = context.release.minver
+            if entry:
+                raised[entry, view][symbol] = context.release.minver
     for (entry, view), wanted in raised.items():
         raising.set_versions(context, view, entry, wanted)
     context.proposals.changes += [
@@ -108,18 +107,21 @@ def _changes(
         shown[view.arch] = known + _in_symbol_table(
             context, symbol, old.exports[formers[symbol]], export, known
         )
-        reached = [(decisions.applied_to(c, arch), arch) for arch in shown for c in shown[arch]]
+        reached = [
+            (decisions.applied_to(c, arch, symbol), arch) for arch in shown for c in shown[arch]
+        ]
         # New programs need an accepted change too. To accept an extension is to decline that.
         is_needed = any((c.effect == "extension") != bool(c.accepted) for c, _ in reached)
-        is_bump = can_rise and is_needed and not any(causes.needs_decision(c) for c, _ in reached)
+        is_bump = is_needed and not any(c.needs_decision for c, _ in reached)
+        is_bump &= bool(can_rise) or not view.section
         if kept := [(c, arch) for c, arch in reached if is_bump or c.effect != "extension"]:
             kind = "bump" if is_bump else "changed"
             arches = {arch for _, arch in kept}
             yield _SymbolChange(kind, symbol, "", view, entry, tuple(c for c, _ in kept), arches)
 
 
-def _fails(change: _SymbolChange) -> bool:
-    return any(map(causes.needs_decision, change.causes))
+def _needs_decision(change: _SymbolChange) -> bool:
+    return any(cause.needs_decision for cause in change.causes)
 
 
 def _in_symbol_table(
@@ -127,20 +129,29 @@ def _in_symbol_table(
 ) -> tuple[Cause, ...]:
     """What needs no debug information, unless the causes that are `known` explain it."""
     was, now = _NATURE.get(old.type), _NATURE.get(new.type)
-    if not was or not now or (was == now and (was == "a function" or old.size == new.size)):
+    if not was or not now or (was == now and (was == "FUNC" or old.size == new.size)):
         return ()
     if not is_relied_on(context.judge(symbol)):
         return ()
-    name = without_node(context.demangler(symbol))
-    if was != now:
-        return (Cause("break", f"{name} was {was} and is now {now}", identify(symbol, was, now)),)
-    # A class may gain virtual functions or bases that no old program misses.
-    is_extensible = symbol.startswith(("_ZTV", "_ZTT", "_ZTC", "_ZTI")) and new.size > old.size
-    effect: Effect = "undecided" if is_extensible else "break"
-    if any(cause.effect in ("break", effect) for cause in known):
-        return ()
-    text = f"{name} changed size from {old.size} to {new.size} bytes"
-    return (Cause(effect, text, identify(symbol, old.size, new.size)),)
+    facts: tuple[str | int, str | int] = (was, now)
+    rule, detail, doubt = "symbol-kind-changed", f"was {_WORDS[was]} and is now {_WORDS[now]}", ""
+    if was == now:
+        facts = old.size, new.size
+        rule, detail = "variable-resized", f"changed size from {old.size} to {new.size} bytes"
+        is_extensible = symbol.startswith(("_ZTV", "_ZTT", "_ZTC", "_ZTI")) and new.size > old.size
+        doubt = "extensible" if is_extensible else ""
+        if any(cause.effect in ("break", effect_of(rule, doubt)) for cause in known):
+            return ()
+    cause = Cause(
+        rule=rule,
+        effect=effect_of(rule, doubt),
+        id=identify(rule, symbol, *facts),
+        subject=without_node(context.demangler(symbol)),
+        detail=detail,
+        doubt=doubt,
+        former_ids=former_ids.of_export(symbol, *facts),
+    )
+    return (cause,)
 
 
 def _is_backdated(context: Context, view: View, entry: TemplateEntry) -> bool:

@@ -1,7 +1,9 @@
 """The maintainer's reading of the observations: what changed, and how the file should follow."""
 
+from copy import copy
+
 from symtool.model.build import Build
-from symtool.model.changes import UNKNOWN_VERSION, UpdateOptions
+from symtool.model.changes import UNKNOWN_VERSION, Change, UpdateOptions
 from symtool.model.prediction import Prediction
 from symtool.reader.document import Document
 from symtool.reader.entry import above_version
@@ -32,14 +34,25 @@ class Comparison:
     def __init__(self, release: Release, matching: Matching, evidence: Evidence) -> None:
         self.release = release
         self.matching = matching
-        # Only its users and ports may be replaced, which have no say in the judgements.
         self.evidence = evidence
         self._judgements: dict[str, dict[str, Judgement]] = {}
         self.prediction: Prediction | None = None
 
+    def with_evidence(self, evidence: Evidence) -> "Comparison":
+        """Only the users and the ports may differ, which have no say in the judgements."""
+        if evidence is self.evidence:
+            return self
+        other = copy(self)
+        other.evidence = evidence
+        return other
+
     @property
     def builds(self) -> list[Build]:
         return [pairing.build for pairing in self.matching.pairings]
+
+    @property
+    def has_file(self) -> bool:
+        return any(pairing.template.path for pairing in self.matching.pairings)
 
     @property
     def successors(self) -> dict[str, str]:
@@ -68,31 +81,33 @@ class Comparison:
             self._include(proposals, part, section.soname)
         predecessors = {new: old for old, new in successors.items()}
         for soname, views in sorted(self.matching.views.items()):
-            if new := [view for view in views if view.section is None]:
-                replaces = predecessors.get(soname)
+            new, is_edited = [view for view in views if view.section is None], self.has_file
+            replaces = predecessors.get(soname)
+            if new and (is_edited or not any(self.evidence.baseline(v.arch, soname) for v in new)):
                 proposals.changes.append(libraries.added(self.release, soname, new, replaces))
-                if replaces or soname in self.release.moves:
-                    continue
-                for template in dict.fromkeys(view.template for view in new):
-                    lines = libraries.preamble(soname, self.release)
-                    proposals.edits.sections.append((template, lines))
-                    proposals.warnings += self._not_everywhere(soname, template.root)
-            part = Proposals()
-            _propose(
-                Context(
-                    soname,
-                    views,
-                    self.release,
-                    self.evidence,
-                    options.for_library(soname),
-                    self.matching.demangler,
-                    part,
-                    self._judgements.setdefault(soname, {}),
+            if new and (replaces or soname in self.release.moves):
+                views, is_edited = new, False
+            for template in dict.fromkeys(view.template for view in new) if is_edited else ():
+                proposals.edits.sections.append(
+                    (template, libraries.preamble(soname, self.release))
                 )
+                proposals.warnings += self._not_everywhere(soname, template.root)
+            context = Context(
+                soname,
+                views,
+                self.release,
+                self.evidence,
+                options.for_library(soname),
+                self.matching.demangler,
+                Proposals(),
+                self._judgements.setdefault(soname, {}),
             )
-            self._include(proposals, part, soname)
+            _propose(context, is_edited)
+            if not self.has_file:
+                unlisted.propose_additions(context)
+            self._include(proposals, context.proposals, soname)
         proposals.changes = libraries.with_abandoned(
-            proposals.changes, self.release, self.builds, self.evidence.baselines
+            proposals.changes, self.release, self.builds, self.evidence.baselines, self.has_file
         )
         return proposals
 
@@ -105,24 +120,31 @@ class Comparison:
         return [located(message, root.path)] if lacking else []
 
     def _include(self, proposals: Proposals, part: Proposals, soname: str) -> None:
-        proposals.changes += counterparts.link(part.changes)
+        # With no line to record a loss in, one id stands for all that the library has lost.
+        losses, others = list[Change](), list[Change]()
+        for change in counterparts.link(part.changes):
+            is_loss = change.kind == "removed" and change.blocked and not change.file
+            (losses if is_loss else others).append(change)
+        proposals.changes += others + (losses and libraries.identified(losses, self.release))
         proposals.edits.include(part.edits, (self.release.package, soname))
         proposals.warnings += part.warnings
 
 
-def _propose(context: Context) -> None:
-    spelling.propose(context)
-    gathered = nodes.propose(context, gather(context))
-    for item in gathered:
-        if item.entry:
-            EntryProposal(context, item, item.entry).propose()
-    additions.propose(context, [item for item in gathered if not item.entry])
-    if context.options.mark_existing:
-        marking.propose(context, {item.entry for item in gathered})
+def _propose(context: Context, is_edited: bool) -> None:
+    """`is_edited`: whether the library's lines are brought up to the builds."""
+    if is_edited:
+        spelling.propose(context)
+        gathered = nodes.propose(context, gather(context))
+        for item in gathered:
+            if item.entry:
+                EntryProposal(context, item, item.entry).propose()
+        additions.propose(context, [item for item in gathered if not item.entry])
+        if context.options.mark_existing:
+            marking.propose(context, {item.entry for item in gathered})
     if context.evidence.baselines or context.evidence.users.importers:
         unlisted.propose(context)
         baseline.propose(context)
-    if context.release.runs:
+    if context.release.runs and is_edited:
         history.propose(context)
     else:
         _warn_about_future_versions(context)

@@ -10,7 +10,7 @@ from symtool.model import version
 from symtool.model.build import Origin
 from symtool.model.changes import UNKNOWN_VERSION, Change, ChangeKind, UpdateOptions
 from symtool.model.names import without_node
-from symtool.model.settings import Acceptance
+from symtool.model.settings import Acceptance, Allowance
 from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import Spec
 from symtool.reader.template import Section
@@ -20,8 +20,19 @@ from symtool.reconciler.interface import kept
 from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.matching.view import View, by_entry
+from symtool.reconciler.proposals import allowances
 from symtool.reconciler.proposals.habits import Habits
 from symtool.system.errors import located
+
+# The usual rule for each kind of change: where no name is required, and where one is.
+_RULES: Mapping[ChangeKind, Sequence[str]] = {
+    "added": ("symbol-added", "line-misspelled"),
+    "removed": ("optional-symbol-removed", "symbol-missing"),
+    "arch": ("architectures-differ", "symbol-missing-on-architecture"),
+    "bump": ("minimum-version-changed",),
+    "changed": ("type-changed",),
+    "tag": ("tags-changed",),
+}
 
 
 class Presence(NamedTuple):
@@ -53,10 +64,12 @@ class Release:
     # For each SONAME that has come from another package, or gone to one, that package.
     moves: Mapping[str, str] = field(default_factory=dict)
     accepted: Sequence[Acceptance] = ()
+    allowed: Sequence[Allowance] = ()
     distribution: str = "sid"
     # The SONAMEs of this upload's other packages on which this one depends.
     brings: frozenset[str] = frozenset()
-    is_for_upload: bool = False
+    # The packages of the previous release for which this one is installed instead.
+    takes_over: frozenset[str] = frozenset()
 
     def predates(self, minver: str) -> bool:
         """Whether `minver` is older than what a symbol new in this release gets."""
@@ -178,9 +191,16 @@ class Context:
     def users(self, symbol: str) -> tuple[str, ...]:
         return self.classifier.users(symbol)
 
-    def is_promised(self, judgement: Judgement) -> bool:
-        """The verdict is about programs, which no optional tag keeps from a declared symbol."""
-        return self.release.is_for_upload and judgement.declared == "public"
+    def allowance(self, symbol: str) -> str | None:
+        """The reason of the [[allow]] that covers a loss. None covers an imported symbol."""
+        if not self.release.allowed or self.users(symbol):
+            return None
+        names = allowances.names(symbol, self.demangler(symbol), self.judge(symbol).header)
+        return allowances.reason(self.release.allowed, ["symbol-removed"], names)
+
+    def may_remove(self, symbol: str) -> bool:
+        """Whether the maintainer has agreed that its line goes."""
+        return self.options.accept_removals or bool(self.allowance(symbol))
 
     def circumstances(self, symbol: str) -> list[str]:
         """What else is worth knowing about a lost symbol."""
@@ -203,14 +223,28 @@ class Context:
         entry: TemplateEntry | None = None,
         judgement: Judgement | None = None,
         notes: Iterable[str] = (),
+        is_required: bool = False,
         **details: Any,
     ) -> None:
+        """`is_required`: the file, or a program, needs a name that some build lacks."""
         judgement = judgement or self.judge(symbol)
         notes = tuple(filter(None, notes))
         details.setdefault("file", entry.place.file if entry else self.views[0].template.path)
         arches = tuple(sorted(arches))
-        if kind == "removed" and not details.get("twin") and not details.get("predicted_on"):
-            details["was_released"] = self._was_released(symbol, arches, entry, judgement)
+        rule = _RULES[kind][is_required]
+        if kind == "removed":
+            if not details.get("twin") and not details.get("predicted_on"):
+                details.setdefault(
+                    "was_released", self._was_released(symbol, arches, entry, judgement)
+                )
+            if is_required and (reason := self.allowance(symbol)):
+                details |= {"accepted": reason, "is_allowed": True}
+            is_settled = details.get("accepted") and details["file"]
+            if is_required and details.get("was_released") and not is_settled:
+                rule = "symbol-removed"
+            elif not is_required and not (entry and entry.is_optional):
+                rule = "incidental-symbol-removed"
+        details.setdefault("rule", rule)
         change = Change(
             kind=kind,
             package=self.release.package,

@@ -89,7 +89,7 @@ class EntryProposal:
         """A prediction that is wrong on one architecture is not trusted on the unbuilt ones."""
         entry, is_optional = self._entry, self._entry.is_optional
         note = f"it was only predicted, and {' '.join(sorted(self._lost))} does not have it"
-        self._report("arch", self._present, entry.spec.minver, [note], fails=not is_optional)
+        self._report("arch", self._present, entry.spec.minver, [note], is_required=not is_optional)
         if self._present:
             tags = archtags.listing(self._present)
             spec = archtags.retagged(marks.removed(entry.spec), entry.inherited, tags)
@@ -100,18 +100,19 @@ class EntryProposal:
     def _move(self) -> None:
         entry, item = self._entry, self._item
         spec, is_optional = item.respelled(entry.spec), entry.is_optional
-        fails = bool(self._lost or item.spelling) and not is_optional
-        if fails and self._may_be_optional:
+        is_required = bool(self._lost or item.spelling) and not is_optional
+        if is_required and self._may_be_optional:
             spec, is_optional = self._made_optional(spec), True
         spec = self._fitted(spec, is_optional)
         if self._gained and marks.is_outdated_absence(entry, self._context.release):
             spec = spec._replace(minver=self._context.release.minver)
         if spec != entry.spec:
-            self._report("arch", self._present, spec.minver, self._explain_move(), fails=fails)
+            notes = self._explain_move()
+            self._report("arch", self._present, spec.minver, notes, is_required=is_required)
         self._context.rewrite(entry, marks.settled(spec, item))
         for absorbed in item.absorbed:
             self._context.rewrite(absorbed)
-        if fails and self._judgement.category == "interface":
+        if is_required and self._judgement.category == "interface":
             self._warn_where_expected()
 
     def _explain_move(self) -> list[str]:
@@ -164,10 +165,11 @@ class EntryProposal:
         return general if is_kind else archtags.excluding(lost)
 
     def _remove(self) -> None:
-        entry, options = self._entry, self._context.options
+        entry, flags = self._entry, {}
         is_optional = entry.is_optional and not self._may_have_been_released()
-        is_promised = self._context.is_promised(self._judgement) and self._was_released()
-        fails = not is_optional or bool(self._used_as) or is_promised
+        # No optional tag keeps programs from using what the headers declare.
+        is_promised = self._judgement.declared == "public" and self._was_released()
+        is_required = not is_optional or bool(self._used_as) or is_promised
         notes = self._context.circumstances(self._used_as or self._item.name)
         if is_optional:
             notes.insert(0, "tagged optional")
@@ -177,20 +179,22 @@ class EntryProposal:
             notes.insert(0, "its types changed there")
         if self._present:
             notes.insert(0, f"still on {' '.join(sorted(self._present))}")
-        blocked = False
         if self._lost and self._lost <= self._context.versioned_on.get(self._item.name, NOWHERE):
             notes = ["it gained a default version, which still serves old programs"]
+            flags["was_released"] = False
             self._retire()
         elif self._may_be_optional:
             if self._is_covered_family():
                 self._delete()
             elif not entry.is_optional:
                 self._context.rewrite(entry, self._made_optional(entry.spec))
-        elif options.accept_removals:
+        elif self._context.may_remove(self._used_as or self._item.name):
             self._retire()
         else:
-            blocked = fails
-        self._report("removed", self._lost, entry.spec.minver, notes, fails=fails, blocked=blocked)
+            flags["blocked"] = is_required
+        self._report(
+            "removed", self._lost, entry.spec.minver, notes, is_required=is_required, **flags
+        )
 
     def _may_have_been_released(self) -> bool:
         """An earlier release's line that is optional only because no build had shown it."""

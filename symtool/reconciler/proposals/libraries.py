@@ -1,17 +1,20 @@
 """Proposals for whole libraries that came or went."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from symtool.model.build import Build
 from symtool.model.causes import identify
 from symtool.model.changes import Change, UpdateOptions
 from symtool.model.names import soname_stem
+from symtool.model.rules import RULES
 from symtool.reader.entry import Place
 from symtool.reader.lines import Comment, Field, Header, Line
 from symtool.reader.template import Section
 from symtool.reconciler.matching.view import Pairing, View
+from symtool.reconciler.proposals import allowances
 from symtool.reconciler.proposals.context import Proposals, Release
 from symtool.system.text import counted, shared_start
 
@@ -40,6 +43,19 @@ def preamble(soname: str, release: Release) -> tuple[Line, ...]:
     return tuple(lines)
 
 
+def change(rule: str, package: str, soname: str, arches: Iterable[str], **facts: Any) -> Change:
+    """A finding about a whole library. Each of them is made here."""
+    return Change(
+        kind="library-added" if rule in ("library-added", "file-misnamed") else "library-removed",
+        rule=rule,
+        package=package,
+        soname=soname,
+        architectures=tuple(sorted(arches)),
+        was_released=RULES[rule].outcome == "breaks",
+        **facts,
+    )
+
+
 def added(release: Release, soname: str, views: Sequence[View], replaces: str | None) -> Change:
     sightings = Counter(symbol for view in views for symbol in view.new)
     reason = counted(len(sightings), "symbol")
@@ -49,13 +65,13 @@ def added(release: Release, soname: str, views: Sequence[View], replaces: str | 
         reason = f"it replaces {replaces}; {TRANSITION_HINT}"
     elif former := release.moves.get(soname):
         reason = f"it has moved from {former}; {MOVE_HINT}"
-    return Change(
-        kind="library-added",
-        package=release.package,
-        soname=soname,
-        architectures=tuple(sorted(view.arch for view in views)),
+    return change(
+        "library-added",
+        release.package,
+        soname,
+        (view.arch for view in views),
         reason=reason,
-        file=views[0].template.path,
+        file=views[0].template.path or None,
         counterpart=replaces,
         blocked=bool(replaces) or soname in release.moves,
     )
@@ -84,20 +100,19 @@ def propose_removal(
     else:
         reason = "no library in the build has this SONAME"
     is_applied = options.accept_removals and not (heir or successor or keepers or misplaced)
-    change = Change(
-        kind="library-removed",
-        package=release.package,
-        soname=section.soname,
-        architectures=tuple(sorted(pairing.build.architecture for pairing in losers)),
-        reason=reason,
-        file=section.header.file,
-        line=section.header.line,
-        counterpart=successor,
-        was_released=bool(misplaced),
-        fails=True,
-        blocked=not is_applied,
+    proposals.changes.append(
+        change(
+            "library-misplaced" if misplaced else "library-missing",
+            release.package,
+            section.soname,
+            (pairing.build.architecture for pairing in losers),
+            reason=reason,
+            file=section.header.file,
+            line=section.header.line,
+            counterpart=successor,
+            blocked=not is_applied,
+        )
     )
-    proposals.changes.append(change)
     for place in _own_lines(section) if is_applied else ():
         # A header cannot be marked #MISSING:, so the library stays on record as a comment.
         kept = Comment("#" + place.document.texts[place.row].rstrip("\r\n").lstrip("\ufeff"))
@@ -109,48 +124,56 @@ def with_abandoned(
     release: Release,
     builds: Sequence[Build],
     previous: Mapping[str, Build],
+    has_file: bool,
 ) -> list[Change]:
     """A package that keeps its name must keep its SONAMEs, whatever its symbols file says."""
     abandoned: dict[str, list[Build]] = defaultdict(list)
     for build in builds:
         old = previous.get(build.architecture)
-        if old and old.package == release.package and build.kind in ("tree", "deb"):
+        # A bare library says nothing of its package's others, unless it is all that there is.
+        is_alone = not has_file and old and not any(old.library(b.soname) for b in build.libraries)
+        if (
+            old
+            and old.package in release.takes_over
+            and (build.kind in ("tree", "deb") or is_alone)
+        ):
             for library in old.libraries:
                 is_kept = build.library(library.soname) or library.soname in release.brings
                 if library.public and not is_kept:
                     abandoned[library.soname].append(build)
     listed = {c.soname: c for c in changes if c.kind == "library-removed" and c.soname in abandoned}
-    result = [change for change in changes if change is not listed.get(change.soname)]
+    result = [other for other in changes if other is not listed.get(other.soname)]
     for soname, lacking in abandoned.items():
         built = [library.soname for library in lacking[0].libraries if library.public]
         successor = successors([soname], built).get(soname)
         cause = f"the SONAME is now {successor}" if successor else "no library has this SONAME"
-        arches = tuple(build.architecture for build in lacking)
-        blank = Change(kind="library-removed", package=release.package, soname=soname)
-        change = replace(
-            listed.get(soname, blank),
-            architectures=arches,
-            reason=f"{cause}, but the package keeps its name, so its users stop loading",
+        filed = listed.get(soname)
+        gone = change(
+            "soname-changed" if successor else "library-removed",
+            release.package,
+            soname,
+            (build.architecture for build in lacking),
+            reason=f"{cause}, but the package keeps its name",
+            file=filed and filed.file,
+            line=filed and filed.line,
             counterpart=successor,
-            was_released=True,
-            fails=True,
             blocked=True,
         )
-        (decided,) = acceptable([change], release)
+        names = allowances.names() | {"symbol": [soname]}
+        if reason := allowances.reason(release.allowed, [gone.rule], names):
+            gone = replace(gone, accepted=reason, is_allowed=True)
+        (gone,) = identified([gone], release)
         # Once that is accepted, the file may still have to follow.
-        result.append(decided if decided.fails else listed.get(soname, decided))
+        result.append(filed if filed and gone.accepted else gone)
     return result
 
 
-def acceptable(losses: Sequence[Change], release: Release) -> list[Change]:
+def identified(losses: Sequence[Change], release: Release) -> list[Change]:
     """One library's losses, under the one id by which debian/symtool.toml can accept them."""
     soname = losses[0].soname
-    key = identify("lost", soname, sorted({change.symbol or "" for change in losses}))
+    key = identify("lost", soname, sorted({loss.symbol or "" for loss in losses}))
     reason = next((a.reason for a in release.accepted if (a.library, a.id) == (soname, key)), None)
-    if reason is None:
-        return [replace(change, id=key) for change in losses]
-    accepted = f"accepted: {reason}"
-    return [replace(c, id=key, fails=False, blocked=False, reason=accepted) for c in losses]
+    return [replace(loss, id=key, accepted=loss.accepted or reason) for loss in losses]
 
 
 def _own_lines(section: Section) -> list[Place]:

@@ -75,7 +75,7 @@ def _is_private(entries: Sequence[TemplateEntry]) -> bool:
 def _may_move(context: Context, entry: TemplateEntry, view: View) -> bool:
     """Its old name goes, which is a removal like any other."""
     is_used = context.users(entry.name) or context.imported_matches(view).get(entry)
-    return (entry.is_optional or context.options.accept_removals) and not is_used
+    return (entry.is_optional or context.may_remove(entry.name)) and not is_used
 
 
 def _move(context: Context, entry: TemplateEntry, line: Spec, lost: Item | None, node: str) -> None:
@@ -87,7 +87,7 @@ def _move(context: Context, entry: TemplateEntry, line: Spec, lost: Item | None,
         entry.spec.minver,
         entry=entry,
         notes=[f"the version node is now {node}, and its line moves there"],
-        fails=not entry.is_optional,
+        is_required=not entry.is_optional,
     )
 
 

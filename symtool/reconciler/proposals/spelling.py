@@ -46,7 +46,7 @@ def propose(context: Context) -> None:
                 entry=entry,
                 notes=[f"{cause}, so {form} takes its place"],
                 counterpart=entry.name,
-                fails=not entry.is_optional,
+                is_required=not entry.is_optional,
             )
 
 

@@ -1,4 +1,4 @@
-"""Lost symbols that dpkg would not miss: only the previous release or a user shows them."""
+"""Lost and new symbols that no line shows. Only the previous release or a user does."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,8 +13,6 @@ from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals import raising
 from symtool.reconciler.proposals.context import Context
 from symtool.system.text import excerpt
-
-ON_RECORD = "its removal is on record, but it is still in use"
 
 
 class _Loss(NamedTuple):
@@ -34,6 +32,21 @@ def propose(context: Context) -> None:
         _propose_removal(context, losses[0], sorted({loss.view.arch for loss in losses}))
 
 
+def propose_additions(context: Context) -> None:
+    """With no symbols file, a symbol is new if the previous release lacks it."""
+    arches = defaultdict(set)
+    for view in context.views:
+        if old := context.evidence.baseline(view.arch, context.soname):
+            for symbol in set(view.new) - old.exports.keys():
+                arches[symbol].add(view.arch)
+    context.demangler.learn(arches)
+    for symbol, present in arches.items():
+        absent = tuple(sorted(context.arches - present))
+        context.report(
+            "added", symbol, present, context.release.minver, absent_on=absent, file=None
+        )
+
+
 def has_accepted_loss(view: View, old: Library | None) -> bool:
     """Whether the previous release exports something that the file records as #MISSING."""
     covered = view.matcher.cover(_gone(view, set(old.exports)))[0] if old else {}
@@ -41,7 +54,7 @@ def has_accepted_loss(view: View, old: Library | None) -> bool:
 
 
 def _gone(view: View, expected: set[str]) -> list[str]:
-    if not view.library or not view.section:
+    if not view.library:
         return []
     gone = expected - view.library.exports.keys()
     gone.difference_update(internal_symbols(gone, view.section), view.library.versions_for(gone))
@@ -51,17 +64,19 @@ def _gone(view: View, expected: set[str]) -> list[str]:
 def _losses(context: Context, view: View) -> Iterator[_Loss]:
     """Lost symbols whose line, if they have one, is still satisfied."""
     old = context.evidence.baseline(view.arch, context.soname)
+    if not view.section and not old:
+        return
     expected = context.evidence.users.versioned_imports(context.soname)
     covered, unlisted = view.matcher.cover(_gone(view, expected.union(old.exports if old else ())))
     for symbol, entry in covered.items():
-        if entry.spec.missing and context.release.is_for_upload and context.users(symbol):
-            yield _Loss(symbol, ON_RECORD, view, entry)
+        if entry.spec.missing and context.evidence.users.packages(context.users(symbol)):
+            yield _Loss(symbol, "its removal is on record, but it is still in use", view, entry)
         elif not entry.spec.missing and (entry not in view.lost or _hides(context, entry, symbol)):
             is_pattern = entry.kind != "exact"
             hidden_by = f"the pattern {excerpt(entry.name)}" if is_pattern else "its tags"
             yield _Loss(symbol, f"its loss is hidden by {hidden_by}", view, entry)
     for symbol in unlisted:
-        yield _Loss(symbol, "the file does not list it", view, None)
+        yield _Loss(symbol, "the file does not list it" if view.section else "", view, None)
 
 
 def _hides(context: Context, entry: TemplateEntry, symbol: str) -> bool:
@@ -70,7 +85,7 @@ def _hides(context: Context, entry: TemplateEntry, symbol: str) -> bool:
 
 
 def _is_needed(context: Context, symbol: str) -> bool:
-    return bool(context.users(symbol)) or context.is_promised(context.judge(symbol))
+    return bool(context.users(symbol)) or context.judge(symbol).declared == "public"
 
 
 def _propose_removal(context: Context, loss: _Loss, arches: list[str]) -> None:
@@ -80,20 +95,28 @@ def _propose_removal(context: Context, loss: _Loss, arches: list[str]) -> None:
         is_excused = entry.is_optional and entry.kind != "symver"
     else:
         is_excused = judgement.category != "interface"
-    if is_excused and judgement.category == "volatile":
+    if is_excused and judgement.category == "volatile" and view.section:
         return
-    fails = not is_excused or _is_needed(context, symbol)
-    notes = [reason, *context.circumstances(symbol)]
+    is_required = not is_excused or _is_needed(context, symbol)
     may_be_optional = options.marks(judgement.tag)
-    is_on_record = entry is not None and bool(entry.spec.missing)
-    blocked = fails and (is_on_record or not (options.accept_removals or may_be_optional))
+    can_record = view.section is not None and not (entry and entry.spec.missing)
+    is_recorded = can_record and (context.may_remove(symbol) or may_be_optional)
     minver = entry.spec.minver if entry else None
     context.report(
-        "removed", symbol, arches, minver, entry=entry, notes=notes, fails=fails, blocked=blocked
+        "removed",
+        symbol,
+        arches,
+        minver,
+        entry=entry,
+        notes=[reason, *context.circumstances(symbol)],
+        is_required=is_required,
+        blocked=is_required and not is_recorded,
+        file=(entry.place.file if entry else view.template.path) if view.section else None,
+        is_recorded=view.section is not None and not can_record,
     )
     # A line of its own records the decision; one that lives on elsewhere must keep its pattern.
     is_gone = all(symbol not in other.covered for other in context.views)
-    if not fails or blocked or not is_gone or (entry and entry.kind == "exact"):
+    if not is_required or not is_recorded or not is_gone or (entry and entry.kind == "exact"):
         return
     line = raising.own_line(entry, symbol, minver) if entry and minver else _line(context, loss)
     if may_be_optional:

@@ -10,11 +10,11 @@ from symtool.model.causes import Effect
 from symtool.model.types import LONGEST_CHAIN, TAGGED, Type, TypeTable
 from symtool.reconciler.types import enums, identity, layout, signatures
 from symtool.reconciler.types.conventions import Conventions
-from symtool.reconciler.types.differences import Difference, Pair, describe, worst
+from symtool.reconciler.types.differences import Difference, Pair, describe, found, resized, worst
 from symtool.reconciler.types.exposure import Exposure, Exposures
 from symtool.reconciler.types.records import RecordComparison
 from symtool.reconciler.types.usage import Usage
-from symtool.reconciler.types.values import Values
+from symtool.reconciler.types.values import Position, Values
 
 
 class ChangedType(NamedTuple):
@@ -22,10 +22,13 @@ class ChangedType(NamedTuple):
 
     pair: Pair
     differences: Sequence[Difference]
-    effect: Effect
     symbols: frozenset[str] = frozenset()
     # For a callback without a name: the struct or function that takes it.
     holder: Type | None = None
+
+    @property
+    def effect(self) -> Effect | None:
+        return worst(difference.effect for difference in self.differences)
 
 
 class TypeComparison:
@@ -114,7 +117,8 @@ class TypeComparison:
             is_doubtful = pair.is_doubtful or self._exposure(pair) == "doubtful"
             for result in self._compare(pair):
                 if isinstance(result, Difference):
-                    differences.append(result)
+                    doubt = result.doubt or ("indirect" if is_doubtful else "")
+                    differences.append(result._replace(doubt=doubt))
                     continue
                 old, new = self._old.defined(result.old), self._new.defined(result.new)
                 # Whatever leads to an enum, programs have its values compiled in.
@@ -128,14 +132,10 @@ class TypeComparison:
                 if part not in self._seen:
                     self._seen[part] = pair
                     queue.append(part)
-            if effect := worst(difference.effect for difference in differences):
-                effect = "undecided" if is_doubtful and effect == "break" else effect
-                user, is_callback = (
-                    self._seen[pair],
-                    pair.old.kind == "function" and not pair.old.name,
-                )
-                holder = user.new if user and is_callback else None
-                self._changed.append(ChangedType(pair, differences, effect, holder=holder))
+            if differences:
+                user, is_callback = self._seen[pair], pair.old.kind == "function"
+                holder = user.new if user and is_callback and not pair.old.name else None
+                self._changed.append(ChangedType(pair, differences, holder=holder))
 
     def _is_public(self, old: Type, new: Type) -> bool:
         return old.kind == "enum" and self._exposures.is_shown(old, new)
@@ -171,26 +171,26 @@ class TypeComparison:
     def _typed(self, pair: Pair) -> Iterator[Difference | Pair]:
         """A variable, or a typedef. A callback's typedef answers for its signature."""
         old, new = pair.old, pair.new
-        what = "its type " if old.is_variable else ""
+        what = Position("type-changed", "variable" if old.is_variable else "typedef", "its type")
         for result in self._values.changes(what, old.target, new.target, pair.is_indirect):
             if isinstance(result, Pair) and result.old.kind == "function":
                 yield from signatures.compare(result.old, result.new, self._values, True)
             else:
                 yield result
-        if new.alignment and new.alignment > (old.alignment or old.bare.alignment or old.size):
-            text = f"now needs an alignment of {new.alignment // 8} bytes"
-            yield Difference("break", text, ("attribute", new.alignment // 8))
+        if new.alignment and new.alignment > (
+            was := old.alignment or old.bare.alignment or old.size
+        ):
+            now = new.alignment // 8
+            yield found("alignment-changed", "attribute", now, old=was // 8, new=now)
         if new.is_read_only and not old.is_read_only:
-            text = "became const, so a program that assigns to it crashes"
-            yield Difference("undecided", text, ("read-only",))
+            yield found("variable-became-const", "read-only")
 
     def _undescribed(self, old: Type, new: Type) -> Iterator[Difference]:
         if not self._exposures.is_hidden(old, new):
             if self._exposures.may_be_shown(old, new):
                 self.undescribed.add(describe(old))
         elif self._is_only_source:
-            text = "is no longer defined in the headers, though old programs know its layout"
-            yield Difference("undecided", text, ("hidden",))
+            yield found("type-became-opaque", "hidden")
 
     def _foreign(self, pair: Pair) -> Iterator[Difference | Pair]:
         """Another library's type is its owner's concern, but for our flags and our types in it."""
@@ -198,11 +198,10 @@ class TypeComparison:
         after = {field.name: field.type for field in layout.fields(new)}
         kept = [(f.type, after[f.name]) for f in layout.fields(old) if f.name in after]
         if old.is_defined and new.is_defined and old.size != new.size:
-            text = f"changed size from {old.size // 8} to {new.size // 8} bytes"
             # _TIME_BITS and _FILE_OFFSET_BITS are the choice of whoever builds the library.
             is_widened = any(a.bare.kind == "integer" and a.size != b.size for a, b in kept)
             if not pair.is_indirect or is_widened:
-                yield Difference("undecided" if pair.is_indirect else "break", text, ("resized",))
+                yield resized(old, new, "foreign" if pair.is_indirect else "")
         for parts in (*kept, *zip(old.arguments, new.arguments, strict=False)):
             was, now = map(_innermost, parts)
             is_same = was.qualified == now.qualified or (was.is_foreign and now.is_foreign)

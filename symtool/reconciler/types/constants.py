@@ -6,16 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 
-from symtool.model.causes import Cause, Effect, identify
+from symtool.model.causes import Cause, effect_of, identify
 from symtool.model.types import Constant, TypeTable
-from symtool.reconciler.types import edits, numbering
-from symtool.reconciler.types.differences import worst
+from symtool.reconciler.types import edits, former_ids, numbering
 from symtool.reconciler.types.numbering import is_of_release, is_setting
 from symtool.system.text import some
 
 # How many constants on each side of one can be of its family.
 _REACH = 4
 _SHOWN = 2
+_RULE = "constant-changed"
 _PART = re.compile(r"[A-Z][A-Z\d]*(?![a-z])|[A-Z]?[a-z][a-z\d]*")
 
 
@@ -49,16 +49,16 @@ class ConstantComparison:
 
     def _compare(self, constants: Sequence[Constant]) -> None:
         """Those of one header. Changes that are near each other have one cause."""
-        families: list[list[tuple[int, Effect]]] = []
+        families: list[list[tuple[int, str]]] = []
         for index, constant in enumerate(constants):
             if not self._is_changed(constant):
                 continue
             near = constants[max(index - _REACH, 0) : index + _REACH + 1]
-            if effect := self._effect(constant, near):
+            if (doubt := self._doubt(constant, near)) is not None:
                 last = families[-1][-1][0] if families else -_REACH - 1
                 if index - last > _REACH or not _belong_together(constants[last], constant):
                     families.append([])
-                families[-1].append((index, effect))
+                families[-1].append((index, doubt))
             elif not is_of_release(constant.name):
                 self.limits.append(self._change(constant))
         self.causes += (self._cause(constants, family) for family in families)
@@ -67,7 +67,8 @@ class ConstantComparison:
         now = self._values.get(constant.name, constant.value)
         return not numbering.are_alike(constant.value, now)
 
-    def _effect(self, constant: Constant, near: Sequence[Constant]) -> Effect | None:
+    def _doubt(self, constant: Constant, near: Sequence[Constant]) -> str | None:
+        """A key of DOUBTS, "" for a code or flag, or None for what is neither."""
         name, was, now = constant.name, constant.value, self._values[constant.name]
         family = [other for other in near if other is not constant and _kinship(constant, other)]
         if numbering.is_wider_mask(name, was, now):
@@ -75,7 +76,7 @@ class ConstantComparison:
         # What a configure script found is 0 or 1, so only a swap of the two tells.
         if {was, now} == {0, 1}:
             rivals = [(o.value, self._values.get(o.name)) for o in family if o.value in (0, 1)]
-            return "break" if rivals == [(now, was)] else None
+            return "" if rivals == [(now, was)] else None
         numbers = numbering.Numbers({other.name: other.value for other in (*family, constant)})
         if numbers.is_bound(name):
             return None
@@ -87,21 +88,33 @@ class ConstantComparison:
             is_named_alike = len({o.value for o in plain if _kinship(constant, o) > 1} - {was}) >= 2
             is_code = is_named_alike or any(_step(was, other.value) for other in plain)
             if not is_code and len({other.value for other in plain} - {0, 1, was}) >= 2:
-                return "undecided"
+                return "setting"
         if not is_code:
             return None
-        return "undecided" if was < now and numbers.may_be_bound(name) else "break"
+        return "end-marker" if was < now and numbers.may_be_bound(name) else ""
 
-    def _cause(self, constants: Sequence[Constant], family: Sequence[tuple[int, Effect]]) -> Cause:
+    def _cause(self, constants: Sequence[Constant], family: Sequence[tuple[int, str]]) -> Cause:
         changed = [constants[index] for index, _ in family]
         first = self._new_constants.get(changed[0].name, changed[0])
-        said = some([self._change(constant) for constant in changed], _SHOWN)
-        place = f"({os.path.basename(first.file)}:{first.line})"
-        edit = next(self._edits(constants, first), "")
-        text = f"the constants {edit} {place}; {said}" if edit else f"{said} {place}"
         facts = [(c.name, c.value, self._values[c.name]) for c in changed]
-        effect = worst(effect for _, effect in family) or "break"
-        return Cause(effect, text, identify("constants", facts), is_compiled_in=True)
+        values = [f"{name} from {was} to {now}" for name, was, now in facts]
+        said = f"changed: {some(values, _SHOWN)}"
+        if len(facts) == 1:
+            said = "changed from {1} to {2}".format(*facts[0])
+        doubt = min(doubt for _, doubt in family)
+        return Cause(
+            rule=_RULE,
+            effect=effect_of(_RULE, doubt),
+            id=identify(_RULE, facts),
+            subject=some([constant.name for constant in changed], 1),
+            detail="; the header ".join([said, *self._edits(constants, first)]),
+            header=os.path.basename(first.file),
+            header_line=first.line,
+            doubt=doubt,
+            is_compiled_in=True,
+            names=tuple(constant.name for constant in changed),
+            former_ids=former_ids.of_constants(facts),
+        )
 
     def _edits(self, before: Sequence[Constant], first: Constant) -> Iterator[str]:
         """What was put in right before the first that changed."""

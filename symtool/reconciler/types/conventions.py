@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from symtool.model.causes import Effect
 from symtool.model.types import Type
 from symtool.reconciler.types import layout
-from symtool.reconciler.types.differences import Difference
+from symtool.reconciler.types.differences import Difference, found, now
 from symtool.reconciler.types.usage import Usage
 
 
@@ -22,7 +21,7 @@ class Conventions:
         yield from self._alignment(old, new)
         if self._usage.is_passed_by_value(old):
             if old.size == new.size and _floating_words(old) != _floating_words(new):
-                yield Difference("break", "is now passed in other registers", ("registers",))
+                yield found("passing-changed", "registers")
             yield from self._triviality(old, new)
 
     def _alignment(self, old: Type, new: Type) -> Iterator[Difference]:
@@ -36,11 +35,9 @@ class Conventions:
         is_resized = old.size != new.size
         if was != now and (not is_resized or self._has_attribute(old) or self._has_attribute(new)):
             is_sure = was < now and self._usage.is_allocated_by_programs(old)
-            yield Difference(
-                "break" if is_sure else "undecided",
-                f"changed its alignment from {was} to {now} bytes",
-                ("attribute" if is_resized else "alignment", was, now),
-            )
+            fact = "attribute" if is_resized else "alignment", was, now
+            doubt = "" if is_sure else "allocation"
+            yield found("alignment-changed", *fact, old=was, new=now, doubt=doubt)
 
     def _least_alignment(self, record: Type) -> int:
         natural = layout.natural_alignment(record, self._alignments)
@@ -62,20 +59,18 @@ class Conventions:
 
     def _triviality(self, old: Type, new: Type) -> Iterator[Difference]:
         is_known = old.is_trivial is not None and new.is_trivial is not None
-        was, now = (t.is_trivial if is_known else _seems_trivial(t) for t in (old, new))
-        if was == now or not (is_known or self._may_guess):
+        was, is_now = (t.is_trivial if is_known else _seems_trivial(t) for t in (old, new))
+        if was == is_now or not (is_known or self._may_guess):
             return
-        effect: Effect = "break" if is_known else "undecided"
+        doubt = "" if is_known else "inferred"
         before, after = _parts(old), _parts(new)
         if _has_copy_or_destructor(old) != _has_copy_or_destructor(new):
-            verb = "gained" if was else "lost"
-            text = f"{verb} a destructor or copy constructor, which changes how it is passed"
-            yield Difference(effect, text, ("destructor", verb))
+            yield found("passing-changed", "destructor", "gained" if was else "lost", doubt=doubt)
         # A part that has changed so answers for itself.
         elif not was or not any(before.get(name) and after[name] is False for name in after):
             is_by_part = _are_parts_trivial(old) != _are_parts_trivial(new) or not is_known
-            text = f"can {'no longer' if was else 'now'} be passed in registers"
-            yield Difference(effect, text, ("copying of a part" if is_by_part else "copying",))
+            fact = "copying of a part" if is_by_part else "copying"
+            yield found("passing-changed", fact, now=now(not was), doubt=doubt)
 
 
 def _bit_fields(old: Type, new: Type) -> Iterator[Difference]:
@@ -89,11 +84,9 @@ def _bit_fields(old: Type, new: Type) -> Iterator[Difference]:
             continue
         widths = was.width or was.type.size, now.width or now.type.size
         if widths[0] != widths[1]:
-            yield Difference(
-                "undecided" if was.is_private else "break",
-                "changed its member {} from {} to {} bits".format(name, *widths),
-                ("width" if was.width and now.width else "bit-field", name, was.width, now.width),
-            )
+            fact = "width" if was.width and now.width else "bit-field", name, was.width, now.width
+            doubt = "private" if was.is_private else ""
+            yield found("member-retyped", *fact, old=widths[0], new=widths[1], doubt=doubt)
 
 
 def _floating_words(record: Type) -> set[int]:

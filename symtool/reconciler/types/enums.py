@@ -3,10 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 
-from symtool.model.causes import Effect
 from symtool.model.types import Constant, Type
 from symtool.reconciler.types import numbering
-from symtool.reconciler.types.differences import Difference, listed
+from symtool.reconciler.types.differences import Difference, found, listed, resized
 from symtool.reconciler.types.layout import is_reserved_name
 
 
@@ -14,8 +13,7 @@ def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator
     """`constants` are the new release's: an enumerator may have become a macro."""
     before, after = old.enumerators, new.enumerators
     if old.size != new.size:
-        text = f"changed size from {old.size // 8} to {new.size // 8} bytes"
-        yield Difference("break", text, ("resized",))
+        yield resized(old, new)
     added = sorted(value for name, value in after.items() if name not in before)
     kept = {value for name, value in after.items() if before.get(name, value) == value}
     numbers = numbering.Numbers(before, old.name)
@@ -34,16 +32,16 @@ def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator
         meaningful.add(value)
         if now is None:
             if value not in kept:
-                yield Difference("undecided", f"lost {name}", ("lost", name))
+                yield found("enumerator-removed", "lost", name, what=name)
         elif not numbering.are_alike(value, now):
             is_mask = (
                 value > 0 and value.bit_count() > 1 and value & now == value and numbers.are_flags
             )
-            is_unsure = is_mask or (has_made_way and numbers.may_be_bound(name))
-            effect: Effect = "undecided" if is_unsure else "break"
-            yield Difference(effect, f"changed {name} from {value} to {now}", ("changed", name))
+            is_end = has_made_way and numbers.may_be_bound(name)
+            doubt = "mask" if is_mask else "end-marker" if is_end else ""
+            yield found("enumerator-changed", "changed", name, old=value, new=now, doubt=doubt)
     if gained := [n for n, value in after.items() if n not in before and value not in meaningful]:
-        yield Difference("extension", f"gained {listed(gained)}", ("gained",))
+        yield found("enumerator-added", "gained", names=listed(gained))
 
 
 def _has_made_way(was: int, now: int, added: Sequence[int]) -> bool:

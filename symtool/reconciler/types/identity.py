@@ -1,48 +1,35 @@
 """The ids of changes to types. Users store them, so what goes into one must never change."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from symtool.model.causes import identify
 from symtool.model.types import RECORDS, TAGGED, Type
 from symtool.reconciler.types import layout, vtables
-from symtool.reconciler.types.differences import Difference, Pair
+from symtool.reconciler.types.differences import Difference, Fact, Pair
 
 _DEEPEST = 6
-_OF_LAYOUT = ("moved", "resized", "gained")
-# How the first ids spelled what only headers show.
-_FORMER_WORDING = {
-    "width": "changed its member {} from {} to {} bits",
-    "alignment": "changed its alignment from {} to {} bytes",
-    "destructor": "{} a destructor or copy constructor, which changes how it is passed",
-    "convention": "changed its calling convention",
-    "reordered": "reordered its parameters to ({})",
-}
-# What those ids were blind to. A change that has any of it was not the one accepted.
-_UNSEEN_THEN = {"bit-field", "attribute", "copying", "read-only", "destructor slot", "bound"}
+# Each of these explains the later ones.
+OF_LAYOUT = {"moved": "member-moved", "resized": "size-changed", "gained": "member-added"}
 
 
 def identity(pair: Pair, differences: Iterable[Difference]) -> str:
-    """The same from either source, and on each architecture where the edit has the same effects."""
-    facts = {difference.fact for difference in differences}
+    """The same from either source, and on each architecture where the same rules apply."""
+    facts = {(d.fact[0], d.rule, *d.fact[1:]) for d in differences}
+    return identify("rules", *subject_and_facts(pair, facts))
+
+
+def subject_and_facts(pair: Pair, facts: set[Fact]) -> tuple[object, ...]:
     if pair.old.kind in RECORDS:
         # Which members an edit pushes aside varies by architecture; whether it does is enough.
         kinds = {kind for kind, *_ in facts}
-        gravest = next((kind for kind in _OF_LAYOUT if kind in kinds), "")
-        facts = {fact for fact in facts if fact[0] not in _OF_LAYOUT} | {(gravest,)}
-    return identify(
-        pair.old.path, _declared(pair.old), _declared(pair.new), sorted(facts, key=repr)
-    )
+        gravest = next((kind for kind in OF_LAYOUT if kind in kinds), "")
+        facts = {fact for fact in facts if fact[0] not in OF_LAYOUT} | {(gravest,)}
+    return pair.old.path, _declared(pair.old), _declared(pair.new), sorted(facts, key=repr)
 
 
-def former_identity(pair: Pair, differences: Sequence[Difference]) -> str:
-    """The id that symtool gave while only debug information showed types."""
-    facts = (difference.fact for difference in differences)
-    beyond_layout = sorted(
-        _FORMER_WORDING.get(str(kind), str(kind)).format(*details)
-        for kind, *details in facts
-        if kind in _FORMER_WORDING or kind in _UNSEEN_THEN
-    )
-    return identify("::".join(pair.old.path), laid_out(pair.old), laid_out(pair.new), beyond_layout)
+def of_instances(ids: set[str]) -> str:
+    """One id for all the instances of a template."""
+    return identify(sorted(ids)) if len(ids) > 1 else min(ids)
 
 
 def _declared(type_: Type) -> object:

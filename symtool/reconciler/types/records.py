@@ -6,9 +6,11 @@ from itertools import accumulate
 
 from symtool.model.types import DataMember, Type
 from symtool.reconciler.types import layout, vtables
-from symtool.reconciler.types.differences import Difference, Pair, describe, listed
+from symtool.reconciler.types.differences import Difference, Pair, describe, found, listed, resized
 from symtool.reconciler.types.usage import Usage
-from symtool.reconciler.types.values import Values
+from symtool.reconciler.types.values import Position, Values
+
+_OF_BASES = "base-class-changed"
 
 
 class RecordComparison:
@@ -22,7 +24,8 @@ class RecordComparison:
 
     def changes(self) -> Iterator[Difference | Pair]:
         if self._old.size != self._new.size and not self._is_displaced:
-            yield self._resized()
+            is_allocated = self._usage.is_allocated_by_programs(self._old)
+            yield resized(self._old, self._new, "" if is_allocated else "allocation")
         yield from self._members()
         yield from self._virtual_bases()
         yield from vtables.compare(self._old, self._new)
@@ -35,14 +38,6 @@ class RecordComparison:
         resized = [(a.type, b.type) for a, b in members if a.type.size != b.type.size]
         matches = [self._values.match(*types) for types in resized]
         return bool(matches) and all(match.pairs and not match.effect for match in matches)
-
-    def _resized(self) -> Difference:
-        before, after = self._old.size // 8, self._new.size // 8
-        text = f"{'grew' if after > before else 'shrank'} from {before} to {after} bytes"
-        if self._usage.is_allocated_by_programs(self._old):
-            return Difference("break", text, ("resized",))
-        text += ", which matters if programs allocate or copy one"
-        return Difference("undecided", text, ("resized",))
 
     def _members(self) -> Iterator[Difference | Pair]:
         before, after = self._before, self._after
@@ -59,9 +54,8 @@ class RecordComparison:
                 heirs.update(successor.name for successor in successors)
                 results = list(self._renamed(member, successors))
             for item in results:
-                # Only inline code can depend on a private member.
                 if isinstance(item, Difference) and member.is_private:
-                    yield item._replace(effect="undecided")
+                    yield item._replace(doubt="private")
                 elif isinstance(item, Pair) and member.is_private:
                     yield item._replace(is_doubtful=item.is_indirect)
                 else:
@@ -69,23 +63,24 @@ class RecordComparison:
         for name in (name for name in before if name in after and name not in used):
             if not _has_given_way(before[name], after[name]):
                 kept = self._kept(before[name], after[name])
-                yield from (
-                    d._replace(effect="undecided") for d in kept if isinstance(d, Difference)
-                )
+                yield from (d._replace(doubt="reserved") for d in kept if isinstance(d, Difference))
         gained = [
             name
             for name, member in after.items()
             if name not in used and name not in heirs and not layout.is_reserved(member)
         ]
         if gained and not all(after[name].is_private for name in gained):
-            yield Difference("extension", f"gained the member {listed(gained)}", ("gained",))
+            yield found("member-added", "gained", names=f"the member {listed(gained)}")
 
     def _kept(self, old: DataMember, new: DataMember) -> Iterator[Difference | Pair]:
+        what = Position("member-retyped", _key(old), _called(old))
         if old.offset != new.offset and not self._is_displaced:
             unit, size = ("bit", 1) if old.offset % 8 or new.offset % 8 else ("byte", 8)
-            places = f"from {unit} {old.offset // size} to {new.offset // size}"
-            yield Difference("break", f"moved its {_called(old)} {places}", ("moved", _key(old)))
-        yield from self._values.changes(f"its {_called(old)} ", old.type, new.type)
+            was, now = old.offset // size, new.offset // size
+            yield found(
+                "member-moved", "moved", what.key, what=what.words, unit=unit, old=was, new=now
+            )
+        yield from self._values.changes(what, old.type, new.type)
 
     def _renamed(
         self, old: DataMember, successors: list[DataMember]
@@ -99,25 +94,22 @@ class RecordComparison:
         effect, pairs = self._values.overlay([old], successors)
         yield from pairs
         if effect and len(twins) == 1:
-            types = (
-                f"{describe(old.type)} {old.name} with {describe(twins[0].type)} {twins[0].name}"
-            )
-            yield Difference(
-                effect, f"replaced its member {types}", ("replaced", _key(old), effect)
-            )
+            rule = "member-retyped" if effect == "break" else "type-reinterpreted"
+            was, now = (f"{describe(member.type)} {member.name}" for member in (old, *twins))
+            yield found(rule, "replaced", _key(old), old=was, new=now)
         elif effect:
-            yield Difference(effect, f"lost its {_called(old)}", ("lost", _key(old)))
+            doubt = "" if effect == "break" else "reused"
+            yield found("member-removed", "lost", _key(old), what=_called(old), doubt=doubt)
 
     def _virtual_bases(self) -> Iterator[Difference | Pair]:
         after = {base.name: base for base in self._new.bases}
         was, now = ([b.name for b in side.bases if b.is_virtual] for side in (self._old, self._new))
         if was != now and sorted(was) == sorted(now):
-            yield Difference("break", "reordered its virtual base classes", ("virtual bases",))
+            yield found(_OF_BASES, "virtual bases")
         for base in self._old.bases:
             other = after.get(base.name)
             if other and base.is_virtual != other.is_virtual:
-                text = f"changed whether its base class {base.name} is virtual"
-                yield Difference("break", text, ("base virtual", _key(base)))
+                yield found(_OF_BASES, "base virtual", _key(base), base=base.name)
             elif other and base.is_virtual:
                 yield Pair(base.type.bare, other.type.bare)
             elif not other and base.is_virtual and base.name in _virtual_ancestors(self._new):
@@ -130,15 +122,16 @@ class RecordComparison:
         place = base.offset, base.is_virtual
         heirs = [b for b in self._new.bases if (b.offset, b.is_virtual) == place]
         if not heirs:
-            yield Difference("break", f"lost its base class {base.name}", ("base lost", _key(base)))
+            yield found(_OF_BASES, "base lost", _key(base), base=base.name)
             return
         before, after = (vtables.slots(side.type.bare) for side in (base, heirs[0]))
         for slot, method in before.items():
             if slot in after and after[slot].name == method.name:
                 yield Pair(method.type, after[slot].type)
             else:
-                text = f"replaced its base class {base.name} with {heirs[0].name}"
-                yield Difference("break", text, ("base replaced", _key(base)))
+                yield found(
+                    _OF_BASES, "base replaced", _key(base), base=base.name, new=heirs[0].name
+                )
                 return
 
 
@@ -200,8 +193,8 @@ def _key(member: DataMember) -> str:
 
 def _called(member: DataMember) -> str:
     if member.name.startswith("base class "):
-        return member.name
-    return f"{'private ' if member.is_private else ''}member {member.name}"
+        return f"its {member.name}"
+    return f"its {'private ' if member.is_private else ''}member {member.name}"
 
 
 def _extent(member: DataMember) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from symtool.model.causes import TypeChanges
 from symtool.model.types import Type, TypeTable
 from symtool.reconciler.types.comparison import ChangedType, TypeComparison
 from symtool.reconciler.types.constants import ConstantComparison
-from symtool.reconciler.types.differences import Difference, Pair
+from symtool.reconciler.types.differences import Pair, found
 from symtool.reconciler.types.exposure import DebugExposures, Exposures, PublicHeaders
 from symtool.reconciler.types.summary import summarise
 
@@ -49,11 +49,10 @@ class HeaderComparison:
         self._changes = TypeComparison(
             tables, roots | _class_roots(tables, classes), Exposures(), arch, is_only_source
         ).changes()
-        text = "has another mangled name, as a parameter is now another type"
-        renamed = [Difference("break", text, ("mangled",))]
+        renamed = [found("parameters-changed", "mangled")]
         said = {changed.pair for changed in self._changes if changed.effect == "break"}
         self._changes += (
-            ChangedType(roots[name], renamed, "break", frozenset([name]))
+            ChangedType(roots[name], renamed, frozenset([name]))
             for name in shared
             if old[name] != new[name] and name.startswith("_Z") and roots[name] not in said
         )

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from symtool.model.causes import EFFECTS, Cause, TypeChanges, identify
+from symtool.model.causes import EFFECTS, Cause, TypeChanges
+from symtool.model.rules import RULES
 from symtool.model.types import RECORDS
-from symtool.reconciler.types import edits, vtables
+from symtool.reconciler.types import edits, former_ids, vtables
 from symtool.reconciler.types.comparison import ChangedType
-from symtool.reconciler.types.differences import callback_of, subject, worst
-from symtool.reconciler.types.identity import former_identity, identity
+from symtool.reconciler.types.differences import Difference, callback_of, subject
+from symtool.reconciler.types.identity import OF_LAYOUT, identity, of_instances
 from symtool.system.text import counted, some
 
 _DIFFERENCES_SHOWN = 2
@@ -41,18 +42,16 @@ def summarise(
         is_instance = "<" in old.qualified and cause.effect != "extension"
         groups[old.path if is_instance else cause.id].append((cause, sighted))
     by_symbol: dict[str, list[Cause]] = defaultdict(list)
-    unreached, former_ids = list(constants), {}
+    unreached = list(constants)
     for group in groups.values():
         cause, sightings = _merged([cause for cause, _ in group]), [s for _, s in group]
+        cause = replace(cause, former_ids=_former_ids(sightings))
         symbols = {symbol for s in sightings for view in s.views for symbol in view.symbols}
         for symbol in symbols:
             by_symbol[symbol].append(cause)
         if not symbols and cause.effect != "extension":
             unreached.append(replace(cause, is_compiled_in=True))
-        former_ids[cause.id] = _former_ids(sightings)
-    return TypeChanges(
-        {s: tuple(causes) for s, causes in by_symbol.items()}, tuple(unreached), former_ids
-    )
+    return TypeChanges({s: tuple(causes) for s, causes in by_symbol.items()}, tuple(unreached))
 
 
 def _joined(
@@ -75,7 +74,7 @@ def _joined(
 
 
 def _facts(changed: ChangedType) -> set[object]:
-    return {difference.fact for difference in changed.differences}
+    return {(difference.rule, difference.fact) for difference in changed.differences}
 
 
 def _id(changed: ChangedType) -> str:
@@ -83,22 +82,35 @@ def _id(changed: ChangedType) -> str:
 
 
 def _cause(sighted: _Sighted) -> Cause:
-    (old, new, *_), differences = sighted.changed.pair, sighted.changed.differences
-    effect = worst(view.effect for view in sighted.views) or "break"
-    gravest = worst(difference.effect for difference in differences)
-    texts = dict.fromkeys(d.text for d in differences if d.effect == gravest)
-    holder = sighted.changed.holder
-    name = callback_of(holder, new) if holder else subject(old)
-    text = f"{name} {some(list(texts), _DIFFERENCES_SHOWN)}"
-    if effect != "extension":
-        file, line = (holder or new).file, (holder or new).line
-        place = f" ({os.path.basename(file)}:{line})" if file and line else ""
-        edit = edits.between(old, new) if new.is_defined else ""
-        text = f"{name} {edit}{place}; {text}" if edit else text + place
+    (old, new, *_), holder = sighted.changed.pair, sighted.changed.holder
+    differences = sorted(sighted.changed.differences, key=_gravity)
+    gravest = min((d for view in sighted.views for d in view.differences), key=_gravity)
+    words = dict.fromkeys(d.words for d in differences if d.effect == differences[0].effect)
+    edit = edits.between(old, new) if new.is_defined and gravest.effect != "extension" else ""
     # An enumerator can travel as an int, and a virtual function is called without a symbol.
     is_compiled_in = old.kind == "enum" or (old.kind in RECORDS and bool(vtables.slots(old)))
     is_compiled_in |= old.kind == "function" and sighted.changed.pair.is_indirect
-    return Cause(effect, text, _id(sighted.changed), is_compiled_in=is_compiled_in)
+    rules = {d.rule for d in differences if d.effect != "extension"} - {gravest.rule}
+    if gravest.rule == OF_LAYOUT["moved"]:
+        rules -= set(OF_LAYOUT.values())
+    place, named = holder or new, holder or old
+    return Cause(
+        rule=gravest.rule,
+        effect=gravest.effect,
+        id=_id(sighted.changed),
+        subject=callback_of(holder, new) if holder else subject(old),
+        detail="; it ".join(filter(None, (edit, some(list(words), _DIFFERENCES_SHOWN)))),
+        header=os.path.basename(place.file) if place.file and place.line else None,
+        header_line=place.line or None,
+        doubt=gravest.doubt if RULES[gravest.rule].outcome == "breaks" else "",
+        is_compiled_in=is_compiled_in,
+        other_rules=tuple(sorted(rules)),
+        type_name=named.qualified if named.kind != "function" else "::".join(named.scope),
+    )
+
+
+def _gravity(difference: Difference) -> tuple[int, int]:
+    return EFFECTS.index(difference.effect), list(RULES).index(difference.rule)
 
 
 def _merged(causes: list[Cause]) -> Cause:
@@ -106,22 +118,14 @@ def _merged(causes: list[Cause]) -> Cause:
     ids = {cause.id for cause in causes}
     if len(ids) == 1:
         return first
-    others = counted(len(ids) - 1, "more instance")
-    return replace(first, text=f"{first.text}, with {others} of its template", id=_of_all(ids))
+    rules = {rule for cause in causes for rule in (cause.rule, *cause.other_rules)} - {first.rule}
+    detail = f"{first.detail}, with {counted(len(ids) - 1, 'more instance')} of its template"
+    return replace(first, detail=detail, id=of_instances(ids), other_rules=tuple(sorted(rules)))
 
 
-def _former_ids(sightings: Sequence[_Sighted]) -> set[str]:
-    """Those ids had the layout from debug information, and the rest from the headers."""
-    by_headers = {
-        former_identity(s.changed.pair, s.changed.differences) for s in sightings if s.in_headers
-    }
-    by_debug_information = {
-        former_identity(view.pair, s.changed.differences)
-        for s in sightings
-        for view in s.in_debug_information
-    }
-    return {_of_all(ids) for ids in (by_headers, by_debug_information) if ids}
-
-
-def _of_all(ids: set[str]) -> str:
-    return identify(sorted(ids)) if len(ids) > 1 else min(ids)
+def _former_ids(sightings: Sequence[_Sighted]) -> frozenset[str]:
+    return former_ids.of_types(
+        [s.changed for s in sightings],
+        [s.changed for s in sightings if s.in_headers],
+        [(view.pair, s.changed.differences) for s in sightings for view in s.in_debug_information],
+    )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from symtool.model.causes import EFFECTS, Effect
 from symtool.model.types import LONGEST_CHAIN, RECORDS, TAGGED, DataMember, Type, TypeTable
 from symtool.reconciler.types import layout
-from symtool.reconciler.types.differences import Difference, Pair, describe, worst
+from symtool.reconciler.types.differences import Difference, Pair, describe, found, worst
 from symtool.reconciler.types.exposure import Exposures
 
 _WHOLE_NUMBERS = ("integer", "enum")
@@ -27,6 +27,14 @@ class Match(NamedTuple):
     pairs: tuple[Pair, ...] = ()
 
 
+class Position(NamedTuple):
+    """Where a value stands: the rule for a change of its type, its key in ids, and its words."""
+
+    rule: str
+    key: object
+    words: str
+
+
 class Values:
     def __init__(self, new: TypeTable, exposures: Exposures, arch: str) -> None:
         self._arch = arch
@@ -36,7 +44,7 @@ class Values:
         self._depth = 0
 
     def changes(
-        self, what: str, old: Type, new: Type, is_indirect: bool = False
+        self, what: Position, old: Type, new: Type, is_indirect: bool = False
     ) -> Iterator[Difference | Pair]:
         effect, pairs = self.match(old, new, is_indirect)
         yield from pairs
@@ -44,7 +52,7 @@ class Values:
             yield _retyped(effect, what, old, new)
 
     def passed(
-        self, what: str, old: Type, new: Type, is_result: bool = False
+        self, what: Position, old: Type, new: Type, is_result: bool = False
     ) -> Iterator[Difference | Pair]:
         """Of a parameter or result, whose bytes must also travel the same way."""
         effect, pairs = self.match(old, new)
@@ -165,9 +173,9 @@ class Values:
         return Match(worst(effects), tuple(pair for match in matches for pair in match.pairs))
 
 
-def _retyped(effect: Effect, what: str, old: Type, new: Type) -> Difference:
-    text = f"changed {what}from {describe(old)} to {describe(new)}"
-    return Difference(effect, text, ("retyped", what.rstrip().rpartition(" ")[2], effect))
+def _retyped(effect: Effect, what: Position, old: Type, new: Type) -> Difference:
+    rule = what.rule if effect == "break" else "type-reinterpreted"
+    return found(rule, "retyped", what.key, what=what.words, old=describe(old), new=describe(new))
 
 
 def _between_scalars(old: Type, new: Type, is_in_buffer: bool) -> Effect | None:

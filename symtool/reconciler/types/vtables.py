@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from symtool.model.types import LONGEST_CHAIN, Method, Type
-from symtool.reconciler.types.differences import Difference, Pair, listed
+from symtool.reconciler.types.differences import Difference, Pair, found, listed
 from symtool.reconciler.types.layout import is_reserved_name
+
+_RULE = "virtual-slot-changed"
 
 
 def compare(old: Type, new: Type) -> Iterator[Difference | Pair]:
@@ -13,8 +15,7 @@ def compare(old: Type, new: Type) -> Iterator[Difference | Pair]:
     was, now = _destructor_slot(old), _destructor_slot(new)
     is_said = any(isinstance(r, Difference) and r.effect == "break" for r in results)
     if was is not None and was != now and not is_said:
-        text = "lost its virtual destructor" if now is None else "moved its virtual destructor"
-        yield Difference("break", text, ("destructor slot",))
+        yield found(_RULE, "destructor slot", verb="lost" if now is None else "moved")
 
 
 def _functions(old: Type, new: Type) -> Iterator[Difference | Pair]:
@@ -30,16 +31,14 @@ def _functions(old: Type, new: Type) -> Iterator[Difference | Pair]:
             method.name not in names or method.name[-1].isdigit()
         ):
             continue
-        what, heir = f"its virtual function {method.name}", after.get(was)
+        heir = after.get(was)
         if (slot := places.get(method.mangled, was)) != was:
-            text = f"moved {what} from slot {was} to {slot}"
-            yield Difference("break", text, ("virtual moved", method.name))
+            yield found(_RULE, "virtual moved", method.name, old=was, new=slot)
         elif heir is None:
             if is_whole:
-                yield Difference("break", f"lost {what}", ("virtual lost", method.name))
+                yield found(_RULE, "virtual lost", method.name)
         elif heir.name != method.name and (heir.name in old_names or method.name in names):
-            text = f"gave the slot of {what} to {heir.name}"
-            yield Difference("break", text, ("virtual replaced", method.name))
+            yield found(_RULE, "virtual replaced", method.name, new=heir.name)
         else:
             # It is called through a pointer.
             yield Pair(method.type, heir.type, is_indirect=True)
@@ -49,8 +48,7 @@ def _functions(old: Type, new: Type) -> Iterator[Difference | Pair]:
         if method.mangled not in old_places and slot not in before and is_whole
     ]
     if appended:
-        text = f"gained the virtual function {listed(appended)}, which programs' subclasses lack"
-        yield Difference("undecided", text, ("virtual appended",))
+        yield found("virtual-function-added", "virtual appended", names=listed(appended))
 
 
 def declared(record: Type) -> list[Method]:

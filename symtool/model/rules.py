@@ -1,0 +1,482 @@
+"""Every kind of finding: its name, its outcome and its explanation. A released name stays.
+
+docs/rules.md is made from this table, and tests/rules/ has an old and a new release for each row.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from symtool.system.errors import SymtoolError
+from symtool.system.text import excerpt
+
+# The worst comes first. Advice fails only under --strict.
+Outcome = Literal["breaks", "review", "advice", "harmless"]
+OUTCOMES: tuple[Outcome, ...] = ("breaks", "review", "advice", "harmless")
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """A kind of finding. `outcome` is the worst that it can have."""
+
+    name: str
+    outcome: Outcome
+    # What the report counts, such as "new symbol(s)".
+    noun: str = field(repr=False)
+    # What changed, why a program can notice, and what to do.
+    change: str
+    harm: str
+    remedy: str
+    example: str
+    # False where the package fails to build, whatever the maintainer decides.
+    can_be_allowed: bool = True
+
+
+def named(name: str) -> Rule:
+    """The rule of that name. An unknown name is an error."""
+    if name not in RULES:
+        from difflib import get_close_matches
+
+        similar = get_close_matches(name[:50], RULES, 1)
+        hint = f"did you mean '{similar[0]}'?" if similar else "'symtool rules' lists them"
+        raise SymtoolError(f"no rule is called {excerpt(name)}; {hint}")
+    return RULES[name]
+
+
+# Explanations: why a finding needs review although its rule can be a break.
+DOUBTS = {
+    "private": "Only inline code can depend on a private member.",
+    "reserved": "The member is named as reserved space, though it does not behave as such.",
+    "allocation": "It matters only if programs allocate or copy one.",
+    "indirect": "Programs may never look inside this type.",
+    "foreign": "The type is another library's, and programs only hold a pointer to it.",
+    "reused": "Its bytes now belong to something else, which may mean the same.",
+    "mask": "It looks like a mask of all flags.",
+    "end-marker": "It looks like an end marker.",
+    "setting": "It may be a setting and not a code.",
+    "ignorable": "Whoever is called can ignore arguments at the end.",
+    "inferred": "Debug information does not say for certain.",
+    "extensible": "A class can gain virtual functions or bases that no old program misses.",
+}
+
+_UNDO = "Ask upstream to undo the change or to raise the SONAME."
+_ACCEPT = "If no program can be affected, record that with 'symtool accept'."
+_UPDATE = "Run 'symtool update'."
+
+# Explanations: the rules. Where one type has several findings, the earlier rule names them.
+_TABLE = (
+    Rule(
+        "library-removed",
+        "breaks",
+        "lost library(s)",
+        "The previous release shipped a SONAME that this package no longer has or depends on.",
+        "A program that needs it no longer starts.",
+        "Ship the library again, depend on the package that has it now, or rename the package.",
+        "- usr/lib/libfoo-util.so.1",
+    ),
+    Rule(
+        "soname-changed",
+        "breaks",
+        "new SONAME(s)",
+        "The SONAME changed, but the package kept its name, so it replaces the old library.",
+        "A program that needs the old SONAME no longer starts.",
+        "Rename the package in debian/control, build again, and run 'symtool transition'.",
+        "- libfoo1 ships libfoo.so.1\n+ libfoo1 ships libfoo.so.2",
+    ),
+    Rule(
+        "library-misplaced",
+        "breaks",
+        "misplaced library(s)",
+        "The library is installed in a directory where the dynamic loader does not look.",
+        "A program that needs it no longer starts.",
+        "Correct the install path in debian/rules or in the .install file.",
+        "- usr/lib/libfoo.so.1\n+ usr/lib/usr/lib/libfoo.so.1",
+        can_be_allowed=False,
+    ),
+    Rule(
+        "symbol-removed",
+        "breaks",
+        "lost symbol(s)",
+        "The library no longer exports a function or variable that programs could use.",
+        "A program that uses one stops with an undefined symbol.",
+        f"{_UNDO} Otherwise add Breaks for the packages that import it, and record the removal "
+        "with 'symtool update --accept-removals', or with 'symtool accept' if there is no file.",
+        "- int foo_reset(void);",
+    ),
+    Rule(
+        "symbol-kind-changed",
+        "breaks",
+        "symbol(s) of another kind",
+        "A function became a variable or the reverse, or a variable became thread-local.",
+        "Old programs call data, or read code.",
+        _UNDO,
+        "- int foo_level;\n+ int foo_level(void);",
+    ),
+    Rule(
+        "variable-resized",
+        "breaks",
+        "resized variable(s)",
+        "An exported variable, vtable or typeinfo has another size.",
+        "An old program holds a copy of the old size, which the library then uses too.",
+        f"{_UNDO} {_ACCEPT}",
+        "- const char *foo_names[4];\n+ const char *foo_names[6];",
+    ),
+    Rule(
+        "member-moved",
+        "breaks",
+        "type(s) with moved members",
+        "A member of a struct or class is at another offset.",
+        "Old programs read and write the member at its old offset.",
+        f"Ask upstream to add new members at the end, or to raise the SONAME. {_ACCEPT}",
+        "- struct msg { int id; int tag; };\n+ struct msg { int id; long when; int tag; };",
+    ),
+    Rule(
+        "member-removed",
+        "breaks",
+        "type(s) that lost members",
+        "A struct or class lost a member, and nothing with the same meaning took its place.",
+        "Old programs still read and write those bytes.",
+        f"{_UNDO} {_ACCEPT}",
+        "- struct msg { int id; int tag; };\n+ struct msg { int id; };",
+    ),
+    Rule(
+        "member-retyped",
+        "breaks",
+        "type(s) with retyped members",
+        "A member has a type of another size or representation, or a bit-field another width.",
+        "Old programs read and write the member as the old type.",
+        f"{_UNDO} {_ACCEPT}",
+        "- struct box { int width; };\n+ struct box { float width; };",
+    ),
+    Rule(
+        "base-class-changed",
+        "breaks",
+        "class(es) with other bases",
+        "A base class went, was replaced or became virtual, or virtual bases changed places.",
+        "Old programs find the base class and its virtual functions in the wrong place.",
+        _UNDO,
+        "- struct File : Stream {};\n+ struct File : virtual Stream {};",
+    ),
+    Rule(
+        "virtual-slot-changed",
+        "breaks",
+        "class(es) with moved virtual functions",
+        "A virtual function or destructor went, or is in another slot of the vtable.",
+        "Old programs call by slot number, so they reach another function.",
+        _UNDO,
+        "- struct Store { virtual int get(); };\n"
+        "+ struct Store { virtual int put(); virtual int get(); };",
+    ),
+    Rule(
+        "size-changed",
+        "breaks",
+        "resized type(s)",
+        "A struct, class, union or enum has another size.",
+        "Old programs allocate, copy and index it with the old size.",
+        f"{_UNDO} If only the library allocates it, record that with an [[allow]] for the type.",
+        "- struct stats { long sent; };\n+ struct stats { long sent, lost; };",
+    ),
+    Rule(
+        "alignment-changed",
+        "breaks",
+        "realigned type(s)",
+        "A type or variable needs another alignment.",
+        "Old programs place it at addresses that the library may now fault on.",
+        f"{_UNDO} {_ACCEPT}",
+        "- struct vec { float x[4]; };\n+ struct vec { _Alignas(16) float x[4]; };",
+    ),
+    Rule(
+        "passing-changed",
+        "breaks",
+        "type(s) that are passed differently",
+        "A type that is passed by value now travels in other registers, or in memory.",
+        "Old programs put the argument where the library no longer looks.",
+        _UNDO,
+        "- struct Id { long n; };\n+ struct Id { long n; ~Id(); };",
+    ),
+    Rule(
+        "enumerator-changed",
+        "breaks",
+        "renumbered enum(s)",
+        "An enumerator has another value.",
+        "Old programs have the old value compiled in, and it now means something else.",
+        f"Ask upstream to add new enumerators at the end, or to raise the SONAME. {_ACCEPT}",
+        "- enum mode { READ, WRITE };\n+ enum mode { READ, PEEK, WRITE };",
+    ),
+    Rule(
+        "constant-changed",
+        "breaks",
+        "changed constant(s)",
+        "A macro or const variable that is one of a family of flags or codes has another value.",
+        "Old programs have the old value compiled in, and it now means something else.",
+        f"{_UNDO} {_ACCEPT}",
+        "- #define FOO_WRITE 2\n+ #define FOO_WRITE 4",
+    ),
+    Rule(
+        "parameters-changed",
+        "breaks",
+        "function(s) with other parameters",
+        "A function or callback has more, fewer or other parameters, or is called in another way.",
+        "Old programs pass the old arguments, which the library misreads.",
+        _UNDO,
+        "- int foo_scale(int by);\n+ int foo_scale(double by);",
+    ),
+    Rule(
+        "result-changed",
+        "breaks",
+        "function(s) with another result",
+        "A function or callback returns a type of another size or representation.",
+        "Old programs read the result as the old type.",
+        _UNDO,
+        "- int foo_length(void);\n+ double foo_length(void);",
+    ),
+    Rule(
+        "type-changed",
+        "breaks",
+        "retyped typedef(s) or variable(s)",
+        "A typedef or an exported variable has a type of another size or representation.",
+        "Old programs read and write the value as the old type.",
+        _UNDO,
+        "- typedef float real;\n+ typedef double real;",
+    ),
+    Rule(
+        "type-reinterpreted",
+        "review",
+        "value(s) of another type",
+        "A parameter, result, member or variable keeps its size, but has another sign or type.",
+        "Some values may now mean something else to the library than to old programs.",
+        f"Check which values programs use. {_ACCEPT}",
+        "- int foo_seek(int offset);\n+ int foo_seek(unsigned offset);",
+    ),
+    Rule(
+        "parameters-reordered",
+        "review",
+        "function(s) with reordered parameters",
+        "Parameters of the same types swapped their names.",
+        "Old programs pass the arguments in the old order.",
+        f"Check whether the code changed, or only the header. {_ACCEPT}",
+        "- int foo_move(int x, int y);\n+ int foo_move(int y, int x);",
+    ),
+    Rule(
+        "array-parameter-grew",
+        "review",
+        "function(s) with a longer array",
+        "A parameter that is written as an array has more items.",
+        "The library may read or write past the end of an old program's array.",
+        f"{_UNDO} {_ACCEPT}",
+        "- void foo_hash(char out[16]);\n+ void foo_hash(char out[32]);",
+    ),
+    Rule(
+        "enumerator-removed",
+        "review",
+        "enum(s) that lost a value",
+        "An enumerator went, and no other has its value.",
+        "Old programs may still pass that value, or wait for it.",
+        f"Check what the library does with the old value. {_ACCEPT}",
+        "- enum mode { READ, WRITE, SYNC };\n+ enum mode { READ, WRITE };",
+    ),
+    Rule(
+        "virtual-function-added",
+        "review",
+        "class(es) with new virtual functions",
+        "A class gained a virtual function after the existing ones.",
+        "A class that an old program derives from it lacks the new slot.",
+        f"Check whether programs derive from the class. {_ACCEPT}",
+        "- struct Store { virtual int get(); };\n"
+        "+ struct Store { virtual int get(); virtual int put(); };",
+    ),
+    Rule(
+        "variable-became-const",
+        "review",
+        "variable(s) that became const",
+        "An exported variable became const.",
+        "An old program that assigns to it can crash.",
+        f"Check whether programs assign to it. {_ACCEPT}",
+        "- extern int foo_debug;\n+ extern const int foo_debug;",
+    ),
+    Rule(
+        "type-became-opaque",
+        "review",
+        "type(s) that became opaque",
+        "The headers no longer define a struct or class that they used to define.",
+        "Old programs know the old layout, and the headers no longer show whether it holds.",
+        f"Compare the definitions in the source. {_ACCEPT}",
+        "- struct conn { int fd; };\n+ struct conn;",
+    ),
+    Rule(
+        "symbol-missing",
+        "review",
+        "listed symbol(s) that the build lacks",
+        "The symbols file requires a symbol that the build lacks, and that no old program is "
+        "known to need.",
+        "dpkg-gensymbols fails the build until the file is updated.",
+        "Run 'symtool update' with --mark-optional for inline code, --mark-private for internals, "
+        "or --accept-removals for the rest.",
+        "- std::vector<int>::push_back(int const&), which the compiler now inlines",
+        can_be_allowed=False,
+    ),
+    Rule(
+        "symbol-missing-on-architecture",
+        "review",
+        "symbol(s) that some architectures lack",
+        "The symbols file requires a name on an architecture that lacks it or spells it otherwise.",
+        "dpkg-gensymbols fails the build there until the file is updated.",
+        _UPDATE,
+        "  void foo(size_t) is _Z3foom on amd64, and _Z3fooj on armhf",
+        can_be_allowed=False,
+    ),
+    Rule(
+        "line-misspelled",
+        "review",
+        "misspelled line(s)",
+        "A line names a symbol that the library exports, in a spelling that dpkg does not match.",
+        "dpkg-gensymbols fails the build until the file is updated.",
+        _UPDATE,
+        "- (symver)FOO_1@FOO_1 1.0\n+ (symver)FOO_1 1.0",
+        can_be_allowed=False,
+    ),
+    Rule(
+        "library-missing",
+        "review",
+        "listed library(s) that the build lacks",
+        "The symbols file lists a library that has moved, has a new SONAME or is no longer built.",
+        "The package ships a wrong symbols file or none, so programs get the wrong dependency.",
+        "Run 'symtool transition', or 'symtool update --accept-removals' if it is gone for good.",
+        "  debian/libfoo1.symbols lists libfoo.so.1, and libfoo2 ships libfoo.so.2",
+        can_be_allowed=False,
+    ),
+    Rule(
+        "file-misnamed",
+        "review",
+        "library(s) whose symbols file is not used",
+        "The library's symbols file is named after a package that debian/control no longer has.",
+        "The package ships no symbols file, so nothing checks its symbols any more.",
+        "Run 'symtool transition'.",
+        "  debian/libfoo1.symbols is there, but the package is now libfoo2",
+        can_be_allowed=False,
+    ),
+    Rule(
+        "soname-raised",
+        "review",
+        "new SONAME(s)",
+        "'symtool diff' compared two libraries with different SONAMEs, in different packages.",
+        "Old programs keep the old library, and need a rebuild to get the new one.",
+        "Plan a transition. The other findings show what programs may have to adapt to.",
+        "- libfoo1 ships libfoo.so.1\n+ libfoo2 ships libfoo.so.2",
+        can_be_allowed=False,
+    ),
+    Rule(
+        "minimum-version-too-low",
+        "advice",
+        "minimum version(s) that are too low",
+        "A symbol is new, but the previous release satisfies the minimum version on its line.",
+        "A program that uses it can be installed with the old library, and then fails.",
+        _UPDATE,
+        "- foo_new@Base 1.0\n+ foo_new@Base 2.0",
+    ),
+    Rule(
+        "member-added",
+        "advice",
+        "type(s) with new members",
+        "A struct or class has a new member in padding or in reserved space.",
+        "Old programs are not affected, but a new program that uses it needs this release.",
+        "Run 'symtool update' to raise the minimum version of the symbols that take the type.",
+        "- struct opts { int a; int reserved; };\n+ struct opts { int a; int b; };",
+    ),
+    Rule(
+        "enumerator-added",
+        "advice",
+        "enum(s) with new values",
+        "An enum has a new enumerator, and the others keep their values.",
+        "Old programs are not affected, but a new program that passes it needs this release.",
+        "Run 'symtool update' to raise the minimum version of the symbols that take the enum.",
+        "- enum mode { READ };\n+ enum mode { READ, WRITE };",
+    ),
+    Rule(
+        "result-added",
+        "advice",
+        "function(s) with a new result",
+        "A function that returned nothing now returns a number or a pointer.",
+        "Old programs ignore the result, but a new program that reads it needs this release.",
+        "Run 'symtool update' to raise the function's minimum version.",
+        "- void foo_flush(void);\n+ int foo_flush(void);",
+    ),
+    Rule(
+        "symbol-added",
+        "advice",
+        "new symbol(s)",
+        "The library exports a symbol that the symbols file, or the previous release, lacks.",
+        "Without a line, it gets the version of each new build, so dependencies are too strict.",
+        _UPDATE,
+        "+ int foo_new(void);",
+        can_be_allowed=False,
+    ),
+    Rule(
+        "minimum-version-changed",
+        "advice",
+        "new minimum version(s)",
+        "A symbol is back after it went missing, or 'bump' or 'history' gave it another version.",
+        "Programs that use it must not be installed with a release that lacks it.",
+        "Run 'symtool update' for a symbol that is back.",
+        "- #MISSING: 1.1-1# foo_old@Base 1.0\n+ foo_old@Base 1.2",
+        can_be_allowed=False,
+    ),
+    Rule(
+        "architectures-differ",
+        "advice",
+        "symbol(s) that differ by architecture",
+        "A symbol is on other architectures than its line says, or is spelled otherwise on some.",
+        "dpkg-gensymbols counts it as new there, so dependencies are too strict.",
+        _UPDATE,
+        "- (arch=amd64)foo_fast@Base 1.0\n+ (arch=amd64 arm64)foo_fast@Base 1.0",
+        can_be_allowed=False,
+    ),
+    Rule(
+        "library-added",
+        "advice",
+        "new library(s)",
+        "The package ships a library that the symbols file, or the previous release, lacks.",
+        "Without lines for it, programs depend on the version of each new build.",
+        "Run 'symtool update', or 'symtool transition' if it takes the place of another.",
+        "+ usr/lib/libfoo-extra.so.1",
+        can_be_allowed=False,
+    ),
+    Rule(
+        "development-file-removed",
+        "advice",
+        "lost development file(s)",
+        "The -dev package no longer ships a header, a .pc file or a CMake file.",
+        "Programs that are already built keep working, but their source may no longer build.",
+        "Install the file again, or test-build the reverse dependencies.",
+        "- usr/include/foo/tls.h",
+    ),
+    Rule(
+        "optional-symbol-removed",
+        "harmless",
+        "lost optional symbol(s)",
+        "A symbol that is tagged optional is gone, and nothing shows that programs need it.",
+        "No old program is known to use it, and dpkg-gensymbols passes the build.",
+        "Nothing is needed. 'symtool update --accept-removals' marks the line as missing.",
+        "- (optional)foo_helper@Base 1.0",
+    ),
+    Rule(
+        "incidental-symbol-removed",
+        "harmless",
+        "lost internal symbol(s)",
+        "A template instance, an inline function or an undeclared internal is no longer exported.",
+        "Each program has its own copy, or had no way to name it.",
+        "Nothing is needed. 'symtool hide' can keep such symbols from being exported.",
+        "- std::vector<int>::push_back(int const&)",
+    ),
+    Rule(
+        "tags-changed",
+        "harmless",
+        "line(s) with other tags",
+        "'symtool tag' or 'symtool update --mark-existing' changed the tags of a line.",
+        "The library is the same, so programs do not notice.",
+        "Nothing is needed.",
+        "- foo_helper@Base 1.0\n+ (optional=private)foo_helper@Base 1.0",
+    ),
+)
+# End of the explanations.
+
+RULES = {rule.name: rule for rule in _TABLE}

@@ -1,0 +1,46 @@
+"""The first step of every command that reads builds: it scans them and fetches their baselines."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+from symtool.evidence.collector import EvidenceCollector, collect
+from symtool.model.build import Build
+from symtool.model.diagnostics import Diagnostics
+from symtool.planning.predictor import Predictor
+from symtool.planning.types import TypeReader
+from symtool.project import grouping
+from symtool.project.project import Project
+from symtool.system.cache import Cache
+
+NO_LIBRARY = "no public shared library found in the builds"
+
+
+@dataclass(frozen=True)
+class Inputs:
+    project: Project
+    builds: Sequence[Build]
+    baselines: Sequence[Build]
+    collector: EvidenceCollector
+    types: TypeReader
+    predictor: Predictor
+    diagnostics: Diagnostics
+    cache: Cache
+
+    @cached_property
+    def packages(self) -> dict[str, list[Build]]:
+        return grouping.by_package(self.builds, self.project, self.baselines)
+
+
+@contextmanager
+def gathered(project: Project, needs_builds: bool = True) -> Iterator[Inputs]:
+    """The inputs serve until the `with` statement ends, and with it the hold on the cache."""
+    diagnostics = Diagnostics(project.options.on_error)
+    with Cache(is_kept=project.options.keeps_cache) as cache:
+        project, builds = project.with_builds(needs_builds, diagnostics.fail, cache)
+        collector = collect(project, builds, diagnostics, cache)
+        baselines, headers = collector.baselines, collector.headers
+        types = TypeReader(project, builds, baselines, headers, diagnostics)
+        predictor = Predictor(project, headers, diagnostics)
+        yield Inputs(project, builds, baselines, collector, types, predictor, diagnostics, cache)

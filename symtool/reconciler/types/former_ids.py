@@ -1,0 +1,62 @@
+"""The ids that earlier releases of symtool printed. They go on accepting what they accepted."""
+
+from collections.abc import Sequence
+
+from symtool.model.causes import identify
+from symtool.reconciler.types.comparison import ChangedType
+from symtool.reconciler.types.differences import Difference, Fact, Pair
+from symtool.reconciler.types.identity import laid_out, of_instances, subject_and_facts
+
+# How the first ids spelled what only headers show.
+_FIRST_WORDING = {
+    "width": "changed its member {} from {} to {} bits",
+    "alignment": "changed its alignment from {} to {} bytes",
+    "destructor": "{} a destructor or copy constructor, which changes how it is passed",
+    "convention": "changed its calling convention",
+    "reordered": "reordered its parameters to ({})",
+}
+# What those ids were blind to. A change that has any of it was not the one accepted.
+_UNSEEN_AT_FIRST = {"bit-field", "attribute", "copying", "read-only", "destructor slot", "bound"}
+_NATURES = {"FUNC": "a function", "OBJECT": "a variable", "TLS": "a thread-local variable"}
+
+
+def of_types(
+    instances: Sequence[ChangedType],
+    in_headers: Sequence[ChangedType],
+    in_debug_information: Sequence[tuple[Pair, Sequence[Difference]]],
+) -> frozenset[str]:
+    """The first ids had the layout from either source. The second had the declarations."""
+    generations = (
+        {_first(changed.pair, changed.differences) for changed in in_headers},
+        {_first(*view) for view in in_debug_information},
+        {identify(*subject_and_facts(c.pair, set(map(_second, c.differences)))) for c in instances},
+    )
+    return frozenset(of_instances(ids) for ids in generations if ids)
+
+
+def of_constants(facts: object) -> frozenset[str]:
+    return frozenset([identify("constants", facts)])
+
+
+def of_export(symbol: str, old: str | int, new: str | int) -> frozenset[str]:
+    """`old` and `new` are its ELF types, or its sizes."""
+    return frozenset([identify(symbol, _NATURES.get(str(old), old), _NATURES.get(str(new), new))])
+
+
+def _first(pair: Pair, differences: Sequence[Difference]) -> str:
+    beyond_layout = sorted(
+        _FIRST_WORDING.get(str(kind), str(kind)).format(*details)
+        for kind, *details in (difference.fact for difference in differences)
+        if kind in _FIRST_WORDING or kind in _UNSEEN_AT_FIRST
+    )
+    return identify("::".join(pair.old.path), laid_out(pair.old), laid_out(pair.new), beyond_layout)
+
+
+def _second(difference: Difference) -> Fact:
+    """A change of type had its severity in the id, and the last word for its place."""
+    kind, *names = difference.fact
+    effect = "undecided" if difference.rule == "type-reinterpreted" else "break"
+    if kind == "retyped":
+        word = str(difference.values["what"]).rpartition(" ")[2]
+        return kind, "" if (*names, word) == ("typedef", "type") else word, effect
+    return (kind, *names, effect) if kind == "replaced" else difference.fact

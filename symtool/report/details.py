@@ -1,0 +1,130 @@
+"""The lines that stand below a finding's title."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from symtool.model.causes import Cause
+from symtool.model.changes import Change
+from symtool.model.names import without_node
+from symtool.model.rules import DOUBTS, RULES
+from symtool.report import findings
+from symtool.report.findings import Reported
+from symtool.system.text import some
+
+_STRING = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >"
+_LEGEND = "(x built, p predicted, . absent)"
+_SIGNS = {"removed": "-", "added": "+", "bump": "^", "tag": "~"}
+_NAMES_SHOWN = 3
+LISTED_BY_ALL = "(--all lists them)"
+
+
+class Detail(NamedTuple):
+    """Prose is wrapped. A line of a list is cut short instead, and keeps its `end`."""
+
+    text: str
+    end: str = ""
+    is_prose: bool = True
+
+
+def title(finding: Reported) -> str:
+    cause, first = finding.cause, finding.changes[0]
+    if cause:
+        return _shortened(cause.subject) + _place(cause.header, cause.header_line)
+    if not first.symbol:
+        return " in ".join(filter(None, (first.soname, first.package)))
+    noise = sum(change.category != "interface" for change in finding.changes)
+    aside = f" ({noise:,} not interface)" if noise and finding.label != "harmless" else ""
+    return f"{findings.counted_as(finding.rule, finding.size)} in {first.soname}{aside}"
+
+
+def lines(
+    finding: Reported, most: int | None, successors: Mapping[str | None, Change], with_harm: bool
+) -> Iterator[Detail]:
+    """`most` limits each list. `with_harm`: say how old programs meet the change."""
+    cause, changes = finding.cause, finding.changes
+    if cause:
+        yield Detail(
+            f"It {_shortened(cause.detail)}." if len(cause.names) < 2 else f"They {cause.detail}."
+        )
+    elif not changes[0].symbol:
+        yield from (Detail(_sentence(change.reason), _line(change)) for change in changes)
+    else:
+        shown = changes[:most]
+        yield from _table(shown) if findings.is_uneven(changes[0]) else _list(shown, successors)
+        if rest := len(changes) - len(shown):
+            yield Detail(f"and {rest:,} more {LISTED_BY_ALL}")
+    said = [RULES[finding.rule].harm] if with_harm and finding.fails else []
+    said += _reach(cause, changes, most) if cause else []
+    users = sorted({user for change in changes for user in change.used_by})
+    if users and finding.fails:
+        said.append(f"Used by {some(users, _NAMES_SHOWN if most else len(users))}.")
+    if reason := finding.decided.accepted:
+        said.append(f"{'Allowed' if finding.decided.is_allowed else 'Accepted'}: {reason}")
+    yield from [Detail(" ".join(said))] if said else ()
+
+
+def _reach(cause: Cause, changes: Sequence[Change], most: int | None) -> Iterator[str]:
+    names = {_shortened(without_node(c.demangled)) for c in changes if c.demangled}
+    listed = some(sorted(names, key=lambda name: (len(name), name)), 2 if most else len(names))
+    yield from [DOUBTS[cause.doubt]] if cause.doubt and cause.needs_decision else ()
+    if raised := {change.minver for change in changes if change.kind == "bump" and change.minver}:
+        yield f"Programs that use {listed} need version {min(raised)}."
+    elif not names:
+        yield "No exported symbol names it."
+    elif len(names) > 1 or min(names).partition("(")[0] != cause.subject.removesuffix("()"):
+        yield f"It reaches {listed}."
+
+
+def _list(changes: Sequence[Change], successors: Mapping[str | None, Change]) -> Iterator[Detail]:
+    for change in changes:
+        name, notes = (
+            change.demangled,
+            [*change.notes] or [change.reason] * (not change.category_reason),
+        )
+        if change.kind == "removed" and (successor := successors.get(change.counterpart)):
+            name, notes = f"{name} -> {successor.demangled}", [*change.notes]
+        end = _place(change.header, change.header_line)
+        end += f"  {change.minver}" if change.kind in ("added", "bump") and change.minver else ""
+        yield Detail(f"{_SIGNS[change.kind]} {_shortened(name or '')}", end + _line(change), False)
+        if change.category != "interface":
+            notes.append(f"{change.category}: {change.category_reason}")
+        elif change.used_by and len(changes) > 1:
+            notes.append(f"imported by {some(change.used_by, _NAMES_SHOWN)}")
+        elif not change.used_by and not change.header:
+            notes.append(change.category_reason)
+        notes += [f"predicted for {' '.join(change.predicted_on)}"] if change.predicted_on else []
+        if remark := "; ".join(filter(None, notes)):
+            yield Detail(f"    {remark}", is_prose=False)
+
+
+def _table(changes: Sequence[Change]) -> Iterator[Detail]:
+    arches = sorted({arch for c in changes for arch in (*c.architectures, *c.absent_on)})
+    yield Detail(f"{' '.join(arches)}  {_LEGEND}", is_prose=False)
+    lacking = {change.symbol: change.absent_on for change in changes}
+    for change in changes:
+        elsewhere = (*change.predicted_on, *lacking.get(change.twin, ()))
+        marks = dict.fromkeys(elsewhere if change.predicted_on and change.twin else (), "p")
+        marks |= dict.fromkeys(change.absent_on, ".")
+        marks |= {a: "p" if a in change.predicted_on else "x" for a in change.architectures}
+        cells = " ".join(marks.get(arch, "").center(len(arch)) for arch in arches)
+        source = "predicted" if change.twin or change.absent_on else "not predictable"
+        remark = ", ".join(["twin"] * bool(change.twin) + [source] * bool(change.predicted_on))
+        name = _shortened(change.demangled or "")
+        yield Detail(f"{cells}  {name}", (remark and f"  ({remark})") + _line(change), False)
+
+
+def _shortened(name: str) -> str:
+    return name.replace(_STRING, "std::string")
+
+
+def _sentence(text: str) -> str:
+    """A name keeps its case."""
+    return f"{text[0].upper()}{text[1:]}." if text.partition(" ")[0].isalpha() else f"{text}."
+
+
+def _place(header: str | None, line: int | None) -> str:
+    return f" ({header}:{line})" if header else ""
+
+
+def _line(change: Change) -> str:
+    return f"  {change.file}:{change.line}" if change.line else ""

@@ -1,0 +1,102 @@
+"""Groups changes into the report's findings: one for each cause, and one for each other rule."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from symtool.model.causes import OUTCOME_OF, Cause
+from symtool.model.changes import Change
+from symtool.model.rules import OUTCOMES, RULES
+
+LABELS = ("breaks", "review", "advice", "accepted", "harmless")
+
+
+class Reported(NamedTuple):
+    """One finding of the report. `label` is its outcome, or "accepted"."""
+
+    label: str
+    rule: str
+    id: str
+    cause: Cause | None
+    changes: Sequence[Change]
+
+    @property
+    def fails(self) -> bool:
+        return self.label in LABELS[:2]
+
+    @property
+    def size(self) -> int:
+        return 1 if self.cause else len(self.changes)
+
+    @property
+    def decided(self) -> Cause | Change:
+        """What holds the maintainer's reason."""
+        return self.cause or self.changes[0]
+
+
+def of(changes: Sequence[Change]) -> list[Reported]:
+    """The worst comes first."""
+    lost = {change.symbol for change in changes if change.kind == "removed" and change.counterpart}
+    groups: dict[object, list[tuple[Change, Cause | None]]] = defaultdict(list)
+    for change in changes:
+        for cause in change.causes:
+            groups[change.package, cause.id, cause.effect, cause.accepted].append((change, cause))
+        # A new signature is shown on the line of the one that it replaces.
+        if not change.causes and not (change.kind == "added" and change.counterpart in lost):
+            library, is_partial = (change.package, change.soname), is_uneven(change)
+            key = library, change.rule, change.outcome, change.id, change.accepted, is_partial
+            groups[key].append((change, None))
+    order = list(RULES)
+    findings = (
+        _reported([change for change, _ in group], group[0][1]) for group in groups.values()
+    )
+    return sorted(findings, key=lambda f: (LABELS.index(f.label), order.index(f.rule), _rank(f)))
+
+
+def is_uneven(change: Change) -> bool:
+    """Whether it is about the architectures that have a symbol."""
+    return change.kind == "arch" or (change.kind == "added" and bool(change.absent_on))
+
+
+def counted_as(rule: str, count: int) -> str:
+    """Such as "3 new symbols"."""
+    noun = RULES[rule].noun
+    if count == 1:
+        return "1 " + noun.replace("(s)", "").replace("(es)", "").replace("that are", "that is")
+    plural = noun.replace("y(s)", "ies").replace("(es)", "es").replace("(s)", "s")
+    return f"{count:,} {plural}"
+
+
+def counts(findings: Iterable[Reported]) -> list[str]:
+    sizes: Counter[tuple[str, str]] = Counter()
+    for finding in findings:
+        settled = "covered by [[allow]]" if finding.decided.is_allowed else "accepted"
+        sizes[finding.rule, f" ({settled})" if finding.decided.accepted else ""] += finding.size
+    return [counted_as(rule, size) + settled for (rule, settled), size in sizes.items()]
+
+
+def _reported(changes: Sequence[Change], cause: Cause | None) -> Reported:
+    first, label = changes[0], min((change.outcome for change in changes), key=OUTCOMES.index)
+    if not cause:
+        # A constructor is exported in variants that read alike.
+        unique = {(c.demangled, c.architectures, c.reason): c for c in reversed(changes)}
+        listed = sorted(unique.values(), key=_importance)
+        is_accepted = first.accepted and label == "harmless"
+        return Reported(
+            "accepted" if is_accepted else label, first.rule, first.id or "", None, listed
+        )
+    if cause.needs_decision:
+        label = max(label, OUTCOME_OF[cause.effect], key=OUTCOMES.index)
+    elif not any(change.kind == "bump" for change in changes):
+        return Reported("accepted", cause.rule, cause.id, cause, changes)
+    return Reported(label, cause.rule, cause.id, cause, changes)
+
+
+def _importance(change: Change) -> tuple[object, ...]:
+    is_noise = change.category != "interface"
+    return not change.users, is_noise, change.twin is not None, change.demangled or ""
+
+
+def _rank(finding: Reported) -> tuple[int, int]:
+    users = {user for change in finding.changes for user in change.used_by}
+    return -len(users), -len(finding.changes)
