@@ -1,0 +1,164 @@
+"""An old and a new release for each rule. {{OLD|NEW}} differs between them."""
+
+import shutil
+
+from releases import releases
+from support import HEADER, functions, source_package, write
+
+TAKE = "int f(struct s *s) { return 0; }"
+VIRTUAL = "S::S() {} int S::a() { return 1; } {{|int S::b() { return 2; } }}"
+
+
+def struct(members):
+    return f"struct s {{ {members} }}; int f(struct s *);", TAKE
+
+
+def function(declaration):
+    return f"{declaration};", f"{declaration} {{}}"
+
+
+def enum(values):
+    return f"enum e {{ {values} }}; int f(enum e);", "int f(enum e e) { return e; }"
+
+
+# The header and the code.
+C = {
+    "symbol-removed": ("int a(void){{, b(void)|}};", "int a(void) {} {{int b(void) {} |}}"),
+    "symbol-added": ("int a(void){{|, b(void)}};", "int a(void) {} {{|int b(void) {} }}"),
+    "incidental-symbol-removed": ("int a(void);", "int a(void) {} {{int inner(void) {} |}}"),
+    "symbol-kind-changed": ("{{extern int x|int x(void)}};", "{{int x = 1;|int x(void) {} }}"),
+    "variable-resized": ("extern int table[];", "int table[{{2|4}}] = {1};"),
+    "member-moved": struct("int id; {{|long when;}} int tag;"),
+    "member-removed": struct("int id; {{int tag;|}}"),
+    "member-retyped": struct("{{int|float}} width;"),
+    "member-added": struct("int a; int {{reserved|b}};"),
+    "size-changed": struct("long sent{{|, lost}};"),
+    "alignment-changed": struct("{{|_Alignas(16)}} float x[4];"),
+    "type-became-opaque": ("struct s {{{ int fd; } |}}; int f(struct s *);", TAKE),
+    "enumerator-changed": enum("READ, {{|PEEK,}} WRITE"),
+    "enumerator-removed": enum("READ, WRITE{{, SYNC|}}"),
+    "enumerator-added": enum("READ{{|, WRITE}}"),
+    "constant-changed": (
+        "#define F_READ 1\n#define F_WRITE {{2|8}}\n#define F_SYNC 4\nint f(int);",
+        "int f(int flags) { return flags; }",
+    ),
+    "parameters-changed": function("int f({{int|double}} by)"),
+    "parameters-reordered": function("int f({{int x, int y|int y, int x}})"),
+    "array-parameter-grew": function("void f(char out[{{16|32}}])"),
+    "result-changed": function("{{int|double}} f(void)"),
+    "result-added": function("{{void|int}} f(void)"),
+    "type-reinterpreted": function("int f({{int|unsigned}} offset)"),
+    "type-changed": ("typedef {{float|double}} real; int f(real);", "int f(real r) {}"),
+    "variable-became-const": ("extern {{|const}} int debug;", "{{|const}} int debug = 1;"),
+}
+CXX = {
+    "base-class-changed": (
+        "struct B { int x; }; struct V : virtual B {}; struct W : virtual B {};"
+        "struct S : {{virtual V, virtual W|virtual W, virtual V}} { S(); };",
+        "S::S() {}",
+    ),
+    "virtual-slot-changed": ("struct S { S(); {{|virtual int b();}} virtual int a(); };", VIRTUAL),
+    "virtual-function-added": ("struct S { S(); virtual int a(); {{|virtual int b();}} };", VIRTUAL),
+    "passing-changed": ("struct S { long n; {{|~S() {} }} }; long f(S);", "long f(S) { return 0; }"),
+}
+FILE = "debian/libdemo1.symbols"
+# The lines of a symbols file, for a library that exports a() and b().
+LINES = {
+    "symbol-missing": " a@Base 1.0\n b@Base 1.0\n _ZNSt6vectorIiSaIiEE5clearEv@Base 1.0\n",
+    "optional-symbol-removed": " a@Base 1.0\n b@Base 1.0\n (optional)c@Base 1.0\n",
+    "minimum-version-changed": " a@Base 1.0\n#MISSING: 1.1-1# b@Base 1.0\n",
+    "architectures-differ": " a@Base 1.0\n (arch=armhf)b@Base 1.0\n",
+    "library-missing": " a@Base 1.0\n b@Base 1.0\nlibgone.so.1 libdemo1 #MINVER#\n",
+}
+# The functions that give the arguments of a command.
+OTHERS = {}
+
+
+def pair(make):
+    OTHERS[make.__name__.replace("_", "-")] = make
+    return make
+
+
+def arguments(shop, rule):
+    """The command that shows the rule."""
+    if rule in C or rule in CXX:
+        return "diff", *releases(shop, *(C | CXX)[rule], cxx=rule in CXX, flags=("-s", "-w"))
+    if rule in LINES:
+        return against(shop.build(functions("a", "b")), LINES[rule])
+    return OTHERS[rule](shop)
+
+
+def against(build, lines=" a@Base 1.0\n", *more, package="libdemo1"):
+    source_package(package)
+    write(FILE, HEADER + lines)
+    return "check", build, *more
+
+
+def old(shop, *more):
+    return shop.tree(shop.library(functions("a")), *more, version="1.0-1")
+
+
+@pair
+def library_removed(shop):
+    return "diff", old(shop, shop.library("", "libutil.so.1")), shop.build(functions("a"))
+
+
+@pair
+def library_added(shop):
+    both = shop.tree(shop.library(functions("a")), shop.library("", "libextra.so.1"))
+    return "diff", old(shop), both
+
+
+@pair
+def soname_changed(shop):
+    return "diff", old(shop), shop.build(functions("a"), soname="libdemo.so.2")
+
+
+@pair
+def soname_raised(shop):
+    return "diff", old(shop), shop.build(functions("a"), package="libdemo2", soname="libdemo.so.2")
+
+
+@pair
+def file_misnamed(shop):
+    return against(shop.build(functions("a"), package="libdemo1a"), package="libdemo1a")
+
+
+@pair
+def library_misplaced(shop):
+    new = shop.build(functions("a"))
+    (folder := new.path / "usr/lib/usr/lib").mkdir(parents=True)
+    shutil.move(new.library, folder)
+    return against(new)
+
+
+@pair
+def symbol_missing_on_architecture(shop):
+    code = "void f(__SIZE_TYPE__) {}"
+    wide, narrow = (shop.build(code, arch=arch, cxx=True) for arch in ("amd64", "armhf"))
+    return against(wide, " _Z1fm@Base 1.2\n", narrow)
+
+
+@pair
+def line_misspelled(shop):
+    new = shop.build(functions("a"), versions="V1 { global: a; };")
+    return against(new, " (symver)V1@V1 1.0\n")
+
+
+@pair
+def minimum_version_too_low(shop):
+    new = shop.build(functions("a", "b"))
+    return against(new, " a@Base 1.0\n b@Base 1.0\n", "--baseline", old(shop))
+
+
+@pair
+def tags_changed(shop):
+    against(None)
+    return "tag", "--diff", "optional", "a"
+
+
+@pair
+def development_file_removed(shop):
+    before, after = releases(shop, *function("int f(void)"))
+    write(before.path / "usr/include/tls.h", "")
+    return "diff", before, after
