@@ -63,12 +63,13 @@ def run(
     seconds: int | None = None,
     confined: bool = False,
     cwd: str | None = None,
+    **variables: str,
 ) -> "CompletedProcess[bytes]":
     """Feed `data` to a program. Past `seconds`, or `confined` and out of memory, it fails."""
     import resource
     import subprocess
 
-    with start(command, subprocess.PIPE, cwd) as process:
+    with start(command, subprocess.PIPE, cwd, **variables) as process:
         try:
             if confined:
                 # It fails only when a lower cap is inherited, or the program has ended already.
