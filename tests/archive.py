@@ -52,20 +52,26 @@ class Archive:
         program = self.shop.program(code, library.library, flags=flags)
         return self.package(name, version, program, Source=name, Depends=library.package)
 
-    def publish(self, *trees, suite="unstable"):
-        pool = self.path / "pool" / suite
+    def publish(self, *trees, suite="unstable", component="main", **fields):
+        """`fields` are more of the Release file's. apt's sources gain the suite and component."""
+        pool = self.path / "pool" / suite / component
         pool.mkdir(parents=True, exist_ok=True)
         for tree in trees:
             shutil.move(self.shop.deb(tree), pool)
-        listed = run("dpkg-scanpackages", f"pool/{suite}", cwd=self.path, check=True).out
-        index = write(self.path / f"dists/{suite}/main/binary-amd64/Packages", listed).read_bytes()
-        write(
-            self.path / f"dists/{suite}/Release",
-            f"Suite: {suite}\nComponents: main\nArchitectures: amd64\n"
-            "Date: Mon, 01 Jan 2024 00:00:00 UTC\nSHA256:\n"
-            f" {hashlib.sha256(index).hexdigest()} {len(index)} main/binary-amd64/Packages\n",
-        )
-        line = f"deb [trusted=yes] file:{self.path} {suite} main\n"
+        top = self.path / "dists" / suite
+        arches = sorted({"amd64", *(tree.arch for tree in trees)} - {"all"})
+        for arch in arches:
+            listing = ("dpkg-scanpackages", "--arch", arch, pool.relative_to(self.path))
+            listed = run(*listing, cwd=self.path, check=True).out
+            write(top / component / f"binary-{arch}/Packages", listed)
+        indexes = {p.relative_to(top): p.read_bytes() for p in top.glob("*/*/Packages")}
+        components = " ".join(sorted({path.parts[0] for path in indexes}))
+        fields = {"Suite": suite, "Date": "Mon, 01 Jan 2024 00:00:00 UTC", **fields}
+        fields |= {"Components": components, "Architectures": " ".join(arches)}
+        lines = [*(f"{key}: {text}" for key, text in fields.items()), "SHA256:"]
+        lines += (f" {hashlib.sha256(d).hexdigest()} {len(d)} {p}" for p, d in indexes.items())
+        write(top / "Release", "\n".join([*lines, ""]))
+        line = f"deb [trusted=yes] file:{self.path} {suite} {components}\n"
         write(self.shop.path / f"etc/sources.list.d/{suite}.list", line)
 
 

@@ -4,16 +4,20 @@ import functools
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from symtool.evidence import fetched, siblings
 from symtool.evidence.archive import Archive
-from symtool.evidence.lists import PackageIndex
 from symtool.evidence.records import Offer
+from symtool.evidence.released import Released, adding
+from symtool.evidence.suites import PackageIndex
 from symtool.model import version
 from symtool.model.build import Build
 from symtool.model.diagnostics import Diagnostics
-from symtool.model.names import PACKAGE, conventional_development_package
+from symtool.model.distribution import UNKNOWN
+from symtool.model.names import PACKAGE
 from symtool.project import grouping
 from symtool.project.project import Project
-from symtool.system import limits
+from symtool.scanner.control import Upload, read_changelog
+from symtool.system import limits, streams
 from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
 from symtool.system.text import counted, some
@@ -25,25 +29,25 @@ class Apt:
     def __init__(self, project: Project, cache: Cache, diagnostics: Diagnostics) -> None:
         self._project = project
         self._diagnostics = diagnostics
-        self.archive = functools.cache(
-            lambda arch: Archive(
-                arch, project.suite, cache, project.options.on_progress, diagnostics
-            )
-        )
+        self._cache = cache
+        self.archive = functools.cache(self._open)
+        self._read = functools.cache(self._fetch)
 
     def baselines(self, builds: Sequence[Build]) -> list[str]:
-        """Each library package's release, with its -dbgsym and -dev packages."""
+        """Each library package's previous release, with its headers and debug information."""
         paths = []
-        for archive, build, release in self._releases(builds):
-            debug, development = (
-                _debug_packages(archive, release),
-                siblings(archive, release, "-dev"),
-            )
+        with_headers = {grouping.name_of(build) for build in builds if build.headers}
+        for archive, build, release in self._releases(builds, is_for_baseline=True):
+            if not self._project.suite:
+                self._follow(archive.index_of(release).distribution)
+            debug = siblings.debug_packages(archive, release)
+            read = functools.partial(self._read, archive)
+            development = siblings.header_packages(archive, release, with_headers, read)
             paths += archive.download([release, *debug, *development])
             names = " and ".join(offer.package for offer in (*debug, *development))
             chosen = f"the baseline on {archive.arch} is {release} from apt"
             self._diagnostics.note(f"{chosen}, with {names}" if names else chosen)
-            if not debug and not development:
+            if not debug and not development and not read(release).headers:
                 self._diagnostics.warn(_no_debug_package(archive, release))
             if build.version and version.compare(release.version, build.version) > 0:
                 self._diagnostics.warn(
@@ -101,9 +105,29 @@ class Apt:
         self._diagnostics.searched.clear()
         return []
 
-    def _releases(self, builds: Sequence[Build]) -> list[tuple[Archive, Build, Offer]]:
+    def _open(self, arch: str) -> Archive:
+        project = self._project
+        on_progress = project.options.on_progress
+        archive = Archive(arch, project.suite, self._cache, on_progress, self._diagnostics)
+        if archive.has_suite:
+            self._follow(archive.suite.distribution)
+        return archive
+
+    def _follow(self, distribution: str) -> None:
+        """Before an upload, the archive's own word on its rules beats the suite's name."""
+        if self._project.is_for_upload and distribution != UNKNOWN:
+            self._project.source.distribution = distribution
+
+    def _fetch(self, archive: Archive, offer: Offer) -> Build:
+        return fetched.builds(archive.download([offer]), self._project.options, self._cache)[0]
+
+    def _releases(
+        self, builds: Sequence[Build], is_for_baseline: bool = False
+    ) -> list[tuple[Archive, Build, Offer]]:
+        """The packages in the archive that each library package among the builds replaces."""
         releases, unknown, is_for_upload = [], [], self._project.is_for_upload
         packages = grouping.by_package(builds, self._project)
+        current = {*packages, *self._project.source.packages}
         for package, built in packages.items():
             # A package that has lost its last library still has users.
             is_library = is_for_upload and grouping.is_named_as_library(package)
@@ -113,18 +137,18 @@ class Apt:
             for arch, build in sorted(by_arch.items()):
                 archive = self.archive(arch)
                 if is_for_upload and self._project.suite and not archive.has_suite:
-                    self._skip_suite(archive)
+                    self._skip_suite(archive, build)
                     continue
-                current = self._project.release(package, [build]).version
-                build = build._replace(version=current if version.is_valid(current) else "")
-                if package in self._project.source.packages:
-                    build = build._replace(source=build.source or self._project.source.name)
-                if offers := _predecessors(
-                    archive, build, {*packages, *self._project.source.packages}
-                ):
-                    releases += [(archive, build, offer) for offer in offers]
-                else:
-                    unknown.append(f"apt offers no {package} for {arch}")
+                build = self._described(build)
+                read = functools.partial(self._read, archive)
+                released = Released(archive, build, self._changelog(build), current, read)
+                offers, gap = released.offers, released.gap() if is_for_baseline else None
+                releases += [(archive, build, offer) for offer in offers]
+                if gap and not grouping.has_only_modules(build, builds, self._project):
+                    self._diagnostics.skip(gap.what, gap.reason, gap.remedy)
+                if not offers and not (is_for_upload and (gap or not is_for_baseline)):
+                    earlier = "earlier " if archive.in_suite(package) else ""
+                    unknown.append(f"apt offers no {earlier}{package} for {arch}")
         if is_for_upload:
             self._diagnostics.note(*(f"{text}, so it has nothing to break" for text in unknown))
         elif releases:
@@ -134,75 +158,40 @@ class Apt:
             raise SymtoolError("; ".join([cause, *dict.fromkeys(self._diagnostics.warnings)]))
         return releases
 
-    def _skip_suite(self, archive: Archive) -> None:
-        suite = self._project.suite
-        indexes = [index for index in archive.indexes if not index.is_flat]
-        mirror = next((i.repo_uri.rstrip("/") for i in indexes if "-" not in i.release), "MIRROR")
-        remedy = f"add to apt's sources: deb {mirror} {suite} main"
-        if others := sorted({index.release for index in indexes if "-" not in index.release}):
-            remedy += f"; or give --suite {' or '.join(others)}"
-        self._diagnostics.skip("the previous release", f"apt's sources lack {suite}", remedy)
+    def _described(self, build: Build) -> Build:
+        """With what debian/ says of it, where it has no control file of its own to say so."""
+        source = self._project.source
+        current = self._project.release(build.package, [build]).version
+        current = current if version.is_valid(current) else ""
+        source_version = build.source_version if current == build.version else ""
+        build = build._replace(version=current, source_version=source_version or current)
+        if not (stanza := source.packages.get(build.package)):
+            return build
+        return build._replace(
+            source=build.source or source.name,
+            section=build.section or stanza.section,
+            provides=build.provides or stanza.provided,
+            replaces=build.replaces or stanza.replaces,
+            breaks=build.breaks or stanza.breaks,
+        )
 
+    def _changelog(self, build: Build) -> list[Upload]:
+        source = self._project.source
+        if source.has_changelog and self._project.is_ours(build.package):
+            return source.changelog
+        return read_changelog(streams.unpack(build.changelog, limits.TEMPLATE_BYTES, build.origin))
 
-def _predecessors(archive: Archive, build: Build, current: Collection[str]) -> list[Offer]:
-    """The package itself, or those whose libraries it may take over from outside `current`."""
-    same = archive.candidate(build.package)
-    if same and same.package == build.package:
-        return [_not_newer(archive, same, build)]
-    # This upload may rename the package, for a new SONAME or a new time_t, or split it off.
-    stem = conventional_development_package(build.package).removesuffix("-dev")
-    renamed = [
-        offer
-        for offer in namesakes(archive, build.package)
-        if offer.package != stem and build.source in ("", offer.source)
-    ]
-    if renamed:
-        return [_not_newer(archive, max(renamed, key=lambda o: version.order(o.version)), build)]
-    of_source = archive.built_from(build.source) if build.source else []
-    dropped = (o for o in of_source if o.package not in current)
-    return [offer for offer in dropped if grouping.is_named_as_library(offer.package)]
-
-
-def namesakes(archive: Archive, package: str) -> list[Offer]:
-    """Those whose names differ from it in the SONAME's number at most."""
-    development = conventional_development_package(package)
-    return archive.candidates(
-        f"Package: {development.removesuffix('-dev')}",
-        lambda name: conventional_development_package(name) == development,
-    )
-
-
-def _not_newer(archive: Archive, offer: Offer, build: Build) -> Offer:
-    if not build.version or version.compare(offer.version, build.version) <= 0:
-        return offer
-    offered = archive.versions(offer.package)
-    return next((o for o in offered if version.compare(o.version, build.version) <= 0), offer)
-
-
-def _debug_packages(archive: Archive, release: Offer) -> list[Offer]:
-    """Its -dbgsym package, or else the -dbg package that some sources still make themselves."""
-    offered = archive.versions(f"{release.package}-dbgsym")
-    automatic = [offer for offer in offered if offer.version == release.version]
-    return automatic[:1] or siblings(archive, release, "-dbg")
-
-
-def siblings(archive: Archive, release: Offer, suffix: str) -> list[Offer]:
-    """The source's packages of this kind that depend on the library, and on which those do."""
-    names = (offer.package for offer in archive.built_from(release.source))
-    # Headers can be in an Architecture: all package, which a binNMU does not rebuild.
-    versions = (release.version, re.sub(r"\+b\d+$", "", release.version))
-    by_name = {
-        offer.package: offer
-        for name in names
-        if name.endswith(suffix)
-        for offer in archive.versions(name)
-        if offer.version in versions
-    }
-    direct = [offer for offer in by_name.values() if release.package in dict(_relations(offer))]
-    needed = [by_name[name] for offer in direct for name, _ in _relations(offer) if name in by_name]
-    # A -dev package may reach the library only through another one.
-    is_indirect = suffix == "-dev" and not direct
-    return list(by_name.values() if is_indirect else dict.fromkeys([*direct, *needed]))
+    def _skip_suite(self, archive: Archive, build: Build) -> None:
+        suite = archive.suite
+        reason = f"apt's sources lack {suite.name}"
+        if lines := suite.lacking(self._described(build).section, *suite.needed_pockets):
+            remedy = adding(lines)
+        else:
+            reason = f"apt's sources have no packages of {suite.name} for {archive.arch}"
+            remedy = f"add a source that has {archive.arch}"
+        if suite.others:
+            remedy += f"; or give --suite {' or '.join(suite.others)}"
+        self._diagnostics.skip("the previous release", reason, remedy)
 
 
 def _users(archive: Archive, release: Offer) -> list[Offer]:

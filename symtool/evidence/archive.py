@@ -5,9 +5,11 @@ import tempfile
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from symtool.evidence.lists import PackageIndex, PackageLists
+from symtool.evidence.lists import PackageLists
 from symtool.evidence.records import Offer, Records
+from symtool.evidence.suites import PackageIndex, Suite
 from symtool.model.diagnostics import Diagnostics
+from symtool.model.names import conventional_development_package
 from symtool.project.options import Progress
 from symtool.system.cache import Cache, Memo, digest, file_digest
 from symtool.system.errors import SymtoolError, os_errors
@@ -35,9 +37,10 @@ class Archive:
             f"{self._folder}/lists", arch, suite, lambda done: self._on_progress(task, done, 1)
         )
         self.indexes = self._lists.indexes
-        self.has_suite = bool(suite) and any(index.belongs_to(suite) for index in self.indexes)
+        self.suite = Suite(suite, self._lists.sources)
+        self.has_suite = self.suite.is_present
         # A flat repository names no suite, and so serves each.
-        self._in_suite = [i for i in self.indexes if i.is_flat or i.belongs_to(suite)]
+        self._in_suite = [i for i in self.indexes if i.is_flat or self.suite.has(i)]
         if self._lists.may_be_stale:
             reason = f"{self._lists.failure}; the lists of this machine's last 'apt update' serve"
             diagnostics.skip("newer uploads to the archive", reason, "mend or drop that source")
@@ -55,6 +58,31 @@ class Archive:
         """Each of the suite's packages whose record holds that text, and whose name `fits`."""
         names = filter(fits, self._suite.mentioning(mentioning))
         return [offer for name in names for offer in self._suite.named(name)[:1]]
+
+    def in_suite(self, package: str) -> list[Offer]:
+        """Every version of a package in the suite and its pockets, the newest first."""
+        return self._suite.named(package)
+
+    def providers(self, name: str) -> list[str]:
+        return self._suite.providing(name)
+
+    def namesakes(self, package: str) -> list[Offer]:
+        """Those whose names differ from it in the SONAME's number at most."""
+        development = conventional_development_package(package)
+        return self.candidates(
+            f"Package: {development.removesuffix('-dev')}",
+            lambda name: conventional_development_package(name) == development,
+        )
+
+    def built_with(self, release: Offer) -> list[Offer]:
+        """The other packages of the same upload, whatever their own versions are."""
+        names = {*self._everything.built_from(release.source), release.source} - {release.package}
+        upload, siblings = (release.source, release.source_version), []
+        for name in sorted(names):
+            offers = [o for o in self.versions(name) if (o.source, o.source_version) == upload]
+            # Of several binNMUs, the library's own.
+            siblings += sorted(offers, key=lambda offer: offer.version != release.version)[:1]
+        return siblings
 
     def built_from(self, source: str) -> list[Offer]:
         names = dict.fromkeys((*self._suite.built_from(source), source))

@@ -1,12 +1,11 @@
 """Fetches the headers that a release's own include, so that none need be installed."""
 
-import glob
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from symtool.evidence.apt import namesakes, siblings
+from symtool.evidence import siblings
 from symtool.evidence.archive import Archive
 from symtool.evidence.records import Offer
 from symtool.model.build import Build
@@ -60,24 +59,13 @@ class Dependencies:
         self._release = release
         self._given = {build.package for build in release}
 
-    def added_to(
-        self, installation: Installation, depends: Sequence[str], is_upload: bool
-    ) -> Installation:
+    def added_to(self, installation: Installation, depends: Sequence[str]) -> Installation:
         """`depends` are the Depends fields of the packages that hold the headers."""
-        offers = self._closure(depends)
-        roots = self._trees.of(offers, self._project.options.jobs)
-        sources = {build.source or build.package for build in self._release if is_upload}
-        stand_ins = {
-            root: offer.package
-            for root, offer in zip(roots, offers, strict=True)
-            # One with a library of its own is checked with that.
-            if offer.source in sources and not glob.glob("**/*.so", root_dir=root, recursive=True)
-        }
+        roots = self._trees.of(self._closure(depends), self._project.options.jobs)
         return installation._replace(
             dependencies=roots,
             # It is called among threads, where starting a copy of this process is not safe.
             linked=lambda: self._trees.of(self._closure(self._of_linked_libraries()), jobs=1),
-            stand_ins=stand_ins,
         )
 
     def _closure(self, depends: Iterable[str]) -> list[Offer]:
@@ -103,14 +91,13 @@ class Dependencies:
         for name in sorted(names):
             library = self._archive.candidate(name) or self._of_other_soname(name)
             if library and not _TOOLCHAIN.fullmatch(library.source):
-                yield from (offer.package for offer in siblings(self._archive, library, "-dev"))
+                offers = siblings.development_packages(self._archive, library)
+                yield from (offer.package for offer in offers)
 
     def _of_other_soname(self, name: str) -> Offer | None:
-        same = namesakes(self._archive, name)
+        same = self._archive.namesakes(name)
         return same[0] if len(same) == 1 else None
 
 
 def _may_hold_headers(offer: Offer) -> bool:
-    is_named_so = offer.package.endswith(("-dev", "-headers"))
-    is_development = is_named_so or offer.section.endswith("libdevel")
-    return is_development and not _TOOLCHAIN.fullmatch(offer.source)
+    return siblings.is_development(offer) and not _TOOLCHAIN.fullmatch(offer.source)

@@ -1,15 +1,19 @@
 """Decides which headers belong to a release."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from symtool.model import architecture, version
+from symtool.evidence.widths import WidthFinder
+from symtool.model import architecture, time64, version
 from symtool.model.build import Build
 from symtool.model.diagnostics import Diagnostics
+from symtool.model.names import is_named_for_development
 from symtool.model.settings import PackageSettings
+from symtool.project.grouping import name_of
 from symtool.project.project import Project
 from symtool.scanner import files, inputs
 from symtool.scanner.control import related_packages
@@ -55,6 +59,7 @@ class HeaderReader:
         self._cache = cache
         self._trees: dict[str, DependencyTrees] = {}
         self._releases: dict[object, Headers] = {}
+        self._widths: dict[tuple[str, bool], WidthFinder] = {}
 
     def are_needed(self, builds: Sequence[Build]) -> bool:
         """Whether a flag or setting was given that cannot do without them."""
@@ -72,6 +77,7 @@ class HeaderReader:
         if not directories:
             packages = self._of_release(builds, self._builds)
             packages = packages or self._of_release(builds, self._built_trees(builds))
+            packages += self._stand_ins(packages, is_baseline=False)
         if packages or directories:
             headers = self._headers(builds, packages, directories, is_baseline=False)
             if not headers and (is_required or options.headers or options.cflags):
@@ -80,8 +86,8 @@ class HeaderReader:
         if not is_required:
             return None
         given = (*self._builds, *self._built_trees(builds))
-        if empty := [b for b in given if _name(b).endswith("-dev") and not b.headers]:
-            self._diagnostics.warn(f"{_name(empty[0])} holds no headers")
+        if empty := [b for b in given if name_of(b).endswith("-dev") and not b.headers]:
+            self._diagnostics.warn(f"{name_of(empty[0])} holds no headers")
             return None
         raise SymtoolError(
             f"found no public headers for {builds[0].package or builds[0].origin}; "
@@ -91,6 +97,7 @@ class HeaderReader:
     def of_baselines(self, builds: Sequence[Build]) -> "Headers | None":
         directories = self._baseline_directories
         packages = [] if directories else self._of_release(builds, self._baselines)
+        packages += self._stand_ins(packages, is_baseline=True)
         if not builds or not (packages or directories):
             return None
         return self._headers(builds, packages, directories, is_baseline=True)
@@ -126,20 +133,67 @@ class HeaderReader:
         holder = " and ".join(siblings) or "the package that holds them"
         return "this release's headers were not found", f"give {holder} too, or --headers DIR"
 
+    def widths(self, builds: Sequence[Build], is_baseline: bool) -> WidthFinder:
+        """`builds` are one package's, of the upload or else of the previous release."""
+        package = builds[0].package
+        if (package, is_baseline) not in self._widths:
+            side = self._baselines if is_baseline else self._builds
+            at_hand = [*builds, *(b for b in side if b.package == package and b not in builds)]
+            finder = WidthFinder(self._project, at_hand, is_baseline, self.archive_for)
+            self._widths[package, is_baseline] = finder
+        return self._widths[package, is_baseline]
+
+    def _stand_ins(self, packages: Sequence[Build], is_baseline: bool) -> list[Build]:
+        """Records each sibling with headers that these depend on, and that was not given.
+
+        The other release's copy stands in, so that its absence does not pass for a change.
+        """
+        own, other = self._builds, self._baselines
+        own, other = (other, own) if is_baseline else (own, other)
+        given = set(map(name_of, (*own, *packages)))
+        stand_ins = []
+        for name, is_sibling in self._needed_by(packages).items() if self._baselines else ():
+            copies = [build for build in other if name_of(build) == name]
+            is_known = any(copy.headers for copy in copies)
+            is_likely = not copies and is_sibling and is_named_for_development(name)
+            sources = {build.source for build in (*own, *other) if build.libraries}
+            is_ours = is_sibling or any(copy.source in sources for copy in copies)
+            if name not in given and is_ours and (is_known or is_likely):
+                whose = "the previous release's" if is_baseline else "this release's"
+                remedy = f"give {name} too" + (", with --baseline" if is_baseline else "")
+                self._diagnostics.skip(f"types in {name}", f"{whose} {name} was not given", remedy)
+                stand_ins += [copy for copy in copies if copy.headers]
+        return stand_ins
+
+    def _needed_by(self, packages: Sequence[Build]) -> dict[str, bool]:
+        """The packages that they depend on, and whether each is known to be of their source."""
+        needed: dict[str, bool] = {}
+        for build in packages:
+            field = build.depends or ",".join(self._project.depends(build))
+            versions = "|".join(map(re.escape, (build.version, build.source_version)))
+            for relation in (part for part in field.split(",") if "|" not in part):
+                is_locked = bool(re.search(rf"\(\s*=\s*({versions})\s*\)", relation))
+                for name in related_packages(relation):
+                    is_sibling = is_locked or name in self._project.source.packages
+                    needed[name] = needed.get(name, False) or is_sibling
+        return needed
+
     def _settings(self, builds: Sequence[Build]) -> PackageSettings:
         return self._project.settings(builds[0].package)
 
     def _of_release(self, builds: Sequence[Build], given: Sequence[Build]) -> list[Build]:
         """The packages with headers that are of the same release as these builds."""
-        releases = {version.without_revision(build.version) for build in builds if build.version}
+        # A baseline can hold the libraries of several packages.
+        origins = {library.origin for build in builds for library in build.libraries}
+        owners = (b for b in given if any(library.origin in origins for library in b.libraries))
+        builds = [*builds, *owners]
+        releases = set().union(*map(_upstream_versions, builds))
         sources = {build.source for build in builds if build.source}
         candidates = [build for build in given if build.headers]
-        # One source can give its packages different versions.
         packages = [
             build
             for build in candidates
-            if not (build.version and releases)
-            or version.without_revision(build.version) in releases
+            if not (build.version and releases) or releases & _upstream_versions(build)
         ]
         if candidates and not packages:
             warning = f"{candidates[0].origin} is of another release, so its headers were not read"
@@ -173,10 +227,15 @@ class HeaderReader:
             self._diagnostics.note(_WITHOUT_CLANG)
             return None
         by_arch = self._by_architecture(builds, packages)
-        cflags, target = self._settings(builds).cflags, partial(self._target, builds[0].package)
+        cflags = self._settings(builds).cflags
+        target = partial(self._target, self.widths(builds, is_baseline))
         origins = tuple((arch, *(b.origin for b in by_arch[arch])) for arch in by_arch)
-        # A package's name can decide the width of time_t, which shows on armhf.
-        key = (origins, tuple(directories), cflags, target("armhf"), is_baseline)
+        # Packages share a reading, unless their name or their imports decide the width of time_t.
+        package = builds[0].package
+        widths = (
+            package if time64.is_set_in(self._project.source.rules) else time64.is_renamed(package)
+        )
+        key = (origins, tuple(directories), cflags, widths, is_baseline)
         if key not in self._releases:
             side = self._baselines if is_baseline else self._builds
             libraries = [library for build in side for library in build.libraries]
@@ -248,12 +307,12 @@ class HeaderReader:
             archive = self.archive_for(arch)
             self._trees[arch] = DependencyTrees(archive, self._project.options, self._cache)
         dependencies = Dependencies(self._trees[arch], self._project, release)
-        return dependencies.added_to(installation, fields, is_upload=release is self._builds)
+        return dependencies.added_to(installation, fields)
 
-    def _target(self, package: str, arch: str) -> "Target":
+    def _target(self, widths: WidthFinder, arch: str) -> "Target":
         from symtool.scanner.headers import targets
 
-        return targets.target(arch, self._project.distribution, package, self._project.source.rules)
+        return targets.target(arch, self._project.distribution, widths.on(arch))
 
     @cached_property
     def _providers(self) -> "Providers":
@@ -270,8 +329,9 @@ class HeaderReader:
         return CachedClang(compiler, self._cache, self._project.options.jobs) if compiler else None
 
 
-def _name(build: Build) -> str:
-    return build.package or os.path.basename(os.path.normpath(build.origin))
+def _upstream_versions(build: Build) -> set[str]:
+    """Its own and its source's: one source can give its packages different versions."""
+    return {version.without_revision(v) for v in (build.version, build.source_version) if v}
 
 
 def _split(cflags: str) -> list[str]:

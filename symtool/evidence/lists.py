@@ -7,8 +7,8 @@ import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
 
+from symtool.evidence.suites import PackageIndex, Suite
 from symtool.scanner.control import read_stanzas
 from symtool.system import limits, programs
 from symtool.system.cache import digest
@@ -19,6 +19,7 @@ from symtool.system.text import decode
 _CONFIGURATION = """\
 #clear APT::Update;
 #clear APT::Architectures;
+#clear APT::Architecture-Variants;
 Acquire::Languages "none";
 Acquire::IndexTargets::deb-src::Sources::DefaultEnabled "false";
 Acquire::IndexTargets::deb::Contents-deb::DefaultEnabled "false";
@@ -27,34 +28,6 @@ Acquire::IndexTargets::deb::DEP-11::DefaultEnabled "false";
 _HELPER = "/usr/lib/apt/apt-helper"
 # An archive on this machine can change from one second to the next, and is quick to read.
 _LOCAL = re.compile(rb"(?m)^'(file:|copy:|\w+://(localhost|127\.|\[::1\]))")
-_POCKETS = ("", "security", "updates")
-
-
-class PackageIndex(NamedTuple):
-    """One Packages file. The fields are those of `apt-get indextargets`."""
-
-    filename: str
-    repo_uri: str
-    base_uri: str
-    component: str
-    # As the sources list has it, and as the archive's Release file does.
-    release: str
-    suite: str
-    codename: str
-
-    def belongs_to(self, suite: str) -> bool:
-        """Whether users of the suite have it. Those of experimental have unstable too."""
-        wanted, _, pocket = suite.partition("-")
-        bases = {wanted, "unstable", "sid"} if wanted == "experimental" else {wanted}
-        names = (self.suite or self.release, self.release, self.codename)
-        is_pocket = names[0].partition("-")[2] in (*_POCKETS, pocket)
-        return suite in names[:2] or (
-            is_pocket and any(n.partition("-")[0] in bases for n in names)
-        )
-
-    @property
-    def is_flat(self) -> bool:
-        return not self.component
 
 
 class PackageLists:
@@ -83,7 +56,9 @@ class PackageLists:
                 with open(f"{configuration}.new", "w", encoding="utf-8") as stream:
                     stream.write(_CONFIGURATION)
                 os.replace(stream.name, configuration)
-                self.indexes = self._current(on_update)
+                # All that the sources list, and those of them that apt has a file for.
+                self.sources = self._current(on_update)
+        self.indexes = [index for index in self.sources if index.filename]
 
     def apt(self, program: str, *words: str, cwd: str | None = None) -> bytes:
         with self._locked(fcntl.LOCK_SH):
@@ -100,7 +75,7 @@ class PackageLists:
         with suppress(OSError, ValueError, TypeError), open(stamp, encoding="utf-8") as stream:
             indexes = [PackageIndex(*fields) for fields in json.load(stream)]
             is_recent = 0 <= time.time() - os.path.getmtime(stamp) < limits.APT_LISTS_SECONDS
-            is_whole = all(os.path.exists(index.filename) for index in indexes)
+            is_whole = all(os.path.exists(index.filename) for index in indexes if index.filename)
             if is_recent and is_whole and not _LOCAL.search(sources):
                 return indexes
         on_update(0)
@@ -114,29 +89,38 @@ class PackageLists:
         return indexes
 
     def _updated(self) -> list[PackageIndex]:
-        command = ["apt-get", *self._options, "update", "--error-on=any"]
-        done = programs.run(command, seconds=limits.APT_SECONDS)
-        indexes = self._indexes()
+        # These lists are only a cache, and an empty one would take a new codename too.
+        words = ("update", "--error-on=any", "--allow-releaseinfo-change")
+        command = ["apt-get", *self._options, *words]
+        done = programs.run(command, seconds=limits.APT_SECONDS, LC_ALL="C")
+        sources = self._sources()
         if not done.returncode:
-            return indexes
+            return sources
         self.failure = _failure(command, done.stderr, done.returncode)
-        failed = re.findall(r"Failed to fetch (\S+)|repository '(.*?)'", decode(done.stderr))
-        needed = [index for index in indexes if self._suite and index.belongs_to(self._suite)]
-        names = {self._suite, *(index.release.partition("-")[0] for index in needed)}
-        if needed and failed and not any(n in "".join(place) for n in names for place in failed):
-            return indexes
+        suite, errors = Suite(self._suite, sources), decode(done.stderr)
+        failed = [index for index in sources if _is_named_in(errors, index)]
+        if suite.is_present and failed and not any(i.is_flat or suite.has(i) for i in failed):
+            return sources
         # One dead source need not stop what the machine's own apt can do.
         self._options.pop()
         self.may_be_stale = True
-        if indexes := self._indexes():
-            return indexes
-        raise SymtoolError(self.failure)
+        sources = self._sources()
+        if not any(index.filename for index in sources):
+            raise SymtoolError(self.failure)
+        return sources
 
-    def _indexes(self) -> list[PackageIndex]:
-        listed = _output(["apt-get", *self._options, "indextargets", "Identifier: Packages"])
+    def _sources(self) -> list[PackageIndex]:
+        fetched = self._targets()
+        known = {(index.base_uri, index.component) for index in fetched}
+        listed = (index._replace(filename="") for index in self._targets("--no-release-info"))
+        others = (index for index in listed if (index.base_uri, index.component) not in known)
+        return [*fetched, *dict.fromkeys(others)]
+
+    def _targets(self, *options: str) -> list[PackageIndex]:
+        command = ["apt-get", *self._options, "indextargets", *options, "Identifier: Packages"]
         return [
             PackageIndex(*(stanza.get(f.replace("_", "-"), "") for f in PackageIndex._fields))
-            for stanza in read_stanzas(listed)
+            for stanza in read_stanzas(_output(command))
             if stanza.get("architecture", "") in (self._arch, "all", "", "$(ARCHITECTURE)")
         ]
 
@@ -148,8 +132,16 @@ class PackageLists:
             yield
 
 
+def _is_named_in(errors: str, index: PackageIndex) -> bool:
+    """apt names a source by its address, without any password, and by its suite."""
+    site = index.repo_uri.rpartition("@")[2].rstrip("/").rpartition(":")[2].lstrip("/")
+    if index.is_flat:
+        return site in errors
+    return f"/dists/{index.release}/" in errors or f"{site} {index.release} " in errors
+
+
 def _output(command: Sequence[str], cwd: str | None = None) -> bytes:
-    done = programs.run(command, cwd=cwd, seconds=limits.APT_SECONDS)
+    done = programs.run(command, cwd=cwd, seconds=limits.APT_SECONDS, LC_ALL="C")
     if done.returncode:
         raise SymtoolError(_failure(command, done.stderr, done.returncode))
     return done.stdout

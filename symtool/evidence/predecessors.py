@@ -1,7 +1,7 @@
 """Pairs each build with its previous release, among the baselines."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from symtool.model import time64
 from symtool.model.build import Build
@@ -34,15 +34,7 @@ class Predecessors:
 
     def previous(self, builds: Sequence[Build]) -> list[Build]:
         """The previous release of those of one package's builds that have one."""
-        previous = []
-        for build in builds:
-            keys = (*grouping.stems(build), (build.architecture, build.package))
-            related = [old for key in keys for old in self._baselines_by_stem[key] if old.libraries]
-            self.was_baseline_used |= bool(related)
-            related = [old for old in related if old.package == build.package] or related
-            related = [old for old in related if not self._is_replaced(old, build)]
-            previous += _as_one(list({id(old): old for old in related}.values()))
-        return previous
+        return [old for build in builds for old in _as_one(self._related(build))]
 
     def with_previous(self, builds: Sequence[Build], previous: Sequence[Build]) -> list[Build]:
         """The builds that can be set against a previous release. The rest is unchecked."""
@@ -57,11 +49,36 @@ class Predecessors:
                 self._diagnostics.skip(what, "it has no baseline", "give one with --baseline")
         return [b for b in builds if b.architecture in released and b.lists_exports]
 
+    def _related(self, build: Build) -> list[Build]:
+        """The package itself first, and then those whose libraries or name it takes over."""
+        arch, provided = build.architecture, self._provided(build)
+        provided -= {*self._packages, *self._project.source.packages}
+        names = (build.package, *sorted(provided))
+        keys = (*((arch, name) for name in names), *sorted(grouping.stems(build)))
+        related = [old for key in keys for old in self._baselines_by_stem[key] if old.libraries]
+        related = list({id(old): old for old in related}.values())
+        self.was_baseline_used |= bool(related)
+        if same := [old for old in related if old.package == build.package]:
+            # Of a package that stays beside it, only what has moved here is its concern.
+            moved = _sonames(build).difference(*map(_sonames, same))
+            others = (old for old in related if old.package != build.package)
+            related = same + [
+                old if old.package in provided else _with(old, moved) for old in others
+            ]
+        return [old for old in related if old.libraries and not self._is_replaced(old, build)]
+
+    def _provided(self, build: Build) -> set[str]:
+        """The names under which it satisfies the dependencies of old programs."""
+        stanza = self._project.source.packages.get(build.package)
+        provided = {*related_packages(build.provides), *(stanza.provides if stanza else ())}
+        # debian/control leaves the name from before t64 to a substitution variable.
+        return {*provided, build.package.removesuffix(time64.SUFFIX)} - {build.package}
+
     def _is_replaced(self, old: Build, build: Build) -> bool:
         """Debian's way to break a library under its SONAME: a new name that shuts the old out."""
-        project, stanza = self._project, self._project.source.packages.get(build.package)
-        provided = (*related_packages(build.provides), *(stanza.provides if stanza else ()))
-        is_gone = old.package not in {*self._packages, *project.source.packages, *provided}
+        project = self._project
+        kept = {*self._packages, *project.source.packages, *self._provided(build)}
+        is_gone = old.package not in kept
         if not project.is_for_upload or not is_gone or time64.is_rename(old.package, build.package):
             return False
         if is_replaced := names_release(project.breaks(build), old.package, old.version):
@@ -69,6 +86,14 @@ class Predecessors:
                 f"{build.package} replaces {old.package}, whose users need a rebuild"
             )
         return is_replaced
+
+
+def _sonames(build: Build) -> set[str]:
+    return {library.soname for library in build.libraries}
+
+
+def _with(build: Build, sonames: Collection[str]) -> Build:
+    return build._replace(libraries=tuple(lib for lib in build.libraries if lib.soname in sonames))
 
 
 def _as_one(related: Sequence[Build]) -> list[Build]:

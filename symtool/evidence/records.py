@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from symtool.model import version
 from symtool.model.names import PACKAGE
-from symtool.scanner.control import read_stanzas, related_packages
+from symtool.scanner.control import read_stanzas, related_packages, source_of
 from symtool.system.cache import Memo
 from symtool.system.text import decode, encode
 
@@ -32,6 +32,7 @@ class Offer(NamedTuple):
     relations: str
     provides: frozenset[str]
     sha256: str
+    source_version: str
 
     def __str__(self) -> str:
         return f"{self.package} {self.version}"
@@ -111,13 +112,14 @@ def _offers(records: bytes) -> list[Offer]:
             fields["package"],
             fields["version"],
             fields.get("architecture", "all"),
-            fields.get("source", fields["package"]).partition(" ")[0],
+            source_of(fields)[0],
             int(fields["size"]) if fields.get("size", "").isdecimal() else 0,
             fields.get("section", ""),
             ", ".join(fields[name] for name in relations[:2] if name in fields),
             ", ".join(fields[name] for name in relations if name in fields),
             frozenset(related_packages(fields["provides"]) if "provides" in fields else ()),
             fields.get("sha256", "").lower(),
+            source_of(fields)[1],
         )
         for fields in read_stanzas(records)
         if re.fullmatch(PACKAGE, fields.get("package", ""))

@@ -43,6 +43,10 @@ def conventional_development_package(package: str) -> str:
     return re.sub(r"-?[0-9][0-9.]*(v5|t64|[a-z])?$", "", package) + "-dev"
 
 
+def is_named_for_development(package: str) -> bool:
+    return package.endswith(("-dev", "-headers"))
+
+
 def replace_package(text: str, old: str, new: str) -> str:
     """Rename a package in a dependency, leaving longer names that contain it alone."""
     whole_name = rf"(?<![a-z0-9+.-]){re.escape(old)}(?![a-z0-9+.-])"

@@ -1,11 +1,11 @@
 """The move to a 64-bit time_t on 32-bit architectures: where it applies, and the t64 rename."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Sequence, Set
 from typing import NamedTuple
 
 from symtool.model import architecture
-from symtool.model.distribution import DISTRIBUTIONS
+from symtool.model.distribution import DISTRIBUTIONS, SID, UNKNOWN
 
 SUFFIX = "t64"
 # The C library's types that each width changes, and the macros that tell headers of it.
@@ -16,6 +16,24 @@ OFF_T_NAMES = frozenset(
     ]
 )
 TIME_T_NAMES = frozenset(["time_t", "suseconds_t", "_TIME_BITS", "__USE_TIME_BITS64"])
+# The C library's functions that go by another name where each type is 64 bits wide.
+_OFF_T_FUNCTIONS = frozenset(
+    [
+        *("open", "openat", "creat", "fopen", "freopen", "tmpfile", "mkstemp", "mkostemp"),
+        *("lseek", "fseeko", "ftello", "fgetpos", "fsetpos", "pread", "pwrite", "mmap"),
+        *("truncate", "ftruncate", "posix_fadvise", "posix_fallocate", "sendfile", "lockf"),
+        *("stat", "fstat", "lstat", "fstatat", "statfs", "statvfs", "readdir", "scandir"),
+        *("getrlimit", "setrlimit", "__xstat", "__fxstat", "__lxstat"),
+    ]
+)
+_TIME_T_FUNCTIONS = frozenset(
+    [
+        *("time", "gettimeofday", "clock_gettime", "nanosleep", "select", "difftime", "mktime"),
+        *("localtime", "localtime_r", "gmtime", "gmtime_r", "ctime", "timegm", "utime", "utimes"),
+        *("pthread_cond_timedwait", "sem_timedwait", "setsockopt", "ioctl"),
+        *("stat", "fstat", "lstat", "stat64", "fstat64", "lstat64"),
+    ]
+)
 # Make's conditionals, and the lines that set dpkg-buildflags' features.
 _RULE = re.compile(r"(?m)^[ \t]*(?:(ifn?eq|ifn?def)\b|(endif)\b|.*\bDEB_BUILD_MAINT_OPTIONS\b(.*))")
 
@@ -35,10 +53,10 @@ def is_rename(old: str, new: str) -> bool:
     return is_renamed(new) and not is_renamed(old)
 
 
-def is_renamed_now(package: str, earlier_changes: Iterable[str]) -> bool:
+def is_renamed_now(package: str, earlier_changes: Sequence[str]) -> bool:
     """Whether this upload does the rename, going by the changelog's earlier entries."""
     mentions = (re.search(rf"{SUFFIX}\b|64-bit time_t", changes) for changes in earlier_changes)
-    return is_renamed(package) and not any(mentions)
+    return is_renamed(package) and bool(earlier_changes) and not any(mentions)
 
 
 def is_widened_by_default(arch: str) -> bool:
@@ -50,6 +68,8 @@ def widths(arch: str, distribution: str, package: str = "", rules: str = "") -> 
     """`rules` is the text of debian/rules. Where dpkg leaves off_t alone, upstream decides it."""
     if architecture.bits(arch) == "64" or arch == "x32":
         return Widths(True, True)
+    if distribution == UNKNOWN:
+        return Widths(None, None)
     # A t64 package is built after the transition, whatever its changelog says.
     is_after = DISTRIBUTIONS[distribution].has_time64 or is_renamed(package)
     time_t: bool | None = False
@@ -60,6 +80,41 @@ def widths(arch: str, distribution: str, package: str = "", rules: str = "") -> 
         return Widths(None, None)
     has_lfs = _feature(rules, "future|abi" if is_after else "future", "lfs", False)
     return Widths(time_t, time_t or has_lfs or None)
+
+
+def is_set_in(rules: str) -> bool:
+    """Whether debian/rules has a say in either width."""
+    return any(widths(arch, SID, rules=rules) != widths(arch, SID) for arch in ("armhf", "i386"))
+
+
+def shown_by(imports: Collection[str]) -> Widths:
+    """The widths that a 32-bit library was built with, where what it imports shows them."""
+    # A library may call the wide function by its own name, but never the narrow one.
+    time_t = off_t = None
+    if not _TIME_T_FUNCTIONS.isdisjoint(imports):
+        time_t = False
+    elif any(name.endswith("_time64") or _is_wide_time_function(name) for name in imports):
+        time_t = True
+    if not _OFF_T_FUNCTIONS.isdisjoint(imports):
+        # The C library allows no wide time_t with a narrow off_t.
+        time_t = off_t = False
+    elif time_t or any(name.removesuffix("64") in _OFF_T_FUNCTIONS for name in imports):
+        off_t = True
+    return Widths(time_t, off_t)
+
+
+def types_behind(words: Set[str]) -> frozenset[str]:
+    """Which of time_t and off_t can shape the types of headers that have these words."""
+    names = {
+        "time_t": TIME_T_NAMES | {"timeval", "timespec", "itimerspec", "utimbuf", "rusage", "stat"},
+        "off_t": OFF_T_NAMES | {"stat", "statfs", "statvfs", "dirent", "rlimit", "flock"},
+    }
+    return frozenset(name for name in names if not names[name].isdisjoint(words))
+
+
+def _is_wide_time_function(name: str) -> bool:
+    """As __time64 or __localtime64_r."""
+    return name.startswith("__") and name[2:].replace("64", "", 1) in _TIME_T_FUNCTIONS - {name[2:]}
 
 
 def _feature(rules: str, area: str, name: str, default: bool) -> bool | None:

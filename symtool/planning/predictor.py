@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from symtool.evidence.headers import HeaderReader
+from symtool.model import distribution
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.prediction import Portability, Prediction, TargetHeaders
 from symtool.project.project import Project
@@ -12,6 +13,37 @@ from symtool.system.errors import SymtoolError
 
 if TYPE_CHECKING:
     from symtool.evidence.readings import Headers
+
+
+def unbuilt_architectures(
+    project: Project, package: str, built: Sequence[str], diagnostics: Diagnostics
+) -> list[str]:
+    """Those to read the package's headers for. Nothing is predicted by an unknown suite's rules."""
+    from symtool.scanner.headers import targets
+
+    named = project.settings(package).targets
+    if project.distribution != distribution.UNKNOWN:
+        return targets.choose(named, _released(project, package), built, diagnostics)
+    if set(named or _released(project, package)).difference(built):
+        reason, remedy = why_unknown(project)
+        if not project.is_for_upload:
+            raise SymtoolError(f"cannot predict: {reason}; {remedy}")
+        diagnostics.skip("the other architectures", reason, remedy)
+    return []
+
+
+def why_unknown(project: Project) -> tuple[str, str]:
+    """The reason that the suite's rules are not known, and the remedy."""
+    reason = f"it is not known how packages are built for {project.suite}"
+    if not distribution.has_data():
+        return reason, "install the package distro-info-data"
+    if project.is_for_upload:
+        return reason, "list in apt's sources the one Debian or Ubuntu release that it is based on"
+    return reason, "name the Debian or Ubuntu release that it is based on with --suite"
+
+
+def _released(project: Project, package: str) -> set[str]:
+    return {*project.source.released_architectures} & {*project.architectures_of(package)}
 
 
 class Predictor:
@@ -54,8 +86,8 @@ class Predictor:
         from symtool.scanner.headers import targets
 
         project, named = self._project, self._project.settings(package).targets
-        released = {*project.source.released_architectures} & {*project.architectures_of(package)}
-        chosen = targets.choose(named, released, given, self._diagnostics)
+        released = _released(project, package)
+        chosen = unbuilt_architectures(project, package, given, self._diagnostics)
         if project.is_for_upload:
             return chosen
         # With no verdict to name what was left out, the exit status has to tell.

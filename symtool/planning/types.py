@@ -10,6 +10,8 @@ from symtool.model import time64
 from symtool.model.build import Build
 from symtool.model.causes import TypeChanges
 from symtool.model.diagnostics import Diagnostics
+from symtool.model.distribution import UNKNOWN
+from symtool.planning.predictor import unbuilt_architectures, why_unknown
 from symtool.planning.upgrade import Upgrade
 from symtool.project.grouping import has_public_library
 from symtool.project.project import Project
@@ -86,6 +88,7 @@ class TypeReader:
         if headers:
             without_debug = {upgrade.arch for upgrade in upgrades if self._debug.lacking(upgrade)}
             headers.skip_unread(builds[0].package, [*sorted(without_debug), *targets])
+            self._skip_open_widths(builds, evidence, [*sorted(without_debug), *targets])
         return changes
 
     @cached_property
@@ -111,13 +114,8 @@ class TypeReader:
         project, package = self._project, builds[0].package
         if not project.settings(package).predict:
             return []
-        from symtool.scanner.headers import targets
-
-        released = {*project.source.released_architectures} & {*project.architectures_of(package)}
         built = [build.architecture for build in builds if build.lists_exports]
-        chosen = targets.choose(
-            project.settings(package).targets, released, built, self._diagnostics
-        )
+        chosen = unbuilt_architectures(project, package, built, self._diagnostics)
         is_renamed = any(time64.is_rename(b.package, package) for b in evidence.baselines.values())
         if widened := [a for a in chosen if is_renamed and time64.is_widened_by_default(a)]:
             self._diagnostics.note(
@@ -128,6 +126,26 @@ class TypeReader:
             what = f"types of {package} on {' '.join(chosen)}"
             self._diagnostics.skip(what, *self._headers.why_lacking(builds))
         return chosen if has_headers else []
+
+    def _skip_open_widths(
+        self, builds: Sequence[Build], evidence: Evidence, arches: Sequence[str]
+    ) -> None:
+        """Records where the headers use time_t or off_t, and nothing shows if its width changed."""
+        previous = list(evidence.baselines.values())
+        finders = self._headers.widths(builds, False), self._headers.widths(previous, True)
+        doubts = {arch: finders[0].in_doubt(arch) | finders[1].in_doubt(arch) for arch in arches}
+        declarations = evidence.old_headers
+        if not declarations or not any(doubts.values()):
+            return
+        used = time64.types_behind(declarations.interface.vocabulary.words)
+        if affected := [arch for arch in arches if doubts[arch] & used]:
+            names = " and ".join(sorted(used & frozenset().union(*doubts.values())))
+            reason = f"debian/rules sets the width of {names}, and no build shows if that is new"
+            remedy = "give both releases' packages for those architectures, with their -dbgsym"
+            if self._project.distribution == UNKNOWN:
+                reason, remedy = why_unknown(self._project)
+            what = f"types of {builds[0].package} on {' '.join(affected)}"
+            self._diagnostics.skip(what, reason, remedy)
 
     def _skip(
         self, builds: Sequence[Build], upgrade: Upgrade, headers: "HeaderTypes | None"

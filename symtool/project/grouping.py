@@ -63,6 +63,25 @@ def is_named_as_library(package: str) -> bool:
     )
 
 
+def has_only_modules(build: Build, upload: Sequence[Build], project: Project) -> bool:
+    """Whether all its libraries are private, and nothing shows that other packages link to them."""
+    if not build.libraries or has_public_library(build):
+        return False
+    name = re.sub(r"(?<=\d)(t64|v5|[a-z])$", "", build.package)
+    return not (
+        build.extends_loader_path
+        or build.shipped
+        or build.headers
+        or name in (conventional_package(library.soname) for library in build.libraries)
+        or any(other.headers and build.package in project.depends(other) for other in upload)
+    )
+
+
+def name_of(build: Build) -> str:
+    """A tree has no control file before dh_gencontrol, and is named after its package."""
+    return build.package or os.path.basename(os.path.normpath(build.origin))
+
+
 def stems(build: Build) -> set[tuple[str, str]]:
     """What it has in common with another release of itself."""
     return {(build.architecture, soname_stem(library.soname)) for library in build.libraries}

@@ -70,7 +70,7 @@ class Source:
 
     def __init__(self, debian: str = "debian") -> None:
         self.debian = debian
-        self.loader = Loader(distribution=lambda: self.distribution)
+        self.loader = Loader(distribution=self._distribution_of_builds)
 
     @classmethod
     def around(cls, path: str) -> "Source | None":
@@ -177,8 +177,13 @@ class Source:
 
     @cached_property
     def distribution(self) -> str:
-        """What the next upload is for: bookworm, trixie, sid or ubuntu."""
+        """What the next upload is for."""
         return distribution.of_uploads((u.version, u.suite, u.date) for u in self.changelog)
+
+    def _distribution_of_builds(self) -> str:
+        """A package build must go on in any suite, and is then done by this system's compiler."""
+        is_known = self.distribution != distribution.UNKNOWN
+        return self.distribution if is_known else distribution.of_this_system()
 
     @property
     def released_architectures(self) -> list[str]:

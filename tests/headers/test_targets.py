@@ -124,9 +124,9 @@ void small()@
 
     def test_a_width_under_a_condition_of_makes_is_open(self):
         rules = "ifeq ($(DEB_HOST_ARCH),i386)\nDEB_BUILD_MAINT_OPTIONS += abi=+time64\nendif\n"
-        assert time64.widths("i386", "trixie", rules=rules) == (None, None)
-        assert time64.widths("armhf", "trixie", rules=rules) == (True, True)
-        assert time64.widths("armhf", "bookworm", "libdemo1t64") == (True, True)
+        assert time64.widths("i386", "debian 13", rules=rules) == (None, None)
+        assert time64.widths("armhf", "debian 13", rules=rules) == (True, True)
+        assert time64.widths("armhf", "debian 12", "libdemo1t64") == (True, True)
 
     def test_a_type_that_a_target_lacks_is_not_required_there(self, package):
         header = 'void keep(); void big(__int128);\nextern "C" void c_big(\n__int128);\n'

@@ -28,10 +28,10 @@ class Target(NamedTuple):
     is_native: bool
 
 
-def target(arch: str, distribution: str, package: str = "", rules: str = "") -> Target:
-    """`rules` is the text of debian/rules."""
+def target(arch: str, distribution: str, widths: time64.Widths | None = None) -> Target:
+    """Without `widths`, they are the distribution's defaults."""
     toolchain = DISTRIBUTIONS[distribution]
-    widths = time64.widths(arch, distribution, package, rules)
+    widths = widths or time64.widths(arch, distribution)
     flags = [f"--target={_triple(arch)}", *gcc.flags(arch, toolchain)]
     if architecture.bits(arch) == "32":
         flags += ["-D_LARGEFILE_SOURCE", "-D_FILE_OFFSET_BITS=64"] if widths.off_t else []
