@@ -47,7 +47,7 @@ class Project:
         else:
             raise SymtoolError("not a directory", folder)
         if suite := self.options.suite or ("" if source.has_changelog else self._suite_of_changes):
-            source.distribution = distribution.of_uploads([("", suite, "")])
+            source.distribution = distribution.of_suite(suite)
         return source
 
     @cached_property
@@ -175,6 +175,9 @@ class Project:
             trees = (os.path.normpath(build.origin) for build in builds if build.kind == "tree")
             if source := next(filter(None, map(Source.around, trees)), None):
                 project = self._in(source.path(os.pardir))
+        if project.is_for_upload and project.suite:
+            # The baseline comes from that suite, however old the changelog's entry is.
+            project.source.distribution = distribution.of_suite(project.suite)
         return project, builds
 
     def _in(self, source_dir: str) -> "Project":
@@ -213,7 +216,7 @@ class Project:
             development_package=source.development_package(package) if stanza else None,
             uploads=uploads,
             is_renamed_for_time64=time64.is_renamed_now(
-                package, (u.changes for u in source.changelog[1:])
+                package, [u.changes for u in source.changelog[1:]]
             ),
             accepted=settings.accept,
             allowed=settings.allow,
