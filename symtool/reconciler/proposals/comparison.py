@@ -1,7 +1,9 @@
 """The maintainer's reading of the observations: what changed, and how the file should follow."""
 
 from copy import copy
+from dataclasses import replace
 
+from symtool.model import time64
 from symtool.model.build import Build
 from symtool.model.changes import UNKNOWN_VERSION, Change, UpdateOptions
 from symtool.model.prediction import Prediction
@@ -32,6 +34,10 @@ class Comparison:
     """One package's builds against its templates, with the evidence. Proposals follow from it."""
 
     def __init__(self, release: Release, matching: Matching, evidence: Evidence) -> None:
+        if previous := [old.package for old in evidence.baselines.values() if old.package]:
+            # The previous release's name is surer than the changelog.
+            is_renamed = all(time64.is_rename(old, release.package) for old in previous)
+            release = replace(release, is_renamed_for_time64=is_renamed)
         self.release = release
         self.matching = matching
         self.evidence = evidence
