@@ -67,7 +67,8 @@ def without_file(inputs: Inputs, builds: Sequence[Build]) -> list[Comparison]:
     """Against an empty file. There is none to make if no build has a previous release."""
     previous = inputs.collector.predecessors.previous(builds)
     was_private = not any(map(grouping.has_public_library, previous))
-    if was_private and grouping.is_named_as_library(builds[0].package):
+    are_modules = all(grouping.has_only_modules(b, inputs.builds, inputs.project) for b in builds)
+    if was_private and grouping.is_named_as_library(builds[0].package) and not are_modules:
         builds, previous = list(map(exposed, builds)), list(map(exposed, previous))
     builds = inputs.collector.predecessors.with_previous(builds, previous)
     pairings = list(map(pairing.without_file, builds))
