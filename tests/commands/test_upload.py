@@ -129,6 +129,7 @@ def test_suite_comes_from_the_last_released_entry(published):
 def test_first_upload_has_nothing_to_break(archive):
     archive.publish(archive.package("other", "1", Source="other"))
     build_here(archive.release(OLD, CODE, "2.0-1"))
+    write("debian/changelog", changelog("2.0-1"))
     assert verdict() == "safe"
 
 

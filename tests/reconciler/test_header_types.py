@@ -329,7 +329,7 @@ def test_slots_and_offsets_are_those_of_gcc(shop, arch):
     code += "A::~A() {} void A::a(int) const {} long Item::get(long) { return 0; }"
     tree = release(shop, 0, header, code, cxx=True, arch=arch)
     path, compiler = str((tree.path / "usr/include/demo.h").resolve()), clang.find()
-    flags = ("-x", "c++", *targets.target(arch, "bookworm").flags)
+    flags = ("-x", "c++", *targets.target(arch, "debian 12").flags)
     job = Job(f'#include "{path}"', flags, {path: path}, frozenset())
     by_gcc = abidw.read_types(files.read_library(str(tree.library)), [], True)
 
