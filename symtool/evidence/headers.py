@@ -144,15 +144,20 @@ class HeaderReader:
         return self._widths[package, is_baseline]
 
     def _stand_ins(self, packages: Sequence[Build], is_baseline: bool) -> list[Build]:
-        """Records each sibling with headers that these depend on, and that was not given.
+        """Records each package of the same source whose headers are needed and were not given.
 
         The other release's copy stands in, so that its absence does not pass for a change.
         """
         own, other = self._builds, self._baselines
         own, other = (other, own) if is_baseline else (own, other)
-        given = set(map(name_of, (*own, *packages)))
+        # One with the headers of another release is as good as not given.
+        given = {name_of(build) for build in (*packages, *(b for b in own if not b.headers))}
+        needed = self._needed_by(packages)
+        if packages and not is_baseline:
+            listed = self._project.source.packages.keys() - set(map(name_of, own))
+            needed |= {old.package: True for old in other if old.headers and old.package in listed}
         stand_ins = []
-        for name, is_sibling in self._needed_by(packages).items() if self._baselines else ():
+        for name, is_sibling in needed.items() if self._baselines else ():
             copies = [build for build in other if name_of(build) == name]
             is_known = any(copy.headers for copy in copies)
             is_likely = not copies and is_sibling and is_named_for_development(name)

@@ -63,10 +63,9 @@ class Released:
         lacking = suite.lacking(build.section, *suite.needed_pockets) if suite.name else []
         if last and self._is_behind(last):
             reason = f"the changelog has {last.version} in {last.suite}, and apt does not offer it"
-            pocket = split_suite(last.suite)[1]
-            lacking += suite.lacking(build.section, pocket) if suite.takes_in(last.suite) else []
-            lacking = lacking or suite.lacking(build.section, *suite.update_pockets)
-            return Unchecked(what, reason, adding(lacking) if lacking else _GIVE_IT)
+            lacking = lacking or suite.lacking(build.section, *suite.pockets_for(last.suite))
+            remedy = f"{adding(lacking)}; or {_GIVE_IT}" if lacking else _GIVE_IT
+            return Unchecked(what, reason, remedy)
         if lacking and not any(offer.package == build.package for offer in self.offers):
             return Unchecked(what, f"apt's sources have only part of {where}", adding(lacking))
         return None
@@ -164,18 +163,15 @@ class Released:
 
     def _is_behind(self, last: Upload) -> bool:
         """Whether apt lacks that upload, and all that have followed it."""
-        of_source = [offer for offer in self.offers if offer.source == last.source]
-        if not self.offers:
-            of_source = self._archive.built_from(last.source)
-            of_source = of_source or self._archive.built_from(self._build.source)
-            if not of_source:
-                return True
-        # Nothing says which of the uploads to another suite have reached this one.
-        return (
-            bool(of_source)
-            and self._archive.suite.takes_in(last.suite)
-            and all(version.compare(o.source_version, last.version) < 0 for o in of_source)
+        of_source = (
+            [offer for offer in self.offers if offer.source == last.source]
+            or self._archive.built_from(last.source)
+            or self._archive.built_from(self._build.source)
         )
+        if not self._archive.suite.takes_in(last.suite):
+            # Nothing says which of the uploads to another suite have reached this one.
+            return not of_source and not self.offers
+        return all(version.compare(o.source_version, last.version) < 0 for o in of_source)
 
 
 def adding(lines: Sequence[str]) -> str:

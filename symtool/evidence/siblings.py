@@ -28,14 +28,20 @@ def development_packages(
     siblings = archive.built_with(release)
     marked = [offer for offer in siblings if is_development(offer) or offer.package in known]
     # A -dev package may reach the library only through another package.
-    return _related(release, marked) or marked
+    related = _related(release, marked) or marked
+    return [offer for offer in marked if offer in related or offer.package in known]
 
 
 def header_packages(
     archive: Archive, release: Offer, known: Collection[str], read: Callable[[Offer], Build]
 ) -> list[Offer]:
     """The `development_packages`; and where those hold no headers, whichever others do."""
-    chosen = development_packages(archive, release, known)
+    chosen = [
+        offer
+        for offer in development_packages(archive, release, known)
+        # The section libdevel has tools too.
+        if is_named_for_development(offer.package) or read(offer).development_files
+    ]
     if any(read(offer).headers for offer in (release, *chosen)):
         return chosen
     others = [

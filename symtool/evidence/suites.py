@@ -118,14 +118,15 @@ class Suite:
         """Those that must have been searched before a package counts as new."""
         return [self.pocket, ""] if distribution.of_suite(self.name) != UNKNOWN else [self.pocket]
 
-    @property
-    def update_pockets(self) -> list[str]:
-        """Where else an upload to a stable release may be."""
-        name = self.distribution
-        if name.startswith("ubuntu"):
-            return ["security", "updates", "proposed"]
-        is_stable = name not in (UNKNOWN, distribution.SID)
-        return ["security", "updates", "proposed-updates"] if is_stable else []
+    def pockets_for(self, suite: str) -> list[str]:
+        """Those that an upload to that suite may be in."""
+        if not self.takes_in(suite):
+            return []
+        pocket, name = split_suite(suite)[1], self.distribution
+        if pocket or name in (UNKNOWN, distribution.SID):
+            return [pocket]
+        proposed = "proposed" if name.startswith("ubuntu") else "proposed-updates"
+        return [*_POCKETS, proposed]
 
     @property
     def others(self) -> list[str]:
@@ -143,6 +144,5 @@ class Suite:
         ordinary = (i for i in (*self._own, *known, *self._sources) if i.pocket != "security")
         index = next(ordinary, None)
         address = index.repo_uri.rstrip("/") if index else "MIRROR"
-        if pocket == "security" and index and index.origin == "Debian":
-            return "http://security.debian.org/debian-security"
-        return address
+        is_apart = pocket == "security" and index and index.origin == "Debian"
+        return f"{address}-security" if is_apart else address

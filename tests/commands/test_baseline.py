@@ -96,6 +96,14 @@ class TestWhatAptCannotSupply:
         follow(check())
         assert verdict() == "breaks"
 
+    def test_a_backport_that_is_gone_is_not_looked_for_in_other_pockets(self, archive):
+        archive.publish(*archive.release(OLD, CODE, "1.0-1"), suite="bookworm")
+        unrelated(archive, suite="bookworm-backports")
+        entries = "2.0-1 bookworm-backports", "1.5-1 bookworm-backports"
+        upload(archive.release(OLD, CODE, "2.0-1"), *entries)
+        assert [gap.remedy.endswith("--baseline") for gap in check().unchecked] == [True]
+        assert "sources" not in check().unchecked[0].remedy
+
     def test_a_component(self, archive):
         unrelated(archive)
         sources = read("etc/sources.list.d/unstable.list")
@@ -250,6 +258,14 @@ class TestHeaders:
         assert result.verdict == "unchecked"
         assert [gap.remedy for gap in result.unchecked] == ["give extra-dev too"]
         assert verdict(*new, suite="unstable") == "breaks"
+
+    def test_a_sibling_in_debian_control_that_was_not_built(self, archive):
+        sibling = archive.package("extra-dev", "1.0-1", Depends="libdemo1")
+        write(sibling.path / "usr/include/extra.h", "#define EXTRA_FLAG 1\n")
+        archive.publish(*archive.release(OLD, CODE, "1.0-1"), sibling)
+        stanza = "\nPackage: extra-dev\nArchitecture: any\n"
+        build_here(archive.release(OLD, CODE, "2.0-1"), more=stanza)
+        assert [gap.remedy for gap in check().unchecked] == ["give extra-dev too"]
 
     def test_a_sibling_of_the_baseline_that_was_not_given(self, archive):
         old = [tree.path for tree in self.release_with_sibling(archive, "1.0-1", "int")]
