@@ -14,19 +14,21 @@ from contextlib import ExitStack, suppress
 from functools import cache
 from typing import Self, TypeVar, cast
 
-from symtool.system import limits
+from symtool.system import limits, ownership
 from symtool.system.errors import SymtoolError, os_errors
 from symtool.system.text import encode
 
 _DEFAULT_LIMIT = 4 * limits.GIB
+_FOLDERS = ("values", "trees", "apt")
 # Each match is kept or removed as a whole.
 _ENTRIES = ("values/*", "trees/*", "apt/packages/*", "apt/lists/*", "apt/tmp*")
 _Value = TypeVar("_Value")
 
 
 def directory() -> str:
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.path.realpath(os.path.join(home, "symtool"))
+    """Where the cache is kept, or "" for a user with no home. A relative path does not count."""
+    homes = (os.environ.get("XDG_CACHE_HOME", ""), os.path.expanduser("~/.cache"))
+    return next((os.path.join(home, "symtool") for home in homes if os.path.isabs(home)), "")
 
 
 def digest(*parts: object) -> str:
@@ -75,7 +77,8 @@ class Memo:
 class Cache:
     """Use it in a `with` statement: no run removes an entry while another holds the cache.
 
-    Unless it `is_kept`, and where there is no home to write to, it lasts for this run only.
+    It lasts for this run only unless it `is_kept`, in a folder that no other user can change.
+    Its pickles and its apt configuration are trusted like programs.
     """
 
     def __init__(self, is_kept: bool = True) -> None:
@@ -125,7 +128,7 @@ class Cache:
         return memo
 
     def load(self, key: object) -> object:
-        """None if there is no such entry, or it is damaged.
+        """None if there is no such entry, or it is damaged, or another user could write it.
 
         The key names the value, and holds all that it depends on but symtool's code.
         """
@@ -135,6 +138,8 @@ class Cache:
         path = os.path.join(self.path, "values", name := _entry_name(key))
         try:
             with open(path, "rb") as stream:
+                if not ownership.is_private(os.fstat(stream.fileno())):
+                    return None
                 # The name inside shows an entry that was misplaced, and zlib's checksum the rest.
                 stored_name, _, pickled = zlib.decompress(stream.read()).partition(b"\n")
             os.utime(path)
@@ -198,22 +203,26 @@ class Cache:
     def _open(self) -> str:
         import tempfile
 
-        if self._is_kept:
-            with suppress(OSError):
-                return self._hold(directory())
+        if self._is_kept and (path := directory()):
+            try:
+                with suppress(OSError):
+                    for folder in ("", *_FOLDERS):
+                        ownership.make_private_folder(os.path.join(path, folder))
+                    return self._hold(os.path.realpath(path))
+            except ownership.NotPrivate as error:
+                self.failure = (
+                    f"the cache is not used, since another user can write to {error.file}; "
+                    "set XDG_CACHE_HOME to a folder of your own"
+                )
         with os_errors("write", "a temporary folder"):
             scratch = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="symtool-"))
+            for folder in _FOLDERS:
+                os.mkdir(os.path.join(scratch, folder))
             return self._hold(os.path.realpath(scratch))
 
     def _hold(self, path: str) -> str:
         limit = _limit()
-        os.makedirs(path, mode=0o700, exist_ok=True)
-        for folder in ("values", "trees"):
-            # Private, since a pickle is trusted like a program.
-            os.makedirs(os.path.join(path, folder), mode=0o700, exist_ok=True)
-            # It fails if the folder is another user's, or on a disk that is read-only.
-            os.chmod(os.path.join(path, folder), 0o700)
-        lock = os.open(os.path.join(path, "lock"), os.O_RDWR | os.O_CREAT)
+        lock = os.open(os.path.join(path, "lock"), os.O_RDWR | os.O_CREAT, 0o600)
         self._cleanup.callback(os.close, lock)
         fcntl.flock(lock, fcntl.LOCK_SH)
         self._cleanup.callback(_trim, path, lock, limit)

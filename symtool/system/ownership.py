@@ -1,0 +1,56 @@
+"""Tells whether anyone but the running user, and root, can change a file or folder."""
+
+import grp
+import os
+import pwd
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from symtool.system.errors import SymtoolError
+
+
+class NotPrivate(SymtoolError):
+    """Another user owns the folder in `file`, or can write to it."""
+
+
+def is_private(status: os.stat_result) -> bool:
+    """Whether the file or folder is the running user's, and nobody else may write to it."""
+    return status.st_uid == os.geteuid() and not _others_may_write(status)
+
+
+def make_private_folder(path: str) -> None:
+    """Create the folder with its parents, or raise NotPrivate if another user could change it.
+
+    Nothing is created below another user's folder, where its owner could not remove it.
+    """
+    for folder in (*reversed(Path(path).parents), Path(path)):
+        with suppress(FileExistsError):
+            folder.mkdir(mode=0o700)
+        real = Path(os.path.realpath(folder))
+        for step in (*reversed(real.parents), real):
+            if not _protects_contents(step.stat()):
+                raise NotPrivate("another user can write to it", str(step))
+    if not is_private(os.stat(path)):
+        raise NotPrivate("another user can write to it", path)
+
+
+def _protects_contents(status: os.stat_result) -> bool:
+    """Whether no other user can replace what is ours in a folder. A sticky one, like /tmp, does."""
+    is_sticky = bool(status.st_mode & stat.S_ISVTX)
+    return status.st_uid in (0, os.geteuid()) and (is_sticky or not _others_may_write(status))
+
+
+def _others_may_write(status: os.stat_result) -> bool:
+    if status.st_mode & stat.S_IWOTH:
+        return True
+    return bool(status.st_mode & stat.S_IWGRP) and not _is_own_group(status.st_gid)
+
+
+def _is_own_group(gid: int) -> bool:
+    """Debian gives each user a group of their own, and with it often a umask of 002."""
+    try:
+        user, group = pwd.getpwuid(os.geteuid()), grp.getgrgid(gid)
+    except KeyError:
+        return False
+    return gid == user.pw_gid and {group.gr_name, *group.gr_mem} == {user.pw_name}
