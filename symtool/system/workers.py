@@ -1,6 +1,7 @@
 """Runs one function on many items, on several cores if asked."""
 
 import gc
+import os
 import signal
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -30,9 +31,8 @@ def results(
         return
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
-    quiet_interrupt = (signal.SIGINT, signal.SIG_DFL)
     try:
-        pool = ProcessPoolExecutor(min(jobs, len(items)), None, signal.signal, quiet_interrupt)
+        pool = ProcessPoolExecutor(min(jobs, len(items)), initializer=_start_worker)
     except (OSError, NotImplementedError):
         # A pool needs /dev/shm, which some build chroots lack.
         pool = None
@@ -45,6 +45,20 @@ def results(
         raise SymtoolError("a worker process was killed, perhaps for lack of memory") from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    """Make this process end quietly on Ctrl-C, and with its parent however that ends."""
+    from multiprocessing import parent_process
+
+    def follow_parent() -> None:
+        parent = parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=follow_parent, daemon=True).start()
 
 
 def _job(function: Callable[[_Item], _Result], item: _Item) -> _Result:

@@ -9,6 +9,7 @@ import os
 import pickle
 import re
 import resource
+import select
 import signal
 import sys
 import tempfile
@@ -47,9 +48,26 @@ def main(library: str, seconds: str) -> NoReturn:
     clang, status = LibClang(library), 0
     with tempfile.TemporaryDirectory(prefix="symtool-") as scratch:
         while not status and (job := _receive()):
-            child = os.fork() or _serve(clang, job, scratch, int(seconds))
-            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            status = _supervise(clang, job, scratch, int(seconds))
     os._exit(status if status >= 0 else 128 - status)
+
+
+def _supervise(clang: LibClang, job: Job, scratch: str, seconds: int) -> int:
+    """Serve the job in a copy of this process, which is killed if symtool ends first."""
+    ended, held_by_child = os.pipe()
+    child = os.fork() or _serve(clang, job, scratch, seconds)
+    os.close(held_by_child)
+    hangups = select.poll()
+    for pipe in (ended, sys.stdin.fileno()):
+        hangups.register(pipe, select.POLLHUP)
+    try:
+        hangups.poll()
+    finally:
+        # A child that has closed the pipe is already exiting, and keeps its own status.
+        os.kill(child, signal.SIGKILL)
+        status = os.waitpid(child, 0)[1]
+    os.close(ended)
+    return os.waitstatus_to_exitcode(status)
 
 
 def _serve(clang: LibClang, job: Job, scratch: str, seconds: int) -> NoReturn:
