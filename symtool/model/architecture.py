@@ -3,14 +3,11 @@
 import os
 import re
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from symtool.system import programs
 from symtool.system.errors import SymtoolError, os_errors
 from symtool.system.text import decode, excerpt
-
-if TYPE_CHECKING:
-    from debian.debian_support import DpkgArchTable
 
 Arches = frozenset[str]
 _TABLES = "/usr/share/dpkg"
@@ -28,14 +25,8 @@ class Traits(NamedTuple):
     bits: str
     endian: str
     gnu_cpu: str
-
-
-@cache
-def _wildcards() -> "DpkgArchTable":
-    from debian.debian_support import DpkgArchTable
-
-    with os_errors("read dpkg's architecture tables", _TABLES):
-        return DpkgArchTable.load_arch_table(_TABLES)
+    os: str
+    gnu_system: str
 
 
 @cache
@@ -45,22 +36,48 @@ def _rows(table: str) -> list[list[str]]:
         return [line.split() for line in stream if line.strip() and not line.startswith("#")]
 
 
+@cache
+def _by_name(table: str) -> dict[str, list[str]]:
+    return {name: values for name, *values in _rows(table)}
+
+
+@cache
+def _tuples() -> dict[str, list[str]]:
+    """The ABI, C library, system and processor of each architecture.
+
+    python-debian lets a later row of the table replace an earlier one, and so loses mips64el's ABI.
+    """
+    tuples: dict[str, list[str]] = {}
+    for parts, name in _rows("tupletable"):
+        for cpu in _by_name("cputable") if "<cpu>" in name else [""]:
+            tuples.setdefault(name.replace("<cpu>", cpu), parts.replace("<cpu>", cpu).split("-"))
+    return tuples
+
+
 def matches(arch: str, wildcard: str) -> bool:
+    """Whether the architecture is that one, or fits that wildcard."""
     if wildcard in (arch, "any"):
         return True
-    return "-" in wildcard and _wildcards().matches_architecture(arch, wildcard)
+    if "-" not in wildcard or (parts := _tuples().get(arch.removeprefix("linux-"))) is None:
+        return False
+    wanted = wildcard.split("-")
+    if "any" not in wanted:
+        return parts == _tuples().get(wildcard.removeprefix("linux-"))
+    pairs = zip(reversed(wanted), reversed(parts), strict=False)
+    return len(wanted) <= len(parts) and all(word in ("any", part) for word, part in pairs)
 
 
 @lru_cache(maxsize=256)
 def traits(arch: str) -> Traits | None:
     """None for a name that dpkg does not know."""
-    if "any" in arch.split("-"):
+    if (parts := _tuples().get(arch.removeprefix("linux-"))) is None:
         return None
-    for cpu, gnu_cpu, _, bits, endian in _rows("cputable"):
-        if matches(arch, f"any-{cpu}"):
-            narrow = (n for abi, n in _rows("abitable") if matches(arch, f"{abi}-any-any-any"))
-            return Traits(cpu, next(narrow, bits), endian, gnu_cpu)
-    return None
+    abi, libc, system, cpu = parts
+    gnu_cpu, _, bits, endian = _by_name("cputable")[cpu]
+    bits = _by_name("abitable").get(abi, [bits])[0]
+    return Traits(
+        cpu, bits, endian, gnu_cpu, system, _by_name("ostable")[f"{abi}-{libc}-{system}"][0]
+    )
 
 
 def bits(arch: str) -> str:
@@ -106,8 +123,7 @@ def multiarch(arch: str) -> str | None:
     if known is None:
         return None
     cpu = "i386" if known.cpu == "i386" else known.gnu_cpu
-    systems = (gnu for system, gnu, _ in _rows("ostable") if matches(arch, f"{system}-any"))
-    return next((f"{cpu}-{system}" for system in systems), None)
+    return f"{cpu}-{known.gnu_system}"
 
 
 def build_architecture() -> str:
