@@ -14,6 +14,7 @@ from symtool.model.names import is_for_one_processor, node_of, without_node
 from symtool.model.prediction import HeaderLine, LibraryPrediction, Prediction
 from symtool.reconciler.interface import classify
 from symtool.reconciler.interface.classify import Judgement
+from symtool.reconciler.prediction.builtin_types import target_has_types
 from symtool.reconciler.prediction.port import Doubt, Port
 from symtool.reconciler.proposals.context import Context
 
@@ -140,10 +141,9 @@ class TargetNames:
         if place and not self._port(built, target).has(place):
             return None
         demangled = self._demangler(symbol)
-        is_alike = not twins.may_differ(demangled, built, target) and twins.has_types(
-            target, demangled
-        )
-        if not is_alike or not (place or is_for_all):
+        is_alike = not twins.may_differ(demangled, built, target)
+        has_types = target_has_types(demangled, target, demangled, built)
+        if not (is_alike and has_types and (place or is_for_all)):
             raise Doubt
         return symbol
 
