@@ -140,13 +140,6 @@ def may_be_configured(types: str, built: str, target: str) -> bool:
     return not _varying(built, target).isdisjoint(integers)
 
 
-def has_types(arch: str, demangled: str) -> bool:
-    """False if it holds a type that the architecture may lack. clang mangles those anyhow."""
-    if "__int128" in demangled and architecture.bits(arch) == "32":
-        return False
-    return not re.search(r"\b(_Float16|__bf16|__vector)\b", demangled)
-
-
 @lru_cache(maxsize=256)
 def _varying(built: str, target: str) -> frozenset[str]:
     return frozenset(family(built) for family in _FAMILIES if family(built) != family(target))

@@ -8,6 +8,7 @@ from symtool.cxx.demangle import Demangler
 from symtool.model.interface import Declaration
 from symtool.model.prediction import HeaderLine, Prediction
 from symtool.model.time64 import OFF_T_NAMES, TIME_T_NAMES
+from symtool.reconciler.prediction.builtin_types import target_has_types
 from symtool.reconciler.prediction.target_headers import portable_key
 
 
@@ -43,9 +44,10 @@ class Port:
         )
         if name.startswith("_Z"):
             demangled = self._demangler(name)
-            _require(twins.has_types(self._target, demangled))
+            built_demangled = self._demangler(built_name)
+            _require(target_has_types(demangled, self._target, built_demangled, self._built))
             _require(not self._may_be_retyped(same or declaration, demangled))
-            is_twin = twins.skeleton(self._demangler(built_name)) == twins.skeleton(demangled)
+            is_twin = twins.skeleton(built_demangled) == twins.skeleton(demangled)
             _require(self._is_sound or is_twin)
         else:
             _require(self._is_sound or name == built_name)
