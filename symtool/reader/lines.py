@@ -74,6 +74,7 @@ class Bad(NamedTuple):
     """A line that cannot be understood. It is kept, so that all of them can be reported."""
 
     cause: str
+    is_prose: bool = False
 
 
 Line = Spec | Header | Alternative | Field | Include | Comment | Skipped | Bad

@@ -41,6 +41,12 @@ _CONFLICT = re.compile(r"([<=>|])\1{6}(?: |$)")
 # No symbol, SONAME, tag, field or comment is spelled so.
 _STRAY_WORD = re.compile(r"(?!.*\.so)[^\s@#|*(]+")
 _DIFF = re.compile(r"[-+](?:[ \t#|*]|$)|--- |\+\+\+ |@@ ")
+_DIFF_ADVICE = (
+    "a line of a diff; take the diff out and give the build log to 'symtool update', "
+    "or delete the file and run 'symtool init'"
+)
+# The start of a line that is a symbol even without its indent: tags, or a name with its node.
+_SYMBOL_START = r"(?a)\(|\*@|[\w.$][^\s@]*@"
 
 # The line, and why stock dpkg-gensymbols would read it differently ("" if it would not).
 Parsed = tuple[Line, str]
@@ -85,7 +91,7 @@ def _parse_body(body: str, indented: bool) -> Parsed:
     if _STRAY_WORD.fullmatch(body) and not (indented and re.search(r"\w", body)):
         return Skipped(f"{excerpt(body)} is neither a header nor a symbol"), ""
     if _DIFF.match(body):
-        return Bad("a line pasted from a diff; give the build log to 'symtool update' instead"), ""
+        return Bad(_DIFF_ADVICE), ""
     if "#include" in body and (include := re.match(_INCLUDE, body)):
         tags, misreading = _parse_tags(include[1] or "")
         spaced = "whitespace before #include" if indented or include[2] else misreading
@@ -98,7 +104,13 @@ def _parse_body(body: str, indented: bool) -> Parsed:
         return Alternative(body[1:].lstrip(SPACE)), misreading
     if body[0] == "*" and not body.startswith("*@"):
         return _parse_field(body), "an indented field" if indented else ""
-    return _parse_spec(body) if indented else (_parse_header(body), "")
+    if indented:
+        return _parse_spec(body)
+    if re.match(_SYMBOL_START, body) and "#MINVER#" not in body:
+        line, _ = _parse_spec(body)
+        if isinstance(line, Spec):
+            return line, "a symbol that is not indented"
+    return _parse_header(body), ""
 
 
 def _parse_comment(body: str) -> Parsed:
@@ -129,7 +141,9 @@ def _parse_header(body: str) -> Line:
     # dpkg takes any stray sentence for a header, and the symbols below it for that library's.
     is_prose = ".so" not in soname and " " in dependency and set(dependency).isdisjoint("#(")
     if not dependency or is_prose or not body.replace("\t", " ").isprintable():
-        return Bad(f"{excerpt(body)} is not a header ('SONAME PACKAGE #MINVER#') or a symbol")
+        return Bad(
+            f"{excerpt(body)} is not a header ('SONAME PACKAGE #MINVER#') or a symbol", is_prose
+        )
     if "@" in dependency:
         return Bad("symbols follow the header on the same line; each needs a line of its own")
     return Header(soname, dependency)

@@ -10,7 +10,18 @@ from symtool.reader import regex
 from symtool.reader.deprecations import deprecations
 from symtool.reader.document import Document
 from symtool.reader.entry import Place, TemplateEntry
-from symtool.reader.lines import Alternative, Bad, Field, Header, Include, Spec, Tags, merge_tags
+from symtool.reader.lines import (
+    Alternative,
+    Bad,
+    Comment,
+    Field,
+    Header,
+    Include,
+    Skipped,
+    Spec,
+    Tags,
+    merge_tags,
+)
 from symtool.reader.section import Section as Section
 from symtool.system import limits
 from symtool.system.errors import SymtoolError, located
@@ -18,6 +29,10 @@ from symtool.system.text import excerpt
 
 _COMPRESSED = (".gz", ".xz", ".bz2")
 _FIX = "; 'symtool lint --fix' fixes it"
+_PLACEHOLDER_FILE = (
+    "the file holds only text, and no library; name the real symbols file with -f, "
+    "or delete this one and run 'symtool init'"
+)
 
 
 class Problem(NamedTuple):
@@ -129,7 +144,7 @@ class _Resolver:
         if self._lines > limits.TEMPLATE_LINES:
             message = f"its includes make more than the limit of {limits.TEMPLATE_LINES:,} lines"
             raise SymtoolError(message, self.template.path)
-        start = 0
+        start, is_placeholder = 0, len(chain) == 1 and _is_only_prose(document)
         for row, line in document.unusual.items():
             if isinstance(line, Spec):
                 continue
@@ -138,7 +153,7 @@ class _Resolver:
             if isinstance(line, Include):
                 self._include(line, place, tags, chain)
             elif isinstance(line, Bad):
-                self._refuse(line.cause, place)
+                self._refuse(_PLACEHOLDER_FILE if is_placeholder else line.cause, place)
             elif isinstance(line, Header | Alternative | Field):
                 self._preamble(line, place)
             else:
@@ -220,3 +235,11 @@ class _Resolver:
 
     def _refuse(self, message: str, place: Place) -> None:
         self.template.problems.append(Problem(message, place))
+
+
+def _is_only_prose(document: Document) -> bool:
+    """Some packages keep such a file, since without one dh_makeshlibs runs no dpkg-gensymbols."""
+    return len(document.unusual) == len(document.texts) and all(
+        isinstance(line, Comment | Skipped) or (isinstance(line, Bad) and line.is_prose)
+        for line in document.unusual.values()
+    )
