@@ -75,6 +75,9 @@ def init(
                 if project.is_for_upload:
                     _date_symbols(inputs, comparisons[-1])
         if not any(comparison.has_file and comparison.matching.views for comparison in comparisons):
+            # `update` would refuse a damaged file, so say what is wrong with it instead.
+            for path in existing:
+                project.load(path)
             raise SymtoolError(_EXISTS, existing[0]) if existing else SymtoolError(NO_LIBRARY)
         settings = None
         if project.is_for_upload:
