@@ -10,6 +10,7 @@ from typing import NamedTuple
 from symtool.model import architecture, distribution
 from symtool.model.names import PACKAGE, checked_package
 from symtool.project import defaults
+from symtool.project.named_template import named_template
 from symtool.reader.template import Loader
 from symtool.scanner.control import Upload, read_changelog, read_stanzas, related_packages
 from symtool.system import limits, streams
@@ -191,6 +192,17 @@ class Source:
 
     def template(self, package: str, arch: str) -> str | None:
         """The symbols file that the package's build reads, even if that build has to make it."""
+        usual = self.usual_template(package, arch)
+        # dh_makeshlibs runs dpkg-gensymbols only for a package that has a usual file.
+        if usual or not self.uses_makeshlibs:
+            program = "dh_makeshlibs" if self.uses_makeshlibs else "dpkg-gensymbols"
+            named = named_template(self.rules, program, package, arch)
+            if named and os.path.isfile(self.path(named)):
+                return self.path(named)
+        return usual
+
+    def usual_template(self, package: str, arch: str) -> str | None:
+        """The one that it reads unless debian/rules names another with -I."""
         if self.uses_makeshlibs:
             systems = [s for s in _SYSTEMS if architecture.matches(arch, f"{s}-any")]
             names = [f"{package}.symbols.{suffix}" for suffix in (arch, *systems)]
