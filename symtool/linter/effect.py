@@ -79,6 +79,16 @@ def unread_files(source: Source) -> Iterator[tuple[str, str | None, str]]:
                 yield path, package, cause
 
 
+def files_read(source: Source) -> dict[str, list[str]]:
+    """Each usual file, with those that builds read for it: itself, or what the rules name."""
+    read: dict[str, dict[str, None]] = {}
+    for package, stanza in source.packages.items() if "-I" in source.rules else ():
+        for arch in filter(stanza.builds_on, architecture.PORTS):
+            if usual := source.usual_template(package, arch):
+                read.setdefault(usual, {})[source.template(package, arch) or usual] = None
+    return {usual: list(paths) for usual, paths in read.items()}
+
+
 def _why_unread(path: str, name: TemplateName, package: str, source: Source) -> str:
     stanza = source.packages[package]
     if not name.is_template:
@@ -91,7 +101,10 @@ def _why_unread(path: str, name: TemplateName, package: str, source: Source) -> 
     arches = [name.suffix] if is_architecture else architecture.PORTS
     built = list(filter(stanza.builds_on, arches))
     chosen = {source.template(package, arch) for arch in built}
-    if path in chosen or stanza.architectures == "all":
+    # A file for an operating system may be for a port that we do not list.
+    is_for_system = name.suffix and path == source.template(package, f"{name.suffix}-amd64")
+    is_usual = any(path == source.usual_template(package, arch) for arch in built)
+    if path in chosen or is_for_system or is_usual or stanza.architectures == "all":
         return ""
     if not built:
         # With no ending, it may be for a port that we do not list.

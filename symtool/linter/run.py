@@ -82,7 +82,11 @@ CHECKS = (
 def _files_of(source: Source) -> list[str]:
     """Its templates, and the .in files from which its packages' templates are made."""
     named = source.originals.items()
-    return [p for p, n in named if not p.endswith(generated.SUFFIX) or n.package in source.packages]
+    paths = (
+        p for p, n in named if not p.endswith(generated.SUFFIX) or n.package in source.packages
+    )
+    read = effect.files_read(source)
+    return [file for path in paths for file in read.get(path, [path])]
 
 
 class Linter:
