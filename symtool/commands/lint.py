@@ -10,11 +10,11 @@ from symtool.project import served
 from symtool.project.options import File, Options, Path, Words, document_of, flattened
 from symtool.project.project import Project
 from symtool.project.source import TemplateName
-from symtool.reader.syntax import BOM
 from symtool.reader.template import Template
 from symtool.reconciler.edits import Edits
 from symtool.results import Update
 from symtool.writer.draft import Draft
+from symtool.writer.edit import as_unix
 from symtool.writer.plan import Plan
 from symtool.writer.served import Served
 
@@ -71,7 +71,7 @@ def fix(
         documents = (
             d for one in draft.served for d in one.template.documents if d.path in respaced
         )
-        draft = draft.with_texts({document: _as_unix(document.text) for document in documents})
+        draft = draft.with_texts({document: as_unix(document.text) for document in documents})
     findings = linter.findings([one.template for one in draft.served])
     return Fixes(Plan(draft, may_change_fields=True), findings)
 
@@ -88,7 +88,3 @@ def _served(template: Template, project: Project) -> Served:
     name = TemplateName.of(template.path)
     package = project.source.owner_of(name) if name else None
     return served.as_served(project, package or "", template)
-
-
-def _as_unix(text: str) -> str:
-    return text.replace("\r\n", "\n").replace(f"\n{BOM}", "\n").removeprefix(BOM)

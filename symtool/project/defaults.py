@@ -9,9 +9,9 @@ from symtool.model import version
 from symtool.model.names import checked_package
 from symtool.system import limits, streams
 from symtool.system.errors import SymtoolError
-from symtool.system.text import decode
+from symtool.system.text import decode_file
 
-_ENTRY_HEADER = r"^\ufeff?\w[-+.\w]* +\(([^() \t]+)\)[ \t]+[-+.\w][-+.\w \t]*;"
+_ENTRY_HEADER = r"^\w[-+.\w]* +\(([^() \t]+)\)[ \t]+[-+.\w][-+.\w \t]*;"
 
 
 def template_names(package: str, arch: str) -> list[str]:
@@ -22,11 +22,11 @@ def template_names(package: str, arch: str) -> list[str]:
 
 def changelog_version(path: str = "debian/changelog") -> str:
     """python-debian's Changelog gives the previous entry when the first header is damaged."""
-    text = decode(streams.read_file(path, limits.TEMPLATE_BYTES))
+    text = decode_file(streams.read_file(path, limits.TEMPLATE_BYTES))
     for number, line in enumerate(text.split("\n", 100), 1):
         if header := re.match(_ENTRY_HEADER, line):
             return version.checked(header[1], path, number)
-        if line.strip("\ufeff \t\r") and not line.startswith("#"):
+        if line.strip(" \t\r") and not line.startswith("#"):
             message = "expected 'PACKAGE (VERSION) DISTRIBUTION; urgency=...'"
             raise SymtoolError(message, path, number)
     raise SymtoolError("the changelog has no entry", path)
@@ -34,7 +34,7 @@ def changelog_version(path: str = "debian/changelog") -> str:
 
 def only_package(path: str = "debian/control") -> str:
     """dpkg counts udebs too."""
-    control = decode(streams.read_file(path, limits.TEMPLATE_BYTES))
+    control = decode_file(streams.read_file(path, limits.TEMPLATE_BYTES))
     packages = re.findall(r"(?im)^Package:[ \t]*(\S+)", control)
     if len(packages) != 1:
         fault = f"has several packages ({' '.join(packages)})" if packages else "names no package"

@@ -14,6 +14,11 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
+def decode_file(data: bytes) -> str:
+    """The text of a file that is only read, without the byte order mark that an editor may add."""
+    return data.decode("utf-8-sig", "surrogateescape")
+
+
 def encode(text: str) -> bytes:
     """Also the sort key for names, which dpkg orders by their bytes."""
     return text.encode("utf-8", "surrogateescape")

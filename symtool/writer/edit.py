@@ -55,6 +55,11 @@ def format_line(line: Line) -> str:
     raise SymtoolError(f"the symbol {excerpt(line.name)} cannot be written in a symbols file")
 
 
+def as_unix(text: str) -> str:
+    """The text without the CRLF line endings and byte order marks that every other edit keeps."""
+    return text.replace("\r\n", "\n").replace(f"\n{BOM}", "\n").removeprefix(BOM)
+
+
 def _restore_order(document: Document, replaced: dict[int, Sequence[Line]]) -> None:
     specs = {row: line for row, line in enumerate(document.lines) if isinstance(line, Spec)}
     # A line with a comment above or beside it stays where the comment is.

@@ -10,7 +10,7 @@ from symtool.scanner.logs.diff import Diff
 from symtool.scanner.logs.messages import Messages
 from symtool.system import limits, streams
 from symtool.system.errors import SymtoolError
-from symtool.system.text import decode
+from symtool.system.text import decode_file
 
 _IDENTITY = rf"\(({PACKAGE})_([0-9][-+:.~0-9A-Za-z]{{0,255}})_([a-z0-9][a-z0-9-]{{0,40}})\)"
 _DIFF_HEADER = re.compile(rf"--- (\S{{1,4096}}) {_IDENTITY}$")
@@ -138,8 +138,9 @@ class _Log:
                 start = max(position, block.rfind(b"\n", position, relevant.start()) + 1)
             end = block.find(b"\n", start) + 1 or len(block)
             self._number += block.count(b"\n", position, start) + 1
-            line = _ESCAPES.sub("", decode(block[start:end]))
-            self._read(line.lstrip("\ufeff").replace("\xa0", " ").rstrip())
+            # Logs get joined, so any line may be the first of a file.
+            line = _ESCAPES.sub("", decode_file(block[start:end]))
+            self._read(line.replace("\xa0", " ").rstrip())
             position = end
         self._number += block.count(b"\n", position)
 
