@@ -6,6 +6,7 @@ Hashing, compression and temporary files are imported on first use: most runs ne
 import fcntl
 import glob
 import os
+import re
 import shutil
 import sys
 import threading
@@ -204,18 +205,15 @@ class Cache:
         import tempfile
 
         if self._is_kept and (path := directory()):
-            try:
-                with suppress(OSError):
-                    for folder in ("", *_FOLDERS):
-                        ownership.make_private_folder(os.path.join(path, folder))
+            with suppress(OSError):
+                if not (obstacle := _prepare(path)):
                     return self._hold(os.path.realpath(path))
-            except ownership.NotPrivate as error:
-                self.failure = (
-                    f"the cache is not used, since another user can write to {error.file}; "
-                    "set XDG_CACHE_HOME to a folder of your own"
-                )
+                remedy = "set XDG_CACHE_HOME to another folder"
+                self.failure = f"the cache is not used, since {obstacle}; {remedy}"
         with os_errors("write", "a temporary folder"):
-            scratch = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="symtool-"))
+            parent = None if _is_plain(tempfile.gettempdir()) else "/tmp"
+            temporary = tempfile.TemporaryDirectory(prefix="symtool-", dir=parent)
+            scratch = self._cleanup.enter_context(temporary)
             for folder in _FOLDERS:
                 os.mkdir(os.path.join(scratch, folder))
             return self._hold(os.path.realpath(scratch))
@@ -227,6 +225,23 @@ class Cache:
         fcntl.flock(lock, fcntl.LOCK_SH)
         self._cleanup.callback(_trim, path, lock, limit)
         return path
+
+
+def _prepare(path: str) -> str:
+    """Create the cache's folders. Gives the reason why they cannot be used, or else ""."""
+    if not _is_plain(path):
+        return f"apt or clang cannot take the path {path}"
+    try:
+        for folder in ("", *_FOLDERS):
+            ownership.make_private_folder(os.path.join(path, folder))
+    except ownership.NotPrivate as error:
+        return f"another user can write to {error.file}"
+    return ""
+
+
+def _is_plain(folder: str) -> bool:
+    """Whether its path can stand in an #include, and in the lines of UTF-8 that apt exchanges."""
+    return not re.search('["\0-\x1f\udc80-\udcff]', os.path.realpath(folder))
 
 
 def _limit() -> int:

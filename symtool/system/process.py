@@ -44,6 +44,7 @@ def write(text: str, *, is_escaped: bool = False) -> None:
 
 def run_front(main: Callable[[], int], fatal_status: int) -> NoReturn:
     """Run a command to its exit. Ctrl-C and a closed pipe end it as they end any Unix tool."""
+    _use_utf8()
     # Nearly every object lives until the end, so collecting or freeing them only costs time.
     gc.disable()
     _open_standard_streams()
@@ -62,6 +63,15 @@ def run_front(main: Callable[[], int], fatal_status: int) -> NoReturn:
         status = fatal_status
     sys.stderr.flush()
     os._exit(status)
+
+
+def _use_utf8() -> None:
+    """Start again in Python's UTF-8 mode, if the locale has another encoding.
+
+    A path is then the same text whether it comes from the system, a file, a package or clang.
+    """
+    if sys.getfilesystemencoding() != "utf-8":
+        os.execv(sys.executable, [sys.executable, "-Xutf8", *sys.orig_argv[1:]])
 
 
 def _open_standard_streams() -> None:

@@ -16,7 +16,7 @@ from symtool.system.text import decode
 HANG = "clang did not finish"
 # -I keeps the current directory, which may be anyone's source tree, off the module path.
 _COMMAND = (
-    *(sys.executable, "-I", "-S", "-c"),
+    *(sys.executable, "-I", "-S", "-Xutf8", "-c"),
     "import sys; sys.path.insert(0, sys.argv[1]); "
     "from symtool.scanner.headers.worker import main; main(*sys.argv[2:])",
     str(Path(__file__).parents[3]),
