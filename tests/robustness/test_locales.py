@@ -11,6 +11,7 @@ from support import HEADER, assert_passes, functions, gensymbols, read, run, sym
 
 FILE = "debian/libdemo1.symbols"
 ODD = "caf\udce9 日本 'a' [b]*%41#$c;=\\d"
+UNQUOTABLE = '-"a"\nb'
 OLD, CODE = "struct msg { int id; }; int get(struct msg *);", "int get(struct msg *m) { return 0; }"
 NEW = OLD.replace("int id;", "long größe; int id;") + "int put(void);"
 
@@ -19,10 +20,7 @@ NEW = OLD.replace("int id;", "long größe; int id;") + "int put(void);"
 def latin1(tmp_path_factory):
     """A Latin-1 locale, compiled here so that the machine needs none."""
     folder = tmp_path_factory.mktemp("locales")
-    codes = "".join(f"<U{code:04X}> \\x{code:02x}\n" for code in range(256))
-    charmap = write(folder / "map", f"<code_set_name> ISO-8859-1\nCHARMAP\n{codes}END CHARMAP\n")
-    source = write(folder / "source", "LC_CTYPE\nEND LC_CTYPE\n")
-    run("localedef", "-c", "-f", charmap, "-i", source, folder / "latin1")
+    run("localedef", "-f", "ISO-8859-1", "-i", "de_DE", folder / "latin1", check=True)
     env = {"LOCPATH": str(folder), "LC_ALL": "latin1"}
     asked = run(sys.executable, "-c", "import sys; print(sys.getfilesystemencoding())", env=env)
     assert asked.out == "iso8859-1\n"
@@ -56,8 +54,10 @@ def enter_odd_places(shop, name):
     return {"HOME": f"{top}/home", "TMPDIR": f"{top}/tmp", "XDG_CACHE_HOME": ""}
 
 
-@pytest.mark.parametrize("name", [ODD, '-"a"\nb'])
-def test_upload_is_judged_alike_anywhere(shop, monkeypatch, latin1, name):
+@pytest.mark.parametrize(
+    ("here", "home"), [(ODD, ODD), ("café 日本", "café 日本"), ("-a", UNQUOTABLE)]
+)
+def test_upload_is_judged_alike_anywhere(shop, monkeypatch, latin1, here, home):
     archive = Archive(shop, monkeypatch)
     headers = {"日本": "int extra(void);", "caf\udce9": "int other(void);"}
     old = archive.release(OLD, CODE, "1.0-1", **headers)
@@ -72,10 +72,13 @@ def test_upload_is_judged_alike_anywhere(shop, monkeypatch, latin1, name):
 
     expected = judged({})
     assert expected[1]
-    assert judged(latin1 | enter_odd_places(shop, name)) == expected
+    env = latin1 | enter_odd_places(shop, home)
+    (shop.path / here).mkdir(exist_ok=True)
+    os.chdir(shop.path / here)
+    assert judged(env) == expected
 
 
-@pytest.mark.parametrize("name", [ODD, '-"a"\nb'])
+@pytest.mark.parametrize("name", [ODD, UNQUOTABLE])
 def test_every_command_takes_odd_paths(shop, latin1, name):
     old = shop.build(functions("get"), "1.0-1")
     new = shop.build(functions("get", "put"), "2.0-1")
