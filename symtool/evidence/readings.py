@@ -10,7 +10,7 @@ from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Library
 from symtool.model.diagnostics import Diagnostics
-from symtool.model.interface import QualifiedName
+from symtool.model.interface import QualifiedName, Unread
 from symtool.project.options import Options
 from symtool.reconciler.interface.declarations import Declarations
 from symtool.scanner.headers import flags, probing, reading, targets, text
@@ -135,10 +135,10 @@ class Headers:
                 reason = "it was not given, so the archive's served for both releases"
                 self._diagnostics.skip(f"types in {package}", reason, f"give {package} too")
 
-    def _warn_about(self, unread: Mapping[str, str]) -> None:
+    def _warn_about(self, unread: Mapping[str, Unread]) -> None:
         cause = Counter(unread.values()).most_common(1)[0][0]
         headers = [header for header in unread if unread[header] == cause]
-        warning = f"cannot read {some(headers, 1)}: {cause}"
+        warning = f"cannot read {some(headers, 1)}: {'; '.join(filter(None, cause))}"
         if self._unmet:
             warning += f"; pkgconf lacks {some(self._unmet, 5)}, which the .pc files require"
         if others := [header for header in unread if unread[header] != cause]:

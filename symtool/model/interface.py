@@ -1,6 +1,7 @@
 """What a library's public headers declare."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 # A qualified name without template arguments or parameters: ("std", "vector", "push_back").
@@ -9,6 +10,21 @@ QualifiedName = tuple[str, ...]
 CONVERSION = "operator cast"
 # Stands for a name that macros build.
 ANY_NAME = "*"
+_INCLUDE_DIRECTORY = r"^.*/(include|usr/lib/\w+-\w+-gnu\w*/[^/]+)/(\w+-\w+-gnu\w*/)?(c\+\+/\d+/)?"
+
+
+def as_included(path: str, directories: Iterable[str] = ()) -> str:
+    """A header's name as a program includes it, where it searches these and the usual places."""
+    names = [path.removeprefix(f"{directory}/") for directory in directories]
+    return min([re.sub(_INCLUDE_DIRECTORY, "", path), *names], key=len)
+
+
+class Unread(NamedTuple):
+    """Why clang could not read a header."""
+
+    cause: str
+    # The one step that would let it, if there is any.
+    remedy: str = ""
 
 
 class Key(NamedTuple):
@@ -123,8 +139,7 @@ class Interface(NamedTuple):
     vocabulary: Vocabulary
     # The headers that clang read without an error.
     read: tuple[str, ...]
-    # The others, each with the cause and the remedy.
-    unread: Mapping[str, str]
+    unread: Mapping[str, Unread]
     # What they include but nobody has. It could declare anything.
     missing: tuple[str, ...]
     prototypes: tuple[Prototype, ...] = ()

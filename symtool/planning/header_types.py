@@ -122,7 +122,9 @@ class HeaderTypes:
             had = set(map(os.path.basename, old.files.names))
             are_new = had.isdisjoint(map(os.path.basename, unread))
             if unread and not (are_new and self._kept(self._has_all, arch)):
-                by_gap[_unread(unread)].append(arch)
+                cause, remedy = unread[min(unread)]
+                reason = f"cannot read {some(sorted(unread), _NAMES_SHOWN)}: {cause}"
+                by_gap[reason, remedy or "give both releases' -dbgsym packages"].append(arch)
         for (reason, remedy), affected in by_gap.items():
             self._diagnostics.skip(f"types of {package} on {' '.join(affected)}", reason, remedy)
 
@@ -187,10 +189,3 @@ class HeaderTypes:
             for release in self._releases
         )
         return old & new, classes_of(old & new, self._demangler)
-
-
-def _unread(causes: dict[str, str]) -> tuple[str, str]:
-    headers = sorted(causes)
-    cause, _, remedy = causes[headers[0]].rpartition("; ")
-    reason = f"cannot read {some(headers, _NAMES_SHOWN)}: {cause or remedy}"
-    return reason, remedy if cause else "give both releases' -dbgsym packages"

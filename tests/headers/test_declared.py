@@ -352,7 +352,7 @@ class TestReading:
     def test_a_missing_dependency_makes_nothing_private_and_says_what_to_do(self, shop):
         headers = {"a.h": "#include <absent/x.h>\nint one(void);\n", "b.h": "int two(void);\n"}
         assert self.answers(shop, headers) == ["public", "public", None]
-        assert "absent/x.h is not installed" in self.report.err
+        assert "absent/x.h was not found" in self.report.err
         assert "read 1 of 2 public headers" in self.report.out + self.report.err
 
     @pytest.mark.parametrize("head", ["class OTHER_W S { public:", "struct S { OTHER_API"])

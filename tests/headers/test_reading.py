@@ -82,6 +82,25 @@ def test_an_unread_header_is_a_gap_only_if_it_or_what_it_includes_has_changed(sh
     assert compared(shop, old, old | {"b.h": "#define WIDE\n"})[0] == "unchecked"
 
 
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("#error one; two", "demo/b.h:1: one; two"),
+        ("_Static_assert(0, __FILE__);", "demo/b.h"),
+        ("struct { int a; } s; int i = s;", "at demo/b.h:1"),
+    ],
+)
+def test_an_unread_header_is_named_as_a_program_includes_it(shop, fault, cause):
+    old, new = (
+        release(shop, f"{n}-1", {"a.h": "int f(void);", "demo/b.h": f"{fault}\nint v{n};"})
+        for n in (1, 2)
+    )
+    debs = map(shop.deb, (old[0], new[0], old[1], new[1]))
+    (gap,) = symtool("diff", "--format=json", *debs).json["unchecked"]
+    assert cause in gap["reason"] and "include/" not in gap["reason"]
+    assert "--cflags" in gap["remedy"]
+
+
 def test_each_architecture_is_read_from_its_own_package(shop):
     def both(version, narrow):
         types = {"amd64": "int", "i386": narrow}
@@ -139,7 +158,9 @@ def test_a_log_among_the_arguments_does_not_hide_the_built_headers(shop):
 def test_an_installed_header_is_taken_only_from_a_library_that_ours_links_to(shop):
     """Debian's libxml2-dev keeps its headers in a folder of their own."""
     write("include/a.h", "#include <libxml/xmlexports.h>\nint f(void);\n")
-    assert "is not installed" in symtool("scan", "--headers=include", shop.build(CODE)).err
+    advice = "--cflags=-I/usr/include/libxml2"
+    assert advice in symtool("scan", "--headers=include", shop.build(CODE)).err
+    assert "cannot read" not in symtool("scan", "--headers=include", advice, shop.build(CODE)).err
     linked = shop.build(CODE, flags=("-Wl,--no-as-needed", "-lxml2"))
     assert "cannot read" not in symtool("scan", "--headers=include", linked, check=True).err
 
@@ -193,7 +214,7 @@ class TestDependencies:
     def test_a_namesake_deep_in_a_dependency_is_not_taken(self, shop, monkeypatch):
         others = {"libother-dev": ({}, {"include/other/needed.h": "typedef int needed;\n"})}
         _, gaps = self.verdict(shop, monkeypatch, others, "libdemo1, libother-dev")
-        assert "needed.h is not installed" in gaps
+        assert "needed.h was not found" in gaps
 
     def test_a_sibling_that_was_not_given_is_a_gap(self, shop, monkeypatch):
         files = {"include/needed.h": "typedef int needed;\n"}

@@ -9,7 +9,7 @@ from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Export, Library
 from symtool.model.changes import Category
-from symtool.model.interface import QualifiedName, Use
+from symtool.model.interface import QualifiedName, Use, as_included
 from symtool.model.names import node_of, without_node
 from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.interface import classify, kept
@@ -54,6 +54,8 @@ class _Release:
             return by_name
         entity, linkage = names.entity(demangled), self.linkage(symbol)
         answer = self._settled(symbol)
+        if answer.key and answer.key.header in self._headers.of_dependencies:
+            answer = answer._replace(key=answer.key._replace(header=as_included(answer.key.header)))
         if (answer.declared == "public" or answer.is_doubt) and "{lambda(" not in demangled:
             is_for_all = answer.key not in self._headers.interface.for_some_ports
             return _judgement(answer, "")._replace(is_for_all_ports=is_for_all)

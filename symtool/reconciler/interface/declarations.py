@@ -55,6 +55,9 @@ class Declarations:
         self.imports = Imports(interface)
         self.answer = cache(self._answer)
         self._overloads = cache(self._find_overloads)
+        found: list[Declaration | Record] = [*interface.declarations, *interface.records]
+        # These headers may lie in the cache.
+        self.of_dependencies = {each.key.header for each in found if not each.is_own}
         self._own_first = sorted(interface.declarations, key=lambda d: not d.is_own)
         self._by_path: dict[QualifiedName, list[Declaration]] = defaultdict(list)
         for declaration in self._own_first:

@@ -14,7 +14,6 @@ from symtool.scanner.headers.pool import Pool
 from symtool.system.cache import Cache, digest, file_digest
 from symtool.system.workers import Once
 
-NOT_FOUND = re.compile(r"'(.+)' file not found")
 # Where clang looks unasked, for headers and for the newest GCC.
 _DEFAULT_DIRECTORIES = ("/usr/local/include", "/usr/include", "/usr/lib/gcc", "/usr/lib/gcc-cross")
 _PATH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
@@ -115,6 +114,6 @@ def _search_path(job: Job) -> set[str]:
 def _missed(parse: Parse) -> Iterator[str]:
     """A name with ".." in it, or a whole path, can lead out of every include directory."""
     for problem in parse.problems:
-        if missing := NOT_FOUND.match(problem.message):
+        if problem.missing:
             includers = (problem.file, *problem.through[:1])
-            yield from (os.path.join(os.path.dirname(path), missing[1]) for path in includers)
+            yield from (os.path.join(os.path.dirname(path), problem.missing) for path in includers)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from symtool.model.interface import Unread
 from symtool.scanner.headers.sources import Sources
 from symtool.scanner.headers.units import Reading
 
@@ -11,7 +12,7 @@ from symtool.scanner.headers.units import Reading
 _COMPUTED_INCLUDE = re.compile(r"#[ \t]*include[ \t]+[A-Za-z_]")
 
 
-def unread_differences(old: Reading, new: Reading) -> dict[str, str]:
+def unread_differences(old: Reading, new: Reading) -> dict[str, Unread]:
     """By name, with its cause, each unread header that is not the same in both releases.
 
     What it includes of the package's counts as part of it. Comments and spacing do not.
@@ -20,14 +21,14 @@ def unread_differences(old: Reading, new: Reading) -> dict[str, str]:
         return {}
     old_prints, new_prints = old.sources.fingerprints, new.sources.fingerprints
     shared = set(old_prints.values()) & set(new_prints.values())
-    differing: dict[str, str] = {}
+    differing: dict[str, Unread] = {}
     for reading, prints in ((old, old_prints), (new, new_prints)):
         edited = [path for path in prints if prints[path] not in shared]
         texts = reading.sources.texts if edited else {}
         edited += [path for path in texts if _COMPUTED_INCLUDE.search(texts[path])]
         changed = _includers(reading.sources, edited)
-        names = reading.files.names
-        differing |= {names[path]: why for path, why in reading.causes.items() if path in changed}
+        name = reading.parser.included
+        differing |= {name(path): why for path, why in reading.causes.items() if path in changed}
     return differing
 
 

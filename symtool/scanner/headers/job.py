@@ -1,12 +1,13 @@
 """What passes between symtool and the process that runs libclang."""
 
 import pickle
+import re
 import zlib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar, cast
 
-from symtool.model.interface import Declaration, Instantiation, Record
+from symtool.model.interface import Declaration, Instantiation, Record, as_included
 from symtool.model.types import TypeTable
 
 # The file that includes the headers. It exists in memory only.
@@ -38,8 +39,14 @@ class ClangError(NamedTuple):
     # The real paths of the library's own headers that led to it, nearest first.
     through: tuple[str, ...] = ()
 
+    @property
+    def missing(self) -> str:
+        """The name in the #include that it could not resolve, or ""."""
+        return found[1] if (found := re.match(r"'(.+)' file not found", self.message)) else ""
+
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.message}" if self.file else self.message
+        said = re.sub(r"(?<![\w.])/[^\s'\":]+", lambda path: as_included(path[0]), self.message)
+        return f"{as_included(self.file)}:{self.line}: {said}" if self.file else said
 
 
 class Packed(Generic[_Value]):
@@ -69,6 +76,7 @@ class Parse(NamedTuple):
     files: frozenset[str] = frozenset()
     # Why there is no result at all.
     failure: str = ""
+    has_hung: bool = False
     packed_types: Packed[TypeTable] | None = None
     questions: tuple[str, ...] = ()
     # If it is in the cache, a digest of all that it depends on.

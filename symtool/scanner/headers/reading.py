@@ -6,15 +6,13 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence, Se
 from functools import partial
 
 from symtool.model.build import Library
-from symtool.model.interface import QualifiedName
+from symtool.model.interface import QualifiedName, Unread
 from symtool.scanner.headers import text
-from symtool.scanner.headers.cached import NOT_FOUND
 from symtool.scanner.headers.demands import Demands
 from symtool.scanner.headers.job import ClangError, Parse
-from symtool.scanner.headers.pool import HANG
 from symtool.scanner.headers.search import IncludeSearch
 from symtool.scanner.headers.sources import Sources
-from symtool.scanner.headers.units import Parser, Reading, Unit, explained, merged
+from symtool.scanner.headers.units import Parser, Reading, Unit, merged
 
 _MOST_PARSES = 24
 _UNKNOWN = re.compile(
@@ -58,13 +56,15 @@ class _Attempts:
         self._budget = _MOST_PARSES
         self._units: list[tuple[Unit, Parse]] = []
         self._read: set[str] = set()
-        self._causes = dict(self._sources.oversized)
+        self._causes = {path: Unread(why) for path, why in self._sources.oversized.items()}
+        # By path, clang's own words for the first error.
+        self._errors: dict[str, str] = {}
         # Those that no other way of including can mend.
         self._hopeless = set(self._sources.oversized)
         self._missing = dict.fromkeys(parser.files.names[p] for p in self._sources.oversized)
 
     def reading(self) -> Reading:
-        untried = f"not tried: {_MOST_PARSES} runs of clang were spent on the others"
+        untried = Unread(f"not tried: {_MOST_PARSES} runs of clang were spent on the others")
         unread = (path for path in self._sources.headers if path not in self._read)
         causes = {path: self._causes.get(path, untried) for path in unread}
         units, missing = tuple(self._units), tuple(self._missing)
@@ -80,7 +80,7 @@ class _Attempts:
         self._try_in_context(helped)
         self._try(Unit((), other, _prelude(other), _FEATURE_MACROS))
         for standard, hint in _OTHER_STANDARDS.items():
-            if any(re.search(hint, self._causes.get(path, "")) for path in self._pending()):
+            if any(re.search(hint, self._errors.get(path, "")) for path in self._pending()):
                 self._try(Unit((), standard, _prelude(standard)))
         self._try(helped._replace(bodies=False))
 
@@ -146,15 +146,16 @@ class _Attempts:
         parse = self._parse(unit, partial(self._newly_read, unit))
         if parse.failure:
             half = len(chosen) // 2
-            if half and self._budget > 1 and not parse.failure.startswith(HANG):
+            if half and self._budget > 1 and not parse.has_hung:
                 return self._attempt(start, chosen[:half]) | self._attempt(start, chosen[half:])
-            self._causes |= dict.fromkeys(chosen, parse.failure)
+            self._causes |= dict.fromkeys(chosen, Unread(parse.failure))
             self._hopeless.update(chosen)
             return frozenset()
         faults = unit.faults(parse)
         for path, problem in faults.items():
-            if path not in self._read:
-                self._causes.setdefault(path, explained(problem))
+            if path not in self._read and path not in self._causes:
+                self._causes[path] = self._parser.explained(problem)
+                self._errors[path] = problem.message
         self._note_missing(parse, unit)
         self._note_demands(parse, faults)
         self._unknown.update(name for p in parse.problems for name in _UNKNOWN.findall(p.message))
@@ -181,11 +182,13 @@ class _Attempts:
 
     def _note_missing(self, parse: Parse, unit: Unit) -> None:
         for problem in parse.problems:
-            if include := _missing_include(problem.message, unit):
+            if include := _missing_include(problem, unit):
                 self._missing[include] = None
                 for path in set(problem.through) - self._hopeless:
                     self._hopeless.add(path)
-                    self._causes[path] = explained(problem)
+                    self._causes[path] = self._parser.explained(
+                        problem, self._search.holder(include)
+                    )
 
     def _note_demands(self, parse: Parse, faults: Mapping[str, ClangError]) -> None:
         paths = {name: path for path, name in self._parser.files.names.items()}
@@ -208,7 +211,7 @@ class _Attempts:
             self._parser = self._parser._replace(flags=(*self._parser.flags, *new))
 
     def _flags_to_add(self, unit: Unit, parse: Parse) -> list[str]:
-        includes = filter(None, (_missing_include(p.message, unit) for p in parse.problems))
+        includes = filter(None, (_missing_include(p, unit) for p in parse.problems))
         flags = dict.fromkeys(f for name in includes for f in self._search.flags_for(name))
         return [flag for flag in flags if flag not in self._parser.flags and self._budget]
 
@@ -217,10 +220,9 @@ def _declares_any(names: Container[QualifiedName], parse: Parse) -> bool:
     return any(declaration.key.path in names for declaration in parse.declarations)
 
 
-def _missing_include(message: str, unit: Unit) -> str:
-    missing = NOT_FOUND.match(message)
+def _missing_include(problem: ClangError, unit: Unit) -> str:
     # C cannot see <vector>.
-    return missing[1] if missing and (unit.is_cxx or "." in missing[1]) else ""
+    return problem.missing if unit.is_cxx or "." in problem.missing else ""
 
 
 def _prelude(standard: str) -> tuple[str, ...]:

@@ -39,6 +39,10 @@ class IncludeSearch:
         self._providers = providers
         self.flags_for = cache(self._flags_for)
 
+    def holder(self, include: str) -> str:
+        """The one installed directory that has it, whether or not it would be taken; or ""."""
+        return "".join(_only_nearest(self._providers.holders("", include)))
+
     def _flags_for(self, include: str) -> list[str]:
         """None of them can hide a header of the system."""
         directories = (

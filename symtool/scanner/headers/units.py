@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from symtool.model import architecture
-from symtool.model.interface import Declaration, Key
-from symtool.scanner.headers.cached import NOT_FOUND, CachedClang
+from symtool.model.interface import Declaration, Key, Unread, as_included
+from symtool.scanner.headers.cached import CachedClang
 from symtool.scanner.headers.clang import Clang
 from symtool.scanner.headers.files import HeaderFiles
 from symtool.scanner.headers.job import MAIN_FILE, ClangError, Job, Parse
@@ -86,6 +86,22 @@ class Parser(NamedTuple):
         source = "\n".join([*lines, ""])
         return Job(source, flags, self.files.names, self.wanted, unit.bodies)
 
+    def included(self, path: str) -> str:
+        """The name under which a program includes the header at this real path."""
+        directories = [flag[2:] for flag in self.flags if flag.startswith("-I")]
+        return as_included(path, directories)
+
+    def explained(self, problem: ClangError, holder: str = "") -> Unread:
+        """`holder` is a directory of this machine that has the header which is missing."""
+        if name := as_included(problem.missing):
+            remedy = f"add --cflags=-I{holder}" if holder else f"install the package with {name}"
+            return Unread(f"{name} was not found", remedy)
+        if not problem.file:
+            return Unread(str(problem))
+        path = next((p for p, name in self.files.names.items() if name == problem.file), "")
+        cause = str(problem._replace(file=self.included(path or problem.file)))
+        return Unread(cause, "pass the options that it needs with --cflags")
+
     def run(self, job: Job, is_kept: Callable[[Parse], bool] = lambda _: True) -> Parse:
         return self.clang.run(job, lambda parse: self.with_types and is_kept(parse))
 
@@ -98,7 +114,7 @@ class Reading(NamedTuple):
     # The ways of reading them that worked. A unit may hold errors in some of its headers.
     units: tuple[tuple[Unit, Parse], ...]
     # By path, why a header was not read.
-    causes: Mapping[str, str]
+    causes: Mapping[str, Unread]
     # What they include but nobody has.
     missing: tuple[str, ...] = ()
 
@@ -115,9 +131,9 @@ class Reading(NamedTuple):
         return [parse for _, parse in self.units]
 
     @property
-    def unread(self) -> dict[str, str]:
-        """By the name that reports give a header, the cause and the remedy."""
-        return {self.files.names[path]: cause for path, cause in self.causes.items()}
+    def unread(self) -> dict[str, Unread]:
+        """By the name under which a program includes each."""
+        return {self.parser.included(path): cause for path, cause in self.causes.items()}
 
     def repeated_for(self, target: Target, with_declarations: bool) -> "Reading":
         """The same units as another architecture's compiler sees them, without bodies."""
@@ -134,7 +150,7 @@ class Reading(NamedTuple):
         read: set[str] = set()
         for unit, parse in units:
             faults = unit.faults(parse)
-            causes = {path: explained(fault) for path, fault in faults.items()} | causes
+            causes = {path: parser.explained(fault) for path, fault in faults.items()} | causes
             read |= parse.files - faults.keys()
         unread = (path for path in self.sources.headers if path in causes and path not in read)
         return self._replace(parser=parser, units=units, causes={p: causes[p] for p in unread})
@@ -144,12 +160,6 @@ def _for_32_bits(questions: Sequence[str]) -> tuple[str, ...]:
     """With guesses at how int64_t and size_t are spelled there. A miss costs a second parse."""
     guesses = (_LONG.sub(s, q) for q in questions if "long" in q for s in ("long long", "int"))
     return tuple(dict.fromkeys((*questions, *guesses)))
-
-
-def explained(problem: ClangError) -> str:
-    if missing := NOT_FOUND.match(problem.message):
-        return f"{missing[1]} is not installed; install the package that has it, or use --cflags=-I"
-    return f"{problem}; --cflags can pass what it needs" if problem.file else str(problem)
 
 
 def merged(parses: Iterable[Parse]) -> dict[Key, Declaration]:
