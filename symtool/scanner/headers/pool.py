@@ -13,7 +13,6 @@ from symtool.scanner.headers.job import Job, Parse
 from symtool.system import programs
 from symtool.system.text import decode
 
-HANG = "clang did not finish"
 # -I keeps the current directory, which may be anyone's source tree, off the module path.
 _COMMAND = (
     *(sys.executable, "-I", "-S", "-Xutf8", "-c"),
@@ -77,7 +76,7 @@ class _Worker:
             return parse
         last_words = self.close().strip().rpartition("\n")[2]
         if self._process.returncode == 128 + signal.SIGALRM:
-            return Parse(failure=f"{HANG} in {clang.SECONDS} seconds")
+            return Parse(failure=f"clang did not finish in {clang.SECONDS} seconds", has_hung=True)
         return Parse(failure=": ".join(filter(None, ("clang crashed", last_words))))
 
     def close(self) -> str:
