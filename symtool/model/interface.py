@@ -1,7 +1,7 @@
 """What a library's public headers declare."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import NamedTuple
 
 # A qualified name without template arguments or parameters: ("std", "vector", "push_back").
@@ -13,10 +13,9 @@ ANY_NAME = "*"
 _INCLUDE_DIRECTORY = r"^.*/(include|usr/lib/\w+-\w+-gnu\w*/[^/]+)/(\w+-\w+-gnu\w*/)?(c\+\+/\d+/)?"
 
 
-def as_included(path: str, directories: Iterable[str] = ()) -> str:
-    """A header's name as a program includes it, where it searches these and the usual places."""
-    names = [path.removeprefix(f"{directory}/") for directory in directories]
-    return min([re.sub(_INCLUDE_DIRECTORY, "", path), *names], key=len)
+def as_included(path: str) -> str:
+    """A header's name as a program includes it from the usual directories."""
+    return re.sub(_INCLUDE_DIRECTORY, "", path)
 
 
 class Unread(NamedTuple):
@@ -157,3 +156,48 @@ class Use(NamedTuple):
     signature: str
     # False at namespace scope.
     is_member: bool
+
+
+# Where a function or variable is first declared: the header, the line and its bare name.
+Place = tuple[str, int, str]
+
+
+class Friends(NamedTuple):
+    """Who else may use a class's private members."""
+
+    names: frozenset[str] = frozenset()
+    # Whether a header holds code of theirs, or of a nested class or member template.
+    have_code: bool = False
+    # Whether one is a class or template of another library.
+    are_foreign: bool = False
+
+
+class References(NamedTuple):
+    """What the code in a library's own headers refers to."""
+
+    # For each function or variable, the declarations whose code refers to it.
+    users: Mapping[Place, Set[Place]] = {}
+    # By header and word, how many of its occurrences clang tied to a declaration.
+    resolved: Mapping[tuple[str, str], int] = {}
+    # By the class's bare name.
+    friends: Mapping[str, Friends] = {}
+    # The words in the types of all that a program can receive.
+    handed_out: frozenset[str] = frozenset()
+
+
+def joined(units: Iterable[References]) -> References:
+    """All that any of several translation units shows."""
+    users: dict[Place, Set[Place]] = {}
+    resolved: dict[tuple[str, str], int] = {}
+    friends: dict[str, Friends] = {}
+    handed_out: frozenset[str] = frozenset()
+    for unit in units:
+        users |= {place: {*users.get(place, ()), *more} for place, more in unit.users.items()}
+        resolved |= {key: max(count, resolved.get(key, 0)) for key, count in unit.resolved.items()}
+        for owner, (names, have_code, are_foreign) in unit.friends.items():
+            known = friends.get(owner, Friends())
+            friends[owner] = Friends(
+                known.names | names, known.have_code or have_code, known.are_foreign or are_foreign
+            )
+        handed_out |= unit.handed_out
+    return References(users, resolved, friends, handed_out)

@@ -1,23 +1,19 @@
 """Runs clang only on what it has not parsed before, in this run or an earlier one."""
 
 import os
-import re
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from functools import cache
 from typing import TypeVar, cast
 
 from symtool.scanner.headers import clang
+from symtool.scanner.headers.confinement import PATH_VARIABLES, named_by
 from symtool.scanner.headers.job import Job, Parse
 from symtool.scanner.headers.pool import Pool
 from symtool.system.cache import Cache, digest, file_digest
 from symtool.system.workers import Once
 
-# Where clang looks unasked, for headers and for the newest GCC.
-_DEFAULT_DIRECTORIES = ("/usr/local/include", "/usr/include", "/usr/lib/gcc", "/usr/lib/gcc-cross")
-_PATH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
-_DIRECTORY_FLAG = re.compile(r"-I|-i(system|dirafter|quote)|-resource-dir=|--sysroot=|(?!-)")
 # The old one and the new one are read side by side.
 _RELEASES = 2
 _Value = TypeVar("_Value")
@@ -43,8 +39,8 @@ class CachedClang:
         library = os.stat(self.compiler.library)
         installation = (library.st_ino, library.st_size, library.st_mtime_ns)
         fields = [self._set_digest(field) if isinstance(field, Set) else field for field in job]
-        environment = [os.environ.get(variable) for variable in _PATH_VARIABLES]
-        key = digest(self.compiler, installation, sorted(_search_path(job)), environment, fields)
+        environment = [os.environ.get(variable) for variable in PATH_VARIABLES]
+        key = digest(self.compiler, installation, sorted(named_by(job)), environment, fields)
 
         def parsed() -> Parse:
             return self._stored(key, job, self._pool.run(job, wants_types))
@@ -78,9 +74,13 @@ class CachedClang:
 
     def _origin(self, key: str, job: Job, parse: Parse) -> str:
         """The names in the directories decide every #include and __has_include."""
-        files = sorted({*parse.files, *_missed(parse)})
+        files = sorted(parse.files)
         loose = [path for path in files if not self.store.is_in_tree(path)]
-        folders = {*_search_path(job), *map(os.path.dirname, parse.files.intersection(loose))}
+        folders = {
+            *named_by(job),
+            *job.packaged,
+            *map(os.path.dirname, parse.files.intersection(loose)),
+        }
         directories = sorted(path for path in folders if not self.store.is_in_tree(path))
         with self._listing_lock:
             listings = [self._listing(self._real_path(path)) for path in directories]
@@ -102,18 +102,3 @@ class CachedClang:
             return item.name, "", self._listing(item.path)
         target = os.path.realpath(item.path)
         return item.name, target if os.path.exists(target) else "", self._listing(target)
-
-
-def _search_path(job: Job) -> set[str]:
-    named = [flag[option.end() :] for flag in job.flags if (option := _DIRECTORY_FLAG.match(flag))]
-    for variable in filter(os.environ.get, _PATH_VARIABLES):
-        named += [part or "." for part in os.environ[variable].split(":")]
-    return {*_DEFAULT_DIRECTORIES, *(os.path.abspath(d) for d in named if os.path.isdir(d))}
-
-
-def _missed(parse: Parse) -> Iterator[str]:
-    """A name with ".." in it, or a whole path, can lead out of every include directory."""
-    for problem in parse.problems:
-        if problem.missing:
-            includers = (problem.file, *problem.through[:1])
-            yield from (os.path.join(os.path.dirname(path), problem.missing) for path in includers)

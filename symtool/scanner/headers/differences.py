@@ -43,7 +43,7 @@ def _recipe(reading: Reading) -> object:
         unit._replace(headers=tuple(map(prints.__getitem__, unit.headers)))
         for unit, _ in reading.units
     ]
-    homes = "|".join(map(re.escape, parser.files.roots or parser.files.directories))
+    homes = "|".join(map(re.escape, parser.files.folders))
     flags = [re.sub(homes, "", flag) for flag in parser.flags]
     return parser.target, flags, units, {re.sub(homes, "", path): prints[path] for path in prints}
 

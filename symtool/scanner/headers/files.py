@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from symtool.model.build import Build
 from symtool.scanner import files
+from symtool.scanner.headers import text
 from symtool.scanner.members import members
 from symtool.scanner.package import include_root
 from symtool.system import limits
@@ -26,6 +27,15 @@ class HeaderFiles(NamedTuple):
     roots: tuple[str, ...] = ()
     pkg_config_files: tuple[str, ...] = ()
 
+    def path_of(self, name: str) -> str:
+        """The real path of the header that reports name so. Another library's is its own name."""
+        return next((path for path, known in self.names.items() if known == name), name)
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        """Those that hold all the files that a header may include of its own package."""
+        return self.roots or self.directories
+
 
 def in_directories(directories: Sequence[str]) -> HeaderFiles:
     names: dict[str, str] = {}
@@ -36,7 +46,12 @@ def in_directories(directories: Sequence[str]) -> HeaderFiles:
         if not paths:
             raise SymtoolError("no header found in it", directory)
         _refuse_too_many(len(names) + len(paths))
-        names |= {os.path.realpath(path): os.path.normpath(path) for path in paths}
+        for path in paths:
+            if any(files.stays_inside(path, given) for given in directories):
+                names[os.path.realpath(path)] = os.path.normpath(path)
+            elif text.is_header(path, ""):
+                message = "it links out of the directories of headers; give its target's too"
+                raise SymtoolError(message, path)
     return HeaderFiles(names, tuple(map(os.path.realpath, directories)))
 
 
@@ -61,11 +76,12 @@ def in_packages(builds: Sequence[Build], cache: Cache) -> HeaderFiles:
             real = os.path.realpath(path)
             if real not in names or not os.path.islink(path):
                 names[real] = f"/{name}" if tree in from_debs else os.path.normpath(path)
-            directories[os.path.join(tree, root)] = None
+            if files.stays_inside(directory := os.path.join(tree, root), tree):
+                directories[os.path.realpath(directory)] = None
             _refuse_too_many(len(names))
     return HeaderFiles(
         names,
-        tuple(dict.fromkeys(map(os.path.realpath, directories))),
+        tuple(directories),
         tuple(map(os.path.realpath, (*trees, *from_debs))),
         tuple(pkg_config_files),
     )

@@ -5,7 +5,9 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from symtool.scanner.files import stays_inside
 from symtool.scanner.headers import pkgconf
+from symtool.scanner.headers.confinement import is_system_directory, is_within
 from symtool.scanner.headers.files import HeaderFiles
 
 # A package's other options could make clang load or write files.
@@ -25,13 +27,23 @@ def initial(files: HeaderFiles, dependencies: Sequence[str] = ()) -> pkgconf.Cfl
     given = pkgconf.cflags(files.pkg_config_files, dependencies)
     for flag in given.flags:
         if _HARMLESS.fullmatch(flag) and not _STANDARD_DIRECTORY.fullmatch(flag):
-            flags += list(_in_roots(flag, files.roots, dependencies)) or [flag]
+            found = list(_in_roots(flag, files.roots, dependencies))
+            flags += found or ([flag] if _is_allowed(flag, (*files.roots, *dependencies)) else [])
     return given._replace(flags=list(dict.fromkeys(flags)))
 
 
 def standard_directories(roots: Sequence[str]) -> list[str]:
     """Those that a compiler would search if these folders were /."""
     return _with_multiarch([top for root in roots if os.path.isdir(top := f"{root}/usr/include")])
+
+
+def _is_allowed(flag: str, roots: Sequence[str]) -> bool:
+    """clang sees each directory that is named, so a package may name only those of headers."""
+    if not flag.startswith("-I"):
+        return True
+    path = os.path.normpath(flag[2:])
+    is_packaged = any(is_within(path, [root]) and stays_inside(path, root) for root in roots)
+    return is_packaged or is_system_directory(flag[2:])
 
 
 def _with_multiarch(directories: Sequence[str]) -> list[str]:
@@ -44,5 +56,5 @@ def _with_multiarch(directories: Sequence[str]) -> list[str]:
 def _in_roots(flag: str, roots: Sequence[str], dependencies: Sequence[str]) -> Iterator[str]:
     if flag.startswith("-I/"):
         for option, tops in (("-I", roots), ("-isystem", dependencies)):
-            directories = (os.path.normpath(top + flag[2:]) for top in tops)
+            directories = (os.path.normpath(top + os.path.normpath(flag[2:])) for top in tops)
             yield from (option + path for path in directories if os.path.isdir(path))

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar, cast
 
-from symtool.model.interface import Declaration, Instantiation, Record, as_included
+from symtool.model.interface import Declaration, Instantiation, Record, References, as_included
 from symtool.model.types import TypeTable
 
 # The file that includes the headers. It exists in memory only.
@@ -28,6 +28,11 @@ class Job(NamedTuple):
     declarations: bool = True
     # What another architecture's Parse asked. Asking it at once spares a second parse.
     questions: tuple[str, ...] = ()
+    # The folders that hold the library's own files, and those unpacked from its dependencies.
+    packaged: tuple[str, ...] = ()
+    dependencies: tuple[str, ...] = ()
+    # The names whose occurrences are counted. With any, References are collected.
+    traced: frozenset[str] = frozenset()
 
 
 class ClangError(NamedTuple):
@@ -67,6 +72,7 @@ class Declared(NamedTuple):
     declarations: Sequence[Declaration] = ()
     records: Sequence[Record] = ()
     instantiations: Sequence[Instantiation] = ()
+    references: References = References()
 
 
 class Parse(NamedTuple):

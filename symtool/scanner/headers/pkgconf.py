@@ -33,6 +33,10 @@ def cflags(paths: Sequence[str], roots: Sequence[str]) -> Cflags:
     search = [f"--with-path={folder}" for pattern in patterns for folder in glob.glob(pattern)]
     unmet = []
     for module in required:
+        # pkgconf takes such a name for a file's.
+        if "/" in module or module.endswith(".pc"):
+            unmet.append(module)
+            continue
         try:
             flags += _ask(*search, "--cflags", "--", module)
         except SymtoolError:

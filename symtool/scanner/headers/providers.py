@@ -66,7 +66,9 @@ class Providers:
     def holders(self, root: str, include: str) -> list[str]:
         """The directories that have it, under a folder that stands for /."""
         first = include.partition("/")[0]
-        likely = (d for d, names in self._directories(root).items() if first in names)
+        likely = [d for d, names in self._directories(root).items() if first in names]
+        if os.pardir in include.split("/"):
+            likely = [d for d in likely if "/include/" in os.path.normpath(f"{d}/{include}")]
         return [d for d in likely if os.path.isfile(f"{root}{d}/{include}")]
 
     def owners(self, include: str) -> dict[str, str]:
@@ -96,7 +98,7 @@ def _directories_under(root: str) -> dict[str, set[str]]:
     paths = (path for d in _DIRECTORIES for path in glob.glob(f"{glob.escape(root)}{d}/"))
     directories = sorted(path.removeprefix(root).rstrip("/") for path in paths)
     return {
-        directory: {"", os.curdir, os.pardir, *os.listdir(root + directory)}
+        directory: {os.curdir, os.pardir, *os.listdir(root + directory)}
         for directory in directories
         if not _NOT_A_DEPENDENCY.search(directory) and os.access(root + directory, os.R_OK)
     }

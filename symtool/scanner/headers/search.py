@@ -59,7 +59,8 @@ class IncludeSearch:
             yield from (path.removesuffix(f"/{include}") for path in exact)
         else:
             # A name with ".." in it, or one that leads through a link.
-            yield from (f for f in self._own_folders if os.path.isfile(os.path.join(f, include)))
+            own = self._installation.files.names
+            yield from (f for f in self._own_folders if os.path.realpath(f"{f}/{include}") in own)
 
     def _in_fetched(self, roots: Sequence[str], include: str) -> list[str]:
         """The first package that offers it decides, being the most direct dependency."""
@@ -71,7 +72,7 @@ class IncludeSearch:
 
     def _in_linked(self, include: str) -> list[str]:
         standard = flags.standard_directories(self._linked())
-        if any(os.path.isfile(f"{directory}/{include}") for directory in standard):
+        if any(os.path.isfile(d + os.path.normpath(f"/{include}")) for d in standard):
             return standard
         holders = self._in_fetched(self._linked(), include)
         return [*holders, *standard] if holders else []

@@ -19,6 +19,13 @@ _ALWAYS = (
     # GCC's default, which clang shares only from version 19.
     "-fsized-deallocation",
 )
+# The macros by which compilers tell the system and the processor.
+PLATFORM_MACRO = re.compile(
+    r"_WIN(32|64|32_WCE)|_MSC_VER|_M_[A-Z0-9]+|_AIX|__(APPLE|MACH|CYGWIN|MINGW(32|64)|ANDROID"
+    r"|EMSCRIPTEN|HAIKU|QNX|(Free|Net|Open)BSD|DragonFly|FreeBSD_kernel|GNU|sun|hpux|linux|unix"
+    r"|x86(_64)?|amd64|i[3-6]86|arm(64)?|aarch64|(ppc|PPC|powerpc)(64)?|s390x?|mips(64)?|ia64"
+    r"|riscv(_xlen)?|loongarch(64)?|sparc(v9|64)?|alpha|hppa|m68k|sh|wasm(32)?)(__)?"
+)
 _LONG = re.compile(r"\blong(?: long)?\b(?! double)")
 
 
@@ -84,12 +91,19 @@ class Parser(NamedTuple):
             *unit.defines,
         )
         source = "\n".join([*lines, ""])
-        return Job(source, flags, self.files.names, self.wanted, unit.bodies)
+        job = Job(source, flags, self.files.names, self.wanted, unit.bodies)
+        return job._replace(packaged=self.files.folders, dependencies=self.dependencies)
 
     def included(self, path: str) -> str:
         """The name under which a program includes the header at this real path."""
         directories = [flag[2:] for flag in self.flags if flag.startswith("-I")]
-        return as_included(path, directories)
+        names = (path.removeprefix(f"{d}/") for d in directories if path.startswith(f"{d}/"))
+        for name in sorted(names, key=len):
+            # A short name may lead to a namesake in an earlier directory.
+            holders = [d for d in directories if os.path.isfile(f"{d}/{name}")]
+            if holders and os.path.realpath(f"{holders[0]}/{name}") == path:
+                return name
+        return as_included(path)
 
     def explained(self, problem: ClangError, holder: str = "") -> Unread:
         """`holder` is a directory of this machine that has the header which is missing."""
@@ -98,8 +112,7 @@ class Parser(NamedTuple):
             return Unread(f"{name} was not found", remedy)
         if not problem.file:
             return Unread(str(problem))
-        path = next((p for p, name in self.files.names.items() if name == problem.file), "")
-        cause = str(problem._replace(file=self.included(path or problem.file)))
+        cause = str(problem._replace(file=self.included(self.files.path_of(problem.file))))
         return Unread(cause, "pass the options that it needs with --cflags")
 
     def run(self, job: Job, is_kept: Callable[[Parse], bool] = lambda _: True) -> Parse:
