@@ -1,6 +1,7 @@
 """C++ names, as c++filt spells them: the symbols format is defined by its output."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from symtool.model import dpkg
 from symtool.system import limits, programs
@@ -11,7 +12,9 @@ from symtool.system.text import decode, encode
 class Demangler:
     """Runs c++filt once per batch of names and remembers the answers."""
 
-    def __init__(self) -> None:
+    def __init__(self, in_full: bool = False) -> None:
+        """`in_full` also reads names of over 1,024 characters, which dpkg leaves mangled."""
+        self._in_full = in_full
         self._known: dict[str, str] = {}
 
     def learn(self, symbols: Iterable[str]) -> Mapping[str, str]:
@@ -20,6 +23,10 @@ class Demangler:
         asked = [s for s in symbols if s.startswith("_Z") and s not in known and "\t" not in s]
         if asked:
             known.update(zip(asked, _cppfilt(asked), strict=True))
+        if self._in_full and (left := [symbol for symbol in asked if known[symbol] == symbol]):
+            # Without its limit, a hostile name can crash c++filt.
+            with suppress(SymtoolError):
+                known.update(zip(left, _cppfilt(left, "--no-recurse-limit"), strict=True))
         return known
 
     def __call__(self, symbol: str) -> str:
@@ -29,10 +36,10 @@ class Demangler:
         return self._known.get(symbol, symbol)
 
 
-def _cppfilt(symbols: list[str]) -> list[str]:
+def _cppfilt(symbols: list[str], *options: str) -> list[str]:
     # Tabs, because c++filt flushes its output at every newline.
     names = encode("\t".join(symbols))
-    command = ["c++filt", "--format=auto"]
+    command = ["c++filt", "--format=auto", *options]
     seconds = limits.DEMANGLE_SECONDS * (1 + len(names) // limits.MIB)
     done = programs.run(command, names, seconds=seconds, confined=True)
     answers = decode(done.stdout).split("\t")

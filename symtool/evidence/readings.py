@@ -52,6 +52,7 @@ class Headers:
         """The first of the `installations` serves every architecture that has none."""
         self.primary = next(iter(installations))
         self.options = options
+        self.libraries = setting.libraries
         self._installations = installations
         self._setting = setting
         self._diagnostics = diagnostics
@@ -75,6 +76,11 @@ class Headers:
         readings = (h.on(arch if arch in h._installations else h.primary) for h in both)
         return len({h._setting.target(arch) for h in both}) == 1 and are_same(*readings)
 
+    def include_name(self, file: str) -> str:
+        """The name under which a program includes the file that declares a type or symbol."""
+        parser = self.on(self.primary).parser
+        return parser.included(parser.files.path_of(file))
+
     @cached_property
     def declarations(self) -> Declarations:
         primary = self.on(self.primary)
@@ -90,7 +96,8 @@ class Headers:
         if interface.unread and not self._setting.with_types:
             self._warn_about(interface.unread)
         self._skip_stand_ins()
-        return Declarations(interface, cache(partial(probing.carried, primary)))
+        probe = cache(partial(probing.carried, primary))
+        return Declarations(interface, probe, cache(self.include_name))
 
     def _read(self, arch: str) -> Reading:
         if not targets.has_headers(arch):

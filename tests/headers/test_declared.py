@@ -88,7 +88,7 @@ def test_each_export_gets_its_answer(shop, versions):
         is_incidental = found[name]["category"] == "incidental"
         assert is_incidental == (answer in ("inline", "private")), name
     assert (found["demo_c"]["header"], found["demo_c"]["header_line"]) == (
-        "/usr/include/demo.h",
+        "demo.h",
         14,
     )
 
@@ -122,7 +122,7 @@ def test_every_command_gives_one_answer(shop):
     assert all(added["added", symbol]["declared"] == answer for symbol, answer in listed.items())
     symtool("update", "-f", "symbols", tree, check=True)
     explained = symtool("explain", "-f", "symbols", "demo_c", tree, dev, check=True).out
-    assert "/usr/include/demo.h:14" in explained
+    assert " demo.h:14" in explained
 
 
 # The old header and code, the new header and code, and what an old program does.

@@ -10,10 +10,11 @@ from symtool.model.interface import Interface
 _LONGEST_PIECE = 80
 # Programs reach these with no C header: from another language, or through dlsym.
 _HEADERLESS = re.compile(
-    r"[a-z]\w*_$|__\w+_MOD_|_D\d|_+(objc|OBJC)_|caml[A-Z]|Java_|JNI_On|PyInit_|luaopen_|R_init_"
+    r"__\w+_MOD_|_D\d|_+(objc|OBJC)_|caml[A-Z]|Java_|JNI_On|PyInit_|luaopen_|R_init_"
     # What c++filt cannot read, such as the vector forms of a function.
     r"|_Z"
 )
+_FORTRAN = re.compile(r"[a-z]\w*_$")
 
 
 class Absence:
@@ -28,16 +29,18 @@ class Absence:
         self._foreign = {r.key.path for r in interface.records if not r.is_own}
         self._may_be_built = cache(self._is_made_of_pieces)
 
-    def grounds(self, entity: Entity, is_weak: bool) -> str:
+    def grounds(self, entity: Entity, is_weak: bool, is_lost_data: bool = False) -> str:
         """Empty where there is doubt."""
         is_on_demand = is_weak and entity.is_function
         # A header that nobody has could declare anything, but would not make users import this.
         if not self._is_complete and not is_on_demand:
             return ""
         path, vocabulary = entity.path, self._vocabulary
-        if len(path) == 1 and (
-            path[0] in vocabulary.foreign or _HEADERLESS.match(entity.signature)
-        ):
+        # Each Fortran program defines a common block for itself, so its loss harms none.
+        is_headerless = _HEADERLESS.match(entity.signature) or (
+            _FORTRAN.match(entity.signature) and not is_lost_data
+        )
+        if len(path) == 1 and (path[0] in vocabulary.foreign or is_headerless):
             return ""
         for length, part in enumerate(path, 1):
             name = part.removeprefix("~")

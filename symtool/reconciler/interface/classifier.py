@@ -9,7 +9,7 @@ from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Export, Library
 from symtool.model.changes import Category
-from symtool.model.interface import QualifiedName, Use, as_included
+from symtool.model.interface import QualifiedName, Use
 from symtool.model.names import node_of, without_node
 from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.interface import classify, kept
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _BORROWED = Judgement("incidental", "another library's inline code", "inline")
 
 
-class _Release:
+class Release:
     """One release's binaries of a library, and its headers."""
 
     def __init__(
@@ -54,17 +54,15 @@ class _Release:
             return by_name
         entity, linkage = names.entity(demangled), self.linkage(symbol)
         answer = self._settled(symbol)
-        if answer.key and answer.key.header in self._headers.of_dependencies:
-            answer = answer._replace(key=answer.key._replace(header=as_included(answer.key.header)))
         if (answer.declared == "public" or answer.is_doubt) and "{lambda(" not in demangled:
             is_for_all = answer.key not in self._headers.interface.for_some_ports
-            return _judgement(answer, "")._replace(is_for_all_ports=is_for_all)
+            return self._judgement(answer, "")._replace(is_for_all_ports=is_for_all)
         if answer.declared == "inline" and self._is_cxx(symbol):
-            return _judgement(answer, "templinst" if entity.is_template else "inline")
+            return self._judgement(answer, "templinst" if entity.is_template else "inline")
         if by_name.reason:
             return by_name
         if answer.declared == "private" and self._may_be_private(symbol):
-            return _judgement(answer, "private")
+            return self._judgement(answer, "private")
         if linkage == "weak" and entity.is_plain_function:
             return Judgement("incidental", "weak, so inline in the library's own code", "inline")
         is_instance = linkage == "weak" and entity.is_function and self._are_its_headers
@@ -73,11 +71,37 @@ class _Release:
             return Judgement("incidental", f"instantiated from {entity.path[0]}", "templinst")
         return by_name
 
+    def why_never_imported(self, symbol: str) -> str:
+        """What shows that no program built on the headers imports it; "" if nothing does."""
+        headers, exports = self._headers, self._exports(symbol, self._libraries)
+        if not headers or not exports or without_node(symbol) == node_of(symbol):
+            return ""
+        entity, answer = names.entity(self._demangler(symbol)), self._settled(symbol)
+        if answer.key and (answer.declared != "inline" or not self._is_cxx(symbol)):
+            return ""
+        is_instance = entity.is_template and self.linkage(symbol) == "weak"
+        if answer.key or (is_instance and self._are_its_headers and headers.is_foreign(entity)):
+            return "each program compiles its own copy"
+        if not self._may_be_private(symbol):
+            return ""
+        is_data = all(export.type == "OBJECT" for export in exports)
+        return answer.reason or headers.absence.grounds(entity, False, is_data)
+
     def is_borrowed(self, symbol: str) -> bool:
         """Whether it is a weak plain function, in a scope where nothing is defined on purpose."""
         entity = names.entity(self._demangler(symbol))
         is_weak = entity.is_plain_function and self.linkage(symbol) == "weak"
         return is_weak and entity.path[:-1] not in self._scopes
+
+    def _judgement(self, answer: "Answer", tag: str) -> Judgement:
+        assert self._headers
+        category: Category = "incidental" if tag else "interface"
+        judgement = Judgement(category, answer.reason, tag, "", answer.declared)
+        if not answer.key:
+            return judgement
+        path, line = answer.key[:2]
+        header = self._headers.included(path)
+        return judgement._replace(header=header, header_line=line, header_path=path)
 
     def _is_cxx(self, symbol: str) -> bool:
         demangled = self._demangler(symbol)
@@ -170,8 +194,8 @@ class Classifier:
         needed = (lib for arch in libraries for lib in evidence.needed.get((arch, soname), ()))
         provided = {without_node(s) for lib in needed if evidence.headers for s in lib.exports}
         baselines = (evidence.baseline(arch, soname) for arch in libraries)
-        self._new = _Release(libraries.values(), evidence.headers, provided, demangler)
-        self._old = _Release(baselines, evidence.old_headers, provided, demangler)
+        self._new = Release(libraries.values(), evidence.headers, provided, demangler)
+        self._old = Release(baselines, evidence.old_headers, provided, demangler)
         self._lost = evidence.lost.get(soname, ())
 
     def judge(self, symbol: str) -> Judgement:
@@ -221,9 +245,3 @@ class Classifier:
         is_plain = names.entity(demangled).is_plain_function
         is_inline = is_on_demand and now.declared == "inline" and (is_plain or not is_old)
         return now if is_inline or not now.tag else by_name
-
-
-def _judgement(answer: "Answer", tag: str) -> Judgement:
-    header, line = answer.key[:2] if answer.key else (None, None)
-    category: Category = "incidental" if tag else "interface"
-    return Judgement(category, answer.reason, tag, "", answer.declared, header, line)

@@ -22,6 +22,8 @@ class Judgement(NamedTuple):
     header_line: int | None = None
     # No #if on the machine stands around its declaration.
     is_for_all_ports: bool = False
+    # The file, as in a declaration's key. `header` is its name in an #include.
+    header_path: str = ""
 
 
 class Foreign(NamedTuple):

@@ -48,16 +48,15 @@ _SKIPPED = "it may be declared in a part that clang did not read"
 
 
 class Declarations:
-    def __init__(self, interface: Interface, probe: Probe) -> None:
+    def __init__(self, interface: Interface, probe: Probe, included: Callable[[str], str]) -> None:
+        """`included` gives the name under which a program includes a key's header."""
+        self.included = included
         self.interface = interface
         self.probe = probe
         self.absence = Absence(interface)
         self.imports = Imports(interface)
         self.answer = cache(self._answer)
         self._overloads = cache(self._find_overloads)
-        found: list[Declaration | Record] = [*interface.declarations, *interface.records]
-        # These headers may lie in the cache.
-        self.of_dependencies = {each.key.header for each in found if not each.is_own}
         self._own_first = sorted(interface.declarations, key=lambda d: not d.is_own)
         self._by_path: dict[QualifiedName, list[Declaration]] = defaultdict(list)
         for declaration in self._own_first:
@@ -191,7 +190,7 @@ class Declarations:
         return Answer("inline", "a template" if inline.is_template else "inline", inline.key)
 
     def _use(self, entity: Entity) -> Use:
-        return Use(entity.signature, is_member=entity.path[:-1] in self._records)
+        return Use(entity.signature, self.is_member(entity))
 
     def _implicit(self, entity: Entity) -> Answer:
         """The members that a class gets without declaring them."""
@@ -217,6 +216,35 @@ class Declarations:
         if plain and plain[0].is_own:
             return Answer(None, "its class could not be read in full", plain[0].key)
         return _UNKNOWN
+
+    def named(self, path: QualifiedName) -> Sequence[Declaration]:
+        return self._by_path.get(path, ())
+
+    def is_member(self, entity: Entity) -> bool:
+        return entity.path[:-1] in self._records
+
+    def headers_of(self, entity: Entity) -> list[str]:
+        """Those that may declare it."""
+        found = self._by_signature.get(entity.signature) or self._namesakes(entity)
+        return list(dict.fromkeys(each.key.header for each in found))
+
+    def is_own(self, entity: Entity) -> bool:
+        return any(each.is_own for each in self._namesakes(entity))
+
+    def is_foreign(self, entity: Entity) -> bool:
+        """Whether it is a template of another library, which these headers leave to each user."""
+        is_ours = entity.path[0] in self._own_scopes or self.is_own(entity)
+        is_ours = is_ours or entity.path[0] in self.interface.vocabulary.classes
+        is_known = entity.path[0] in self._foreign_scopes
+        return is_known and not is_ours and not self.imports.may_be_imported(entity)
+
+    def _namesakes(self, entity: Entity) -> Sequence[Declaration | Record]:
+        return self._records.get(entity.path, ()) if entity.is_of_type else self.named(entity.path)
+
+    @cached_property
+    def _foreign_scopes(self) -> set[str]:
+        records = self.interface.records
+        return {*names.STANDARD_NAMESPACES, *(r.key.path[0] for r in records if not r.is_own)}
 
     def belongs_to_missing_header(self, path: QualifiedName) -> bool:
         """Whether it is in the namespace of a dependency whose headers are not installed."""

@@ -68,6 +68,11 @@ class Imports:
     def prototype_of(self, entity: Entity) -> Key | None:
         return next(self._prototypes_of(entity), None)
 
+    def may_be_imported(self, entity: Entity) -> bool:
+        """Whether the text may declare this instance of a template apart from its body."""
+        found = self.instantiation_of(entity) or self.specialisation_of(entity)
+        return bool(found or self.prototype_of(entity)) or self.may_instantiate_anything
+
     def is_for_other_ports(self, entity: Entity) -> bool:
         """Whether it may be declared under an #if on the machine that does not hold here."""
         return not self._for_some_ports.isdisjoint(self._prototypes_of(entity))

@@ -39,7 +39,7 @@ class Bodies:
         clang = self._clang
         if clang.Cursor_getStorageClass(definition) != _STATIC:
             return False
-        source, offset = self._source_at(clang.getCursorLocation(definition))
+        source, offset = source_at(clang, clang.getCursorLocation(definition))
         return not re.search(rb"\binline\b[^;{}]*$", source[max(offset - 200, 0) : offset])
 
     def of(self, cursor: Cursor) -> Body:
@@ -48,21 +48,23 @@ class Bodies:
         # One that is defaulted has none until it is used.
         definition = cursor if clang.Cursor_isNull(definition) else definition
         end = clang.getRangeEnd(clang.getCursorExtent(definition))
-        (file, line), (source, offset) = clang.place(end), self._source_at(end)
+        (file, line), (source, offset) = clang.place(end), source_at(clang, end)
         body = Body(self._job.own.get(file, file), line)
         if cursor.kind == CursorKind.VARIABLE or source.endswith((b"}", b"default"), 0, offset):
             return body
-        start = self._source_at(clang.getCursorLocation(definition))[1]
+        start = source_at(clang, clang.getCursorLocation(definition))[1]
         return body._replace(
             macros=frozenset(
                 re.findall(r"\w+", decode(source[start : offset + 80]).partition(";")[0])
             )
         )
 
-    def _source_at(self, location: Location) -> tuple[bytes, int]:
-        offset = ctypes.c_uint()
-        self._clang.getExpansionLocation(location, None, None, None, ctypes.byref(offset))
-        return _source(self._clang.place(location)[0]), offset.value
+
+def source_at(clang: LibClang, location: Location) -> tuple[bytes, int]:
+    """The file's content, and the offset in it."""
+    offset = ctypes.c_uint()
+    clang.getExpansionLocation(location, None, None, None, ctypes.byref(offset))
+    return _source(clang.place(location)[0]), offset.value
 
 
 @cache

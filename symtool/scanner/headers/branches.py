@@ -38,7 +38,7 @@ class Branches:
         for header in texts:
             self._by_base_name[os.path.basename(header)].append(header)
         self._changes = cache(lambda header: [(0, _TOP), *_changes(texts.get(header, ""))])
-        self._includes = cache(lambda header: list(self._resolved_includes(header)))
+        self.includes = cache(lambda header: list(self._resolved_includes(header)))
         self.brought_by = cache(self._brought_by)
 
     def at(self, header: str, line: int) -> Branch:
@@ -57,7 +57,7 @@ class Branches:
         """The headers that this one is sure to include, directly or not, where these hold."""
         return reachable(
             [header],
-            lambda outer: (inner for inner, needs in self._includes(outer) if needs <= conditions),
+            lambda outer: (inner for inner, needs in self.includes(outer) if needs <= conditions),
         )
 
     def _resolved_includes(self, header: str) -> Iterator[tuple[str, frozenset[str]]]:

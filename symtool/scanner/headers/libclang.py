@@ -67,7 +67,7 @@ class ClangKind(IntEnum):
 
 EXTERNAL_LINKAGE = 4
 DELETED = 2
-PRIVATE = 3
+PROTECTED, PRIVATE = 2, 3
 ERROR = 3
 # Leaves out the instantiation of templates at the end, which declares nothing.
 _INCOMPLETE = 0x02
@@ -121,6 +121,7 @@ _RESULTS: dict[Any, str] = {
     "Cursor_getMangling getCursorDisplayName getCursorUSR",
     POINTER(_Strings): "Cursor_getCXXManglings",
     Cursor: "getTranslationUnitCursor getCursorDefinition getCursorSemanticParent "
+    "getCanonicalCursor "
     "getCursorReferenced getSpecializedCursorTemplate getTypeDeclaration Cursor_getArgument",
     CXType: "getCursorType getCanonicalType Type_getTemplateArgumentAsType getPointeeType "
     "getElementType getResultType getArgType Type_getNamedType Type_getValueType "

@@ -1,80 +1,159 @@
-"""Compiles a program that uses some functions, to see which of them it defines for itself."""
+"""Compiles small pieces of a program after some headers, and tells which symbols each needs.
+
+Nothing is linked or run.
+"""
 
 import re
-from collections.abc import Collection
-from functools import partial
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-from symtool.cxx import names
+from symtool.cxx import names, uses
 from symtool.cxx.demangle import Demangler
 from symtool.model.interface import Use
 from symtool.scanner.headers import clang
+from symtool.scanner.headers.confinement import confined
 from symtool.scanner.headers.job import Job
-from symtool.scanner.headers.units import Reading
+from symtool.scanner.headers.macros import reachable
+from symtool.scanner.headers.units import Reading, Unit
 from symtool.system import programs
 from symtool.system.text import decode, encode
 
 _FILE = "symtool-probe"
-_PREAMBLE = f'template <class T> T symtool_value();\n#line 1 "{_FILE}"\n'
-_FLAGS = ("-S", "-emit-llvm", "-O0", "-fno-access-control", "-fno-crash-diagnostics")
-_DEFINED = re.compile(r"^(?:define (?:linkonce|weak)_odr [^@]*)?@(\w+)(?:\(| = \w+_odr )", re.M)
-# An export's name is anyone's text, and must not pose as more than a name.
-_SPELLABLE = re.compile(r"[\w :<>,*&()\[\]~!=+\-/%^|]+")
-# One error costs all the output, so the uses that caused it are dropped and the rest tried again.
-_ATTEMPTS = 3
+_FLAGS = ("-S", "-emit-llvm", "-O0", "-fno-crash-diagnostics")
+# In LLVM's text: a function with its body, or a line that declares one or gives a variable.
+_GLOBAL = re.compile(r"^(?:define .*\n(?:.*\n)*?}|declare .*|@.*)", re.MULTILINE)
+_SYMBOL = re.compile(r'@"?(?:\\01)?([\w.$]+)')
+_IMPORT = re.compile(r"declare (?!extern_weak)|\S+ = external |(define|\S+ =) available_externally")
+_WEAK_IMPORT = re.compile(r"(declare|\S+ =) extern_weak")
+# One error costs all the output, so the pieces that caused it are dropped and the rest tried again.
+_ATTEMPTS = 6
 
 
-def carried(reading: Reading, header: str, uses: Collection[Use]) -> frozenset[Use]:
+class Opening(NamedTuple):
+    """How a program begins."""
+
+    # Its #define and #include lines.
+    text: str
+    # As -std takes it.
+    standard: str
+
+    @property
+    def is_cxx(self) -> bool:
+        return "++" in self.standard
+
+
+class Needs(NamedTuple):
+    """The symbols that one piece leads to, directly or through inline code."""
+
+    defined: frozenset[str]
+    undefined: frozenset[str]
+
+
+def openings(reading: Reading, header: str) -> list[Opening]:
+    """The ways for a program to get that header, the shortest first. None if it was not read."""
+    path = reading.files.path_of(header)
+    found = []
+    for unit, parse in reading.units:
+        faults = unit.faults(parse)
+        if path in parse.files and path not in faults:
+            sound = tuple(h for h in unit.headers if h not in faults)
+            alone = (path,) if path in reading.files.names else sound
+            umbrella = next(((h,) for h in sound if path in reading.sources.reach([h])), alone)
+            plain = Unit((), unit.standard)
+            ways = ((plain, alone), (plain, umbrella), (unit, alone), (unit, sound))
+            found.append([_opening(reading, way._replace(headers=paths)) for way, paths in ways])
+    return list(dict.fromkeys(way for ways in zip(*found, strict=True) for way in ways))
+
+
+def compiled(
+    reading: Reading, opening: Opening, pieces: Sequence[str], flags: Sequence[str] = ()
+) -> list[Needs | None] | None:
+    """None for each piece that clang refuses, and for all if it refuses the opening.
+
+    It raises Timeout, which must not be taken for a refusal.
+    """
+    parser = reading.parser
+    job = parser.job(Unit((), opening.standard, defines=tuple(flags)))._replace(source=opening.text)
+
+    def compile_all() -> tuple[list[Needs | None] | None]:
+        return (_compiled(parser.compiler.program, job, pieces),)
+
+    inputs = "probe", reading.sources.digest, job.source, job.flags, pieces
+    return parser.clang.derived(compile_all, [reading.parses], *inputs)[0]
+
+
+def program(reading: Reading, opening: Opening, piece: str) -> str:
+    """The whole of one that holds the piece, and does nothing."""
+    is_usual = opening.standard in (reading.target.c_standard, reading.target.cxx_standard)
+    option = "" if is_usual else f", with -std={opening.standard}"
+    comment = f"/* Compile as {'C++' if opening.is_cxx else 'C'}{option}. */"
+    code = piece.replace(uses.NAME, "witness")
+    return f"{comment}\n{opening.text}\n{code}\n\nint main(void) {{ return 0; }}\n"
+
+
+def carried(reading: Reading, header: str, asked: Collection[Use]) -> frozenset[Use]:
     """Those that a program has its own copy of, if it includes only `header`.
 
     Whatever does not compile is left out, and so stays required.
     """
-    parser = reading.parser
-    path = next((path for path, name in reading.files.names.items() if name == header), header)
-    for unit, parse in reading.units:
-        if unit.is_cxx and path in parse.files and path not in reading.causes:
-            job = parser.job(unit._replace(headers=(path,)))
-            inputs = sorted((file, parser.clang.content(file)) for file in parse.files)
-            probe = partial(_defined, parser.compiler.program, job, sorted(uses))
-            defined = parser.clang.store.kept(
-                probe, parser.compiler, job.source, job.flags, sorted(uses), inputs
-            )
-            return frozenset(use for use in uses if use.signature in defined)
-    return frozenset()
+    path = reading.files.path_of(header)
+    units = (unit for unit, parse in reading.units if unit.is_cxx and path in parse.files)
+    if path in reading.causes or not (unit := next(units, None)):
+        return frozenset()
+    pieces = [p for use in sorted(asked) for p in uses.of(names.entity(use[0]), use.is_member)]
+    opening = _opening(reading, unit._replace(headers=(path,)))
+    try:
+        results = compiled(reading, opening, pieces, ["-fno-access-control"]) or ()
+    except programs.Timeout:
+        return frozenset()
+    symbols = {symbol for needs in results if needs for symbol in needs.defined}
+    defined = set(map(names.plain, Demangler().learn(symbols).values()))
+    return frozenset(use for use in asked if use.signature in defined)
 
 
-def _defined(program: str, job: Job, uses: list[Use]) -> frozenset[str]:
-    lines = [_line(number, use) for number, use in enumerate(uses)]
-    for _ in range(_ATTEMPTS):
-        source = encode(job.source + _PREAMBLE + "\n".join(lines))
-        command = [program, *job.flags, *_FLAGS, "-o", "-", "-"]
-        try:
-            done = programs.run(command, source, seconds=clang.SECONDS)
-        except programs.Timeout:
-            break
-        if not done.returncode:
-            symbols = _DEFINED.findall(decode(done.stdout))
-            return frozenset(map(names.plain, Demangler().learn(symbols).values()))
-        faulty = set(map(int, re.findall(rf"^{_FILE}:(\d+):", decode(done.stderr), re.M)))
-        lines = ["" if number in faulty else line for number, line in enumerate(lines, 1)]
-        if not faulty or not any(lines):
-            break
-    return frozenset()
+def _opening(reading: Reading, unit: Unit) -> Opening:
+    definitions = (define.removeprefix("-D").partition("=") for define in unit.defines)
+    lines = [
+        f"#define {name} {value if has_value else 1}" for name, has_value, value in definitions
+    ]
+    lines += (f"#include <{name}>" for name in unit.prelude)
+    lines += (f"#include <{reading.parser.included(path)}>" for path in unit.headers)
+    return Opening("".join(f"{line}\n" for line in lines), unit.standard)
 
 
-def _line(number: int, use: Use) -> str:
-    entity, (scope, name) = names.entity(use.signature), names.split(use.signature)
-    if not _SPELLABLE.fullmatch(use.signature):
-        return ""
-    probe, unqualified = f"symtool_probe_{number}", name.removeprefix(f"{scope}::")
-    if entity.parameters is None:
-        return f"const volatile void *{probe}() {{ return &{name}; }}"
-    arguments = ", ".join(f"symtool_value<{t}>()" for t in entity.parameters if t != "...")
-    if not use.is_member:
-        # Only a name without its namespace finds a friend.
-        line = f"void {probe}() {{ (void){unqualified}({arguments}); }}"
-        return f"namespace {scope} {{ {line} }}" if scope else line
-    if entity.path[-1] == entity.path[-2]:
-        return f"void {probe}() {{ ::new {scope}({arguments}); }}"
-    qualifiers = use.signature.rpartition(")")[2]
-    this = f"symtool_value<{scope}{qualifiers}{'' if '&' in qualifiers else '&'}>()"
-    return f"void {probe}() {{ (void){this}.{name}({arguments}); }}"
+def _compiled(program: str, job: Job, pieces: Sequence[str]) -> list[Needs | None] | None:
+    lines = [
+        piece.replace("\n", " ").replace(uses.NAME, f"symtool_{number}_")
+        for number, piece in enumerate(pieces)
+    ]
+    with TemporaryDirectory(prefix="symtool-") as scratch:
+        command = [program, *confined(job, scratch).flags, *_FLAGS, "-o", "-", "-"]
+        for _ in range(_ATTEMPTS):
+            source = f'{job.source}#line 1 "{_FILE}"\n' + "\n".join(lines)
+            done = programs.run(command, encode(source), seconds=clang.SECONDS)
+            if not done.returncode:
+                return list(_needs(decode(done.stdout), lines))
+            faulty = set(map(int, re.findall(rf"^{_FILE}:(\d+):", decode(done.stderr), re.M)))
+            if not faulty:
+                break
+            lines = ["" if number in faulty else line for number, line in enumerate(lines, 1)]
+    return None
+
+
+def _needs(module: str, lines: Sequence[str]) -> Iterator[Needs | None]:
+    refers_to, roots, undefined = {}, defaultdict(list), set()
+    for text in _GLOBAL.findall(re.sub(r'\bc"[^"\n]*"', "", module)):
+        symbol, *others = _SYMBOL.findall(text) or [""]
+        if _WEAK_IMPORT.match(text):
+            continue
+        refers_to[symbol] = others
+        if _IMPORT.match(text):
+            undefined.add(symbol)
+        elif own := re.search(r"symtool_(\d+)_", symbol):
+            roots[int(own[1])].append(symbol)
+    for number, line in enumerate(lines):
+        reached = reachable(roots[number], lambda symbol: refers_to.get(symbol, ()))
+        defined = (reached & refers_to.keys()) - undefined
+        yield Needs(frozenset(defined), frozenset(reached & undefined)) if line else None

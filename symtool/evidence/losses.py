@@ -1,0 +1,205 @@
+"""Finds a program that imports a lost symbol, or the reason why there can be none."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+from itertools import islice
+
+from symtool.cxx import names, uses
+from symtool.cxx.demangle import Demangler
+from symtool.cxx.names import Entity
+from symtool.evidence.readings import Headers
+from symtool.model.interface import Declaration, joined
+from symtool.model.names import without_node
+from symtool.model.witness import Witness
+from symtool.reconciler.interface.access import Access
+from symtool.reconciler.interface.classifier import Release
+from symtool.scanner.headers import probing, text
+from symtool.scanner.headers.branches import Branches
+from symtool.scanner.headers.platforms import for_other_platforms
+from symtool.scanner.headers.units import merged
+from symtool.system import programs, workers
+
+_MOST_CALLERS = 8
+# Strings, and the names of included files.
+_PROSE = re.compile(r'"(?:[^"\\\n]|\\.)*"|#[ \t]*include[ \t]*<.*')
+_OWN_COPY = "each program compiles its own copy"
+# By symbol, the uses that may need it.
+_Uses = dict[str, list[str]]
+
+
+class Losses:
+    def __init__(self, old: Headers, symbols: Sequence[str], arch: str) -> None:
+        self._old = old
+        self._reading = old.on(arch)
+        self._declarations = old.declarations
+        self._demangler = Demangler(in_full=True)
+        self._demangler.learn(symbols)
+        self._entities = {symbol: names.entity(self._demangler(symbol)) for symbol in symbols}
+        self._release = Release(old.libraries, self._declarations, (), self._demangler)
+        self._mentions = cache(self._count_mentions)
+
+    def witnesses(self) -> dict[str, Witness]:
+        found = {symbol: self._without_compiling(symbol) for symbol in self._entities}
+        batches: dict[str, _Uses] = defaultdict(dict)
+        for symbol in (symbol for symbol in found if not found[symbol]):
+            for header, pieces in self._uses(symbol).items():
+                batches[header][symbol] = pieces
+        jobs = self._old.options.jobs
+        for batch in workers.in_threads(self._compile, list(batches.items()), jobs):
+            for symbol, witness in batch.items():
+                earlier = found[symbol]
+                found[symbol] = earlier if earlier and earlier.status == "proved" else witness
+        unknown = Witness("unknown", reason="no program that uses it was found, nor ruled out")
+        return {symbol: witness or unknown for symbol, witness in found.items()}
+
+    def _without_compiling(self, symbol: str) -> Witness | None:
+        entity, name = self._entities[symbol], without_node(symbol)
+        if any(symbol in library.hidden for library in self._old.libraries):
+            return Witness("unknown", reason="only programs older than these headers import it")
+        if reason := self._release.why_never_imported(symbol):
+            return self._ruled_out(reason)
+        if self._is_private(entity) and self._access.is_out_of_reach(name):
+            return self._ruled_out("it is private, and no code in the headers uses it")
+        if self._is_constructor(entity) and not self._access.is_used(name):
+            match self._access.unmakeable(entity):
+                case "", _:
+                    return None
+                case kept, False:
+                    return self._ruled_out(f"no program can make a {kept}")
+                case kept, True:
+                    return Witness("unknown", reason=f"a program can only pass null for {kept}")
+        return None
+
+    def _ruled_out(self, reason: str) -> Witness:
+        if unread := self._unread:
+            return Witness("unknown", reason=f"{reason}, but {unread[0]} was not read")
+        return Witness("ruled-out", reason=reason)
+
+    @cached_property
+    def _unread(self) -> list[str]:
+        reading = self._reading
+        paths = reading.causes.keys() - for_other_platforms(reading)
+        return sorted(map(reading.parser.included, paths))
+
+    def _is_private(self, entity: Entity) -> bool:
+        return any(declaration.is_private for declaration in self._declarations.named(entity.path))
+
+    def _is_constructor(self, entity: Entity) -> bool:
+        path = entity.path
+        return len(path) > 1 and path[-1] == path[-2] and bool(entity.parameters)
+
+    def _uses(self, symbol: str) -> _Uses:
+        """By the header to include."""
+        entity, declarations = self._entities[symbol], self._declarations
+        targets = [(header, entity) for header in declarations.headers_of(entity)]
+        inner: list[Declaration] = []
+        if entity.is_of_type:
+            members = declarations.named((*entity.path, entity.path[-1]))
+            inner = [member for member in members if member.is_inline and member.symbols]
+        elif self._is_private(entity) or self._is_constructor(entity):
+            callers = self._access.callers(without_node(symbol))
+            inner = list(islice((d for d in callers if not d.is_private), _MOST_CALLERS))
+        self._demangler.learn(declaration.symbols[0] for declaration in inner)
+        targets += ((d.key.header, names.entity(self._demangler(d.symbols[0]))) for d in inner)
+        by_header: _Uses = defaultdict(list)
+        for header, target in targets:
+            by_header[header] += uses.of(target, declarations.is_member(target))
+        return {header: pieces for header, pieces in by_header.items() if pieces}
+
+    def _compile(self, batch: tuple[str, _Uses]) -> dict[str, Witness]:
+        header, pending = batch
+        found = {}
+        with suppress(programs.Timeout):
+            for number, opening in enumerate(probing.openings(self._reading, header)):
+                pieces = sorted({piece for each in pending.values() for piece in each})
+                results = probing.compiled(self._reading, opening, pieces) or ()
+                needs = {piece: n for piece, n in zip(pieces, results, strict=False) if n}
+                for symbol in list(pending):
+                    name, own = without_node(symbol), [p for p in pending[symbol] if p in needs]
+                    importing = (p for p in own if name in needs[p].undefined)
+                    if piece := next((p for p in importing if self._links(needs[p])), None):
+                        program = probing.program(self._reading, opening, piece)
+                        found[symbol] = Witness("proved", program, "a program can import it")
+                    elif any(name in needs[p].defined for p in own):
+                        if not number and self._is_always_defined(symbol, opening):
+                            found[symbol] = self._ruled_out(_OWN_COPY)
+                    else:
+                        continue
+                    del pending[symbol]
+                if not pending:
+                    break
+        return found
+
+    def _links(self, needs: probing.Needs) -> bool:
+        """Whether the previous release exports all of its own that the program needs."""
+        lacking = needs.undefined - self._exported
+        demangler = Demangler()
+        demangler.learn(lacking)
+        return not any(self._declarations.is_own(names.entity(demangler(s))) for s in lacking)
+
+    @cached_property
+    def _exported(self) -> set[str]:
+        libraries = self._old.libraries
+        return {without_node(s) for lib in libraries for s in lib.exports.keys() - lib.hidden}
+
+    def _is_always_defined(self, symbol: str, opening: probing.Opening) -> bool:
+        """Whether no macro of a program's can part the declaration from its definition."""
+        entity, declarations = self._entities[symbol], self._declarations
+        if self._release.linkage(symbol) != "weak":
+            return False
+        forms = declarations.named(entity.path)
+        if not (templates := [form for form in forms if form.is_template]):
+            # An inline variable. Before C++17, programs import a member that looks the same.
+            is_plain = entity.parameters is None and len(entity.path) == len(forms) == 1
+            is_plain = is_plain and not declarations.imports.prototype_of(entity)
+            return is_plain and forms[0].key not in declarations.interface.conditional
+        if declarations.imports.may_be_imported(entity):
+            return False
+        macros = set()
+        for template in templates:
+            body, (header, line, *_) = template.body, template.key
+            if not body or body.header != header or body.macros:
+                return False
+            at = self._branches.at
+            tests = at(header, body.line).conditions - at(header, line).conditions
+            # Only `#ifndef M` is sure to be turned off by defining M.
+            switches = [re.fullmatch(r";ndef ([A-Za-z]\w*)", test) for test in tests]
+            if not all(switches):
+                return False
+            macros |= {switch[1] for switch in switches if switch}
+        return all(
+            probing.compiled(self._reading, opening, [], [f"-D{macro}"]) is None for macro in macros
+        )
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        reading = self._reading
+        return {reading.files.names[path]: code for path, code in reading.sources.texts.items()}
+
+    @cached_property
+    def _branches(self) -> Branches:
+        return Branches(self._texts)
+
+    @cached_property
+    def _access(self) -> Access:
+        """From one more parse, which follows the references in the headers' code."""
+        parser = self._reading.parser
+        paths = (entity.path[-2:] for entity in self._entities.values())
+        traced = frozenset(name.removeprefix("~") for path in paths for name in path)
+        jobs = (parser.job(unit)._replace(traced=traced) for unit, _ in self._reading.units)
+        parses = [parser.run(job._replace(bodies=True), lambda _: False) for job in jobs]
+        # A unit that fails may hold the only caller.
+        parses = [] if any(parse.failure for parse in parses) else parses
+        references = joined(parse.packed.value.references for parse in parses)
+        declarations = list(merged(parses).values())
+        return Access(self._declarations.interface, declarations, references, self._mentions)
+
+    def _count_mentions(self, word: str) -> Mapping[str, int]:
+        holders = {header: code for header, code in self._texts.items() if word in code}
+        counts = {
+            h: text.words(re.sub(_PROSE, "", code)).count(word) for h, code in holders.items()
+        }
+        return +Counter(counts)

@@ -1,0 +1,94 @@
+"""Whether a program has any way to use a function that the headers declare."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from symtool.cxx.names import Entity
+from symtool.model.interface import Declaration, Interface, Place, References
+
+
+class Access:
+    def __init__(
+        self,
+        interface: Interface,
+        declarations: Sequence[Declaration],
+        references: References,
+        mentions: Callable[[str], Mapping[str, int]],
+    ) -> None:
+        """`mentions` counts a word in each header that has it, under any #if."""
+        self._interface = interface
+        self._references = references
+        self._mentions = mentions
+        self._by_symbol: dict[str, list[Declaration]] = defaultdict(list)
+        self._by_place: dict[Place, list[Declaration]] = defaultdict(list)
+        for declaration in declarations:
+            self._by_place[_place(declaration)].append(declaration)
+            for symbol in declaration.symbols:
+                self._by_symbol[symbol].append(declaration)
+
+    def callers(self, symbol: str) -> Iterator[Declaration]:
+        """The functions whose code in the headers leads to it, the nearest first."""
+        places = [_place(declaration) for declaration in self._by_symbol.get(symbol, ())]
+        for place in places:
+            users = sorted(set(self._references.users.get(place, ())).difference(places))
+            places += users
+            yield from (d for user in users for d in self._by_place.get(user, ()) if d.symbols)
+
+    def is_used(self, symbol: str) -> bool:
+        """Whether code in the headers refers to it."""
+        return any(_place(d) in self._references.users for d in self._by_symbol.get(symbol, ()))
+
+    def is_out_of_reach(self, symbol: str) -> bool:
+        """Whether it is a private member that nothing in the headers can use."""
+        forms = self._by_symbol.get(symbol)
+        if not forms or self.is_used(symbol):
+            return False
+        if not all(d.is_own and d.is_private and d.is_valid and not d.is_virtual for d in forms):
+            return False
+        *_, owner, name = forms[0].key.path
+        word, friends = name.removeprefix("~"), self._references.friends.get(owner)
+        have_code = bool(friends and friends.have_code)
+        # These are called without being named, even by code that the compiler writes.
+        is_implicit = name.startswith(("~", "operator")) or forms[0].is_copy
+        if not word.isidentifier() or is_implicit or (friends and friends.are_foreign):
+            return False
+        if word == owner and have_code:
+            return False
+        with_access = self._mentions(word if have_code else owner)
+        return self._are_resolved(word, with_access) and self._are_resolved(owner, with_access)
+
+    def unmakeable(self, entity: Entity) -> tuple[str, bool]:
+        """The class of a parameter that no program can make or get, and whether null will do."""
+        found = []
+        for parameter in entity.parameters or ():
+            taken = re.fullmatch(r"([\w:]+)(?: const)?(\*|&&?)", parameter)
+            if taken and self._is_kept_inside(tuple(taken[1].split("::"))):
+                found.append((taken[1], taken[2] == "*"))
+        return min(found, key=lambda each: each[1], default=("", False))
+
+    def _is_kept_inside(self, path: tuple[str, ...]) -> bool:
+        """A class that is merely declared may be another library's, unless ours adopts it."""
+        name, records = path[-1], self._interface.records
+        forms = [record for record in records if record.key.path[-1] == name]
+        same = [record for record in forms if record.key.path == path]
+        is_nested = any(r.key.path == path[:-1] and r.is_own and r.is_defined for r in records)
+        is_friend = any(name in friends.names for friends in self._references.friends.values())
+        may_be_defined = name in self._interface.vocabulary.classes
+        return (
+            bool(same)
+            and all(record.is_own and not record.is_defined for record in same)
+            and (is_nested or is_friend)
+            and not may_be_defined
+            and name not in self._references.handed_out
+        )
+
+    def _are_resolved(self, word: str, headers: Mapping[str, int]) -> bool:
+        """False if it stands in a macro, in skipped text, or where a template may mean anything."""
+        counts, resolved = self._mentions(word), self._references.resolved
+        return all(counts.get(h, 0) <= resolved.get((h, word), 0) for h in headers)
+
+
+def _place(declaration: Declaration) -> Place:
+    header, line, path, _ = declaration.key
+    return header, line, path[-1]

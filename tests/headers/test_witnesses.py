@@ -1,0 +1,247 @@
+"""A break is proved by a program that GCC accepts, or ruled out, or left open."""
+
+from contextlib import contextmanager
+
+import pytest
+from support import TOOLCHAINS, run, write
+
+from symtool.evidence import witnesses
+from symtool.evidence.readings import Headers, Setting
+from symtool.model.diagnostics import Diagnostics
+from symtool.model.witness import Claim
+from symtool.project.options import Options
+from symtool.scanner import files
+from symtool.scanner.headers import clang, targets
+from symtool.scanner.headers.cached import CachedClang
+from symtool.scanner.headers.files import in_directories
+from symtool.scanner.headers.providers import Providers
+from symtool.scanner.headers.search import Installation
+from symtool.system.cache import Cache
+
+
+@contextmanager
+def headers_in(folder, *libraries):
+    read = [files.read_library(str(library)) for library in libraries]
+    with Cache() as cache:
+        setting = Setting(
+            CachedClang(clang.find(), cache, 1),
+            Providers(cache),
+            lambda arch: targets.target(arch, "bookworm"),
+            (),
+            read,
+            frozenset(symbol for library in read for symbol in library.exports),
+            is_baseline=True,
+            with_types=True,
+        )
+        installations = {"amd64": Installation(in_directories([folder]))}
+        yield Headers(installations, setting, Options(), Diagnostics())
+
+
+def builds(program, folder, *libraries, arch="amd64"):
+    is_cxx = "as C++" in program
+    compiler = f"{TOOLCHAINS[arch][0]}-{'g++' if is_cxx else 'gcc'}"
+    source = write(f"witness.{'cpp' if is_cxx else 'c'}", program)
+    return run(compiler, "-O2", f"-I{folder}", source, *libraries, "-o", "witness").status == 0
+
+
+def statuses(shop, header, code, names, cxx=True, arch="amd64", more=None, **recipe):
+    """By name. Each proof is tried with GCC, on the library and on one without that symbol."""
+    for name, text in {
+        "demo.h": f"#pragma once\nint kept(void);\n{header}\n",
+        **(more or {}),
+    }.items():
+        write(f"include/{name}", text)
+    source = f'#include "demo.h"\nint kept(void) {{ return 0; }}\n{code}\n'
+    recipe |= {"cxx": cxx, "arch": arch, "flags": (f"-I{shop.path}/include", "-O0")}
+    library = shop.library(source, **recipe)
+    exports = files.read_library(str(library)).exports
+    symbols = {name: min((s for s in exports if name in s), key=len) for name in names}
+    with headers_in("include", library) as old:
+        found = witnesses.of_lost(old, list(symbols.values()), arch)
+    for symbol, witness in found.items():
+        assert witness.reason and bool(witness.program) == (witness.status == "proved")
+        if witness.program:
+            assert builds(witness.program, "include", library, arch=arch), witness.program
+            if arch == "amd64":
+                run("./witness", env={"LD_LIBRARY_PATH": str(library.parent)}, check=True)
+            hiding = {"versions": f"{{ local: {symbol.partition('@')[0]}; }};"}
+            without = shop.library(source, **recipe | hiding)
+            assert not builds(witness.program, "include", without, arch=arch), witness.program
+    return {name: found[symbol].status for name, symbol in symbols.items()}
+
+
+def assert_all(status, shop, header, code, names, **options):
+    names = names.split()
+    assert statuses(shop, header, code, names, **options) == dict.fromkeys(names, status)
+
+
+def test_c_functions_and_variables_are_proved(shop):
+    header = """int plain(int); extern const int table[]; extern __thread int local;
+        int shadowed(int);\n#define shadowed(x) 0\n#ifdef DEMO_UNSTABLE\nint opted(void);\n#endif"""
+    code = """int plain(int a) { return a; } const int table[2]; __thread int local;
+        int (shadowed)(int a) { return a; } int opted(void) { return 0; }"""
+    assert_all("proved", shop, header, code, "plain table local shadowed opted", cxx=False)
+
+
+def test_a_header_is_included_through_its_umbrella(shop):
+    part = "#ifndef INSIDE\n#error only demo.h\n#endif\nint inner(void);\n"
+    header, code = '#define INSIDE\n#include "part.h"', "int inner(void) { return 0; }"
+    assert_all("proved", shop, header, code, "inner", cxx=False, more={"part.h": part})
+
+
+@pytest.mark.parametrize("arch", ["amd64", "armhf"])
+def test_cxx_members_are_proved(shop, arch):
+    header = """#include <cstdarg>\n#include <memory>\n#include <string>
+        namespace n { struct Box {
+            Box(std::unique_ptr<int>, std::size_t); virtual ~Box();
+            std::string name() const; void over(int); void over(void (*)(int), va_list);
+            static int make(const char *, ...); static int count; virtual void draw() &&;
+            operator bool() const; friend bool operator==(const Box &, const Box &);
+          protected: Box(char); void guarded(long); static int shared;
+          private: virtual void hook(); }; }"""
+    code = """namespace n { Box::Box(std::unique_ptr<int>, std::size_t) {} Box::~Box() {}
+        std::string Box::name() const { return ""; } void Box::over(int) {} Box::Box(char) {}
+        void Box::over(void (*)(int), va_list) {} int Box::make(const char *, ...) { return 0; }
+        int Box::count, Box::shared; void Box::draw() && {} void Box::guarded(long) {}
+        Box::operator bool() const { return 0; } void Box::hook() {}
+        bool operator==(const Box &, const Box &) { return 0; } }"""
+    names = "BoxC1ESt BoxC2Ec BoxD1 BoxD2 4name overEi overEPF 4make 5count 4draw cvb 1neq"
+    assert_all("proved", shop, header, code, f"{names} guarded 6shared hook _ZTIN1n3Box", arch=arch)
+
+
+PRIVATE = "class Box {{ int secret(); public: int open(); {} }}; {}"
+DEFINED = "int Box::secret() { return 0; } int Box::open() { return secret(); }"
+
+
+@pytest.mark.parametrize(
+    ("inside", "after", "status"),
+    [
+        ("", "", "ruled-out"),
+        (
+            "friend class BoxPrivate;",
+            "\nstruct Other { int secret() { return secret(); } };",
+            "ruled-out",
+        ),
+        ("int get() { return secret(); }", "", "proved"),
+        ("int get() { return via(); } private: int via() { return secret(); }", "", "proved"),
+        ("friend int peek(Box &);", "inline int peek(Box &b) { return b.secret(); }", "proved"),
+        ("int value = secret();", "", "unknown"),
+        ("template <class T> int get(T &t) { return t.secret(); }", "", "unknown"),
+        (
+            "\n#ifdef DEMO_X\n#if DEMO_X > 1\nint get() { return secret(); }\n#endif\n#endif\n",
+            "",
+            "unknown",
+        ),
+        (
+            "friend struct Hook;",
+            "\n#define HOOK struct Hook { int f(Box b) { return b.secret(); } }",
+            "unknown",
+        ),
+    ],
+)
+def test_a_private_function_counts_only_if_the_headers_use_it(shop, inside, after, status):
+    assert_all(status, shop, PRIVATE.format(inside, after), DEFINED, "secret")
+
+
+def test_a_friend_in_another_header_may_call_a_private_function(shop):
+    more = {
+        "spy.h": "#pragma once\nstruct Spy { template<class T> int f(T t) { return t.secret(); } };"
+    }
+    header = '#include "spy.h"\n' + PRIVATE.format("friend struct Spy;", "")
+    assert_all("unknown", shop, header, DEFINED, "secret", more=more)
+
+
+def test_a_private_constructor_that_is_called_without_its_name_is_not_ruled_out(shop):
+    header = """class Lone { Lone(int); };
+        class Part { Part(); friend struct Whole; }; struct Whole { Part part; };"""
+    found = statuses(shop, header, "Lone::Lone(int) {} Part::Part() {}", ["LoneC1", "PartC1"])
+    assert found == {"LoneC1": "ruled-out", "PartC1": "unknown"}
+
+
+@pytest.mark.parametrize(
+    ("parameter", "more", "status"),
+    [
+        ("Inner &", "friend class Inner;", "ruled-out"),
+        ("Inner *", "friend class Inner;", "unknown"),
+        ("Inner &", "friend class Inner; public: static Inner &get();", "proved"),
+        # It may be another library's.
+        ("Inner &", "", "proved"),
+    ],
+)
+def test_a_constructor_needs_arguments_that_a_program_can_make(shop, parameter, more, status):
+    header = f"class Inner; class Job {{ protected: Job({parameter}); Inner *d; {more} }};"
+    assert_all(status, shop, header, f"Job::Job({parameter}) {{}}", "JobC2")
+
+
+def test_what_each_program_defines_for_itself_is_ruled_out(shop):
+    header = """#include <vector>
+        template <class T> T twice(T t) { return t + t; } inline int counter = 1;
+        template <class T> struct Pool { static T slot; }; template <class T> T Pool<T>::slot;"""
+    code = (
+        "int use() { std::vector<int> v; v.push_back(1); return twice(counter) + Pool<int>::slot; }"
+    )
+    assert_all("ruled-out", shop, header, code, "twice counter slot push_back")
+
+
+def test_an_extern_template_is_proved(shop):
+    header = "template <class T> T twice(T t); extern template int twice(int);"
+    code = "template <class T> T twice(T t) { return t + t; } template int twice(int);"
+    assert_all("proved", shop, header, code, "twice")
+
+
+@pytest.mark.parametrize(("needed", "status"), [("Row *first();", "ruled-out"), ("", "unknown")])
+def test_a_body_under_ifndef_counts_if_no_program_can_turn_it_off(shop, needed, status):
+    header = f"""template <class T> T twice(T t);\n#ifndef DEMO_SKIP
+        struct Row; template <class T> T twice(T t) {{ return t + t; }}\n#endif\n{needed}"""
+    assert_all(status, shop, header, "int use() { return twice(1); }", "twice")
+
+
+def test_a_name_of_any_length_is_read(shop):
+    tags = [f"token_of_the_grammar_number_{number}" for number in range(40)]
+    code = f"""namespace lexer {{ {"".join(f"struct {tag};" for tag in tags)}
+        template <class...> int match() {{ return 0; }} int go = match<{",".join(tags)}>(); }}"""
+    assert_all("ruled-out", shop, "", code, "match")
+
+
+def test_a_symbol_that_no_header_declares_is_ruled_out_unless_it_needs_none(shop):
+    header = "#if 0\nint skipped(void);\n#endif"
+    code = "int stray_, leaked; void solve_(void) {} void PyInit_demo(void) {} void skipped() {}"
+    assert_all("ruled-out", shop, header, code, "stray_ leaked", cxx=False)
+    assert_all("unknown", shop, header, code, "solve_ PyInit_demo skipped", cxx=False)
+
+
+def test_nothing_is_ruled_out_while_a_header_is_unread(shop):
+    more = {"bad.h": "#error no\n"}
+    assert_all("unknown", shop, PRIVATE.format("", ""), DEFINED, "secret", more=more)
+
+
+def test_an_older_version_of_a_symbol_stays_open(shop):
+    code = (
+        'int older(void) { return 0; } __asm__(".symver older,get@V1"); int get(void) { return 1; }'
+    )
+    versions = "V1 { local: older; }; V2 { global: get; kept; } V1;"
+    assert_all("unknown", shop, "int get(void);", code, "get@V1", cxx=False, versions=versions)
+
+
+@pytest.mark.parametrize("cxx", [False, True])
+def test_an_assertion_is_proved_if_only_the_new_headers_refuse_it(shop, cxx):
+    write("old/demo.h", "struct msg { int id, tag; };\nenum { READ, WRITE };\n#define MAX 4\n")
+    write("new/demo.h", "struct msg { int id; long when; int tag; };\nenum { READ, WRITE };\n")
+    write("old/gone.h", "#define GONE 1\n")
+    library = shop.library("int f(void) { return 0; }", cxx=cxx)
+    expected = {
+        Claim("old/demo.h", "offsetof(struct msg, tag) == 4"): "proved",
+        Claim("old/demo.h", "MAX == 4"): "proved",
+        Claim("old/demo.h", "WRITE == 1"): "unknown",
+        Claim("old/demo.h", "sizeof(struct msg) == 99"): "unknown",
+        Claim("old/demo.h", "not ( an expression"): "unknown",
+        Claim("old/demo.h", "sizeof(struct msg) == 8"): "proved",
+        Claim("old/gone.h", "GONE == 1"): "unknown",
+    }
+    with headers_in("old", library) as old, headers_in("new", library) as new:
+        found = witnesses.of_assertions(old, new, list(expected), "amd64")
+        narrow = Claim("old/demo.h", "sizeof(struct msg) == 2 * sizeof(long)")
+        on_i386 = witnesses.of_assertions(old, new, [narrow], "i386")
+    assert [witness.status for witness in (*found, *on_i386)] == [*expected.values(), "proved"]
+    for program in filter(None, (witness.program for witness in found)):
+        assert builds(program, "old") and not builds(program, "new")
