@@ -73,7 +73,7 @@ def test_a_parse_is_repeated_only_for_another_compiler_or_code(shop, parses, mon
         pytest.param("#include <sub/b.h>", "late/sub/b.h", id="a file that was read"),
         pytest.param("#include <sub/b.h>", "early/sub/b.h", id="one that now comes first"),
         pytest.param("#if __has_include(<c.h>)\n#define ON 1\n#endif", "late/c.h", id="a test"),
-        pytest.param('#include "../c.h"', "c.h", id="one that was missed"),
+        pytest.param('#include "../late/c.h"', "late/c.h", id="one that was missed"),
     ],
 )
 def test_a_change_outside_the_headers_is_seen(shop, home, include, changed):

@@ -48,10 +48,10 @@ def test_a_crash_harms_no_later_job_and_leaves_no_file(pool, scratch):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_in_mid_parse_ends_all_and_leaves_no_file(shop, scratch, number):
-    os.mkfifo("pipe")
-    write("include/a.h", f'#include "{os.path.abspath("pipe")}"\n')
+    write("include/a.h", '#include "pipe"\n')
+    os.mkfifo("include/pipe")
     command = ["symtool", "scan", "--headers=include", shop.build("int one;")]
-    with subprocess.Popen(command, start_new_session=True) as process, open("pipe", "w"):
+    with subprocess.Popen(command, start_new_session=True) as process, open("include/pipe", "w"):
         os.killpg(process.pid, number)
         assert process.wait() == -number
         for _ in range(600):

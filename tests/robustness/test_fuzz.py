@@ -232,7 +232,7 @@ def test_pkg_config_files(shop):
         flags, *_ = header_flags.initial(HeaderFiles({}, (), (), (path,)))
         assert all(re.match(r"-[DUI].|-pthread$", flag) and "\0" not in flag for flag in flags)
         seen.update(flags)
-    assert {"-I/usr/include/demo", "-I/opt", '-DDEMO="a b"'} < seen
+    assert {"-I/usr/include/demo", "-pthread", '-DDEMO="a b"'} < seen
 
 
 @pytest.mark.parametrize("arch", ["amd64", "armhf", "s390x"])

@@ -99,7 +99,7 @@ class TargetNames:
     def _place(self, built: str, symbol: str, judgement: Judgement) -> HeaderLine | None:
         if not self._headers or not (judgement.header and judgement.header_line):
             return None
-        here, place = self._headers[built], (judgement.header, judgement.header_line)
+        here, place = self._headers[built], (judgement.header_path, judgement.header_line)
         is_function_template = names.split(self._demangler(symbol)).name.endswith(">")
         if is_function_template and place in here.private_templates:
             # Only the library's own code instantiates it, and a compiler may inline that.

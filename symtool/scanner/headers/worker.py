@@ -18,9 +18,11 @@ from ctypes import c_void_p
 from typing import Any, NoReturn
 
 from symtool.scanner.headers import questions
+from symtool.scanner.headers.confinement import confined
 from symtool.scanner.headers.declared import type_table
 from symtool.scanner.headers.job import MAIN_FILE, ClangError, Declared, Job, Packed, Parse
 from symtool.scanner.headers.libclang import LibClang
+from symtool.scanner.headers.references import references_in
 from symtool.scanner.headers.walk import Walk
 
 _MEMORY = 4 << 30
@@ -76,6 +78,7 @@ def _serve(clang: LibClang, job: Job, scratch: str, seconds: int) -> NoReturn:
         for number in (*_STOPS, signal.SIGALRM):
             signal.signal(number, signal.SIG_DFL)
         signal.alarm(seconds)
+        job = confined(job, scratch)
         if (unit := questions.parse(clang, job)) is None:
             raise SystemExit("or it refused its options")
         _send(parse := _declared(clang, job, unit))
@@ -116,6 +119,8 @@ def _declared(clang: LibClang, job: Job, unit: c_void_p) -> Parse:
         walk = Walk(clang, job, problems)
         walk.visit_members(clang.getTranslationUnitCursor(unit))
         declared = Declared(walk.declarations, walk.records, walk.instantiations)
+    if job.traced:
+        declared = declared._replace(references=references_in(clang, job, unit))
     return Parse(Packed(declared), problems, frozenset(inclusions) - {MAIN_FILE})
 
 
