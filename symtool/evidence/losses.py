@@ -23,8 +23,10 @@ from symtool.scanner.headers.units import merged
 from symtool.system import programs, workers
 
 _MOST_CALLERS = 8
-# Strings, and the names of included files.
-_PROSE = re.compile(r'"(?:[^"\\\n]|\\.)*"|#[ \t]*include[ \t]*<.*')
+# No code: a string, an included file's name, and a word among a macro's keywords, as in (READ x).
+_PROSE = re.compile(
+    r'"(?:[^"\\\n]|\\.)*"|#[ \t]*include[ \t]*<.*|(?<= )[A-Z]{4,} \w+(?= [A-Z]{4,}\b|\))'
+)
 _OWN_COPY = "each program compiles its own copy"
 # By symbol, the uses that may need it.
 _Uses = dict[str, list[str]]
@@ -95,6 +97,8 @@ class Losses:
         """By the header to include."""
         entity, declarations = self._entities[symbol], self._declarations
         targets = [(header, entity) for header in declarations.headers_of(entity)]
+        if self._is_private(entity) and self._access.is_private(without_node(symbol)):
+            targets = []
         inner: list[Declaration] = []
         if entity.is_of_type:
             members = declarations.named((*entity.path, entity.path[-1]))
@@ -123,8 +127,8 @@ class Losses:
                     if piece := next((p for p in importing if self._links(needs[p])), None):
                         program = probing.program(self._reading, opening, piece)
                         found[symbol] = Witness("proved", program, "a program can import it")
-                    elif any(name in needs[p].defined for p in own):
-                        if not number and self._is_always_defined(symbol, opening):
+                    elif piece := next((p for p in own if name in needs[p].defined), None):
+                        if not number and self._is_always_defined(symbol, opening, piece):
                             found[symbol] = self._ruled_out(_OWN_COPY)
                     else:
                         continue
@@ -145,19 +149,25 @@ class Losses:
         libraries = self._old.libraries
         return {without_node(s) for lib in libraries for s in lib.exports.keys() - lib.hidden}
 
-    def _is_always_defined(self, symbol: str, opening: probing.Opening) -> bool:
-        """Whether no macro of a program's can part the declaration from its definition."""
+    def _is_always_defined(self, symbol: str, opening: probing.Opening, piece: str) -> bool:
+        """Whether that piece defines it under any option that a program may choose."""
         entity, declarations = self._entities[symbol], self._declarations
-        if self._release.linkage(symbol) != "weak":
+        if self._release.linkage(symbol) != "weak" or declarations.imports.may_be_imported(entity):
             return False
         forms = declarations.named(entity.path)
-        if not (templates := [form for form in forms if form.is_template]):
-            # An inline variable. Before C++17, programs import a member that looks the same.
-            is_plain = entity.parameters is None and len(entity.path) == len(forms) == 1
-            is_plain = is_plain and not declarations.imports.prototype_of(entity)
-            return is_plain and forms[0].key not in declarations.interface.conditional
-        if declarations.imports.may_be_imported(entity):
+        if entity.is_of_type or len({form.key.header for form in forms}) != 1:
             return False
+        if entity.parameters is not None:
+            templates = [form for form in forms if form.is_template]
+            return bool(templates) and self._keep_their_bodies(templates, opening)
+        if any(form.key in declarations.interface.conditional for form in forms):
+            return False
+        # Before C++17, a program imports a constexpr member that no header defines again.
+        older = probing.compiled(self._reading, opening._replace(standard="gnu++14"), [piece])
+        return not any(needs and without_node(symbol) in needs.undefined for needs in older or ())
+
+    def _keep_their_bodies(self, templates: list[Declaration], opening: probing.Opening) -> bool:
+        """Whether each macro that would hide one makes the headers unusable."""
         macros = set()
         for template in templates:
             body, (header, line, *_) = template.body, template.key
@@ -199,7 +209,5 @@ class Losses:
 
     def _count_mentions(self, word: str) -> Mapping[str, int]:
         holders = {header: code for header, code in self._texts.items() if word in code}
-        counts = {
-            h: text.words(re.sub(_PROSE, "", code)).count(word) for h, code in holders.items()
-        }
+        counts = {h: text.words(_PROSE.sub("", code)).count(word) for h, code in holders.items()}
         return +Counter(counts)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Library
 from symtool.model.diagnostics import Diagnostics
-from symtool.model.interface import QualifiedName, Unread
+from symtool.model.interface import CONVERSION, QualifiedName, Unread
 from symtool.project.options import Options
 from symtool.reconciler.interface.declarations import Declarations
 from symtool.scanner.headers import flags, probing, reading, targets, text
@@ -75,6 +75,22 @@ class Headers:
         both = (self, other)
         readings = (h.on(arch if arch in h._installations else h.primary) for h in both)
         return len({h._setting.target(arch) for h in both}) == 1 and are_same(*readings)
+
+    def may_declare_export(self, files: Set[str], words: Set[str]) -> bool:
+        """Whether these headers, which hold these words and which clang could not read, may."""
+        declared, undeclared = self._export_places
+        return not declared.isdisjoint(files) or any(map(set(words).issuperset, undeclared))
+
+    @cached_property
+    def _export_places(self) -> tuple[set[str], list[list[str]]]:
+        """The files that declare an export, and the words of each export that none declares."""
+        exported, parses = self._export_names[1], self.on(self.primary).parses
+        keys = [declaration.key for parse in parses for declaration in parse.declarations]
+        keys += [record.key for parse in parses for record in parse.records if record.is_defined]
+        undeclared = exported - {key.path for key in keys}
+        files = {key.header for key in keys if key.path in exported}
+        own = (path for path in undeclared if path[0] not in names.STANDARD_NAMESPACES)
+        return files, [text.words(" ".join(path).replace(CONVERSION, "")) for path in own]
 
     def include_name(self, file: str) -> str:
         """The name under which a program includes the file that declares a type or symbol."""

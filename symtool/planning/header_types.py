@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from functools import cache, partial
 from typing import TypeVar
 
@@ -117,7 +117,7 @@ class HeaderTypes:
         by_gap = defaultdict(list)
         for arch in (arch for arch in arches if self.can_read(arch) and not self._are_same(arch)):
             old, new = self._old.on(arch), self._new.on(arch)
-            unread = unread_differences(old, new)
+            unread = unread_differences(old, new, self._may_declare_export)
             # A header that is new can hide only what has left the others.
             had = set(map(os.path.basename, old.files.names))
             are_new = had.isdisjoint(map(os.path.basename, unread))
@@ -127,6 +127,9 @@ class HeaderTypes:
                 by_gap[reason, remedy or "give both releases' -dbgsym packages"].append(arch)
         for (reason, remedy), affected in by_gap.items():
             self._diagnostics.skip(f"types of {package} on {' '.join(affected)}", reason, remedy)
+
+    def _may_declare_export(self, files: Set[str], words: Set[str]) -> bool:
+        return any(side.may_declare_export(files, words) for side in (self._old, self._new))
 
     def _summary(
         self,

@@ -6,21 +6,23 @@ from pathlib import Path
 
 import pytest
 from archive import Archive
+from releases import spelled
 from support import functions, source_package, symtool, write
 
 CODE = functions("f")
 STRUCT = "struct s {{ {} a; int b; }};\nint f(struct s *);\n"
 
 
-def release(shop, version, headers, arch="amd64"):
+def release(shop, version, headers, arch="amd64", code=CODE):
     development = shop.tree(package="libdemo-dev", version=version, arch=arch)
     for name, text in headers.items():
         write(development.path / "usr/include" / name, text)
-    return shop.build(CODE, version, arch=arch), development
+    return shop.build(code, version, arch=arch), development
 
 
-def compared(shop, old, new):
-    libraries, headers = zip(release(shop, "1-1", old), release(shop, "2-1", new), strict=True)
+def compared(shop, old, new, code=CODE):
+    both = release(shop, "1-1", old, code=code), release(shop, "2-1", new, code=code)
+    libraries, headers = zip(*both, strict=True)
     result = symtool("diff", "--format=json", *libraries, *headers)
     return result.json["verdict"], str(result.json["unchecked"])
 
@@ -71,15 +73,97 @@ def test_no_macro_is_guessed_that_could_hide_declarations(shop, guard):
     assert verdict != "safe" and "b.h" in gaps
 
 
-def test_an_unread_header_is_a_gap_only_if_it_or_what_it_includes_has_changed(shop):
-    old = {"a.h": "int f(void);", "win.h": '#include <absent.h>\n#include "b.h"\n', "b.h": ""}
-    harmless = old | {"a.h": "int f(void); int g(void);", "win.h": f"/* 2026 */\n{old['win.h']}"}
-    assert compared(shop, old, harmless) == ("safe", "[]")
-    for name in ("win.h", "b.h"):
-        verdict, gaps = compared(shop, old, old | {name: f"{old[name]}#define WIDE\n"})
-        assert (verdict, "win.h" in gaps) == ("unchecked", True)
-    old["win.h"] = '#include <absent.h>\n#define B "b.h"\n#include B\n'
-    assert compared(shop, old, old | {"b.h": "#define WIDE\n"})[0] == "unchecked"
+GLUE = '#include <absent.h>\n#include "b.h"\n'
+
+
+@pytest.mark.parametrize(
+    ("glue", "included", "is_gap"),
+    [
+        pytest.param("/* {{|2026}} */", "", False, id="a comment"),
+        pytest.param("{{|#define WIDE}}", "", True, id="its own text"),
+        pytest.param("int g(void);", "#define MINOR {{1|2}}", False, id="a macro that it ignores"),
+        pytest.param("#ifdef WIDE\n#endif", "{{|#define WIDE}}", True, id="one that it tests"),
+        pytest.param("char a[N];", "#define N M\n#define M {{1|2}}", True, id="through another"),
+        pytest.param(
+            "char a[N];", "#if {{1|0}}\n#define N 1\n#else\n#define N 2\n#endif", True, id="an #if"
+        ),
+        pytest.param("t h(void);", "typedef int t; {{|int i(void);}}", False, id="no export"),
+        pytest.param("t g(void);", "typedef int t; {{|int i(void);}}", True, id="an export"),
+        pytest.param('#include "c.inc"', "", True, id="a part that only it includes"),
+        pytest.param('#define B "b.h"\n#include B', "", True, id="a computed include"),
+    ],
+)
+def test_an_unread_header_is_a_gap_only_if_its_meaning_may_have_changed(
+    shop, glue, included, is_gap
+):
+    texts = {"a.h": "int f(void){{|, j(void)}};", "glue.h": GLUE + glue, "b.h": included}
+    texts["c.inc"] = "absent_t {{x|y}};"
+    old, new = ({name: spelled(text, n) for name, text in texts.items()} for n in (0, 1))
+    assert ("glue.h" in compared(shop, old, new, functions("f", "g"))[1]) == is_gap
+
+
+def test_a_header_that_only_one_release_can_read_is_a_gap(shop):
+    old = {
+        "a.h": "int f(void);",
+        "b.h": "typedef int t;",
+        "c.h": '#include "b.h"\nstruct c { t x; };',
+    }
+    assert "c.h" in compared(shop, old, old | {"b.h": ""})[1]
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_gap"),
+    [
+        ("#ifdef _WIN32", False),
+        ("#if defined(__linux__)\n#else", False),
+        ("#if DEMO_ASM\n#elif defined(__sparc__) || defined(__alpha__)", False),
+        ("#if defined(__linux__) && defined(DEMO_GTK)", True),
+        ("#if defined(_WIN32) || defined(DEMO_GTK)", True),
+        ("#ifdef _DEMO_GTK", True),
+        ("#ifdef __linux__", True),
+    ],
+)
+def test_a_header_for_another_platform_is_no_gap(shop, condition, is_gap):
+    old, new = (
+        {
+            "a.h": f'{condition}\n#include "other.h"\n#endif\n',
+            "f.h": "int f(void);",
+            "other.h": f"#include <absent.h>\nHANDLE console{number}(void);",
+        }
+        for number in (1, 2)
+    )
+    assert ("other.h" in compared(shop, old, new)[1]) == is_gap
+
+
+@pytest.mark.parametrize(
+    ("start", "cflags"),
+    [
+        pytest.param("#include <immintrin.h>", "", id="intrinsics"),
+        pytest.param("#include <stdio.h>", "-D__x86_64__", id="a .pc file"),
+    ],
+)
+def test_what_was_configured_for_one_processor_hides_no_break_on_another(shop, start, cflags):
+    trees = []
+    for version, type_ in (("1-1", "long"), ("2-1", "long long")):
+        trees += release(shop, version, {"a.h": f"{start}\n{STRUCT.format(type_)}"})
+        write(trees[-1].path / "usr/lib/pkgconfig/demo.pc", f"Cflags: {cflags}\n")
+    targets = ("--target=armhf", "--target=i386")
+    result = symtool("diff", "--format=json", *targets, *trees[::2], *trees[1::2]).json
+    assert not result["unchecked"]
+    assert {arch for c in result["changes"] for arch in c["architectures"]} >= {"armhf", "i386"}
+
+
+def test_each_release_is_read_with_the_macro_that_its_exports_show(shop):
+    header = """#if DEMO_DOUBLE\ntypedef double real;\n#else\ntypedef float real;\n#endif
+        struct Box { real side; }; void scale(Box *, real); real get();"""
+    code = "struct Box; void scale(Box *, double) {} double get() { return 0; }"
+    trees = []
+    for version in ("1-1", "2-1"):
+        development = release(shop, version, {"a.h": header})[1]
+        trees += shop.build(code, version, cxx=True), development
+    write(trees[1].path / "usr/lib/pkgconfig/demo.pc", "Cflags: -DDEMO_DOUBLE=1\n")
+    result = symtool("diff", "--format=json", *trees[::2], *trees[1::2]).json
+    assert (result["verdict"], result["changes"]) == ("safe", [])
 
 
 @pytest.mark.parametrize(

@@ -125,6 +125,8 @@ DEFINED = "int Box::secret() { return 0; } int Box::open() { return secret(); }"
         ("int get() { return secret(); }", "", "proved"),
         ("int get() { return via(); } private: int via() { return secret(); }", "", "proved"),
         ("friend int peek(Box &);", "inline int peek(Box &b) { return b.secret(); }", "proved"),
+        ("\n#define PROPERTY(...)\nPROPERTY(int x READ secret CONSTANT)", "", "ruled-out"),
+        ("\n#define TRACE(...)\nvoid f() { TRACE(secret()); }", "", "unknown"),
         ("int value = secret();", "", "unknown"),
         ("template <class T> int get(T &t) { return t.secret(); }", "", "unknown"),
         (
@@ -181,6 +183,15 @@ def test_what_each_program_defines_for_itself_is_ruled_out(shop):
         "int use() { std::vector<int> v; v.push_back(1); return twice(counter) + Pool<int>::slot; }"
     )
     assert_all("ruled-out", shop, header, code, "twice counter slot push_back")
+
+
+@pytest.mark.parametrize(
+    ("again", "status"),
+    [("template <class T> constexpr int Pool<T>::slot;", "ruled-out"), ("", "unknown")],
+)
+def test_a_constexpr_member_counts_if_programs_in_older_cxx_import_it(shop, again, status):
+    header = f"template <class T> struct Pool {{ static constexpr int slot = 1; }};\n{again}"
+    assert_all(status, shop, header, "const int *use() { return &Pool<int>::slot; }", "slot")
 
 
 def test_an_extern_template_is_proved(shop):

@@ -39,13 +39,16 @@ class Access:
         """Whether code in the headers refers to it."""
         return any(_place(d) in self._references.users for d in self._by_symbol.get(symbol, ()))
 
+    def is_private(self, symbol: str) -> bool:
+        """Whether a program can neither name it nor inherit it in a vtable."""
+        forms = self._by_symbol.get(symbol, ())
+        return bool(forms) and all(d.is_own and d.is_private and not d.is_virtual for d in forms)
+
     def is_out_of_reach(self, symbol: str) -> bool:
         """Whether it is a private member that nothing in the headers can use."""
-        forms = self._by_symbol.get(symbol)
-        if not forms or self.is_used(symbol):
+        if not self.is_private(symbol) or self.is_used(symbol):
             return False
-        if not all(d.is_own and d.is_private and d.is_valid and not d.is_virtual for d in forms):
-            return False
+        forms = self._by_symbol[symbol]
         *_, owner, name = forms[0].key.path
         word, friends = name.removeprefix("~"), self._references.friends.get(owner)
         have_code = bool(friends and friends.have_code)
@@ -56,7 +59,7 @@ class Access:
         if word == owner and have_code:
             return False
         with_access = self._mentions(word if have_code else owner)
-        return self._are_resolved(word, with_access) and self._are_resolved(owner, with_access)
+        return self._are_resolved(word, with_access)
 
     def unmakeable(self, entity: Entity) -> tuple[str, bool]:
         """The class of a parameter that no program can make or get, and whether null will do."""

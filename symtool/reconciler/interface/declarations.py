@@ -233,8 +233,9 @@ class Declarations:
 
     def is_foreign(self, entity: Entity) -> bool:
         """Whether it is a template of another library, which these headers leave to each user."""
-        is_ours = entity.path[0] in self._own_scopes or self.is_own(entity)
-        is_ours = is_ours or entity.path[0] in self.interface.vocabulary.classes
+        scopes = (entity.path[:length] for length in range(1, len(entity.path) + 1))
+        records = (record for scope in scopes for record in self._records.get(scope, ()))
+        is_ours = self.is_own(entity) or any(record.is_own for record in records)
         is_known = entity.path[0] in self._foreign_scopes
         return is_known and not is_ours and not self.imports.may_be_imported(entity)
 

@@ -1,35 +1,101 @@
 """Tells which unread headers could hide a change between two releases."""
 
+import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Set
+from functools import cache
 
 from symtool.model.interface import Unread
-from symtool.scanner.headers.sources import Sources
+from symtool.scanner.headers import text
+from symtool.scanner.headers.branches import Branches
+from symtool.scanner.headers.macros import reachable
+from symtool.scanner.headers.platforms import for_other_platforms
 from symtool.scanner.headers.units import Reading
+from symtool.system.cache import digest
 
+_DEFINITION = re.compile(r"^[ \t]*#[ \t]*(define|undef)[ \t]+(\w+).*", re.MULTILINE)
 # It may name any header.
 _COMPUTED_INCLUDE = re.compile(r"#[ \t]*include[ \t]+[A-Za-z_]")
+_Declaring = Callable[[Set[str], Set[str]], bool]
 
 
-def unread_differences(old: Reading, new: Reading) -> dict[str, Unread]:
-    """By name, with its cause, each unread header that is not the same in both releases.
+def unread_differences(old: Reading, new: Reading, declaring: _Declaring) -> dict[str, Unread]:
+    """By name, each unread header that may mean something else in the other release.
 
-    What it includes of the package's counts as part of it. Comments and spacing do not.
+    Comments and spacing do not count, nor do headers for other platforms. `declaring` tells
+    whether some headers, given by name and by their words, may declare an export.
     """
     if not old.causes and not new.causes:
         return {}
-    old_prints, new_prints = old.sources.fingerprints, new.sources.fingerprints
-    shared = set(old_prints.values()) & set(new_prints.values())
+    before, after = _Texts(old), _Texts(new)
+    macros = {name for name, *_ in before.definitions ^ after.definitions}
     differing: dict[str, Unread] = {}
-    for reading, prints in ((old, old_prints), (new, new_prints)):
-        edited = [path for path in prints if prints[path] not in shared]
-        texts = reading.sources.texts if edited else {}
-        edited += [path for path in texts if _COMPUTED_INCLUDE.search(texts[path])]
-        changed = _includers(reading.sources, edited)
-        name = reading.parser.included
-        differing |= {name(path): why for path, why in reading.causes.items() if path in changed}
+    for reading, own, other in ((old, before, after), (new, after, before)):
+        changed = own.depending_on(macros)
+        for path in reading.causes.keys() - for_other_platforms(reading):
+            if own.may_differ(path, other, changed, declaring):
+                differing[reading.parser.included(path)] = reading.causes[path]
     return differing
+
+
+class _Texts:
+    """One release's headers, as they are written."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._sources = sources = reading.sources
+        self._words = cache(lambda path: frozenset(text.words(sources.texts.get(path, ""))))
+        sound = (parse.files - unit.faults(parse).keys() for unit, parse in reading.units)
+        self._read = frozenset().union(*sound)
+        self.prints = set(sources.fingerprints.values())
+        branches = Branches(sources.texts)
+        # Each macro's name, its text, and the conditions under which it has that.
+        self.definitions = {
+            (found[2], " ".join(found[0].split()), branches.at(path, line).conditions)
+            for path, code in sources.texts.items()
+            for line, found in text.numbered(_DEFINITION.finditer(code))
+        }
+        self._whole = {path: self._digest(path, code) for path, code in sources.texts.items()}
+        self._code = {p: self._digest(p, _DEFINITION.sub("", c)) for p, c in sources.texts.items()}
+        self.unread = {whole for path, whole in self._whole.items() if path not in self._read}
+        self.codes = set(self._code.values())
+
+    def _digest(self, path: str, code: str) -> str:
+        """With the names of the package's files that it includes, since one may have gone."""
+        names = list(map(os.path.basename, (path, *self._sources.includes[path])))
+        return digest(names, [words for line in code.split("\n") if (words := line.split())])
+
+    def depending_on(self, macros: Set[str]) -> set[str]:
+        """These, and the macros that are defined from them or under a test of them."""
+        users = defaultdict(set)
+        for name, definition, conditions in self.definitions:
+            for word in text.words(" ".join((definition, *conditions))):
+                users[word].add(name)
+        return reachable(macros, lambda name: users.get(name, ()))
+
+    def may_differ(
+        self, path: str, other: "_Texts", macros: Set[str], declaring: _Declaring
+    ) -> bool:
+        """A change in a header that was read is reported there, unless this one builds on it."""
+        sources = self._sources
+        reached = sources.reach([path])
+        if any(_COMPUTED_INCLUDE.search(sources.texts.get(each, "")) for each in reached):
+            return True
+        if all(sources.fingerprints[each] in other.prints for each in reached):
+            return False
+        unread = {path, *(reached - self._read)}
+        if any(self._whole.get(each) not in other.unread for each in unread):
+            return True
+        words = frozenset().union(*map(self._words, unread))
+        if not macros.isdisjoint(words):
+            return True
+        has_other_code = any(
+            self._code[each] not in other.codes
+            or not macros.isdisjoint(text.words(_DEFINITION.sub("", sources.texts[each])))
+            for each in reached - unread
+        )
+        return has_other_code and declaring({self._reading.files.names[p] for p in unread}, words)
 
 
 def are_same(old: Reading, new: Reading) -> bool:
@@ -46,18 +112,3 @@ def _recipe(reading: Reading) -> object:
     homes = "|".join(map(re.escape, parser.files.folders))
     flags = [re.sub(homes, "", flag) for flag in parser.flags]
     return parser.target, flags, units, {re.sub(homes, "", path): prints[path] for path in prints}
-
-
-def _includers(sources: Sources, paths: Iterable[str]) -> set[str]:
-    """These files, and all that lead to them."""
-    included_by = defaultdict(list)
-    for includer, included in sources.includes.items():
-        for path in included:
-            included_by[path].append(includer)
-    reached = set(paths)
-    frontier = list(reached)
-    while frontier:
-        outer = set(included_by[frontier.pop()]) - reached
-        reached |= outer
-        frontier += outer
-    return reached

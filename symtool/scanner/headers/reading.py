@@ -7,7 +7,8 @@ from functools import partial
 
 from symtool.model.build import Library
 from symtool.model.interface import QualifiedName, Unread
-from symtool.scanner.headers import text
+from symtool.model.names import without_node
+from symtool.scanner.headers import conditions, text
 from symtool.scanner.headers.demands import Demands
 from symtool.scanner.headers.job import ClangError, Parse
 from symtool.scanner.headers.search import IncludeSearch
@@ -15,6 +16,7 @@ from symtool.scanner.headers.sources import Sources
 from symtool.scanner.headers.units import Parser, Reading, Unit, merged
 
 _MOST_PARSES = 24
+_MOST_VARIANTS = 3
 _UNKNOWN = re.compile(
     r"(?:type name|identifier|template named|incomplete type) '(?:\w+[ :]+)*(\w+)"
 )
@@ -37,6 +39,7 @@ def read(
     """`exported` is what the headers will be asked about."""
     attempts = _Attempts(parser, search, libraries)
     attempts.read_all()
+    attempts.read_as_built({without_node(s) for lib in libraries for s in lib.exports}, exported)
     attempts.read_switched_off(exported)
     return attempts.reading()
 
@@ -83,6 +86,32 @@ class _Attempts:
             if any(re.search(hint, self._errors.get(path, "")) for path in self._pending()):
                 self._try(Unit((), standard, _prelude(standard)))
         self._try(helped._replace(bodies=False))
+
+    def read_as_built(self, symbols: Set[str], exported: Set[QualifiedName]) -> None:
+        """Define a macro that picks a typedef, if only then do the mangled names agree."""
+        for macro in self._variant_macros(symbols, exported)[:_MOST_VARIANTS]:
+            parser = self._parser._replace(flags=(*self._parser.flags, f"-D{macro}=1"))
+            units = [(unit, parser.run(parser.job(unit))) for unit, _ in self._units]
+            agrees = _declared(units) & symbols > _declared(self._units) & symbols
+            pairs = zip(units, self._units, strict=True)
+            if agrees and all(u.faults(a).keys() <= u.faults(b).keys() for (u, a), (_, b) in pairs):
+                self._parser, self._units = parser, units
+
+    def _variant_macros(self, symbols: Set[str], exported: Set[QualifiedName]) -> list[str]:
+        """Those around the typedefs in functions that are exported, but with other parameters."""
+        typedefs = {
+            typedef
+            for declaration in merged(parse for _, parse in self._units).values()
+            if declaration.key.path in exported and symbols.isdisjoint(declaration.symbols)
+            for typedef in declaration.typedefs
+        }
+        paths = {name: path for path, name in self._parser.files.names.items()}
+        macros: set[str] = set()
+        for name, header, _, line in typedefs:
+            code = self._sources.texts.get(paths.get(header, ""), "")
+            around = (block for block in conditions.blocks(code) if line in block.lines)
+            macros.update(*(b.tested & conditions.switches_for(code, {name}) for b in around))
+        return sorted(macros)
 
     def read_switched_off(self, exported: Set[QualifiedName]) -> None:
         """Read again with the macros that may keep the declarations of exports out of sight."""
@@ -214,6 +243,10 @@ class _Attempts:
         includes = filter(None, (_missing_include(p, unit) for p in parse.problems))
         flags = dict.fromkeys(f for name in includes for f in self._search.flags_for(name))
         return [flag for flag in flags if flag not in self._parser.flags and self._budget]
+
+
+def _declared(units: Iterable[tuple[Unit, Parse]]) -> set[str]:
+    return {symbol for _, parse in units for d in parse.declarations for symbol in d.symbols}
 
 
 def _declares_any(names: Container[QualifiedName], parse: Parse) -> bool:

@@ -150,13 +150,16 @@ class Reading(NamedTuple):
 
     def repeated_for(self, target: Target, with_declarations: bool) -> "Reading":
         """The same units as another architecture's compiler sees them, without bodies."""
-        parser = self.parser._replace(target=target)
+        # A .pc file may name the processor that it was made for.
+        flags = (f for f in self.parser.flags if not PLATFORM_MACRO.fullmatch(f[2:].split("=")[0]))
+        parser = self.parser._replace(target=target, flags=tuple(flags))
         is_narrower = architecture.bits(target.arch) < architecture.bits(self.target.arch)
 
         def repeated(unit: Unit, parse: Parse) -> Parse:
             job = parser.job(unit._replace(bodies=False))
             asked = _for_32_bits(parse.questions) if is_narrower else parse.questions
-            return parser.run(job._replace(declarations=with_declarations, questions=asked))
+            parse = parser.run(job._replace(declarations=with_declarations, questions=asked))
+            return self._without_intrinsics(parse)
 
         units = tuple((unit, repeated(unit, parse)) for unit, parse in self.units)
         causes = dict(self.causes)
@@ -167,6 +170,19 @@ class Reading(NamedTuple):
             read |= parse.files - faults.keys()
         unread = (path for path in self.sources.headers if path in causes and path not in read)
         return self._replace(parser=parser, units=units, causes={p: causes[p] for p in unread})
+
+    def _without_intrinsics(self, parse: Parse) -> Parse:
+        """A configuration header that was made for our processor asks for its intrinsics anywhere.
+
+        They refuse another one, which is no fault of the library's headers.
+        """
+        of_compiler = os.path.realpath(f"{self.parser.compiler.resource_directory}/include") + "/"
+        problems = (
+            problem
+            for problem in parse.problems
+            if problem.missing or not problem.file.startswith(of_compiler)
+        )
+        return parse._replace(problems=tuple(problems))
 
 
 def _for_32_bits(questions: Sequence[str]) -> tuple[str, ...]:
