@@ -58,8 +58,14 @@ CXX = {
         "S::S() {}",
     ),
     "virtual-slot-changed": ("struct S { S(); {{|virtual int b();}} virtual int a(); };", VIRTUAL),
-    "virtual-function-added": ("struct S { S(); virtual int a(); {{|virtual int b();}} };", VIRTUAL),
-    "passing-changed": ("struct S { long n; {{|~S() {} }} }; long f(S);", "long f(S) { return 0; }"),
+    "virtual-function-added": (
+        "struct S { S(); virtual int a(); {{|virtual int b();}} };",
+        VIRTUAL,
+    ),
+    "passing-changed": (
+        "struct S { long n; {{|~S() {} }} }; long f(S);",
+        "long f(S) { return 0; }",
+    ),
 }
 FILE = "debian/libdemo1.symbols"
 # The lines of a symbols file, for a library that exports a() and b().
