@@ -43,6 +43,7 @@ __all__ = [
     "scan",
     "tag",
     "transition",
+    "witness",
 ]
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
     from symtool.commands.scan import Classified, classify, scan
     from symtool.commands.tag import tag
     from symtool.commands.transition import transition
+    from symtool.commands.witness import witness
     from symtool.linter.base import Finding
     from symtool.model.build import Build, Export, Library
     from symtool.model.changes import Change

@@ -54,6 +54,11 @@ class Result:
         return list(self._assessment.affected)
 
     @property
+    def uninstallable(self) -> Sequence[str]:
+        """The reverse dependencies that cannot be installed with the upload."""
+        return list(self._assessment.uninstallable)
+
+    @property
     def covered(self) -> Sequence[str]:
         """The architectures on which types were compared."""
         return list(self._assessment.covered)

@@ -36,13 +36,9 @@ def _given() -> dict[str, Any]:
 
 
 def _words(command: str, flags: dict[str, bool]) -> list[str] | None:
-    paths, is_history = (
-        _given().get("builds") or (),
-        click.get_current_context().command.name == "history",
-    )
-    if command == "accept" and (
-        is_history or not (os.path.isdir("debian") or _given().get("file"))
-    ):
+    paths, running_now = _given().get("builds") or (), click.get_current_context().command.name
+    has_source = os.path.isdir("debian") or _given().get("file")
+    if (command == "accept" and not has_source) or (running_now == "history" != command):
         return None
     # What came through a pipe cannot be read again.
     if not all(os.path.isfile(path) or os.path.isdir(path) for path in paths):

@@ -147,4 +147,23 @@ def accept(words: Sequence[str], **asked: Any) -> int:
     return output.conclude(update, display)
 
 
-COMMANDS = (check, update, diff, accept)
+@click.command()
+@click.argument("id")
+@options.builds
+@options.file_and_identity
+@options.for_upload
+@options.evidence
+@options.headers
+@options.prediction
+@options.formats()
+def witness(style: str, **asked: Any) -> int:
+    """Print a program that works with the previous release, and not with this one.
+
+    Give the builds and options with which check showed the finding.
+    """
+    program = running.call(symtool.witness, **asked)
+    process.write(machine.as_json(witness=program) if style == "json" else program)
+    return 0
+
+
+COMMANDS = (check, update, diff, accept, witness)

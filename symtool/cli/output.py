@@ -78,7 +78,7 @@ def show_json(result: symtool.Result, **extra: object) -> None:
     keys = ["changes", "warnings", "notes"]
     # Commands such as bump compare nothing.
     if result.verdict != "unchecked" or result.unchecked or "errors" in extra:
-        keys += ["verdict", "unchecked", "affected", "releases"]
+        keys += ["verdict", "unchecked", "affected", "uninstallable", "releases"]
     process.write(machine.as_json(**{key: getattr(result, key) for key in keys} | extra))
 
 

@@ -68,7 +68,7 @@ def _findings(compared: run.Run, changes: Sequence[Change], reason: str) -> Iter
     losses = Counter(change.id for change in changes)
     for change in changes:
         texts = {cause.id: cause.text for cause in change.causes if not cause.accepted}
-        if change.id and not change.accepted and not change.is_recorded:
+        if change.id and not change.accepted and not change.is_recorded and change.fails:
             others = losses[change.id] - 1
             more = f", with {counted(others, 'other symbol')}" if others else ""
             texts[change.id] = f"{change.demangled or change.soname} is gone{more}"

@@ -1,8 +1,8 @@
-"""Chooses, among what apt offers, the previous release and the library's users."""
+"""Chooses, among what apt offers, the previous release."""
 
 import functools
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 
 from symtool.evidence import fetched, siblings
 from symtool.evidence.archive import Archive
@@ -13,16 +13,12 @@ from symtool.model import version
 from symtool.model.build import Build
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.distribution import UNKNOWN
-from symtool.model.names import PACKAGE
 from symtool.project import grouping
 from symtool.project.project import Project
 from symtool.scanner.control import Upload, read_changelog
 from symtool.system import limits, streams
 from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
-from symtool.system.text import counted, some
-
-_NAMED_USERS = 5
 
 
 class Apt:
@@ -37,7 +33,7 @@ class Apt:
         """Each library package's previous release, with its headers and debug information."""
         paths = []
         with_headers = {grouping.name_of(build) for build in builds if build.headers}
-        for archive, build, release in self._releases(builds, is_for_baseline=True):
+        for archive, build, release in self.releases(builds, is_for_baseline=True):
             if not self._project.suite:
                 self._follow(archive.index_of(release).distribution)
             debug = siblings.debug_packages(archive, release)
@@ -76,34 +72,10 @@ class Apt:
                 self._diagnostics.warn(f"{arch} is predicted without its previous release: {error}")
         return paths
 
-    def users(self, builds: Sequence[Build]) -> list[str]:
-        """The packages that depend on a library package."""
-        wanted: dict[Archive, dict[Offer, None]] = {}
-        for archive, build, release in self._releases(builds):
-            self._diagnostics.searched.add(build.package)
-            users = _users(archive, release)
-            wanted.setdefault(archive, {}).update(dict.fromkeys(users))
-            names = some([user.package for user in users], _NAMED_USERS, " ")
-            count = f"{counted(len(users), 'user')} of {release.package} on {archive.arch}"
-            self._diagnostics.note(f"apt offers {count}: {names}".removesuffix(": "))
-        chosen = {
-            archive: self._within_limits(archive, offers) for archive, offers in wanted.items()
-        }
-        return [path for archive, offers in chosen.items() for path in archive.download(offers)]
-
-    def _within_limits(self, archive: Archive, users: Collection[Offer]) -> list[Offer]:
-        size = sum(user.size for user in users)
-        if len(users) <= limits.APT_USERS and size <= limits.APT_USERS_BYTES:
-            return list(users)
-        offered = f"{counted(len(users), 'user')} on {archive.arch}, of {size // limits.MIB:,} MiB"
-        limit = f"{limits.APT_USERS:,} packages and {limits.size(limits.APT_USERS_BYTES)}"
-        reason = f"apt offers {offered}, and the limit is {limit}"
-        remedy = "take every symbol to be in use, or name some users with --used-by"
-        if not self._project.is_for_upload:
-            raise SymtoolError(f"{reason}; {remedy}")
-        self._diagnostics.skip("the reverse dependencies", reason, remedy)
-        self._diagnostics.searched.clear()
-        return []
+    def read(self, arch: str, name: str) -> Build | None:
+        """The suite's package of that name, or one that provides it."""
+        offer = self.archive(arch).candidate(name)
+        return offer and self._read(self.archive(arch), offer)
 
     def _open(self, arch: str) -> Archive:
         project = self._project
@@ -121,7 +93,7 @@ class Apt:
     def _fetch(self, archive: Archive, offer: Offer) -> Build:
         return fetched.builds(archive.download([offer]), self._project.options, self._cache)[0]
 
-    def _releases(
+    def releases(
         self, builds: Sequence[Build], is_for_baseline: bool = False
     ) -> list[tuple[Archive, Build, Offer]]:
         """The packages in the archive that each library package among the builds replaces."""
@@ -192,26 +164,6 @@ class Apt:
         if suite.others:
             remedy += f"; or give --suite {' or '.join(suite.others)}"
         self._diagnostics.skip("the previous release", reason, remedy)
-
-
-def _users(archive: Archive, release: Offer) -> list[Offer]:
-    names = {release.package, *release.provides}
-    # One that needs this exact version cannot be installed with the next.
-    users = {
-        offer
-        for name in names
-        for offer in archive.candidates(name)
-        if offer.architecture != "all"
-        and any(other in names and not is_exact for other, is_exact in _relations(offer))
-    }
-    return sorted(users)
-
-
-def _relations(offer: Offer) -> Iterator[tuple[str, bool]]:
-    """Each package that it names, and whether it asks for one exact version."""
-    for relation in re.split("[,|]", offer.relations):
-        if parts := re.match(rf"\s*({PACKAGE})(?::\S+)?\s*(\(\s*=)?", relation):
-            yield parts[1], bool(parts[2])
 
 
 def _no_debug_package(archive: Archive, release: Offer) -> str:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from symtool.evidence import fetched
+from symtool.evidence import fetched, reverse
 from symtool.evidence.headers import HeaderReader
 from symtool.evidence.predecessors import Predecessors
 from symtool.model import architecture
@@ -17,8 +17,7 @@ from symtool.project import grouping
 from symtool.project.project import Project
 from symtool.reconciler.evidence import Evidence, Users
 from symtool.reconciler.matching.package import Matching
-from symtool.scanner import files, inputs
-from symtool.scanner.control import names_release
+from symtool.scanner import files
 from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
 
@@ -43,7 +42,9 @@ def collect(
         baselines += fetched.builds(apt().baselines(builds), options, cache)
     baselines = [grouping.with_architecture(old, project) for old in baselines]
     collector = EvidenceCollector(project, builds, baselines, diagnostics, cache, apt)
-    collector.users = collector.read_users(builds if options.users_from_apt else ())
+    collector.users = reverse.given(options.used_by)
+    if builds and options.users_from_apt:
+        collector.users = collector.search.added_to(collector.users, builds)
     return collector
 
 
@@ -58,6 +59,7 @@ class EvidenceCollector:
         apt: "Callable[[], Apt]",
     ) -> None:
         self._project, self._diagnostics, self._cache = project, diagnostics, cache
+        self._builds = builds
         self.apt, self.baselines, self.users = apt, baselines, Users()
         self.predecessors = Predecessors(project, builds, baselines, diagnostics)
         self.headers = HeaderReader(
@@ -76,16 +78,11 @@ class EvidenceCollector:
             for library in reversed(build.libraries)
         }
 
-    def read_users(self, builds: Sequence[Build]) -> Users:
-        """Those that were given, and those that apt offers of these builds."""
-        options = self._project.options
-        offered = self.apt().users(builds) if builds else ()
-        given = (file for path in options.used_by for file in inputs.expand(path))
-        read = [pair for file in given for pair in inputs.read_importers(file)]
-        if options.used_by and not read:
-            raise SymtoolError("no program or library found in it", options.used_by[0])
-        read += fetched.importers(offered, options, self._cache)
-        return Users([user for user, _ in read], [lib for _, lib in read if lib])
+    @property
+    def search(self) -> reverse.Search:
+        return reverse.Search(
+            self._project, self._builds, self.apt(), self._cache, self._diagnostics
+        )
 
     def with_ports(self, evidence: Evidence, arches: Sequence[str]) -> Evidence:
         """With the previous release's builds for these architectures, where apt has them."""
@@ -95,18 +92,6 @@ class EvidenceCollector:
             self.apt().ports(baseline, wanted), self._project.options, self._cache
         )
         return replace(evidence, ports={**evidence.ports, **{b.architecture: b for b in ports}})
-
-    def unbroken(self, users: Users, builds: Sequence[Build]) -> Users:
-        """Without the packages that this one declares that it breaks."""
-        field = ", ".join(filter(None, map(self._project.breaks, builds)))
-        packaged = {(user.package, user.version) for user in users.importers if user.version}
-        broken = {
-            name for name, release in packaged if field and names_release(field, name, release)
-        }
-        if not broken:
-            return users
-        self._diagnostics.note(f"{builds[0].package} has Breaks for {' '.join(sorted(broken))}")
-        return Users([u for u in users.importers if u.package not in broken], users.libraries)
 
     def evidence_of(self, builds: Sequence[Build]) -> Evidence:
         """Enough to judge the exports of one package's builds, with no symbols file."""
@@ -122,8 +107,8 @@ class EvidenceCollector:
         names = {build.package for build in (*builds, *previous)}
         related = (old for old in self.baselines if old.libraries and old.package in names)
         ports = {old.architecture: old for old in related if old.architecture not in baselines}
-        evidence = Evidence(baselines, ports, users=self.unbroken(self.users, builds))
-        evidence = evidence.with_lost(matching)
+        users = reverse.at_risk(self.users, builds, previous, self._project)
+        evidence = Evidence(baselines, ports, users=users).with_lost(matching)
         is_changed = any(_exports(baselines.get(b.architecture, b)) != _exports(b) for b in builds)
         if matching.has_differences or is_changed or has_types or self.headers.are_needed(builds):
             return self._with_headers(evidence, builds)

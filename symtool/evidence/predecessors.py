@@ -51,7 +51,7 @@ class Predecessors:
 
     def _related(self, build: Build) -> list[Build]:
         """The package itself first, and then those whose libraries or name it takes over."""
-        arch, provided = build.architecture, self._provided(build)
+        arch, provided = build.architecture, self.provided(build)
         provided -= {*self._packages, *self._project.source.packages}
         names = (build.package, *sorted(provided))
         keys = (*((arch, name) for name in names), *sorted(grouping.stems(build)))
@@ -67,7 +67,7 @@ class Predecessors:
             ]
         return [old for old in related if old.libraries and not self._is_replaced(old, build)]
 
-    def _provided(self, build: Build) -> set[str]:
+    def provided(self, build: Build) -> set[str]:
         """The names under which it satisfies the dependencies of old programs."""
         stanza = self._project.source.packages.get(build.package)
         provided = {*related_packages(build.provides), *(stanza.provides if stanza else ())}
@@ -77,11 +77,13 @@ class Predecessors:
     def _is_replaced(self, old: Build, build: Build) -> bool:
         """Debian's way to break a library under its SONAME: a new name that shuts the old out."""
         project = self._project
-        kept = {*self._packages, *project.source.packages, *self._provided(build)}
+        kept = {*self._packages, *project.source.packages, *self.provided(build)}
         is_gone = old.package not in kept
         if not project.is_for_upload or not is_gone or time64.is_rename(old.package, build.package):
             return False
-        if is_replaced := names_release(project.breaks(build), old.package, old.version):
+        if is_replaced := names_release(
+            project.breaks(build), old.package, old.version, build.architecture
+        ):
             self._diagnostics.note(
                 f"{build.package} replaces {old.package}, whose users need a rebuild"
             )

@@ -1,6 +1,6 @@
 """What a reconciliation reports, and what the maintainer lets it do."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from symtool.model.causes import Cause
@@ -53,7 +53,7 @@ class Change:
     causes: tuple[Cause, ...] = ()
     # For a loss: whether programs that were built against the previous release can rely on it.
     was_released: bool = False
-    # What `symtool accept` takes, for a loss that no symbols file can record.
+    # For a loss: what `symtool accept` and `symtool witness` take.
     id: str | None = None
     # The maintainer's reason, if debian/symtool.toml accepts it, and whether an [[allow]] does.
     accepted: str | None = None
@@ -62,6 +62,13 @@ class Change:
     is_recorded: bool = False
     # What mends it, where no command does.
     remedy: str = ""
+    # For a loss: a program that needs the symbol, or else why none is known.
+    witness: str = ""
+    doubt: str = ""
+    # The JSON leaves these out. Whether the file or a program needs a name that some build
+    # lacks, and whether dpkg-gensymbols fails on its line.
+    is_required: bool = field(default=False, repr=False)
+    has_failing_line: bool = field(default=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The answer to "can I upload this?"."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from symtool.model.diagnostics import Unchecked
 
@@ -19,6 +19,20 @@ class Affected:
     imports: tuple[str, ...]
     # The library package that breaks it.
     broken_by: str
+    # False where it only may have the change compiled in, or may load the library by itself.
+    is_certain: bool = True
+
+
+class ReverseDependency(NamedTuple):
+    """A package in the archive that depends on, recommends or suggests a library package."""
+
+    package: str
+    # The upload's package that it depends on.
+    library: str
+    # Each architecture and version that the suite has of it.
+    builds: frozenset[tuple[str, str]]
+    # False if its own dependencies keep it from being installed with the upload.
+    is_installable: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +54,8 @@ class Assessment:
     status: int = 0
     unchecked: tuple[Unchecked, ...] = ()
     affected: tuple[Affected, ...] = ()
+    # The reverse dependencies that cannot be installed with the upload.
+    uninstallable: tuple[str, ...] = ()
     # The architectures that the verdict covers, and those that this machine cannot predict.
     covered: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()

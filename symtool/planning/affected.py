@@ -21,23 +21,38 @@ def name(user: Importer) -> str:
     return f"{user.package} {user.version}" if user.version else user.label
 
 
-def packages(breaking: Sequence[Change], users: Mapping[str, Users]) -> Iterator[Affected]:
-    imports: dict[tuple[str, str], set[str]] = defaultdict(set)
-    versions: dict[str, set[str]] = defaultdict(set)
+def uninstallable(users: Mapping[str, Users]) -> tuple[str, ...]:
+    dependents = (dependent for each in users.values() for dependent in each.dependents)
+    return tuple(sorted({d.package for d in dependents if not d.is_installable}))
 
-    def reach(package: str, user: Importer, *symbols: str) -> None:
-        imports[user.package or user.label, package].update(filter(None, symbols))
-        versions[user.package or user.label].update(filter(None, [user.version]))
 
-    compiled_in = set()
-    for change in (change for change in breaking if change.package in users):
-        for user in users_of(change, users[change.package]):
-            reach(change.package, user, without_node(change.demangled or ""))
-        if any(c.is_compiled_in for c in change.causes if c.effect == "break" and not c.accepted):
-            compiled_in.add((change.package, change.soname))
-    for package, soname in compiled_in:
-        for user in users[package].linked_to(soname):
-            reach(package, user)
-    for (dependent, library), symbols in sorted(imports.items()):
-        newest = version.highest(versions[dependent]) if versions[dependent] else ""
-        yield Affected(dependent, newest, tuple(sorted(symbols)), library)
+def packages(changes: Sequence[Change], users: Mapping[str, Users]) -> Iterator[Affected]:
+    """Each with the highest version that it has on any architecture."""
+    for library, known in sorted(users.items()):
+        own = [change for change in changes if change.package == library]
+        imports: dict[str, set[str]] = defaultdict(set)
+        for change in (change for change in own if change.outcome == "breaks"):
+            for user in users_of(change, known):
+                imports[user.package or user.label].add(without_node(change.demangled or ""))
+        versions: dict[str, set[str]] = defaultdict(set)
+        for user in (user for user in known.importers if user.version):
+            versions[user.package].add(user.version)
+        for dependent in known.dependents:
+            versions[dependent.package].update(release for _, release in dependent.builds)
+        for package in sorted(imports.keys() | _not_ruled_out(own, known)):
+            newest = version.highest(versions[package]) if versions[package] else ""
+            symbols = tuple(sorted(imports.get(package, set()) - {""}))
+            yield Affected(package, newest, symbols, library, is_certain=package in imports)
+
+
+def _not_ruled_out(changes: Sequence[Change], users: Users) -> set[str]:
+    """Those that may have a change compiled in, and those that may use dlopen."""
+    grave = [c for c in changes if c.outcome == "breaks" or c.rule == "removal-not-cleared"]
+    compiled_in = {
+        change.soname
+        for change in grave
+        if any(c.is_compiled_in and c.effect == "break" and not c.accepted for c in change.causes)
+    }
+    linked = {u.package or u.label for soname in compiled_in for u in users.linked_to(soname)}
+    is_open = any(change.fails and not change.accepted for change in grave)
+    return linked | {dependent.package for dependent in users.silent if is_open}

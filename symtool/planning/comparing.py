@@ -36,7 +36,13 @@ def compare(
     needed = {name for build in builds for name in project.depends(build)}
     brought = (build for name in needed for build in inputs.packages.get(name, ()))
     brings = frozenset(library.soname for build in brought for library in build.libraries)
-    comparison = Comparison(replace(release, brings=brings), matching, evidence)
+    provided = (
+        set().union(*map(inputs.collector.predecessors.provided, builds)) - inputs.packages.keys()
+    )
+    takes_over = release.takes_over | provided | {release.package}
+    comparison = Comparison(
+        replace(release, brings=brings, takes_over=takes_over), matching, evidence
+    )
     if templates and project.settings(release.package).predict:
         # What a package ships is its own architecture's, and no other build will read it.
         if project.is_for_upload and all(template.root.is_shipped for template in templates):

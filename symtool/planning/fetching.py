@@ -1,54 +1,104 @@
 """The third step: fetches the large downloads, but only where they can change a finding."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from symtool.evidence import reverse
+from symtool.model.build import Importer
 from symtool.model.changes import Change
-from symtool.planning import sonames
+from symtool.model.names import without_node
+from symtool.planning import providers, sonames
 from symtool.planning.inputs import Inputs
+from symtool.reconciler.evidence import Users
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.reconciler.proposals.unlisted import has_accepted_loss
+from symtool.scanner.inputs import read_importers
 
 
 def with_more_evidence(
     inputs: Inputs, comparisons: Sequence[Comparison], changes: Sequence[Change]
 ) -> list[Comparison]:
-    """With reverse dependencies and other architectures. `changes` were found without them."""
-    collector, users = inputs.collector, inputs.collector.users
-    at_stake = [build for c in comparisons if _needs_users(c, changes) for build in c.builds]
-    if at_stake and not inputs.project.options.users_from_apt:
-        users = collector.read_users(at_stake)
-    completed = []
+    """With reverse dependencies, dependencies and other architectures.
+
+    `changes` were found without them.
+    """
+    users, completed = _users(inputs, comparisons, changes), []
     for comparison in comparisons:
+        own = [change for change in changes if change.package == comparison.release.package]
+        comparison = providers.with_providers(inputs, comparison, own)
         evidence = comparison.evidence
-        if users is not collector.users:
-            evidence = replace(evidence, users=collector.unbroken(users, comparison.builds))
-        if comparison.prediction and _needs_ports(comparison, changes):
-            evidence = collector.with_ports(evidence, comparison.prediction.targets)
+        if users is not inputs.collector.users:
+            previous = list(evidence.baselines.values())
+            at_risk = reverse.at_risk(users, comparison.builds, previous, inputs.project)
+            evidence = replace(evidence, users=at_risk)
+        if comparison.prediction and _needs_ports(comparison, own):
+            evidence = inputs.collector.with_ports(evidence, comparison.prediction.targets)
         completed.append(comparison.with_evidence(evidence))
     return completed
 
 
+def _users(inputs: Inputs, comparisons: Sequence[Comparison], changes: Sequence[Change]) -> Users:
+    users, search = inputs.collector.users, inputs.collector.search
+    marking = [comparison for comparison in comparisons if _marks_private(inputs, comparison)]
+    at_stake = [c for c in comparisons if _needs_users(c, changes) or c in marking]
+    builds = [build for c in at_stake if c.evidence.baselines for build in c.builds]
+    if builds and not inputs.project.options.users_from_apt:
+        users = search.added_to(users, builds)
+    if builds and any(_may_need_breaks(c, changes, users) for c in at_stake):
+        users = search.on_all_architectures(users, builds)
+    if siblings := list(_siblings(inputs)) if marking else []:
+        users = Users([*users.importers, *siblings], users.libraries, users.dependents)
+    return users
+
+
+def _marks_private(inputs: Inputs, comparison: Comparison) -> bool:
+    """Whether a new line may be tagged optional because no header declares its symbol."""
+    options, settings = inputs.project.options, inputs.project.settings(comparison.release.package)
+    is_marking = options.may_create or options.require_headers or settings.mark_private
+    return is_marking and comparison.has_file and comparison.has_new_private_symbol
+
+
+def _siblings(inputs: Inputs) -> Iterator[Importer]:
+    """The upload's own programs and libraries, as users of the symbols that are new in it."""
+    old = (library for build in inputs.baselines for library in build.libraries)
+    had = {without_node(symbol) for library in old for symbol in library.exports}
+    for build in (build for build in inputs.builds if build.kind in ("tree", "deb")):
+        for user, _ in read_importers(build.origin):
+            if imports := tuple(item for item in user.imports if item[0] not in had):
+                yield Importer(user.label, (), imports)
+
+
+def _may_need_breaks(comparison: Comparison, changes: Sequence[Change], users: Users) -> bool:
+    own = (change for change in changes if change.package == comparison.release.package)
+    return _has_recorded_loss(comparison) or any(
+        change.was_released
+        or any(cause.effect == "break" and not cause.accepted for cause in change.causes)
+        or (change.kind == "removed" and users.of(change.symbol or "", change.soname))
+        for change in own
+    )
+
+
+def _has_recorded_loss(comparison: Comparison) -> bool:
+    views = ((soname, v) for soname, views in comparison.matching.views.items() for v in views)
+    return any(has_accepted_loss(v, comparison.evidence.baseline(v.arch, s)) for s, v in views)
+
+
 def _needs_users(comparison: Comparison, changes: Sequence[Change]) -> bool:
     """Whether what they import could change the verdict, or the advice."""
-    evidence = comparison.evidence
-    if not evidence.baselines:
-        return False
-    views = ((s, view) for s, views in comparison.matching.views.items() for view in views)
+    own = (change for change in changes if change.package == comparison.release.package)
     return (
         any(sonames.replaced(comparison))
-        or any(has_accepted_loss(view, evidence.baseline(view.arch, s)) for s, view in views)
-        or any(_may_reach_users(c) for c in changes if c.package == comparison.release.package)
+        or _has_recorded_loss(comparison)
+        or any(map(_may_reach_users, own))
     )
 
 
 def _needs_ports(comparison: Comparison, changes: Sequence[Change]) -> bool:
     """Whether the previous release's other architectures could settle a prediction."""
     views = (view for views in comparison.matching.views.values() for view in views)
-    doubted = (c.package for c in changes if c.predicted_on and c.rule.startswith("symbol-missing"))
-    return bool(comparison.evidence.baselines) and (
-        not all(view.section for view in views) or comparison.release.package in doubted
-    )
+    is_first = not all(view.section for view in views)
+    is_doubted = any(c.predicted_on and c.is_required for c in changes)
+    return bool(comparison.evidence.baselines) and (is_first or is_doubted)
 
 
 def _may_reach_users(change: Change) -> bool:

@@ -1,11 +1,11 @@
 """The last steps of a run: from its comparisons to the result, or to the update."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from symtool.model.changes import Change
 from symtool.model.upload import Assessment
-from symtool.planning import fetching, passes, remarks, verdict
+from symtool.planning import fetching, passes, proofs, relations, remarks, verdict
 from symtool.planning.development import dropped_files
 from symtool.planning.inputs import Inputs
 from symtool.project import served
@@ -30,6 +30,7 @@ class Run:
     changes: Sequence[Change] = ()
     # What differs from the files as they are, if that has been worked out already.
     proposals: Proposals | None = None
+    witnesses: proofs.Witnesses = field(default_factory=dict)
 
     @property
     def matchings(self) -> dict[str, Matching]:
@@ -43,14 +44,20 @@ def completed(
     changes: Sequence[Change] = (),
     draft: Draft | None = None,
 ) -> Run:
-    """Before an upload, this fetches what the first findings call for."""
+    """Gathers the evidence that the first findings call for."""
     changes = [*changes, *dropped_files(inputs.builds, inputs.baselines, inputs.project.source)]
-    run = Run(inputs, comparisons, changes)
-    if not inputs.project.is_for_upload:
-        return run
-    proposals = _proposals(run, draft)
-    fuller = fetching.with_more_evidence(inputs, comparisons, proposals.changes)
-    return Run(inputs, fuller, changes, proposals if fuller == list(comparisons) else None)
+    if not inputs.baselines and not inputs.project.is_for_upload:
+        return Run(inputs, comparisons, changes)
+    proposals = _proposals(Run(inputs, comparisons), draft)
+    if inputs.project.is_for_upload:
+        fuller = fetching.with_more_evidence(inputs, comparisons, proposals.changes)
+        if fuller != list(comparisons):
+            comparisons, proposals = fuller, _proposals(Run(inputs, fuller), draft)
+    witnesses: proofs.Witnesses = {}
+    for comparison in comparisons:
+        changes += relations.findings(inputs, comparison, proposals.changes)
+        witnesses = {**witnesses, **proofs.of_losses(inputs, comparison, proposals.changes)}
+    return Run(inputs, comparisons, changes, proposals, witnesses)
 
 
 def result(run: Run) -> Result:
@@ -81,6 +88,7 @@ def judged(
     """All changes, the warnings, the notes that are always shown, and the verdict."""
     project, diagnostics = run.inputs.project, run.inputs.diagnostics
     changes = [remarks.with_remedy(c, project) for c in (*run.changes, *proposals.changes)]
+    changes = [proofs.settled(change, run.witnesses) for change in changes]
     changes, assessment = verdict.decide(project, diagnostics, run.comparisons, changes, is_applied)
     if is_applied:
         # An edit reports what it did and what it could not do.

@@ -55,16 +55,17 @@ def decide(
     is_unpredicted = not (fails or is_applied or diagnostics.is_complete)
     breaking = [change for change in judged if change.outcome == "breaks"]
     return judged, Assessment(
-        verdict,
-        BAD_INPUT if diagnostics.has_bad_input or is_unpredicted else NEEDS_MAINTAINER * fails,
-        unchecked,
-        tuple(affected.packages(breaking, users)),
-        tuple(sorted(covered)),
-        tuple(sorted(diagnostics.left_out - covered)),
-        tuple(dict.fromkeys(_releases(project, comparisons))),
-        all(change.package in diagnostics.searched for change in breaking),
-        project.is_for_upload,
-        tuple(diagnostics.notes),
+        verdict=verdict,
+        status=BAD_INPUT if diagnostics.has_bad_input or is_unpredicted else int(fails),
+        unchecked=unchecked,
+        affected=tuple(affected.packages(judged, users)),
+        uninstallable=affected.uninstallable(users),
+        covered=tuple(sorted(covered)),
+        left_out=tuple(sorted(diagnostics.left_out - covered)),
+        releases=tuple(dict.fromkeys(_releases(project, comparisons))),
+        is_searched=all(change.package in diagnostics.searched for change in breaking),
+        for_upload=project.is_for_upload,
+        details=tuple(diagnostics.notes),
     )
 
 
@@ -75,27 +76,32 @@ def _judged(change: Change, users: Users, level: int, is_applied: bool, is_renam
     if is_needed and change.accepted:
         change = replace(change, accepted=None, is_allowed=False, is_recorded=not change.is_allowed)
     outcome = _outcome(change)
-    if outcome == "breaks" and is_renamed:
+    if outcome == "harmless" and change.has_failing_line:
+        change, outcome = replace(change, rule="symbol-missing", id=None), "review"
+    if outcome == "breaks" and (is_renamed or change.doubt):
         outcome = "review"
     if outcome == "advice" and change.file and _FAILS_FROM.get(change.kind, _STRICT + 1) <= level:
         outcome = "review"
     fails = outcome in _FAILING
     is_open = any(cause.needs_decision for cause in change.causes)
-    blocked = is_open or (change.blocked and outcome != "harmless")
+    is_left = change.blocked or (fails and change.kind == "packaging")
+    blocked = is_open or (is_left and outcome != "harmless")
     if is_applied and blocked and not fails:
         outcome = "review"
     elif is_applied and fails and not (blocked or is_needed):
         outcome = "advice"
+        if change.rule == "symbol-removed" and users.silent:
+            change, outcome = replace(change, rule="removal-not-cleared", doubt=""), "review"
     names = tuple(sorted({affected.name(user) for user in used_by}))
     return replace(change, outcome=outcome, fails=fails, blocked=blocked, used_by=names)
 
 
 def _outcome(change: Change) -> Outcome:
-    if change.causes:
-        outcomes = [OUTCOME_OF[cause.effect] for cause in change.causes if not cause.accepted]
-        return _worst([*outcomes, "advice" if change.kind == "bump" else "harmless"])
     rule = RULES[change.rule]
-    return "harmless" if change.accepted and rule.can_be_allowed else rule.outcome
+    if not change.causes or rule.name == "minimum-version-too-low":
+        return "harmless" if change.accepted and rule.can_be_allowed else rule.outcome
+    outcomes = [OUTCOME_OF[cause.effect] for cause in change.causes if not cause.accepted]
+    return _worst([*outcomes, "advice" if change.kind == "bump" else "harmless"])
 
 
 def _worst(outcomes: Iterable[Outcome]) -> Outcome:

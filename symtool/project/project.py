@@ -1,6 +1,7 @@
 """The source package as a command sees it: its settings, its symbols files and its builds."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -93,9 +94,21 @@ class Project:
         )
 
     def breaks(self, build: Build) -> str:
-        """Its Breaks and Conflicts. debian/control may have changed since a tree was built."""
+        """Its Breaks and Conflicts."""
+        return self._field(build, "breaks")
+
+    def overwrites(self, build: Build) -> str:
+        """Its Replaces and Conflicts, either of which lets it have another package's file."""
+        return ", ".join(self._field(build, name) for name in ("replaces", "conflicts"))
+
+    def _field(self, build: Build, name: str) -> str:
+        """debian/control may have changed since a tree was built."""
         stanza = self.source.packages.get(build.package)
-        return stanza.breaks if stanza and build.kind != "deb" else build.breaks
+        if not stanza or build.kind == "deb":
+            return str(getattr(build, name))
+        own = build.version or self.options.version or "".join(self.source.uploads[:1]) or "0"
+        field = re.sub(r"\$\{(binary|source):Version\}", own, getattr(stanza, name))
+        return field.replace("${source:Upstream-Version}", version.without_revision(own))
 
     def depends(self, build: Build) -> tuple[str, ...]:
         """The packages that it depends on, by its own control file or else debian/control."""
@@ -221,7 +234,6 @@ class Project:
             accepted=settings.accept,
             allowed=settings.allow,
             distribution=self.distribution,
-            takes_over=frozenset([package]),
         )
 
     def architectures_of(self, package: str) -> list[str]:

@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from symtool.model import version
+from symtool.model.build import Build
 from symtool.reader.entry import TemplateEntry
 from symtool.reader.template import Section
+from symtool.scanner.control import provided_versions, shuts_out
 from symtool.system.errors import SymtoolError
 
 
@@ -28,3 +30,9 @@ def implied(section: Section, used: Iterable[TemplateEntry], package: str, arch:
         text = text.replace("#MINVER#", f"(>= {highest})" if highest != "0" else "")
         parts += [" ".join(part.split()) for part in text.split(",")]
     return ", ".join(dict.fromkeys(parts))
+
+
+def is_met_by(field: str, old: Build, new: Build) -> bool:
+    """Whether a dependency that `new` gives its users lets them be installed with `old`."""
+    installed = provided_versions(old.provides) | {old.package or new.package: old.version}
+    return not shuts_out(field, installed, {new.package, *provided_versions(new.provides)})

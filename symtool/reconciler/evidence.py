@@ -10,6 +10,7 @@ from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build, Importer, Library
 from symtool.model.causes import TypeChanges
 from symtool.model.names import node_of, without_node
+from symtool.model.upload import ReverseDependency
 from symtool.reconciler.matching.package import Matching
 
 if TYPE_CHECKING:
@@ -20,8 +21,14 @@ class Users:
     """Who imports what. A symbol may be asked for mangled or demangled."""
 
     def __init__(
-        self, importers: Sequence[Importer] = (), libraries: Sequence[Library] = ()
+        self,
+        importers: Sequence[Importer] = (),
+        libraries: Sequence[Library] = (),
+        dependents: Sequence[ReverseDependency] = (),
+        silent: Sequence[ReverseDependency] = (),
     ) -> None:
+        """The `silent` ones import nothing from the library, and so may use dlopen."""
+        self.dependents, self.silent = dependents, silent
         self.importers = importers
         # Those of them that are libraries, and so may provide symbols too.
         self.libraries = libraries

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from symtool.model.changes import Change
+from symtool.model.upload import Affected
 from symtool.report import findings
-from symtool.report.text import wrapped
+from symtool.report.details import LISTED_BY_ALL
+from symtool.report.text import WIDEST, wrapped
 from symtool.results import Result, Update
 from symtool.system.errors import SymtoolError
-from symtool.system.text import printable, some
+from symtool.system.text import counted, printable, some
 
 _NAMES_SHOWN = 3
 _UNDO = "Ask upstream to undo the change or to raise the SONAME."
@@ -31,11 +33,10 @@ def next_steps(
 ) -> list[str]:
     """`is_done`: the edits that need no consent have been made."""
     changes = result.changes
-    if remedies := dict.fromkeys(change.remedy for change in changes if change.remedy):
-        has_file = any(change.remedy and _is_editable(change) for change in changes)
-        words = commands.words("transition", {}) if has_file else None
-        then = [f"Then: {shlex.join(['symtool', *words])}"] if words else []
-        return [*(line for remedy in remedies for line in wrapped(remedy)), *map(printable, then)]
+    if renamings := [c for c in changes if c.remedy and c.rule == "soname-changed" and c.fails]:
+        words = commands.words("transition", {}) if any(map(_is_editable, renamings)) else None
+        then = [printable(f"Then: {shlex.join(['symtool', *words])}")] if words else []
+        return [*_remedies(renamings), *then]
     blocked = [change for change in changes if change.blocked]
     steps = [*consequences(result, expand), *_accepting(result, commands)]
     changes = list(filter(_is_editable, changes))
@@ -43,7 +44,7 @@ def next_steps(
         return steps
     if any(change.kind == "library-added" for change in blocked):
         return [*steps, *_suggested("Next", commands, "transition", {}, ())]
-    lost = [c for c in changes if c.blocked and c.kind != "changed" and not c.is_recorded]
+    lost = [c for c in changes if c.blocked and c.kind != "changed" and not _is_on_record(c)]
     flags = {
         "mark_private" if change.declared == "private" else "mark_optional": True
         for change in lost
@@ -51,7 +52,7 @@ def next_steps(
     }
     if any(change.category == "interface" for change in lost):
         flags["accept_removals"] = True
-        label = "To record the removal" if result.verdict == "breaks" else "Next"
+        label = "To go ahead with the removal" if result.verdict == "breaks" else "Next"
         steps += _suggested(label, commands, commands.editing, flags, lost)
     elif flags or (not is_done and any(map(_is_edit, changes))):
         steps += _suggested("Next", commands, commands.editing, flags, lost)
@@ -60,30 +61,65 @@ def next_steps(
 
 def consequences(result: Result, expand: bool) -> Iterator[str]:
     """Whom a break reaches, and what keeps them from harm."""
-    if result.verdict != "breaks":
-        return
-    packaged = [user for user in result.affected if user.version]
-    if not packaged:
+    certain = [user for user in result.affected if user.version and user.is_certain]
+    if result.verdict == "breaks" and not certain:
         yield _UNDO
         if result._assessment.is_searched and not result.affected:
             yield "No package in the archive uses what changed, but other programs may."
-    for number, package in enumerate(dict.fromkeys(user.broken_by for user in packaged)):
-        broken = [user for user in packaged if user.broken_by == package]
+    for number, package in enumerate(dict.fromkeys(user.broken_by for user in certain)):
+        broken = [user for user in certain if user.broken_by == package]
         names = some([user.package for user in broken], 1 + (len(broken) == 2), " and ")
         rebuild = f"have {names} rebuilt, and add to {package} in debian/control:"
-        yield from wrapped(f"Also {rebuild}" if number else f"{_UNDO} Or {rebuild}")
-        relations = ", ".join(f"{user.package} (<= {user.version})" for user in broken)
-        yield printable(f"  Breaks: {relations}")
+        yield from wrapped(f"Also {rebuild}" if number else f"{_UNDO} Or {rebuild}", width=WIDEST)
+        yield printable(f"  Breaks: {_relations(broken)}")
+    if others := [user for user in result.affected if not user.is_certain]:
+        more = "more " * bool(certain)
+        count = counted(len(others), f"{more}package depends", f"{more}packages depend")
+        libraries = some(list(dict.fromkeys(user.broken_by for user in others)), 2)
+        names = some([user.package for user in others], _NAMES_SHOWN)
+        is_all = len(others) <= _NAMES_SHOWN
+        listed = (
+            f": {_relations(others)}" if expand else f": {names}" if is_all else f" {LISTED_BY_ALL}"
+        )
+        yield from wrapped(
+            f"{count} on {libraries} and could not be ruled out{listed}.", width=WIDEST
+        )
+    yield from _remedies([c for c in result.changes if c.kind == "packaging" and c.fails])
 
 
-def _accepting(result: Result, commands: Commands) -> list[str]:
-    open_ = (f for f in findings.of(result.changes) if f.fails and not f.decided.accepted)
-    ids = list(dict.fromkeys(f.id for f in open_ if f.id and not f.changes[0].is_recorded))
-    if not ids or (words := commands.words("accept", {})) is None:
-        return []
-    ids = ids if len(ids) <= _NAMES_SHOWN else ["ID..."]
-    command = shlex.join(["symtool", "accept", *ids, *words[1:], "--reason", "TEXT"])
-    return [printable(f"To accept {'them' if ids[1:] or ids == ['ID...'] else 'it'}: {command}")]
+def _relations(users: Sequence[Affected]) -> str:
+    return ", ".join(f"{u.package} (<= {u.version})" if u.version else u.package for u in users)
+
+
+def _remedies(changes: Sequence[Change]) -> Iterator[str]:
+    for remedy in dict.fromkeys(change.remedy for change in changes if change.remedy):
+        first, *to_paste = remedy.split("\n")
+        yield from (*wrapped(first, width=WIDEST), *map(printable, to_paste))
+
+
+def _accepting(result: Result, commands: Commands) -> Iterator[str]:
+    found = [f for f in findings.of(result.changes) if f.fails and f.id and not f.decided.accepted]
+    if (proved := next((f for f in found if f.has_witness), None)) and (
+        words := commands.words("witness", {})
+    ):
+        command = shlex.join(["symtool", "witness", proved.id, *words[1:]])
+        yield printable(f"For a program that shows a break: {command}")
+    # A loss that a symbols file lists is recorded there.
+    ids = [f.id for f in found if f.cause or not _is_for_the_file(f.changes[0])]
+    if ids and (words := commands.words("accept", {})):
+        ids = list(dict.fromkeys(ids))
+        named = ids if len(ids) <= _NAMES_SHOWN else ["ID..."]
+        command = shlex.join(["symtool", "accept", *named, *words[1:], "--reason", "TEXT"])
+        yield printable(f"To accept {'them' if ids[1:] else 'it'}: {command}")
+
+
+def _is_for_the_file(change: Change) -> bool:
+    is_listed = change.kind == "removed" and _is_editable(change)
+    return change.is_recorded or (is_listed and not _is_on_record(change))
+
+
+def _is_on_record(change: Change) -> bool:
+    return change.is_recorded or change.rule == "removal-not-cleared"
 
 
 def _is_editable(change: Change) -> bool:
@@ -107,7 +143,8 @@ def _suggested(
     except SymtoolError as error:
         return wrapped(f"'symtool {command}' cannot do this yet: {error}")
     left = any(
-        c.blocked and c.kind != "changed" and not c.id and not c.is_recorded for c in update.changes
+        c.blocked and c.file and c.kind != "changed" and not _is_on_record(c)
+        for c in update.changes
     )
     if not update.files and (left or not lost):
         return ["That takes an edit by hand."] if left else []

@@ -54,19 +54,20 @@ def lines(
         if rest := len(changes) - len(shown):
             yield Detail(f"and {rest:,} more {LISTED_BY_ALL}")
     said = [RULES[finding.rule].harm] if with_harm and finding.fails else []
+    decided = finding.decided
+    said += [DOUBTS[decided.doubt]] if decided.doubt and finding.label == "review" else []
     said += _reach(cause, changes, most) if cause else []
     users = sorted({user for change in changes for user in change.used_by})
     if users and finding.fails:
         said.append(f"Used by {some(users, _NAMES_SHOWN if most else len(users))}.")
-    if reason := finding.decided.accepted:
-        said.append(f"{'Allowed' if finding.decided.is_allowed else 'Accepted'}: {reason}")
+    if reason := decided.accepted:
+        said.append(f"{'Allowed' if decided.is_allowed else 'Accepted'}: {reason}")
     yield from [Detail(" ".join(said))] if said else ()
 
 
 def _reach(cause: Cause, changes: Sequence[Change], most: int | None) -> Iterator[str]:
     names = {_shortened(without_node(c.demangled)) for c in changes if c.demangled}
     listed = some(sorted(names, key=lambda name: (len(name), name)), 2 if most else len(names))
-    yield from [DOUBTS[cause.doubt]] if cause.doubt and cause.needs_decision else ()
     if raised := {change.minver for change in changes if change.kind == "bump" and change.minver}:
         yield f"Programs that use {listed} need version {min(raised)}."
     elif not names:

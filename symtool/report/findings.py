@@ -1,5 +1,6 @@
 """Groups changes into the report's findings: one for each cause, and one for each other rule."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -29,6 +30,10 @@ class Reported(NamedTuple):
         return 1 if self.cause else len(self.changes)
 
     @property
+    def has_witness(self) -> bool:
+        return self.label == "breaks" and any(c.witness for c in self.changes)
+
+    @property
     def decided(self) -> Cause | Change:
         """What holds the maintainer's reason."""
         return self.cause or self.changes[0]
@@ -44,7 +49,15 @@ def of(changes: Sequence[Change]) -> list[Reported]:
         # A new signature is shown on the line of the one that it replaces.
         if not change.causes and not (change.kind == "added" and change.counterpart in lost):
             library, is_partial = (change.package, change.soname), is_uneven(change)
-            key = library, change.rule, change.outcome, change.id, change.accepted, is_partial
+            key = (
+                library,
+                change.rule,
+                change.outcome,
+                change.id,
+                change.accepted,
+                change.doubt,
+                is_partial,
+            )
             groups[key].append((change, None))
     order = list(RULES)
     findings = (
@@ -62,9 +75,10 @@ def counted_as(rule: str, count: int) -> str:
     """Such as "3 new symbols"."""
     noun = RULES[rule].noun
     if count == 1:
-        return "1 " + noun.replace("(s)", "").replace("(es)", "").replace("that are", "that is")
-    plural = noun.replace("y(s)", "ies").replace("(es)", "es").replace("(s)", "s")
-    return f"{count:,} {plural}"
+        # The verb follows too: "that are" and "that differ" are written for many.
+        noun = re.sub(r"\((e?s)\)", "", noun).replace("that are", "that is")
+        return "1 " + re.sub(r"that (differ|need)\b", r"that \1s", noun)
+    return f"{count:,} " + re.sub(r"\((e?s)\)", r"\1", noun.replace("y(s)", "ies"))
 
 
 def counts(findings: Iterable[Reported]) -> list[str]:
@@ -76,7 +90,8 @@ def counts(findings: Iterable[Reported]) -> list[str]:
 
 
 def _reported(changes: Sequence[Change], cause: Cause | None) -> Reported:
-    first, label = changes[0], min((change.outcome for change in changes), key=OUTCOMES.index)
+    first = changes[0]
+    label: str = min((change.outcome for change in changes), key=OUTCOMES.index)
     if not cause:
         # A constructor is exported in variants that read alike.
         unique = {(c.demangled, c.architectures, c.reason): c for c in reversed(changes)}
@@ -86,9 +101,11 @@ def _reported(changes: Sequence[Change], cause: Cause | None) -> Reported:
             "accepted" if is_accepted else label, first.rule, first.id or "", None, listed
         )
     if cause.needs_decision:
-        label = max(label, OUTCOME_OF[cause.effect], key=OUTCOMES.index)
+        label = max(label, OUTCOME_OF[cause.effect], key=LABELS.index)
     elif not any(change.kind == "bump" for change in changes):
-        return Reported("accepted", cause.rule, cause.id, cause, changes)
+        label = "accepted" if cause.accepted else OUTCOME_OF[cause.effect]
+    elif low := [change for change in changes if change.rule == "minimum-version-too-low"]:
+        return Reported(label, low[0].rule, "", cause, changes)
     return Reported(label, cause.rule, cause.id, cause, changes)
 
 

@@ -1,5 +1,6 @@
 """The report that people read. By default it fits one screen."""
 
+import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -23,8 +24,14 @@ _COLOURS |= {"error": "red", "warning": "yellow", "safe": "green"}
 
 
 def wrapped(text: str, indent: str = "", width: int = _PROSE) -> list[str]:
-    """Escaped lines. A new line must not turn users' text into a command to a CI service."""
-    lines = textwrap.wrap(printable(text), width - len(indent) - 3, break_on_hyphens=False)
+    """Escaped lines. They break between clauses, so that a command stays in one piece."""
+    lines: list[str] = []
+    for clause in re.split(r"(?<=[.;:]) ", printable(text)):
+        if lines and len(indent + lines[-1] + clause) < width:
+            lines[-1] += f" {clause}"
+        else:
+            lines += textwrap.wrap(clause, WIDEST - len(indent) - 8, break_on_hyphens=False)
+    # The start of a line must not turn users' text into a command to a CI service.
     return [indent + printable(line) for line in lines]
 
 
@@ -53,9 +60,12 @@ class Report:
         listed = [f for f in found if f.fails or self._expand or not is_brief]
         hidden = () if self._verbose else set(result._assessment.details)
         notes = [line for n in result.notes if n not in hidden for line in wrapped(f"Note: {n}.")]
-        if counts := findings.counts(found[len(listed) :]):
-            said = ("Also " if listed else "") + some(counts, 3)
-            notes.append(printable(f"{said} {LISTED_BY_ALL}.")[:WIDEST])
+        counts = findings.counts(found[len(listed) :])
+        said = [f"{'Also ' if listed else ''}{some(counts, 3)}."] if counts else []
+        if names := result.uninstallable:
+            shown = some(names, len(names) if self._expand else 3)
+            said.append(f"The upload makes {shown} uninstallable.")
+        notes += wrapped(" ".join(said), width=WIDEST) if said else ()
         top, end = self._releases(result), [*notes, *closing]
         room = MOST_LINES - taken - len(top) - len(end) - 1
         for most in [None] if self._expand else _EXAMPLES:

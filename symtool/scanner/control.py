@@ -4,7 +4,7 @@ Its modules are imported on first use: the drop-in needs none, and they would sl
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -40,15 +40,46 @@ def related_packages(field: str) -> tuple[str, ...]:
     return tuple(relation["name"] for relation in _relations(field))
 
 
-def names_release(field: str, package: str, release: str) -> bool:
-    """Whether a field such as Breaks names this version of the package."""
+def names_release(field: str, package: str, release: str, arch: str = "") -> bool:
+    """Whether a field such as Breaks names this version of the package, on this architecture."""
+    named = (r for r in _relations(field) if r["name"] == package and _applies(r, arch))
+    return any(_is_met(relation, release) for relation in named)
+
+
+def provided_versions(field: str) -> dict[str, str]:
+    """Each name in a Provides field, with its version or ""."""
+    return {r["name"]: r["version"][1] if r["version"] else "" for r in _relations(field)}
+
+
+def shuts_out(field: str, installed: Mapping[str, str], absent: Collection[str]) -> bool:
+    """Whether a field such as Depends cannot be met with the `installed` names and versions.
+
+    Nothing has the `absent` names. Any other name is taken to be available.
+    """
+
+    def is_available(relation: "PkgRelation.ParsedRelation") -> bool:
+        name = relation["name"]
+        return _is_met(relation, installed[name]) if name in installed else name not in absent
+
+    groups = (_relations(group) for group in field.split(","))
+    return any(group and not any(map(is_available, group)) for group in groups)
+
+
+def _is_met(relation: "PkgRelation.ParsedRelation", release: str) -> bool:
+    if not relation["version"]:
+        return True
+    operator, bound = relation["version"]
     signs = {"<<": (-1,), "<=": (-1, 0), "=": (0,), ">=": (0, 1), ">>": (1,)}
-    for relation in _relations(field):
-        operator, bound = relation["version"] or ("=", release)
-        is_comparable = relation["name"] == package and version.is_valid(bound)
-        if is_comparable and version.compare(release, bound) in signs.get(operator, ()):
-            return True
-    return False
+    is_comparable = version.is_valid(bound) and version.is_valid(release)
+    return is_comparable and version.compare(release, bound) in signs.get(operator, ())
+
+
+def _applies(relation: "PkgRelation.ParsedRelation", arch: str) -> bool:
+    """In an ordinary build, which has no build profile."""
+    listed = " ".join(("" if a.enabled else "!") + a.arch for a in relation["arch"] or ())
+    profiles = relation["restrictions"] or [[]]
+    is_built = any(not any(term.enabled for term in terms) for terms in profiles)
+    return is_built and (not listed or not arch or architecture.in_list(arch, listed))
 
 
 def _relations(field: str) -> "list[PkgRelation.ParsedRelation]":

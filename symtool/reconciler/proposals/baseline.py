@@ -1,8 +1,9 @@
 """Proposals from the previous release: what names alone cannot show."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from symtool.model import version
 from symtool.model.build import Export, Library
@@ -10,6 +11,7 @@ from symtool.model.causes import Cause, TypeChanges, effect_of, identify
 from symtool.model.changes import ChangeKind
 from symtool.model.names import without_node
 from symtool.reader.entry import TemplateEntry
+from symtool.reconciler import dependency
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals import causes, raising
@@ -55,8 +57,10 @@ def propose(context: Context) -> None:
         reason, view, entry = changes[0].reason, changes[0].view, changes[0].entry
         arches = {arch for change in changes for arch in change.arches or [change.view.arch]}
         reached = [decisions.placed(cause) for change in changes for cause in change.causes]
-        backdated = {"notes": (reason,), "rule": "minimum-version-too-low"}
-        details = causes.details(reached) if reached else backdated
+        details: dict[str, Any] = causes.details(reached) if reached else {"notes": (reason,)}
+        is_due = kind != "changed" and (not reached or needs_this_release(reached))
+        if is_due and entry and _is_satisfied(context, view, entry):
+            details["rule"] = "minimum-version-too-low"
         details |= {} if view.section else {"file": None}
         if kind == "changed":
             minver = entry.spec.minver if entry else None
@@ -71,6 +75,14 @@ def propose(context: Context) -> None:
         causes.without_symbol(context, decisions.placed(cause), set(arches))
         for cause, arches in unreached.items()
     ]
+
+
+def needs_this_release(reached: Iterable[Cause]) -> bool:
+    """Whether any program that is built now fails with the previous release."""
+    return any(
+        cause.effect in ("break", "undecided") if cause.accepted else cause.rule == "version-passed"
+        for cause in reached
+    )
 
 
 def is_relied_on(judgement: Judgement) -> bool:
@@ -107,6 +119,8 @@ def _changes(
         shown[view.arch] = known + _in_symbol_table(
             context, symbol, old.exports[formers[symbol]], export, known
         )
+        if any(shown.values()) and context.is_in_optional_node(symbol, entry):
+            shown = {a: tuple(_doubted(c, "optional-node") for c in shown[a]) for a in shown}
         reached = [
             (decisions.applied_to(c, arch, symbol), arch) for arch in shown for c in shown[arch]
         ]
@@ -120,6 +134,10 @@ def _changes(
             yield _SymbolChange(kind, symbol, "", view, entry, tuple(c for c, _ in kept), arches)
 
 
+def _doubted(cause: Cause, doubt: str) -> Cause:
+    return replace(cause, effect="undecided", doubt=doubt) if cause.effect == "break" else cause
+
+
 def _needs_decision(change: _SymbolChange) -> bool:
     return any(cause.needs_decision for cause in change.causes)
 
@@ -131,7 +149,7 @@ def _in_symbol_table(
     was, now = _NATURE.get(old.type), _NATURE.get(new.type)
     if not was or not now or (was == now and (was == "FUNC" or old.size == new.size)):
         return ()
-    if not is_relied_on(context.judge(symbol)):
+    if not is_relied_on(judgement := context.judge(symbol)):
         return ()
     facts: tuple[str | int, str | int] = (was, now)
     rule, detail, doubt = "symbol-kind-changed", f"was {_WORDS[was]} and is now {_WORDS[now]}", ""
@@ -151,7 +169,8 @@ def _in_symbol_table(
         doubt=doubt,
         former_ids=former_ids.of_export(symbol, *facts),
     )
-    return (cause,)
+    is_unproved = context.evidence.old_headers and not (judgement.declared or context.users(symbol))
+    return (_doubted(cause, "undeclared") if is_unproved else cause,)
 
 
 def _is_backdated(context: Context, view: View, entry: TemplateEntry) -> bool:
@@ -163,3 +182,14 @@ def _is_backdated(context: Context, view: View, entry: TemplateEntry) -> bool:
         return version.compare(entry.spec.minver, previous) <= 0
     # With no version to go by, only a pattern that the release already used shows its age.
     return entry.is_symver_or_regex and entry in context.old_matches(view)
+
+
+def _is_satisfied(context: Context, view: View, entry: TemplateEntry) -> bool:
+    """Whether the previous release meets the whole dependency that the line gives."""
+    old, release = context.evidence.baselines[view.arch], context.release
+    assert view.section
+    if not old.version:
+        return True
+    field = dependency.implied(view.section, [entry], release.package, view.arch)
+    field = field.replace("#CURVER#", f"(= {release.version})")
+    return dependency.is_met_by(field, old, view.build)

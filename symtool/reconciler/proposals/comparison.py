@@ -45,7 +45,7 @@ class Comparison:
         self.prediction: Prediction | None = None
 
     def with_evidence(self, evidence: Evidence) -> "Comparison":
-        """Only the users and the ports may differ, which have no say in the judgements."""
+        """The judgements are kept, so the headers and the baselines must be the same."""
         if evidence is self.evidence:
             return self
         other = copy(self)
@@ -59,6 +59,13 @@ class Comparison:
     @property
     def has_file(self) -> bool:
         return any(pairing.template.path for pairing in self.matching.pairings)
+
+    @property
+    def has_new_private_symbol(self) -> bool:
+        """Of the symbols that `propose` has judged so far."""
+        new = ((s, new) for s, views in self.matching.views.items() for v in views for new in v.new)
+        judged = (self._judgements.get(soname, {}).get(symbol) for soname, symbol in new)
+        return any(judgement and judgement.declared == "private" for judgement in judged)
 
     @property
     def successors(self) -> dict[str, str]:
@@ -126,12 +133,16 @@ class Comparison:
         return [located(message, root.path)] if lacking else []
 
     def _include(self, proposals: Proposals, part: Proposals, soname: str) -> None:
-        # With no line to record a loss in, one id stands for all that the library has lost.
+        # One id stands for all that the library has lost.
         losses, others = list[Change](), list[Change]()
         for change in counterparts.link(part.changes):
-            is_loss = change.kind == "removed" and change.blocked and not change.file
-            (losses if is_loss else others).append(change)
-        proposals.changes += others + (losses and libraries.identified(losses, self.release))
+            is_loss = change.kind == "removed" and change.blocked
+            (losses if is_loss and (change.was_released or not change.file) else others).append(
+                change
+            )
+        proposals.changes += others + (
+            losses and libraries.identified(losses, self.release, others)
+        )
         proposals.edits.include(part.edits, (self.release.package, soname))
         proposals.warnings += part.warnings
 

@@ -9,7 +9,7 @@ from symtool.cxx.demangle import Demangler
 from symtool.model import version
 from symtool.model.build import Origin
 from symtool.model.changes import UNKNOWN_VERSION, Change, ChangeKind, UpdateOptions
-from symtool.model.names import without_node
+from symtool.model.names import node_of, without_node
 from symtool.model.settings import Acceptance, Allowance
 from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import Spec
@@ -202,11 +202,27 @@ class Context:
         """Whether the maintainer has agreed that its line goes."""
         return self.options.accept_removals or bool(self.allowance(symbol))
 
+    def is_in_optional_node(self, symbol: str, entry: TemplateEntry | None) -> bool:
+        """Whether the file calls its whole version node optional, and no known user imports it."""
+        return bool(
+            entry and entry.kind == "symver" and entry.is_optional and not self.users(symbol)
+        )
+
+    def is_private_node(self, symbol: str) -> bool:
+        """Whether it names a version node in which the previous release had no interface."""
+        node = node_of(symbol)
+        if without_node(symbol) != node or self.users(symbol):
+            return False
+        olds = filter(None, (self.evidence.baseline(arch, self.soname) for arch in self.arches))
+        members = {s for old in olds for s in old.exports if s != symbol and node_of(s) == node}
+        self.demangler.learn(members)
+        return bool(members) and all(self.judge(s).category != "interface" for s in members)
+
     def circumstances(self, symbol: str) -> list[str]:
         """What else is worth knowing about a lost symbol."""
         notes = []
         if self.evidence.users.importers and not self.users(symbol):
-            notes.append("no given user imports it")
+            notes.append("no known program imports it")
         if provider := self._providers.get(without_node(symbol)):
             notes.append(f"{provider}, which this library needs, now provides it")
         if copy := self._in_copies.get(symbol):
@@ -239,12 +255,19 @@ class Context:
                 )
             if is_required and (reason := self.allowance(symbol)):
                 details |= {"accepted": reason, "is_allowed": True}
-            is_settled = details.get("accepted") and details["file"]
-            if is_required and details.get("was_released") and not is_settled:
+            is_optional = entry is not None and entry.is_optional
+            is_lost = entry is not None and any(entry in view.lost for view in self.views)
+            details["has_failing_line"] = is_lost and not is_optional
+            if not is_required:
+                rule = rule if is_optional else "incidental-symbol-removed"
+            elif details.get("was_released"):
                 rule = "symbol-removed"
-            elif not is_required and not (entry and entry.is_optional):
-                rule = "incidental-symbol-removed"
-        details.setdefault("rule", rule)
+                details["doubt"] = (
+                    "optional-node" if self.is_in_optional_node(symbol, entry) else ""
+                )
+            elif not details["file"]:
+                rule = "symbol-moved"
+        details["rule"] = details.get("rule") or rule
         change = Change(
             kind=kind,
             package=self.release.package,
@@ -262,6 +285,7 @@ class Context:
             header_line=judgement.header_line,
             line=entry.place.line if entry else None,
             users=self.users(symbol),
+            is_required=is_required,
             **details,
         )
         self.proposals.changes.append(change)
@@ -271,6 +295,8 @@ class Context:
     ) -> bool:
         """The previous release knows best. Without one, a line older than this upload says so."""
         if symbol.endswith("@Base") and without_node(symbol) in self._providers:
+            return False
+        if self.is_private_node(symbol):
             return False
         previous = self.evidence.baselines.values()
         # No program was built against a new SONAME.

@@ -16,6 +16,7 @@ from symtool.reader.template import Section
 from symtool.reconciler.matching.view import Pairing, View
 from symtool.reconciler.proposals import allowances
 from symtool.reconciler.proposals.context import Proposals, Release
+from symtool.reconciler.types import former_ids
 from symtool.system.text import counted, shared_start
 
 TRANSITION_HINT = "'symtool transition' carries the file over"
@@ -159,20 +160,30 @@ def with_abandoned(
             counterpart=successor,
             blocked=True,
         )
-        names = allowances.names() | {"symbol": [soname]}
-        if reason := allowances.reason(release.allowed, [gone.rule], names):
-            gone = replace(gone, accepted=reason, is_allowed=True)
-        (gone,) = identified([gone], release)
+        (gone,) = identified([allowed(gone, release)], release)
         # Once that is accepted, the file may still have to follow.
         result.append(filed if filed and gone.accepted else gone)
     return result
 
 
-def identified(losses: Sequence[Change], release: Release) -> list[Change]:
+def allowed(finding: Change, release: Release) -> Change:
+    """With the [[allow]] that covers it. Its `symbol` glob matches the SONAME."""
+    names = allowances.names() | {"symbol": [finding.soname]}
+    reason = allowances.reason(release.allowed, [finding.rule], names)
+    return replace(finding, accepted=reason, is_allowed=True) if reason else finding
+
+
+def identified(
+    losses: Sequence[Change], release: Release, others: Sequence[Change] = ()
+) -> list[Change]:
     """One library's losses, under the one id by which debian/symtool.toml can accept them."""
-    soname = losses[0].soname
-    key = identify("lost", soname, sorted({loss.symbol or "" for loss in losses}))
-    reason = next((a.reason for a in release.accepted if (a.library, a.id) == (soname, key)), None)
+    soname, symbols = losses[0].soname, {loss.symbol or "" for loss in losses}
+    key = identify("symbol-removed" if all(symbols) else "library-removed", soname, sorted(symbols))
+    harmless = (other.symbol or "" for other in others if other.kind == "removed")
+    keys = {key, *former_ids.of_losses(soname, symbols, harmless)}
+    reason = next(
+        (a.reason for a in release.accepted if a.library == soname and a.id in keys), None
+    )
     return [replace(loss, id=key, accepted=loss.accepted or reason) for loss in losses]
 
 

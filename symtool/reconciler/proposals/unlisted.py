@@ -20,6 +20,8 @@ class _Loss(NamedTuple):
     reason: str
     view: View
     entry: TemplateEntry | None
+    # "" for the usual one.
+    rule: str = ""
 
 
 def propose(context: Context) -> None:
@@ -71,6 +73,8 @@ def _losses(context: Context, view: View) -> Iterator[_Loss]:
     for symbol, entry in covered.items():
         if entry.spec.missing and context.evidence.users.packages(context.users(symbol)):
             yield _Loss(symbol, "its removal is on record, but it is still in use", view, entry)
+        elif entry.spec.missing and context.evidence.users.silent and _is_declared(context, symbol):
+            yield _Loss(symbol, "its removal is on record", view, entry, "removal-not-cleared")
         elif not entry.spec.missing and (entry not in view.lost or _hides(context, entry, symbol)):
             is_pattern = entry.kind != "exact"
             hidden_by = f"the pattern {excerpt(entry.name)}" if is_pattern else "its tags"
@@ -84,20 +88,25 @@ def _hides(context: Context, entry: TemplateEntry, symbol: str) -> bool:
     return entry.is_optional and entry.kind == "generic" and _is_needed(context, symbol)
 
 
+def _is_declared(context: Context, symbol: str) -> bool:
+    """Without headers, any name of the interface may be."""
+    return context.judge(symbol).category == "interface" and not context.is_private_node(symbol)
+
+
 def _is_needed(context: Context, symbol: str) -> bool:
     return bool(context.users(symbol)) or context.judge(symbol).declared == "public"
 
 
 def _propose_removal(context: Context, loss: _Loss, arches: list[str]) -> None:
-    symbol, reason, view, entry = loss
+    symbol, reason, view, entry, rule = loss
     judgement, options = context.judge(symbol), context.options
     if entry:
         is_excused = entry.is_optional and entry.kind != "symver"
     else:
-        is_excused = judgement.category != "interface"
+        is_excused = judgement.category != "interface" or context.is_private_node(symbol)
     if is_excused and judgement.category == "volatile" and view.section:
         return
-    is_required = not is_excused or _is_needed(context, symbol)
+    is_required = not is_excused or _is_needed(context, symbol) or bool(rule)
     may_be_optional = options.marks(judgement.tag)
     can_record = view.section is not None and not (entry and entry.spec.missing)
     is_recorded = can_record and (context.may_remove(symbol) or may_be_optional)
@@ -112,7 +121,8 @@ def _propose_removal(context: Context, loss: _Loss, arches: list[str]) -> None:
         is_required=is_required,
         blocked=is_required and not is_recorded,
         file=(entry.place.file if entry else view.template.path) if view.section else None,
-        is_recorded=view.section is not None and not can_record,
+        is_recorded=view.section is not None and not can_record and not rule,
+        rule=rule,
     )
     # A line of its own records the decision; one that lives on elsewhere must keep its pattern.
     is_gone = all(symbol not in other.covered for other in context.views)

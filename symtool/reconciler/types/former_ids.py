@@ -1,11 +1,15 @@
 """The ids that earlier releases of symtool printed. They go on accepting what they accepted."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence, Set
+from typing import TYPE_CHECKING
 
 from symtool.model.causes import identify
-from symtool.reconciler.types.comparison import ChangedType
 from symtool.reconciler.types.differences import Difference, Fact, Pair
 from symtool.reconciler.types.identity import laid_out, of_instances, subject_and_facts
+
+if TYPE_CHECKING:
+    from symtool.reconciler.types.comparison import ChangedType
 
 # How the first ids spelled what only headers show.
 _FIRST_WORDING = {
@@ -21,8 +25,8 @@ _NATURES = {"FUNC": "a function", "OBJECT": "a variable", "TLS": "a thread-local
 
 
 def of_types(
-    instances: Sequence[ChangedType],
-    in_headers: Sequence[ChangedType],
+    instances: Sequence["ChangedType"],
+    in_headers: Sequence["ChangedType"],
     in_debug_information: Sequence[tuple[Pair, Sequence[Difference]]],
 ) -> frozenset[str]:
     """The first ids had the layout from either source. The second had the declarations."""
@@ -36,6 +40,12 @@ def of_types(
 
 def of_constants(facts: object) -> frozenset[str]:
     return frozenset([identify("constants", facts)])
+
+
+def of_losses(soname: str, symbols: Set[str], harmless: Iterable[str]) -> set[str]:
+    """A lost name that ends as Fortran's do once counted as interface, even for a variable."""
+    counted = {*symbols, *(symbol for symbol in harmless if re.match(r"[a-z]\w*_@", symbol))}
+    return {identify("lost", soname, sorted(lost)) for lost in (symbols, counted)}
 
 
 def of_export(symbol: str, old: str | int, new: str | int) -> frozenset[str]:

@@ -1,0 +1,64 @@
+"""Asks the compiler whether a program could have used each lost symbol."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from symtool.model.changes import Change
+from symtool.model.witness import Witness
+from symtool.planning.inputs import Inputs
+from symtool.reconciler.proposals.comparison import Comparison
+
+# By package, SONAME and symbol.
+Witnesses = Mapping[tuple[str, str, str | None], Witness]
+
+
+def of_losses(inputs: Inputs, comparison: Comparison, changes: Sequence[Change]) -> Witnesses:
+    """There are none without the previous release's headers, and names then decide."""
+    evidence, package = comparison.evidence, comparison.release.package
+    lost = [c for c in changes if c.rule == "symbol-removed" and c.package == package]
+    if not lost or not evidence.old_headers:
+        return {}
+    from symtool.evidence import witnesses
+
+    headers = inputs.collector.headers.of_baselines(list(evidence.baselines.values()))
+    assert headers
+    demangler = comparison.matching.demangler
+    # A (c++) line stands for the exports that read like it.
+    exports: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for arch, soname in {(arch, change.soname) for change in lost for arch in change.architectures}:
+        old = evidence.baseline(arch, soname)
+        demangler.learn(old.exports if old else ())
+        for symbol in old.exports if old else ():
+            for name in {symbol, demangler(symbol)}:
+                exports[arch, soname, name].append(symbol)
+    found: dict[tuple[str, str, str | None], list[Witness]] = defaultdict(list)
+    for arch in sorted({arch for arch, _, _ in exports}):
+        asked = {
+            c: exports[arch, c.soname, c.symbol or ""] for c in lost if arch in c.architectures
+        }
+        answers = witnesses.of_lost(
+            headers, sorted({s for each in asked.values() for s in each}), arch
+        )
+        for change, symbols in asked.items():
+            found[package, change.soname, change.symbol] += (answers[s] for s in symbols)
+    order = ("proved", "unknown", "ruled-out")
+    return {
+        key: min(each, key=lambda w: order.index(w.status)) for key, each in found.items() if each
+    }
+
+
+def settled(change: Change, witnesses: Witnesses) -> Change:
+    """An import by a real program is proof by itself."""
+    witness = witnesses.get((change.package, change.soname, change.symbol))
+    if not witness or change.rule != "symbol-removed":
+        return change
+    if witness.status == "proved" or change.users:
+        return replace(change, witness=witness.program)
+    notes = (*change.notes, witness.reason)
+    change = replace(
+        change, notes=notes, reason="; ".join(filter(None, (change.reason, witness.reason)))
+    )
+    if witness.status == "unknown":
+        return replace(change, doubt=change.doubt or "no-witness")
+    return replace(change, rule="unusable-symbol-removed", was_released=False, doubt="")

@@ -1,0 +1,61 @@
+"""Looks in a package's new dependencies for the symbols and libraries that it has lost."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from symtool.model.build import Build, Library
+from symtool.model.changes import Change
+from symtool.model.names import conventional_package
+from symtool.planning.inputs import Inputs
+from symtool.reconciler.matching.internal import internal_symbols
+from symtool.reconciler.proposals.comparison import Comparison
+from symtool.scanner.control import related_packages
+
+
+def with_providers(inputs: Inputs, comparison: Comparison, changes: Sequence[Change]) -> Comparison:
+    """`changes` are the comparison's own."""
+    lost = {change.soname for change in changes if change.rule == "library-removed"}
+    if not lost and not any(change.rule == "symbol-removed" for change in changes):
+        return comparison
+    needed, brings = dict(comparison.evidence.needed), set(comparison.release.brings)
+    for build in comparison.builds:
+        if not (old := comparison.evidence.baselines.get(build.architecture)):
+            continue
+        offered = _new_dependencies(inputs, build, old)
+        libraries = {lib.soname: lib for b in offered.values() if b for lib in b.libraries}
+        for library in build.libraries:
+            more = [libraries[soname] for soname in library.needed if soname in libraries]
+            key = build.architecture, library.soname
+            needed[key] = [*needed.get(key, ()), *more]
+        for library in (library for library in old.libraries if library.soname in lost):
+            if holder := _holder(library, offered):
+                brings.add(library.soname)
+                reason = f"it has moved to {holder}, which is not among the builds"
+                inputs.diagnostics.skip(
+                    library.soname, reason, f"give {holder} and its -dev package too"
+                )
+    fuller = comparison.with_evidence(replace(comparison.evidence, needed=needed))
+    fuller.release = replace(comparison.release, brings=frozenset(brings))
+    return fuller
+
+
+def _new_dependencies(inputs: Inputs, build: Build, old: Build) -> dict[str, Build | None]:
+    """None for one that the archive does not have yet."""
+    names = set(inputs.project.depends(build)) - {*related_packages(old.depends), *inputs.packages}
+    if not build.depends:
+        # Before dh_shlibdeps, only the SONAMEs tell.
+        had = {soname for library in old.libraries for soname in library.needed}
+        sonames = {soname for library in build.libraries for soname in library.needed} - had
+        names.update(map(conventional_package, sonames))
+    return {name: inputs.collector.apt().read(build.architecture, name) for name in sorted(names)}
+
+
+def _holder(library: Library, offered: dict[str, Build | None]) -> str | None:
+    """The dependency that has all of the library, or that is named after it and cannot be seen."""
+    exports = library.exports.keys() - set(internal_symbols(library.exports, None))
+    for name, build in offered.items():
+        copy = build.library(library.soname) if build else None
+        is_named = name.removesuffix("t64") == conventional_package(library.soname)
+        if (copy and exports <= copy.exports.keys()) or (not build and is_named):
+            return name
+    return None
