@@ -79,7 +79,7 @@ def test_headers_are_found_from_the_top_of_the_source_package(shop):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("version = 3\nnew-key = 1", "'version': this symtool reads 2 at most"),
+        ("version = 4\nnew-key = 1", "'version': this symtool reads 3 at most"),
         ("version = 1\nfor-upload = true", "'for-upload': it needs version = 2"),
         ("version = true", "'version': expected a whole number"),
         ("mark_optional = true", "'mark_optional': unknown key; did you mean 'mark-optional'?"),
