@@ -11,7 +11,9 @@ from archive import Archive, build_here
 from support import HEADER, changelog, functions, read, run, write
 
 import symtool as api
-from symtool.model import distribution
+from symtool import gensymbols
+from symtool.model import distribution, time64
+from symtool.scanner import inputs
 
 OLD = "struct msg { int id; int tag; }; int get(struct msg *);\n"
 MOVED = OLD.replace("int id;", "int id; long when;")
@@ -321,6 +323,8 @@ class TestRulesOfTheSuite:
         upload(archive.release(OLD, CODE, "2.0-1"), "2.0-1 trixie", architectures="any")
         write("debian/libdemo1.symbols", f"{HEADER} get@Base 1.0\n")
         assert api.reconcile(None).ok
+        monkeypatch.setattr("sys.argv", ["", "-plibdemo1", "-Pdebian/libdemo1", "-Oshipped", "-c4"])
+        assert gensymbols.main() == 0
         with pytest.raises(api.SymtoolError, match="install the package distro-info-data"):
             api.reconcile(None, predict=True)
 
@@ -347,6 +351,21 @@ class TestBuildFlags:
     )
     def test_the_previous_build_shows_whether_they_are_new(self, archive, old_flags, expected):
         assert self.on_i386(archive, self.HEADER, old_flags) == expected
+
+    @pytest.mark.parametrize(
+        ("call", "flags", "expected"),
+        [
+            ("time(0)", (), (False, None)),
+            ("time(0)", ("-D_FILE_OFFSET_BITS=64", "-D_TIME_BITS=64"), (True, True)),
+            ("stat(p, p)", ("-D_FILE_OFFSET_BITS=64",), (False, True)),
+            ("stat(p, p)", ("-D_FILE_OFFSET_BITS=64", "-D_TIME_BITS=64"), (True, True)),
+            ("0", (), (None, None)),
+        ],
+    )
+    def test_imports_show_the_widths(self, shop, call, flags, expected):
+        code = f"#include <time.h>\n#include <sys/stat.h>\nint f(void *p) {{ return {call}; }}"
+        ((library, _),) = inputs.read_importers(str(shop.library(code, arch="armhf", flags=flags)))
+        assert time64.shown_by({name for name, _, _ in library.imports}) == expected
 
     def test_they_do_not_matter_to_headers_without_those_types(self, archive):
         assert self.on_i386(archive, OLD, None) == "safe"
