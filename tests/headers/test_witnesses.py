@@ -26,7 +26,7 @@ def headers_in(folder, *libraries):
         setting = Setting(
             CachedClang(clang.find(), cache, 1),
             Providers(cache),
-            lambda arch: targets.target(arch, "bookworm"),
+            lambda arch: targets.target(arch, "debian 12"),
             (),
             read,
             frozenset(symbol for library in read for symbol in library.exports),
