@@ -34,4 +34,4 @@ def cache(tmp_path_factory):
 @pytest.fixture
 def shop(tmp_path, compiled, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return Workshop(tmp_path, compiled)
+    return Workshop(tmp_path, compiled, monkeypatch)

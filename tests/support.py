@@ -153,7 +153,8 @@ def source_package(*packages, versions=("1.2-1",), architecture="any"):
 
 
 class Workshop:
-    def __init__(self, path, cache):
+    def __init__(self, path, cache, monkeypatch=None):
+        self.monkeypatch = monkeypatch
         self.path = path
         self._cache = cache
         self._count = 0

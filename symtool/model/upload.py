@@ -43,7 +43,7 @@ class ComparedRelease:
     version: str
     previous_package: str
     previous_version: str
-    # "" unless the previous release came from apt.
+    # The suite that apt was asked for; "" if the previous release was given.
     suite: str
 
 

@@ -90,7 +90,7 @@ def _compare_package(
         blank = pairing.blank(package, project)
         pairings += [Pairing(build, blank) for build in bare]
     elif bare and not has_previous:
-        diagnostics.warn(_lacks_file(package))
+        diagnostics.warn(_lacks_file(f"{package} ({' '.join(b.architecture for b in bare)})"))
         diagnostics.skip(package, "it has no symbols file", "give --for-upload", asked=False)
     filed = {paired.build.architecture for paired in pairings}
     others = [build for build in builds if build.architecture not in filed]

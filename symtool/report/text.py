@@ -115,7 +115,7 @@ class Report:
         old = f"{former} {first.previous_version}".strip() or "the previous release"
         new = f"{first.package} {first.version}".strip()
         others = f", and {counted(len(names) - 1, 'more package')}" if names[1:] else ""
-        line = f"{new}, against {old}" + (f" in {first.suite}" if first.suite else "") + others
+        line = new + (f" for {first.suite}" if first.suite else "") + f", against {old}{others}"
         return [self._paint(printable(line), "bold")]
 
     def _blocks(

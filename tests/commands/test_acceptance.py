@@ -49,8 +49,9 @@ def test_the_command_of_the_report_accepts_that_change_only(shop, old):
     assert "'accept[1].reason': say why" in symtool("check", "--baseline", old, new).err
     write(SETTINGS, "")
     accept(old, new)
-    result = symtool("check", "--baseline", old, new, check=True)
-    assert "because: Nobody allocates one." in result.out and "SONAME" not in result.out
+    symtool("update", "--baseline", old, new, check=True)
+    result = symtool("check", "--all", "--baseline", old, new, check=True)
+    assert "Accepted: Nobody allocates one." in result.out and "SONAME" not in result.out
     assert api.reconcile(None, [new], baseline=[old]).ok
     assert symtool("diff", old, new).status == 0
     assert symtool("check", "--baseline", old, build(shop, "x, y", above="\n\n")).status == 0
@@ -61,6 +62,8 @@ def test_the_command_of_the_report_accepts_that_change_only(shop, old):
 def test_new_programs_need_an_accepted_change(shop, old):
     new = build(shop, "x, y")
     accept(old, new)
+    status, found = changes("check", "--baseline", old, new)
+    assert (status, found["bump", "f@Base"]["rule"]) == (1, "minimum-version-too-low")
     symtool("update", "--baseline", old, new, check=True)
     assert read(FILE).endswith(" f@Base 1.2\n g@Base 1.0\n")
     status, found = changes("check", "--strict", "--baseline", old, new)
@@ -75,12 +78,14 @@ def test_change_that_the_symbol_table_shows_can_be_accepted(shop):
     write(FILE, f"{HEADER} table@Base 1.0\n")
     old, new = (shop.build(f"int table[{length}] = {{1}};") for length in (2, 4))
     accept(old, new)
+    assert symtool("update", "--baseline", old, new).status == 0
     assert symtool("check", "--baseline", old, new).status == 0
 
 
 def test_acceptance_for_one_package_is_for_no_other(shop, old):
     new = build(shop, "x, y")
     accept(old, new)
+    symtool("update", "--baseline", old, new, check=True)
     source_package("libdemo1", "libother1")
     accepted = read(SETTINGS)
     for package, status in (("libdemo1", 0), ("libother1", 1)):
@@ -119,7 +124,7 @@ def test_the_addon_reads_the_file(shop, old):
     addon = {"program": "symtool-gensymbols", "env": {"SYMTOOL_ADVICE": "1"}}
     result = gensymbols(tree, FILE, **addon)
     assert "no public header mentions inner" in result.out + result.err
-    write(SETTINGS, "version = 3\n")
+    write(SETTINGS, "version = 4\n")
     result = gensymbols(tree, FILE, "-c1", **addon)
     assert (result.status, "upgrade symtool" in result.out + result.err) == (0, True)
 

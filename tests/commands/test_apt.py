@@ -77,10 +77,10 @@ def test_baseline_comes_with_its_debug_information_and_headers(shop, repository)
     repository.add(development, Depends="libdemo1 (= 1.0-1)")
     repository.publish()
     new = shop.build(CODE.format("z, x"), flags=("-g",))
-    result = symtool("check", "--baseline-from-apt", new)
+    result = symtool("check", "--verbose", "--baseline-from-apt", new)
     assert (result.status, result.err) == (1, "")
     assert "libdemo1 1.0-1 from apt, with libdemo1-dbgsym and libdemo-dev" in result.out
-    assert "struct s grew" in result.out and "struct handle changed, but" in result.out
+    assert "breaks: struct s " in result.out and "struct handle changed, but" in result.out
     for deb in repository.path.glob("*.deb"):
         deb.unlink()
     assert "struct s grew" in symtool("explain", "--baseline-from-apt", "f", new).out
@@ -91,16 +91,17 @@ def test_without_a_debug_package_names_are_still_compared(shop, repository):
     repository.publish()
     new = shop.build(functions("f") + "int table[4] = {1};", flags=("-g",))
     result = symtool("check", "--baseline-from-apt", new)
-    assert (result.status, "table changed size from 8 to 16 bytes" in result.out) == (1, True)
-    assert "types were not compared" in result.err + result.out
+    assert (result.status, "changed size from 8 to 16 bytes" in result.out) == (1, True)
+    assert "unchecked: types of libdemo.so.1" in result.out
     assert "add to apt's sources: deb MIRROR/debian-debug SUITE-debug main" in result.err
 
 
 def test_debug_package_of_the_older_kind(shop, repository):
     repository.add_release(CODE.format("x"), debug="demo-dbg")
     repository.publish()
-    result = symtool("check", "--baseline-from-apt", shop.build(CODE.format("z, x"), flags=("-g",)))
-    assert "with demo-dbg" in result.out and "struct s grew" in result.out
+    new = shop.build(CODE.format("z, x"), flags=("-g",))
+    result = symtool("check", "--verbose", "--baseline-from-apt", new)
+    assert "with demo-dbg" in result.out and "breaks: struct s " in result.out
 
 
 def test_sources_line_follows_the_suite(shop, repository):

@@ -75,9 +75,10 @@ class TestNewRelease:
     def test_addition(self, shop):
         tree = shop.enter_built_sample("libdemo-1.1")
         before = read(DEMO)
-        assert symtool("check").out.endswith(
-            "--for-upload compares types too.\nNext: symtool update\n"
-        )
+        assert symtool("check").out.splitlines()[-2:] == [
+            "Next: symtool update",
+            "Verdict: unchecked. Only names were compared; --for-upload compares types too.",
+        ]
         symtool("update", check=True)
         assert read(DEMO) == before.replace(" demo_set", " demo_read@Base 1.1\n demo_set")
         assert_passes(DEMO, tree)
@@ -86,12 +87,9 @@ class TestNewRelease:
         tree = shop.enter_built_sample("libshapes-1.1")
         report = symtool("check")
         pair = "- shapes::Circle::scale(int)@Base -> shapes::Circle::scale(double)@Base"
-        assert (report.status, f"    shapes::Circle\n      {pair}  {SHAPES}:" in report.out) == (
-            1,
-            True,
-        )
+        assert (report.status, f"\n  {pair}  {SHAPES}:" in report.out) == (1, True)
         assert report.out.count("scale(double)") == 1
-        run("sh", "-c", report.out.rpartition("If none does: ")[2], check=True)
+        run("sh", "-c", report.out.splitlines()[-2].partition(": ")[2], check=True)
         assert_passes(SHAPES, tree)
 
     def test_move_between_version_nodes_is_one_item(self, shop):
@@ -178,7 +176,9 @@ def test_diff(shop):
         ("removed", "demo_legacy@Base"),
         ("changed", "demo_open@Base"),
     }
-    assert symtool("diff", old, old).out.endswith("No differences.\n")
+    assert symtool("diff", old, old).out.endswith(
+        "Verdict: safe. No differences. Compared on amd64.\n"
+    )
 
 
 class TestConvert:

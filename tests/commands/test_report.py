@@ -4,6 +4,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
+from releases import releases
 from support import (
     HEADER,
     assert_passes,
@@ -23,7 +24,9 @@ INLINE = "_ZNSt6vectorIiSaIiEE9push_backERKi"
 
 def follow(report):
     """Run the suggested command as a shell would."""
-    (command,) = re.findall(r"(?m)^(?:Next|If none does): (.*)", report.out + report.err)
+    (command,) = re.findall(
+        r"(?m)^(?:Next|To go ahead with the removal): (.*)", report.out + report.err
+    )
     return command, run("sh", "-c", command)
 
 
@@ -89,16 +92,49 @@ class TestNextCommand:
         write("symbols", f"{HEADER} a@Base 1.0\nlibb.so.1 libdemo1 #MINVER#\n b@Base 1.0\n")
         both = shop.tree(shop.library(functions("a")), shop.library(functions("b"), "libb.so.1"))
         report = symtool("check", "-f", "symbols", both, shop.build(functions("a"), arch="i386"))
-        assert report.out.endswith("That takes an edit by hand.\n")
+        assert report.out.splitlines()[-2] == "That takes an edit by hand."
 
 
-def test_closing_counts_are_of_the_lists(shop):
+def test_counts_are_of_the_lists(shop):
     new = ("_ZN1AC1Ev", "_ZN1AC2Ev", "_Z1fd", "back", "fresh")
     lines = f" _Z1fi@Base 1.0\n {INLINE}@Base 1.0\n#MISSING: 1.1# back@Base 1.0\n"
     write("symbols", HEADER + lines)
     report = symtool("check", "-f", "symbols", shop.build(functions(*new))).out
     assert [len(re.findall(rf"(?m)^ +\{sign} ", report)) for sign in "-^+"] == [2, 1, 2]
-    assert "2 removed (1 not interface), 1 with a new minimum version, 2 added.\n" in report
+    assert re.findall(r"(?m)^(\w+): (\d) .*  ([a-z-]+)(?:  \w{12})?$", report) == [
+        ("breaks", "1", "symbol-removed"),
+        ("review", "1", "symbol-missing"),
+        ("advice", "2", "symbol-added"),
+        ("advice", "1", "minimum-version-changed"),
+    ]
+
+
+def test_many_findings_fit_one_screen_with_the_worst_first(shop):
+    long = "x" * 150
+    types = "".join(f"struct s{n} {{ int a, {{{{|b,}}}} {long}; }};" for n in range(40))
+    types += "".join(f"enum e{n} {{ A{n}{{{{, B{n}|}}}} }};" for n in range(40))
+    calls = [f"int f{n}_{long}(struct s{n} *s, enum e{n} e)" for n in range(40)]
+    calls += [f"{{{{int old{n}_{long}|int new{n}}}}}(void)" for n in range(300)]
+    trees = releases(shop, types + ";".join([*calls, ""]), " {}".join([*calls, ""]), flags=("-s",))
+    result = symtool("diff", *trees)
+    lines = (result.err + result.out).splitlines()
+    assert len(lines) <= 60 and max(map(len, lines)) <= 160
+    labels = re.findall(r"(?m)^(breaks|review|advice): ", result.out)
+    assert (
+        labels == sorted(labels, key=["breaks", "review", "advice"].index) and len(set(labels)) == 3
+    )
+    assert "breaks: 300 lost symbols" in result.out and lines[-1].startswith("Verdict: breaks.")
+    assert "Note" not in result.out and "Note: read" in symtool("diff", "--verbose", *trees).out
+    everything = symtool("diff", "--all", *trees).out
+    assert (everything.count("member-moved"), everything.count("  - old")) == (40, 300)
+
+
+@pytest.mark.parametrize("more", ["", "int b(void) { return 0; }"])
+def test_no_differences_stands_only_beside_safe(shop, more):
+    old, new = (shop.build(functions("a") + code, flags=("-g",)) for code in ("", more))
+    assert ("No differences" in symtool("diff", old, new).out) == (not more)
+    run("strip", old.library, check=True)
+    assert "No differences" not in symtool("diff", old, new).out
 
 
 @pytest.mark.parametrize("name", ["plain", INLINE, "__hip_cuid_0123456789abcdef"])

@@ -40,7 +40,7 @@ class TestSplit:
         write("debian/libdemo1.symbols", CORE + EXTRA.format("libdemo1"))
         report = symtool("check")
         assert (report.status, "SONAME" in report.out) == (1, False)
-        assert report.out.endswith("Next: symtool transition\n")
+        assert "\nNext: symtool transition\n" in report.out
         symtool("transition", "--keep-versions", check=True)
         assert read("debian/libdemo1.symbols") == CORE
         assert read("debian/libextra1.symbols") == EXTRA.format("libextra1")
@@ -69,7 +69,7 @@ def test_merge(shop, core, extra):
     tree = built(shop, "libdemo1", core, extra)
     write("debian/libdemo1.symbols", CORE)
     write("debian/libextra1.symbols", EXTRA.format("libextra1"))
-    assert symtool("check").out.endswith("Next: symtool transition\n")
+    assert "\nNext: symtool transition\n" in symtool("check").out
     symtool("transition", check=True)
     restarted = EXTRA.format("libdemo1").replace(" 1.0", " 1.2").replace(" 1.1", " 1.2")
     assert read("debian/libdemo1.symbols") == CORE + restarted

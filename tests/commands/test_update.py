@@ -137,7 +137,7 @@ def test_package_that_was_not_built_is_named(shop):
     for package in ("libdemo1", "libmore1"):
         write(f"debian/{package}.symbols", f"{HEADER} a@Base 1.0\n")
     shop.tree(shop.library(functions("a")), path="debian/libdemo1")
-    assert "libmore1: not given, so not checked" in symtool("check", check=True).out
+    assert "unchecked: libmore1\n" in symtool("check", check=True).out
 
 
 class TestBlindSpots:

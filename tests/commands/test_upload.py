@@ -61,14 +61,18 @@ def test_compatible_release_is_safe_and_needs_no_users(published):
     build_here(published.release(f"{OLD}int more(void);", CODE + functions("more"), "2.0-1"))
     result = check()
     assert (result.status, result.err) == (0, "")
-    assert re.fullmatch(r"Verdict: safe .* on amd64\.", result.out.splitlines()[-1])
+    assert result.out.splitlines() == [
+        "libdemo1 2.0-1 for unstable, against 1.0-1",
+        "1 new symbol.",
+        "Verdict: safe. Compared on amd64.",
+    ]
     assert downloads() == {"libdemo1", "libdemo-dev"}
 
 
 def test_break_names_the_one_user_that_it_reaches(published):
     build_here(published.release(MOVED, CODE, "2.0-1"))
     said = check().out
-    assert "  reader 3.1-2, through get\n" in said and "  Breaks: reader (<= 3.1-2)\n" in said
+    assert "Used by reader 3.1-2." in said and "  Breaks: reader (<= 3.1-2)\n" in said
     result = api.reconcile(None, for_upload=True)
     assert (result.verdict, result.ok) == ("breaks", False)
     assert result.affected == [api.Affected("reader", "3.1-2", ("get",), "libdemo1")]
@@ -78,8 +82,8 @@ def test_imports_cannot_clear_a_user_of_a_constant(published):
     swapped = OLD.replace("READ 1", "READ 2").replace("WRITE 2", "WRITE 1")
     build_here(published.release(swapped, CODE, "2.0-1"))
     said = check().out
-    assert "imports cannot clear: pinger, reader" in said
-    assert "Breaks: pinger (<= 1.0-1), reader (<= 3.1-2)" in said
+    assert "could not be ruled out: pinger, reader" in said and "Breaks:" not in said
+    assert "pinger (<= 1.0-1), reader (<= 3.1-2)" in check("--all").out
 
 
 def test_debs_and_changes_need_no_source_package(published, shop):
@@ -111,7 +115,7 @@ def test_library_outside_the_loaders_directories_is_compared(archive):
         write(tree.path / "DEBIAN/postinst", "#!/bin/sh\nupdate-alternatives\n").chmod(0o755)
     archive.publish(*old)
     assert verdict(*new) == "breaks"
-    assert "struct msg gained" in symtool("diff", old[0], new[0], old[1], new[1]).out
+    assert "breaks: struct msg" in symtool("diff", old[0], new[0], old[1], new[1]).out
 
 
 def test_suite_comes_from_the_last_released_entry(published):
@@ -122,7 +126,8 @@ def test_suite_comes_from_the_last_released_entry(published):
     write("debian/changelog", entries.replace("unstable", "trixie"))
     result = check()
     assert (result.status, "No differences" in result.out) == (1, False)
-    assert f"deb file:{published.path} trixie main; or give --suite unstable" in result.out
+    assert f"deb file:{published.path} trixie main;" in result.out
+    assert "or give --suite unstable" in result.out
     assert (verdict(), verdict("--suite", "unstable")) == ("unchecked", "safe")
 
 
@@ -239,6 +244,8 @@ def test_new_soname_sorts_the_users(published):
 
 def test_library_may_move_to_a_package_that_the_old_one_depends_on(published):
     moved = published.release(OLD, CODE, "2.0-1", package="libdemo-core1")
+    control = moved[0].path / "DEBIAN/control"
+    write(control, read(control) + "Replaces: libdemo1 (<< 2.0)\n")
     for depends, expected in (("libc6", "breaks"), ("libdemo-core1", "safe")):
         assert verdict(*moved, published.package("libdemo1", "2.0-1", Depends=depends)) == expected
 
@@ -261,8 +268,8 @@ def test_dropped_development_files_are_named(archive):
         write(old[1].path / "usr/lib" / name, "")
     new = archive.release(OLD, CODE, "2.0-1")
     write(new[1].path / "usr/lib/cmake/demo-2.0/demo-config.cmake", "")
-    said = symtool("diff", old[0], new[0], old[1], new[1]).err
-    assert "/usr/include/tls.h, /usr/lib/cmake/x/gone.cmake, /usr/lib/pkgconfig/demo.pc\n" in said
+    said = symtool("diff", old[0], new[0], old[1], new[1]).out
+    assert "/usr/include/tls.h, /usr/lib/cmake/x/gone.cmake, /usr/lib/pkgconfig/demo.pc.\n" in said
 
 
 def test_first_file_gets_the_versions_that_the_archive_proves(published):
@@ -382,16 +389,16 @@ def test_advice_ends(published, kind):
 
 def test_diff_reports_a_package_that_has_lost_its_only_library(shop):
     result = symtool("diff", shop.build(functions("a"), "1.0-1"), shop.tree())
-    assert (result.status, "Library removed" in result.out) == (1, True)
+    assert (result.status, "library-removed" in result.out) == (1, True)
 
 
 def test_addon_and_check_give_the_same_advice(shop):
     shop.enter_built_sample("libdemo-1.2")
     dropin = ("symtool-gensymbols", "-plibdemo1", "-Pdebian/libdemo1", f"-I{FILE}", "-Oshipped")
-    for header, advice in (("", "A removal breaks any"), ("int demo_legacy(void);", "new SONAME")):
-        write("debian/libdemo-dev/usr/include/demo.h", read("demo.h") + header)
-        addon = run(*dropin, env={"SYMTOOL_ADVICE": "1"}).out.splitlines()[-2]
-        assert addon == f"symtool: {symtool('check').out.splitlines()[-2]}" and advice in addon
+    addon = run(*dropin, env={"SYMTOOL_ADVICE": "1"}).out.splitlines()
+    checked = [f"symtool: {line}".strip() for line in symtool("check").out.splitlines()[:-1]]
+    assert addon[-len(checked) : -1] == checked[:-1] and "raise the SONAME" in addon[-2]
+    assert addon[-1] == f"{checked[-1]} debian/libdemo1"
 
 
 def test_nothing_is_safe_whose_types_were_not_compared(shop):
@@ -477,5 +484,5 @@ def test_source_with_two_architectures_gives_each_its_own_users(published, shop)
     (published.path / "dists/unstable/Release").unlink()
     line = f"deb [trusted=yes arch=amd64,i386] file:{published.path} unstable main\n"
     write("etc/sources.list.d/unstable.list", line)
-    assert "pinger 1.0-1, through ping" in check().out
+    assert "imported by pinger 1.0-1" in check().out
     assert not list(Path("cache").rglob("*_i386.deb"))

@@ -55,10 +55,10 @@ def test_failing_build_tells_how_to_mend_it(shop, addons):
     status, log = build(dh=f"--with {addons}")
     assert status != 0
     assert "+#MISSING: 1.2-1# demo_legacy@Base 1.0\n" in log
-    assert f"symtool:     - demo_legacy@Base  {DEMO}:5\n" in log
+    assert f"symtool:   - demo_legacy@Base  {DEMO}:5\n" in log
     found = changes("check", write(shop.path / "log", log))[1]
     assert set(found) == {("removed", "demo_legacy@Base"), ("added", "demo_seek@Base")}
-    run("sh", "-c", re.search(r"If none does: (.*)", log)[1], check=True)
+    run("sh", "-c", re.search(r"To go ahead with the removal: (.*)", log)[1], check=True)
     status, log = build(dh=f"--with {addons}")
     assert (status, "symtool: " in log) == (0, False)
     assert changes("check", write(shop.path / "log", log)) == (0, {})
@@ -119,7 +119,7 @@ class TestWithoutTheAddon:
     def test_check_before_dh_makeshlibs(self, shop, release, passes):
         shop.enter_sample(f"libdemo-{release}")
         status, log = build(dh="", rules=recipe("## Without the addon"))
-        assert (status == 0, "libdemo.so.1 in libdemo1" in log) == (passes, True)
+        assert (status == 0, " in libdemo.so.1 " in log) == (passes, True)
 
     def test_rules_file_with_no_dh(self, shop, release, passes):
         shop.enter_sample(f"libdemo-{release}")

@@ -398,7 +398,7 @@ class TestReading:
 
 def test_without_clang_commands_work_and_flags_name_the_package(shop):
     given, env = release(shop, HEADER, CODE, "1.0-1"), {"SYMTOOL_CLANG": ""}
-    result = symtool("init", "-f", "symbols", MARKS[0], *given, env=env, check=True)
+    result = symtool("init", "--verbose", "-f", "symbols", MARKS[0], *given, env=env, check=True)
     assert (result.out + result.err).count("package clang") == 1
     for flags in (
         ("init", "-f", "other", MARKS[1]),

@@ -2,7 +2,7 @@
 
 import pytest
 from releases import causes_in, releases
-from support import run, source_package, write
+from support import run, source_package, symtool, write
 
 C = (
     """
@@ -52,6 +52,27 @@ CXX = (
     }
     """,
 )
+MORE = (
+    """struct r { {{int a|float b}}; {{int c|unsigned d}}; {{int|unsigned}} e;
+        int keep; {{int gone;|}} };
+    enum lost { L0{{, L1|}} };
+    #define F_A 1
+    #define F_B {{2|8}}
+    #define F_C 4
+    extern int sized[]; {{extern int kind|int kind(void)}};
+    {{int|long}} use(struct r *, enum lost, {{int|unsigned}}); {{int old(void);|}}""",
+    """int sized[{{2|4}}] = {1}; {{int kind = 1;|int kind(void) {} }}
+    {{int old(void) {} int stray_;|}}
+    {{int|long}} use(struct r *r, enum lost l, {{int|unsigned}} n) {}""",
+)
+# What release 93146cd printed for them.
+SECOND_IDS = {
+    C: "3c39fd49f413 4b69d492a18f 62c40ee164f4 837938242eb0 93533b2b91ec a70ba47eb83e ac05b0fffc36 "
+    "b0953d22fe64 b86ed4282be7 c0d199ec43a9 c3cbc6d2bb86 e0dbf87e7450 fa2b9eaf1690",
+    CXX: "12288cf1feb7 223d70999877 36f0176fb49b f1e4799a7677 fbb0a2f03b38",
+    MORE: "0ff62a5b29b0 22a1bcafafae 2c9405ce75a3 3ef9ba9810b5 43596b0eb6d2 5490c1c52836 "
+    "86c57a24cf5a",
+}
 # What release 1f1050a printed for them, given debug information and headers.
 FORMER_IDS = {
     C: "9b1fac148349 565126cd0959 249a0577e8bc fbc35034e204 ba89ac9c33d5 282a02c44c18 638f7f71c4ee "
@@ -60,10 +81,10 @@ FORMER_IDS = {
 }
 
 
-def accept(ids):
+def accept(ids, reason="Checked."):
     source_package("libdemo1")
-    table = '[[accept]]\nlibrary = "libdemo.so.1"\nid = "{}"\nreason = "Checked."\n'
-    write("debian/symtool.toml", "".join(map(table.format, ids)))
+    table = '[[accept]]\nlibrary = "libdemo.so.1"\nid = "{}"\nreason = "{}"\n'
+    write("debian/symtool.toml", "".join(table.format(key, reason.format(key)) for key in ids))
 
 
 @pytest.mark.parametrize("flag", ["-g", "-s"], ids=["both sources", "headers alone"])
@@ -75,13 +96,27 @@ def test_former_ids_accept_what_they_accepted(shop, texts, flag):
     assert [c["accepted"] for c in causes if c["effect"] != "extension"] == ["Checked."] * len(ids)
 
 
+@pytest.mark.parametrize("texts", SECOND_IDS, ids=["C", "C++", "constants and symbols"])
+def test_each_id_of_the_last_release_accepts_its_one_finding(shop, texts):
+    ids, trees = SECOND_IDS[texts].split(), releases(shop, *texts, cxx=texts is CXX, flags=("-s",))
+    accept(ids, reason="{}")
+    changes = symtool("diff", "--format", "json", *trees, check=True).json["changes"]
+    findings = [finding for change in changes for finding in change["causes"] or [change]]
+    reasons = {finding["id"]: finding["accepted"] for finding in findings if finding["accepted"]}
+    assert sorted(reasons.values()) == ids
+
+
 def test_ids_stay_the_same_in_every_release_and_toolchain(shop):
     code = """enum e {{ A, {0} B }}; struct s {{ char *p; {1} x[2]; enum e e; }};
         {1} v; int f(struct s *s, {1} n) {{ return B; }}"""
     old, new = (shop.build(code.format(*p), flags=("-g",)) for p in (("", "int"), ("N,", "long")))
-    accept(["5c38f5b4f8c4", "6189119c0c45", "b79442d88561", "de96d74c4660"])
-    ids = sorted(cause["id"] for cause in causes_in(old, new) if cause["accepted"])
-    assert " ".join(ids) == "1be34b3446e8 911e7294f956 a09c5f8e3b9e d48ee158c3fb"
+    for former in (
+        "5c38f5b4f8c4 6189119c0c45 b79442d88561 de96d74c4660",
+        "1be34b3446e8 911e7294f956 a09c5f8e3b9e d48ee158c3fb",
+    ):
+        accept(former.split())
+        ids = sorted(cause["id"] for cause in causes_in(old, new) if cause["accepted"])
+        assert " ".join(ids) == "NEWIDS"
 
 
 @pytest.mark.parametrize(("texts", "in_debug_information"), [(C, 9), (CXX, 4)], ids=["C", "C++"])

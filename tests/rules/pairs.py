@@ -2,6 +2,7 @@
 
 import shutil
 
+from archive import Archive, build_here
 from releases import releases
 from support import HEADER, functions, source_package, write
 
@@ -56,6 +57,10 @@ CXX = {
         "struct B { int x; }; struct V : virtual B {}; struct W : virtual B {};"
         "struct S : {{virtual V, virtual W|virtual W, virtual V}} { S(); };",
         "S::S() {}",
+    ),
+    "unusable-symbol-removed": (
+        "class S { {{int seek();|}} public: S(); };",
+        "S::S() {} {{int S::seek() { return 0; } |}}",
     ),
     "virtual-slot-changed": ("struct S { S(); {{|virtual int b();}} virtual int a(); };", VIRTUAL),
     "virtual-function-added": (
@@ -168,3 +173,34 @@ def development_file_removed(shop):
     before, after = releases(shop, *function("int f(void)"))
     write(before.path / "usr/include/tls.h", "")
     return "diff", before, after
+
+
+@pair
+def symbol_moved(shop):
+    bar = shop.library(functions("b"), "libbar.so.0")
+    new = shop.library(functions("a"), flags=("-Wl,--no-as-needed", str(bar)))
+    return "diff", shop.build(functions("a", "b"), "1.0-1"), shop.tree(new, bar)
+
+
+@pair
+def shlibs_version_too_low(shop):
+    new = shop.build(functions("a", "b"))
+    write(new.path / "DEBIAN/shlibs", "libdemo 1 libdemo1 (>= 1.0)\n")
+    return "diff", old(shop), new
+
+
+@pair
+def replaces_missing(shop):
+    return "diff", old(shop), shop.build(functions("a"), package="libdemo1a")
+
+
+@pair
+def removal_not_cleared(shop):
+    archive = Archive(shop, shop.monkeypatch)
+    previous = archive.release("int a(void), b(void);", functions("a", "b"), "1.0-1")
+    archive.publish(
+        *previous, archive.package("binding", "1", Source="binding", Depends="libdemo1")
+    )
+    build_here(archive.release("int a(void);", functions("a"), "2.0-1"))
+    write(FILE, f"{HEADER} a@Base 1.0\n#MISSING: 2.0-1# b@Base 1.0\n")
+    return "check", "--for-upload"

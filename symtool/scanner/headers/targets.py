@@ -75,13 +75,15 @@ def choose(
         ),
     ):
         warning = f"{' '.join(arches)} was not predicted: {reason}; {remedy}"
-        if arches and warning not in diagnostics.warnings:
-            diagnostics.warn(warning)
-            if named:
-                diagnostics.skip(" ".join(arches), reason, remedy)
-                diagnostics.is_complete = False
-            else:
-                diagnostics.left_out.update(arches)
+        if not arches or warning in diagnostics.warnings:
+            continue
+        # The verdict names what was left out, and nothing can be installed for a newer one.
+        (diagnostics.warn if named or arches is lacking else diagnostics.note)(warning)
+        if named:
+            diagnostics.skip(" ".join(arches), reason, remedy)
+            diagnostics.is_complete = False
+        else:
+            diagnostics.left_out.update(arches)
     return [arch for arch in wanted if has_headers(arch)]
 
 
