@@ -1,5 +1,6 @@
 """symtool-gensymbols: dpkg-gensymbols' options, output and exit statuses."""
 
+import glob
 import os
 import re
 import sys
@@ -230,8 +231,6 @@ class _Run:
 
 def _perl_glob(patterns: str) -> list[str]:
     """Perl's glob also splits at spaces, expands braces and keeps a word with no wildcard."""
-    import glob
-
     paths = []
     for word in patterns.split():
         if braces := re.search(r"\{([^{}]*)\}", word):

@@ -1,5 +1,6 @@
 """Libraries on disk, and where dpkg-gensymbols looks for them."""
 
+import glob
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -89,8 +90,6 @@ def _compiler_target() -> str | None:
 
 
 def _configured(path: str, seen: set[str]) -> Iterator[str]:
-    import glob
-
     if path in seen or not os.path.isfile(path):
         return
     seen.add(path)

@@ -3,17 +3,17 @@
 import io
 import os
 import posixpath
+import shutil
+import tarfile
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from typing import IO, TYPE_CHECKING, BinaryIO, NamedTuple, cast
+from typing import IO, BinaryIO, NamedTuple, cast
 
 from symtool.model.build import Origin
 from symtool.system import limits, streams
 from symtool.system.errors import SymtoolError, os_errors
-
-if TYPE_CHECKING:
-    from tarfile import TarFile, TarInfo
 
 DEB_MAGIC = b"!<arch>\n"
 _IN_MEMORY = 64 * limits.MIB
@@ -38,8 +38,6 @@ def members(path: str) -> Iterator[Member]:
 
 def copy_out(origin: Origin, destination: str) -> None:
     """Copy one member of a .deb to a path of our choosing."""
-    import shutil
-
     for member in _deb_members(origin.path):
         if member.origin == origin:
             with member.open() as source, open(destination, "wb") as target:
@@ -76,11 +74,9 @@ def _tree_members(tree: str) -> Iterator[Member]:
 
 @contextmanager
 def _damage_in(path: str) -> Iterator[None]:
-    from tarfile import TarError
-
     try:
         yield
-    except (TarError, ValueError, RecursionError) as error:
+    except (tarfile.TarError, ValueError, RecursionError) as error:
         raise SymtoolError(f"damaged .deb: {error}", path) from error
 
 
@@ -112,8 +108,6 @@ def _ar_parts(stream: IO[bytes]) -> list[tuple[str, IO[bytes]]]:
 
 
 def _tar_members(content: "_ForwardOnly", prefix: str, path: str) -> Iterator[Member]:
-    import tarfile
-
     with tarfile.open(fileobj=cast(IO[bytes], content), mode="r:") as archive:
         for count, info in enumerate(archive):
             name = prefix + _inside("", info.name)
@@ -136,10 +130,9 @@ def _tar_members(content: "_ForwardOnly", prefix: str, path: str) -> Iterator[Me
 
 
 @contextmanager
-def _open_spooled(archive: "TarFile", info: "TarInfo", path: str) -> Iterator[IO[bytes]]:
-    import shutil
-    import tempfile
-
+def _open_spooled(
+    archive: tarfile.TarFile, info: tarfile.TarInfo, path: str
+) -> Iterator[IO[bytes]]:
     source = archive.extractfile(info)
     assert source, "only regular files are opened"
     with tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:

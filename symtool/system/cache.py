@@ -1,15 +1,16 @@
-"""What symtool keeps between runs, in one folder of limited size.
-
-Hashing, compression and temporary files are imported on first use: most runs need no cache.
-"""
+"""What symtool keeps between runs, in one folder of limited size."""
 
 import fcntl
 import glob
+import hashlib
 import os
+import pickle
 import re
 import shutil
 import sys
+import tempfile
 import threading
+import zlib
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -34,15 +35,11 @@ def directory() -> str:
 
 def digest(*parts: object) -> str:
     """Of values whose repr() is the same in every run, which a set's is not."""
-    import hashlib
-
     return hashlib.sha256(encode(repr(parts))).hexdigest()
 
 
 def file_digest(path: str) -> str:
     """Of its content, or "" if it is no regular file that can be read."""
-    import hashlib
-
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return ""
     with os_errors("read", path), open(path, "rb") as stream:
@@ -133,9 +130,6 @@ class Cache:
 
         The key names the value, and holds all that it depends on but symtool's code.
         """
-        import pickle
-        import zlib
-
         path = os.path.join(self.path, "values", name := _entry_name(key))
         try:
             with open(path, "rb") as stream:
@@ -149,10 +143,6 @@ class Cache:
         return pickle.loads(pickled) if stored_name == encode(name) else None
 
     def store(self, key: object, value: object) -> None:
-        import pickle
-        import tempfile
-        import zlib
-
         folder, name = os.path.join(self.path, "values"), _entry_name(key)
         try:
             with tempfile.NamedTemporaryFile(dir=folder, delete=False) as stream:
@@ -178,8 +168,6 @@ class Cache:
 
     def tree(self, key: object, fill: Callable[[str], None]) -> str:
         """A folder that `fill` has filled, now or earlier. Equal contents share one."""
-        import tempfile
-
         if path := self.known_tree(key):
             return path
         trees = os.path.join(self.path, "trees")
@@ -202,8 +190,6 @@ class Cache:
         return path
 
     def _open(self) -> str:
-        import tempfile
-
         if self._is_kept and (path := directory()):
             with suppress(OSError):
                 if not (obstacle := _prepare(path)):

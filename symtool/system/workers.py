@@ -5,8 +5,11 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from multiprocessing import parent_process
 from typing import Generic, TypeVar
 
 from symtool.system.errors import SymtoolError
@@ -29,8 +32,6 @@ def results(
     if jobs < 2 or len(items) < 2:
         yield _counted(map(job, items), len(items), on_progress)
         return
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-
     try:
         pool = ProcessPoolExecutor(min(jobs, len(items)), initializer=_start_worker)
     except (OSError, NotImplementedError):
@@ -49,7 +50,6 @@ def results(
 
 def _start_worker() -> None:
     """Make this process end quietly on Ctrl-C, and with its parent however that ends."""
-    from multiprocessing import parent_process
 
     def follow_parent() -> None:
         parent = parent_process()
@@ -75,8 +75,6 @@ def in_threads(
     on_progress: _Progress = None,
 ) -> list[_Result]:
     """For work that waits on other programs. In the order of the items."""
-    from concurrent.futures import ThreadPoolExecutor
-
     with ThreadPoolExecutor(jobs) as pool:
         return list(_counted(pool.map(function, items), len(items), on_progress))
 

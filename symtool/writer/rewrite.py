@@ -1,6 +1,7 @@
 """New text for a file, and the patch that shows it."""
 
 import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -36,8 +37,6 @@ def patch(changed: Sequence[Rewrite], links: Sequence[Relink]) -> str:
 
 def unified_diff(old: str, new: str, old_label: str, new_label: str, context: int = 3) -> str:
     """By diff(1): difflib is quadratic, and picks other hunks than dpkg-gensymbols shows."""
-    import tempfile
-
     with os_errors("write", tempfile.gettempdir()), tempfile.NamedTemporaryFile() as before:
         before.write(encode(old))
         before.flush()

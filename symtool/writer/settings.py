@@ -1,6 +1,7 @@
 """Adds keys and acceptances to debian/symtool.toml. Every byte that was there stays."""
 
 import re
+import tomllib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -19,8 +20,6 @@ class SettingsEdit(NamedTuple):
 
     def proved(self) -> list[Rewrite]:
         """It raises unless the new text means what the old did, and the additions."""
-        import tomllib
-
         if not self.keys and not self.accepted:
             return []
         text = self._text()
