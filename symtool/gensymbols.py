@@ -177,7 +177,7 @@ class _Run:
                 with os_errors("create", folder):
                     os.mkdir(folder)
         self._debug(f"writing {path}")
-        atomic.overwrite(path, streams.pack_for(path, encode(text)))
+        atomic.overwrite(path, streams.repack(encode(text), None, path))
         return path
 
     def _judge(self, verdict: Verdict) -> int:

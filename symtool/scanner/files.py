@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from symtool.model import architecture, dpkg
 from symtool.model.build import Library, Origin
 from symtool.scanner import elf
+from symtool.system import streams
 from symtool.system.errors import os_errors
 from symtool.system.text import decode
 
@@ -28,15 +29,14 @@ def is_public_directory(directory: str) -> bool:
 
 
 def head_of(path: str) -> bytes:
-    with os_errors("read", path), open(path, "rb") as stream:
+    with streams.opened(path) as stream:
         return stream.read(HEAD_BYTES)
 
 
 @contextmanager
 def open_elf(path: str) -> Iterator[elf.ElfFile]:
-    with os_errors("read", path), open(path, "rb") as stream:  # noqa: SIM117
-        with elf.opened(stream, Origin(path)) as file:
-            yield file
+    with streams.opened(path) as stream, elf.opened(stream, Origin(path)) as file:
+        yield file
 
 
 def read_library(path: str) -> Library | None:
@@ -93,7 +93,7 @@ def _configured(path: str, seen: set[str]) -> Iterator[str]:
     if path in seen or not os.path.isfile(path):
         return
     seen.add(path)
-    with os_errors("read", path), open(path, "rb") as stream:
+    with streams.opened(path) as stream:
         lines = [decode(line).strip() for line in stream]
     for line in lines:
         if line.startswith("/"):

@@ -49,12 +49,6 @@ def _inside(name: str, target: str) -> str:
     return posixpath.normpath(posixpath.join("/", posixpath.dirname(name), target)).lstrip("/")
 
 
-@contextmanager
-def _open_file(path: str) -> Iterator[IO[bytes]]:
-    with os_errors("read", path), open(path, "rb") as stream:
-        yield stream
-
-
 def _tree_members(tree: str) -> Iterator[Member]:
     folders = [""]
     while folders:
@@ -63,7 +57,7 @@ def _tree_members(tree: str) -> Iterator[Member]:
         with os_errors("read", location), os.scandir(location) as listing:
             for item in sorted(listing, key=lambda item: item.name):
                 name = posixpath.join(folder, item.name)
-                member = Member(name, Origin(item.path), partial(_open_file, item.path))
+                member = Member(name, Origin(item.path), partial(streams.opened, item.path))
                 if item.is_symlink():
                     yield member._replace(link=_inside(name, os.readlink(item.path)) or ".")
                 elif item.is_dir():
@@ -81,7 +75,7 @@ def _damage_in(path: str) -> Iterator[None]:
 
 
 def _deb_members(path: str) -> Iterator[Member]:
-    with _damage_in(path), _open_file(path) as stream:
+    with _damage_in(path), streams.opened(path) as stream:
         parts = _ar_parts(stream)
         for stem, prefix in (("control.tar", "DEBIAN/"), ("data.tar", "")):
             part = next((part for name, part in parts if name.startswith(stem)), None)

@@ -217,11 +217,9 @@ def _prepare(path: str) -> str:
     """Create the cache's folders. Gives the reason why they cannot be used, or else ""."""
     if not _is_plain(path):
         return f"apt or clang cannot take the path {path}"
-    try:
-        for folder in ("", *_FOLDERS):
-            ownership.make_private_folder(os.path.join(path, folder))
-    except ownership.NotPrivate as error:
-        return f"another user can write to {error.file}"
+    for folder in ("", *_FOLDERS):
+        if shared := ownership.make_private_folder(os.path.join(path, folder)):
+            return f"another user can write to {shared}"
     return ""
 
 

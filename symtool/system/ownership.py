@@ -7,20 +7,14 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from symtool.system.errors import SymtoolError
-
-
-class NotPrivate(SymtoolError):
-    """Another user owns the folder in `file`, or can write to it."""
-
 
 def is_private(status: os.stat_result) -> bool:
     """Whether the file or folder is the running user's, and nobody else may write to it."""
     return status.st_uid == os.geteuid() and not _others_may_write(status)
 
 
-def make_private_folder(path: str) -> None:
-    """Create the folder with its parents, or raise NotPrivate if another user could change it.
+def make_private_folder(path: str) -> str:
+    """Create the folder with its parents. Gives the one that another user could change, or "".
 
     Nothing is created below another user's folder, where its owner could not remove it.
     """
@@ -30,9 +24,8 @@ def make_private_folder(path: str) -> None:
         real = Path(os.path.realpath(folder))
         for step in (*reversed(real.parents), real):
             if not _protects_contents(step.stat()):
-                raise NotPrivate("another user can write to it", str(step))
-    if not is_private(os.stat(path)):
-        raise NotPrivate("another user can write to it", path)
+                return str(step)
+    return "" if is_private(os.stat(path)) else path
 
 
 def _protects_contents(status: os.stat_result) -> bool:

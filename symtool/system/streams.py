@@ -10,9 +10,8 @@ from typing import IO
 from symtool.system import limits, programs
 from symtool.system.errors import SymtoolError, os_errors
 
-_MODULES = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\0": "lzma", b"BZh": "bz2"}
+_MODULES = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\0": "lzma", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
 _SUFFIXES = {".gz": "gzip", ".xz": "lzma", ".bz2": "bz2", ".zst": "zstd"}
-_ZSTD = b"\x28\xb5\x2f\xfd"
 _CHUNK = 4 * limits.MIB
 
 
@@ -25,8 +24,8 @@ def decompressed(stream: IO[bytes], name: str) -> Iterator[IO[bytes]]:
     else:
         magic = stream.read(6)
         stream.seek(0)
-    module = next((reader for start, reader in _MODULES.items() if magic.startswith(start)), None)
-    if magic.startswith(_ZSTD):
+    module = compression(magic, name)
+    if module == "zstd":
         with _unzstd(stream, name) as content:
             yield content
     elif module is None:
@@ -80,8 +79,15 @@ def read_limited(stream: IO[bytes], limit: int, name: str) -> bytes:
     return b"".join(chunks(stream, limit, name))
 
 
-def read_file(path: str, limit: int) -> bytes:
+@contextmanager
+def opened(path: str) -> Iterator[IO[bytes]]:
+    """A file to read. A failure is an error that names it."""
     with os_errors("read", path), open(path, "rb") as stream:
+        yield stream
+
+
+def read_file(path: str, limit: int) -> bytes:
+    with opened(path) as stream:
         return read_limited(stream, limit, path)
 
 
@@ -90,18 +96,9 @@ def unpack(data: bytes, limit: int, name: str) -> bytes:
         return read_limited(content, limit, name)
 
 
-def pack_for(path: str, data: bytes) -> bytes:
-    """Compress `data` if the name of the file asks for it."""
-    return repack(data, None, path)
-
-
-def is_compressed(stored: bytes | None, path: str) -> bool:
-    return bool(_compression(stored, path))
-
-
 def repack(data: bytes, stored: bytes | None, path: str) -> bytes:
     """Compress `data` as the file's `stored` bytes were or, for a new file, as its name asks."""
-    module = _compression(stored, path)
+    module = compression(stored, path)
     if module != "zstd":
         return bytes(import_module(module).compress(data)) if module else data
     done = programs.run(["unzstd", "--compress", "--stdout"], data)
@@ -110,8 +107,8 @@ def repack(data: bytes, stored: bytes | None, path: str) -> bytes:
     return done.stdout
 
 
-def _compression(stored: bytes | None, path: str) -> str | None:
+def compression(stored: bytes | None, path: str) -> str | None:
+    """The module that reads the `stored` bytes or, for a new file, that its name asks for."""
     if stored is None:
         return _SUFFIXES.get(os.path.splitext(path)[1])
-    magics = {**_MODULES, _ZSTD: "zstd"}
-    return next((module for magic, module in magics.items() if stored.startswith(magic)), None)
+    return next((module for magic, module in _MODULES.items() if stored.startswith(magic)), None)

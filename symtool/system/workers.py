@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing import parent_process
 from typing import Generic, TypeVar
@@ -29,14 +29,11 @@ def results(
 ) -> Iterator[Iterator[_Result]]:
     """In the order of the items. Work that is not done when the block ends is dropped."""
     job = partial(_job, function)
-    if jobs < 2 or len(items) < 2:
-        yield _counted(map(job, items), len(items), on_progress)
-        return
-    try:
-        pool = ProcessPoolExecutor(min(jobs, len(items)), initializer=_start_worker)
-    except (OSError, NotImplementedError):
+    pool = None
+    if jobs > 1 and len(items) > 1:
         # A pool needs /dev/shm, which some build chroots lack.
-        pool = None
+        with suppress(OSError, NotImplementedError):
+            pool = ProcessPoolExecutor(min(jobs, len(items)), initializer=_start_worker)
     if pool is None:
         yield _counted(map(job, items), len(items), on_progress)
         return

@@ -49,7 +49,7 @@ def unified_diff(old: str, new: str, old_label: str, new_label: str, context: in
 
 def _file_patches(changed: Sequence[Rewrite]) -> Iterator[str]:
     for document, text, path in changed:
-        if document.is_packed or streams.is_compressed(document.stored, path):
+        if document.is_packed or streams.compression(document.stored, path):
             raise SymtoolError("a patch cannot change a compressed or packed file", path)
         if path != document.path:
             yield unified_diff(document.text, "", _label("a", document.path), "/dev/null")
