@@ -13,13 +13,13 @@ from symtool.project import grouping, pairing, served
 from symtool.project.options import Builds, File, Options, Path, Progress
 from symtool.project.project import Project
 from symtool.reader.entry import Place, TemplateEntry
-from symtool.reader.lines import CPP, Spec, drop_tags, has_tag
+from symtool.reader.lines import Spec, demangled_line, has_tag, mangled_line
 from symtool.reader.template import Section
 from symtool.reconciler.edits import Edits
 from symtool.reconciler.matching.matcher import Matcher
 from symtool.reconciler.matching.view import by_entry
 from symtool.reconciler.proposals import archtags
-from symtool.reconciler.proposals.items import can_be_demangled, quote_for
+from symtool.reconciler.proposals.items import can_be_demangled
 from symtool.results import Update
 from symtool.system.errors import SymtoolError
 from symtool.system.text import counted
@@ -111,7 +111,7 @@ def _demangled(section: Section, libraries: Libraries, demangler: Demangler) -> 
             and not (may_hide_variants and _HAS_VARIANTS.search(first.name))
             and not any(_is_contradicted(entry, libraries) for entry in group)
         )
-        spec = first.spec._replace(name=name, tags=(*CPP, *first.spec.tags), quote=quote_for(name))
+        spec = demangled_line(first.spec, name)
         yield from _as_one(group, (spec,) if is_safe else None)
 
 
@@ -145,16 +145,14 @@ def _mangled(section: Section, libraries: Libraries, demangler: Demangler) -> Re
             continue
         specs = []
         for symbol in symbols:
-            spec = entry.spec._replace(
-                name=symbol, tags=drop_tags(entry.spec.tags, "c++"), quote=""
-            )
+            spec = mangled_line(entry.spec, symbol)
             present = frozenset(arch for arch in matched if symbol in matched[arch])
             if len(present) < len(matched):
                 tags = archtags.describe(present, frozenset(matches) - present)
                 spec = archtags.retagged(spec, entry.inherited, tags)
             specs.append(spec)
         # Tags that fit the builds may leave out an architecture that nobody has built.
-        lines = [TemplateEntry(spec, *entry.place, entry.inherited) for spec in specs]
+        lines = [entry.replaced_by(spec) for spec in specs]
         ports = filter(entry.applies, architecture.PORTS)
         is_whole = all(any(line.applies(arch) for line in lines) for arch in ports)
         yield from _as_one(group[::-1], tuple(specs) if is_whole else None)

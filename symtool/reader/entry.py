@@ -67,6 +67,10 @@ class TemplateEntry:
             return spec
         return spec._replace(name=spec.name if spec.tags else self.name, tags=self.tags)
 
+    def replaced_by(self, spec: Spec) -> "TemplateEntry":
+        """The entry that another line would be in its place."""
+        return TemplateEntry(spec, self.document, self.row, self.inherited)
+
     def has(self, tag: str) -> bool:
         return has_tag(self.tags, tag)
 
@@ -101,6 +105,11 @@ def applies(tags: Tags, arch: str) -> bool:
 
 def arch_tags(tags: Tags) -> Tags:
     return tuple(tag for tag in tags if tag[0] in ARCH_TAGS)
+
+
+def listed_architectures(tags: Tags) -> list[str]:
+    """The words of the arch= tag, as written."""
+    return architecture.split_list(dict(tags).get("arch") or "")
 
 
 def above_version(entries: Iterable[TemplateEntry], current: str) -> list[TemplateEntry]:

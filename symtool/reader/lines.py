@@ -96,3 +96,12 @@ def merge_tags(tags: Tags, overrides: Tags) -> Tags:
 
 def drop_tags(tags: Tags, *names: str) -> Tags:
     return tuple(tag for tag in tags if tag[0] not in names)
+
+
+def demangled_line(spec: Spec, name: str) -> Spec:
+    quote = "'" if '"' in name else '"'
+    return spec._replace(name=name, tags=merge_tags(CPP, spec.tags), quote=quote)
+
+
+def mangled_line(spec: Spec, symbol: str) -> Spec:
+    return spec._replace(name=symbol, tags=drop_tags(spec.tags, "c++"), quote="")

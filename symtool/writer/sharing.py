@@ -62,9 +62,7 @@ def _overrides(
         # It gets the override through the other file that it includes.
         if not roots.isdisjoint(template.documents[1:]):
             continue
-        new = [
-            TemplateEntry(s, *entry.place, entry.inherited) for s in lines if isinstance(s, Spec)
-        ]
+        new = [entry.replaced_by(s) for s in lines if isinstance(s, Spec)]
         if all((other.kind, other.name) != (entry.kind, entry.name) for other in new):
             yield template, soname, entry.flattened._replace(missing=version)
         yield from ((template, soname, other.flattened) for other in new)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from symtool.cxx import names as cxx_names
 from symtool.model.architecture import Arches
 from symtool.reader.entry import ARCH_TAGS, UNPREDICTABLE, TemplateEntry, arch_tags
-from symtool.reader.lines import Spec, drop_tags
+from symtool.reader.lines import Spec, demangled_line, drop_tags
 from symtool.reconciler.prediction import spellings, widening
 from symtool.reconciler.prediction.expectation import Expectation
 from symtool.reconciler.prediction.library import PredictedLibrary
@@ -29,7 +29,7 @@ def propose_for_other_files(library: PredictedLibrary, entry: TemplateEntry) -> 
         for name, arches in names.items():
             spec = Spec(name, minver, (*tags[name], *kept, marks.unbuilt(minver, context.release)))
             if as_cpp and not name.startswith("_Z"):
-                spec = spellings.demangled_line(spec, name)
+                spec = demangled_line(spec, name)
             _insert(library, targets, spec, arches, f"as {entry.name} is new")
 
 
@@ -78,7 +78,7 @@ def _add_optional(
                 tags = () if targets[0].is_architecture_specific else tags
                 spec = Spec(symbol, context.release.minver, (*tags, tag))
                 if as_cpp and can_be_demangled(symbol, name := context.demangler(symbol)):
-                    spec = spellings.demangled_line(spec, name)
+                    spec = demangled_line(spec, name)
                 _insert(library, targets, spec, arches, note)
 
 

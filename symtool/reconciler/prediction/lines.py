@@ -8,7 +8,7 @@ from symtool.model import architecture
 from symtool.model.architecture import Arches
 from symtool.model.changes import ChangeKind
 from symtool.reader.entry import TemplateEntry, applies, arch_tags
-from symtool.reader.lines import Spec, Tags, merge_tags
+from symtool.reader.lines import Spec, Tags, demangled_line, merge_tags
 from symtool.reconciler.prediction import spellings
 from symtool.reconciler.prediction.library import PredictedLibrary
 from symtool.reconciler.proposals import archtags, marks
@@ -143,7 +143,7 @@ class LineProposal:
         is_absent = any(target.names[e] is None for target in self._known for e in self._exports)
         if is_absent and self._seen and not entry.is_optional:
             spec = spec._replace(tags=merge_tags(spec.tags, (marks.ABSENCE,)))
-        return (spellings.demangled_line(spec, self._name) if self._is_respelled else spec), tags
+        return (demangled_line(spec, self._name) if self._is_respelled else spec), tags
 
     def _fold_into_subst(self, twins_on: dict[str, Arches], is_old: bool) -> bool:
         """Make one (subst) line of them all, where that is wanted and placeholders can."""

@@ -8,11 +8,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from symtool.cxx import twins
-from symtool.model import architecture
 from symtool.model.architecture import Arches
 from symtool.model.changes import Change, UpdateOptions
 from symtool.model.prediction import Prediction
-from symtool.reader.entry import Place, TemplateEntry, arch_tags
+from symtool.reader.entry import Place, TemplateEntry, arch_tags, listed_architectures
 from symtool.reader.template import Template
 from symtool.reconciler.prediction import additions, removals, widening
 from symtool.reconciler.prediction.expectation import Expectation, Reader
@@ -120,7 +119,7 @@ def _was_seen_there(library: PredictedLibrary, entry: TemplateEntry, arch: str) 
     """Whether a line of this very release lists the architecture, as a real build's would."""
     if library.is_old(entry) or marks.is_predicted(entry):
         return False
-    return arch in architecture.split_list(dict(entry.tags).get("arch") or "")
+    return arch in listed_architectures(entry.tags)
 
 
 def _never_built(library: PredictedLibrary, lines: list[_Line]) -> Iterator[tuple[Place, Arches]]:

@@ -8,7 +8,7 @@ from symtool.cxx import twins
 from symtool.model import architecture, distribution
 from symtool.model.changes import Change
 from symtool.model.names import without_node
-from symtool.reader.entry import TemplateEntry, arch_tags
+from symtool.reader.entry import TemplateEntry, arch_tags, listed_architectures
 from symtool.reader.lines import Spec
 from symtool.reconciler.interface.declarations import Declarations
 from symtool.reconciler.prediction.library import PredictedLibrary
@@ -151,7 +151,7 @@ class _Removal:
         entry, context = self._entry, self._context
         if marks.is_unbuilt(entry) or self._library.is_architecture_specific(entry):
             return True
-        named = architecture.split_list(dict(entry.tags).get("arch") or "")
+        named = listed_architectures(entry.tags)
         released = distribution.released_architectures(context.release.distribution)
         ports = {*filter(entry.applies, released), *filter(architecture.traits, named)}
         is_twin = bool(self.cause and self.cause.demangled != self._demangled)

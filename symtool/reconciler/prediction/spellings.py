@@ -8,11 +8,11 @@ from symtool.cxx import twins
 from symtool.cxx.demangle import Demangler
 from symtool.model.architecture import Arches
 from symtool.reader.entry import ARCH_TAGS, TemplateEntry
-from symtool.reader.lines import CPP, Spec, Tags, drop_tags, merge_tags
+from symtool.reader.lines import Spec, Tags, demangled_line, drop_tags
 from symtool.reconciler.prediction.expectation import Expectation
 from symtool.reconciler.proposals import archtags, marks
 from symtool.reconciler.proposals.context import Context, Release
-from symtool.reconciler.proposals.items import can_be_demangled, quote_for
+from symtool.reconciler.proposals.items import can_be_demangled
 
 
 def spelled_on(
@@ -38,10 +38,6 @@ def twin_of(
     spec = archtags.retagged(spec, entry.inherited, tags)
     spec = spec._replace(tags=(*spec.tags, *kept, marks.unbuilt(minver, release)))
     return demangled_line(spec, name) if as_cpp and not name.startswith("_Z") else spec
-
-
-def demangled_line(spec: Spec, name: str) -> Spec:
-    return spec._replace(name=name, tags=merge_tags(CPP, spec.tags), quote=quote_for(name))
 
 
 def tags_for(names: Mapping[str, Arches], known: Arches, context: Context) -> dict[str, Tags]:

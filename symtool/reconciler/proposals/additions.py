@@ -4,7 +4,7 @@ from symtool.cxx import twins
 from symtool.model import architecture, version
 from symtool.model.architecture import Arches
 from symtool.model.changes import ChangeKind
-from symtool.reader.entry import TemplateEntry, applies
+from symtool.reader.entry import TemplateEntry, applies, listed_architectures
 from symtool.reader.lines import Spec, Tags
 from symtool.reconciler.interface import kept
 from symtool.reconciler.interface.classify import Judgement
@@ -92,7 +92,7 @@ def _spelled_otherwise(item: Item) -> Arches:
     """The unbuilt architectures that the file names for another spelling of the function."""
     others = (*item.succeeded, *(twin.entry for twin in item.twins if twin.entry))
     seen = (entry for entry in others if not entry.spec.missing and not marks.is_unbuilt(entry))
-    lists = (architecture.split_list(dict(entry.tags).get("arch") or "") for entry in seen)
+    lists = (listed_architectures(entry.tags) for entry in seen)
     return frozenset(a for names in lists for a in names if a in architecture.PORTS) - item.given
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from symtool.model import architecture
 from symtool.model.architecture import Arches
-from symtool.reader.entry import ARCH_TAGS, applies, arch_tags
+from symtool.reader.entry import ARCH_TAGS, applies, arch_tags, listed_architectures
 from symtool.reader.lines import Spec, Tags, drop_tags, merge_tags
 
 _GENERAL: tuple[Tags, ...] = (
@@ -33,7 +33,7 @@ def excluding(absent: Set[str]) -> Tags:
 @lru_cache(maxsize=4096)
 def adjust(tags: Tags, gained: Arches, lost: Arches) -> Tags | None:
     """Change `tags` for these architectures and no others. None if none would be left."""
-    listed = architecture.split_list(dict(tags).get("arch") or "")
+    listed = listed_architectures(tags)
     named = {name.removeprefix("!") for name in listed}
     known = {*architecture.PORTS, *filter(architecture.traits, named), *gained, *lost}
     present = frozenset({arch for arch in known if applies(tags, arch)} - lost | gained)

@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 
 from symtool.cxx.demangle import spaced
-from symtool.model import architecture
 from symtool.model.architecture import Arches
-from symtool.reader.entry import TemplateEntry
-from symtool.reader.lines import CPP, Spec, Tags, merge_tags
+from symtool.reader.entry import TemplateEntry, listed_architectures
+from symtool.reader.lines import CPP, Spec, Tags, demangled_line, merge_tags
 from symtool.reconciler.matching.view import View
 
 NOWHERE: Arches = frozenset()
@@ -70,17 +69,14 @@ class Item:
         assert self.entry
         if self.view.is_architecture_specific and self.entry.document is self.view.template.root:
             return arch == self.view.arch
-        return arch in architecture.split_list(dict(self.entry.tags).get("arch") or "")
+        return arch in listed_architectures(self.entry.tags)
 
     def respelled(self, spec: Spec) -> Spec:
         if not self.spelling:
             return spec
-        quote = quote_for(self.name) if self.spelling == CPP else ""
-        return spec._replace(name=self.name, tags=merge_tags(self.spelling, spec.tags), quote=quote)
-
-
-def quote_for(name: str) -> str:
-    return "'" if '"' in name else '"'
+        if self.spelling == CPP:
+            return demangled_line(spec, self.name)
+        return spec._replace(name=self.name, tags=merge_tags(self.spelling, spec.tags), quote="")
 
 
 def can_be_demangled(symbol: str, demangled: str) -> bool:

@@ -109,9 +109,7 @@ def _follow_symver(
         _move(context, last, lines[0], lost[last], next(iter(nodes)))
     else:
         for line in lines:
-            context.insert(
-                lost[last].view, TemplateEntry(line, *last.place, last.inherited).flattened
-            )
+            context.insert(lost[last].view, last.replaced_by(line).flattened)
 
 
 def _symver_line(context: Context, last: TemplateEntry, node: str, items: Sequence[Item]) -> Spec:
@@ -167,7 +165,7 @@ def _move_listed(
             _move(context, entry, line, lost.get(entry), node)
             yield from [lost[entry]] if entry in lost else ()
         else:
-            context.insert(view, TemplateEntry(line, *entry.place, entry.inherited).flattened)
+            context.insert(view, entry.replaced_by(line).flattened)
         yield from [item] if item else ()
         for symbol, arches in item.symbols.items() if item else [(line.name, present)]:
             context.report("added", symbol, arches, minver, file=view.template.path)

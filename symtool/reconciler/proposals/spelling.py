@@ -7,12 +7,10 @@ from symtool.cxx import names, subst
 from symtool.model import dpkg
 from symtool.model.names import node_of
 from symtool.reader.entry import Place, TemplateEntry
-from symtool.reader.lines import Spec, drop_tags, has_tag
+from symtool.reader.lines import Spec, has_tag, mangled_line
 from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals.context import Context
 
-# These hold offsets, which differ between architectures where the demangled name does not.
-_WITH_OFFSETS = (*names.THUNK_PREFIXES, "_ZTC")
 _CAUSE = f"dpkg misses its (c++) line: '>>' became '> >' in {dpkg.SPACED_BRACKETS}"
 
 
@@ -25,14 +23,13 @@ def propose(context: Context) -> None:
         entry = seen[0][1]
         exports = {tuple(sorted(view.misspelled[line])) for view, line in seen}
         symbols = min(exports)
-        is_portable = len(exports) == 1 and not symbols[0].startswith(_WITH_OFFSETS)
+        is_portable = len(exports) == 1 and not symbols[0].startswith(names.THUNK_PREFIXES)
         cause = _CAUSE
         if entry.kind == "symver":
             specs, form = [entry.spec._replace(name=node_of(entry.name))], "the node's name"
             cause = "dpkg misses its (symver) line, which names a symbol"
         elif is_portable and not entry.has("subst") and not has_tag(entry.inherited, "c++"):
-            tags = drop_tags(entry.spec.tags, "c++")
-            specs = [entry.spec._replace(name=name, tags=tags, quote="") for name in symbols]
+            specs = [mangled_line(entry.spec, name) for name in symbols]
             form = "the mangled name"
         else:
             specs, form = [_either_spacing(entry)], "a regex"
