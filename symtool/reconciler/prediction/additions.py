@@ -114,7 +114,4 @@ def _insert(
         library.rewrite(line, wider._replace(minver=spec.minver), ())
     else:
         return
-    file = targets[0].template.path
-    library.report(
-        "added", spec.name, arches, spec.minver, notes=[note], file=file, predicted_on=arches
-    )
+    library.report("added", spec.name, arches, spec.minver, note, file=targets[0].template.path)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
 
 from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
@@ -17,12 +16,8 @@ from symtool.reconciler.matching.matcher import Matcher
 from symtool.reconciler.proposals import marks
 from symtool.reconciler.proposals.context import Context
 
-
-class Reader(NamedTuple):
-    """The file that a target reads. `is_architecture_specific`: no other architecture does."""
-
-    template: Template
-    is_architecture_specific: bool
+# The file that a target reads, and whether no other architecture does.
+Reader = tuple[Template, bool]
 
 
 class Expectation:

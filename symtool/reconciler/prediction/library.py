@@ -29,6 +29,7 @@ class PredictedLibrary:
         self.context = context
         self.prediction = prediction
         self.targets = targets
+        self.arches = frozenset(target.arch for target in targets)
         self.earlier = earlier
         self.previous = previous
         # The lines that this pass has written or edited.
@@ -145,19 +146,11 @@ class PredictedLibrary:
         self.context.proposals.edits.inserted.append((target.template, self.context.soname, spec))
 
     def report(
-        self,
-        kind: ChangeKind,
-        symbol: str,
-        arches: Arches,
-        minver: str,
-        *,
-        predicted_on: Arches,
-        absent_on: Arches = frozenset(),
-        **details: Any,
+        self, kind: ChangeKind, symbol: str, arches: Arches, minver: str, note: str, **details: Any
     ) -> None:
-        details |= {"predicted_on": tuple(sorted(predicted_on))}
-        details |= {"absent_on": tuple(sorted(absent_on))}
-        self.context.report(kind, symbol, arches, minver, **details)
+        """For a change that is predicted on all of `arches`."""
+        on = tuple(sorted(arches))
+        self.context.report(kind, symbol, on, minver, notes=[note], predicted_on=on, **details)
 
     def _has_missing_twin(self, exports: Sequence[str]) -> bool:
         names = (

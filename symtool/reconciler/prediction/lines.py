@@ -1,6 +1,7 @@
 """Makes one line right for the targets: narrows it, and writes its twins beside it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
@@ -37,6 +38,8 @@ class LineProposal:
         self._name = demangled if self._is_respelled else entry.name
         self._as_cpp = self._is_respelled or entry.kind == "c++"
         self._seen, self._given = library.builds_of(entry)
+        # The architectures for which a build or the headers speak.
+        self._settled = self._given.union(target.arch for target in self._known)
 
     @property
     def is_predictable(self) -> bool:
@@ -122,13 +125,12 @@ class LineProposal:
     def _tags(self, twins_on: dict[str, Arches]) -> tuple[Spec | None, dict[str, Tags]]:
         """The line as it should be, or None if it holds nowhere; and its twins' tags."""
         entry, present = self._entry, self._present()
-        known = self._given.union(target.arch for target in self._known)
         names = {**self._spellings(), **twins_on, self._name: present}
         names = {name: arches for name, arches in names.items() if arches}
         if not self.is_predictable and not entry.is_optional:
             tags = {name: archtags.listing(arches) for name, arches in names.items()}
         else:
-            tags = spellings.tags_for(names, known, self._context)
+            tags = spellings.tags_for(names, self._settled, self._context)
         wanted = tags.get(self._name)
         if self._library.is_architecture_specific(entry):
             tags, wanted = dict.fromkeys(tags, ()), arch_tags(entry.tags) if present else None
@@ -180,15 +182,14 @@ class LineProposal:
         arches: Arches,
         notes: list[str],
         minver: str | None = None,
-        **details: object,
+        **details: Any,
     ) -> None:
         """`minver` is given for a line that does not exist yet."""
-        known = self._given.union(target.arch for target in self._known)
         is_listed = minver is None
         present = self._present() if is_listed else arches
-        absent = (known - present) | (self._lost if is_listed else NOWHERE)
+        absent = (self._settled - present) | (self._lost if is_listed else NOWHERE)
         predicted = ((self._lost or absent) if is_listed else arches) - self._given
-        self._library.report(
+        self._context.report(
             kind,
             symbol,
             arches - absent if kind == "arch" else arches,
@@ -197,7 +198,7 @@ class LineProposal:
             file=self._entry.place.file,
             judgement=self._judgement,
             notes=notes,
-            absent_on=absent,
-            predicted_on=predicted or frozenset(target.arch for target in self._targets),
+            absent_on=tuple(sorted(absent)),
+            predicted_on=tuple(sorted(predicted or {target.arch for target in self._targets})),
             **details,
         )

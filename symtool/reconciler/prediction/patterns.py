@@ -118,16 +118,8 @@ class Patterns:
             self._report(spec, "it cannot be predicted whether these are exported there")
 
     def _report(self, spec: Spec, note: str) -> None:
-        arches = frozenset(target.arch for target in self._library.targets)
-        self._library.report(
-            "arch",
-            spec.name,
-            arches,
-            spec.minver,
-            notes=[note],
-            judgement=_JUDGEMENT,
-            predicted_on=arches,
-        )
+        library = self._library
+        library.report("arch", spec.name, library.arches, spec.minver, note, judgement=_JUDGEMENT)
 
 
 def is_pattern(entry: TemplateEntry) -> bool:

@@ -12,7 +12,6 @@ from symtool.model.architecture import Arches
 from symtool.model.changes import Change, UpdateOptions
 from symtool.model.prediction import Prediction
 from symtool.reader.entry import Place, TemplateEntry, arch_tags, listed_architectures
-from symtool.reader.template import Template
 from symtool.reconciler.prediction import additions, removals, widening
 from symtool.reconciler.prediction.expectation import Expectation, Reader
 from symtool.reconciler.prediction.library import PredictedLibrary
@@ -38,7 +37,7 @@ class _Line(NamedTuple):
 def propose(
     comparison: Comparison,
     prediction: Prediction,
-    readers: Mapping[str, tuple[Template, bool]],
+    readers: Mapping[str, Reader],
     options: UpdateOptions,
     earlier: Sequence[Change],
 ) -> Proposals:
@@ -56,7 +55,7 @@ def propose(
             previous = PreviousRelease(context)
             predicted = previous.settled(TargetNames(context, prediction).predict())
             targets = [
-                Expectation(context, predicted, arch, Reader(*readers[arch]))
+                Expectation(context, predicted, arch, readers[arch])
                 for arch in prediction.targets
                 if arch in readers and soname in readers[arch][0].sections
             ]
@@ -127,8 +126,7 @@ def _never_built(library: PredictedLibrary, lines: list[_Line]) -> Iterator[tupl
     context = library.context
     old = [line for line in lines if library.is_old(line.entry)]
     retyped = [retyping for line in old for retyping in _retypings(library, line)]
-    arches = frozenset(target.arch for target in library.targets)
-    checked = replacements.checked_architectures(context, arches, retyped)
+    checked = replacements.checked_architectures(context, library.arches, retyped)
 
     def was_built(line: _Line, arch: str) -> bool:
         had = library.previous.had(arch, line.entry.name_on(arch))

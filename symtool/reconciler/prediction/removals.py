@@ -78,24 +78,20 @@ class _Removal:
         return is_still_declared or not any(target.declares(name) for target, name in names)
 
     def propose(self) -> None:
-        library, entry, cause, options = (
-            self._library,
-            self._entry,
-            self.cause,
-            self._context.options,
-        )
-        judgement = self._context.judge(cause.symbol if cause and cause.symbol else entry.name)
+        library, entry, cause = self._library, self._entry, self.cause
+        symbol = cause.symbol if cause and cause.symbol else entry.name
+        judgement = self._context.judge(symbol)
         never_existed = self._never_existed()
         is_required = not entry.is_optional or (marks.MAYBE in entry.tags and not never_existed)
         blocked = False
         if never_existed and not (cause and cause.blocked):
             library.rewrite(entry, None, ())
-        elif cause and options.marks(judgement.tag):
+        elif cause and self._context.options.marks(judgement.tag):
             if entry.is_optional:
                 return
             optional = (*entry.spec.tags, ("optional", judgement.tag))
             library.rewrite(entry, entry.spec._replace(tags=optional), ())
-        elif self._context.may_remove(cause.symbol if cause and cause.symbol else entry.name):
+        elif self._context.may_remove(symbol):
             library.rewrite(entry, self._retired(), ())
         elif not is_required:
             return
@@ -111,11 +107,10 @@ class _Removal:
             entry.name,
             arches,
             entry.spec.minver,
+            note,
             entry=entry,
             judgement=judgement,
-            notes=[note],
-            absent_on=arches,
-            predicted_on=arches,
+            absent_on=tuple(sorted(arches)),
             is_required=is_required,
             blocked=blocked,
         )

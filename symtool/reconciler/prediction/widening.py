@@ -55,8 +55,7 @@ def _widen(
             continue
         note = "the headers now declare it there" if was_absent else "the last release had it"
         kind: ChangeKind = "added" if was_absent else "arch"
-        file = entry.place.file
-        library.report(kind, name, gained, minver, notes=[note], file=file, predicted_on=gained)
+        library.report(kind, name, gained, minver, note, file=entry.place.file)
     is_settled = len(known) == len(readers) and all(t.names[e] for t in known for e in exports)
     if spec != entry.spec or twins:
         library.rewrite(entry, marks.removed(spec) if is_settled else spec, twins)
