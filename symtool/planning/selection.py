@@ -85,10 +85,9 @@ class Selection:
     def edit(self, selected: Selected, line: Spec, own_lines: Sequence[Spec] = ()) -> None:
         """Replace the line, and give some of a pattern's symbols lines of their own."""
         edits = Edits()
-        for place in (
-            selected.section.places_of(selected.entry) if line != selected.entry.spec else ()
-        ):
-            edits.replace(place, line)
+        if line != selected.entry.spec:
+            for place in selected.section.places_of(selected.entry):
+                edits.replace(place, line)
         soname = selected.section.soname
         edits.inserted += [
             (selected.template, soname, self._fitted(selected, s)) for s in own_lines
@@ -155,21 +154,15 @@ class Selection:
         assert entry
         if entry.is_symver_or_regex:
             covered = self._index.covered.get(entry.place, {})
-            return (
-                [frozenset(arch for arch in covered if hit.symbol in covered[arch])]
-                if covered
-                else []
-            )
+            having = frozenset(arch for arch in covered if hit.symbol in covered[arch])
+            return [having] if covered else []
         arches = frozenset(filter(entry.applies, self._architectures(hit.template)))
         # Maintainers often list both twins as optional, with no word on where each belongs.
         if entry.is_optional and arches >= _NARROW | _WIDE:
             return [_NARROW, _WIDE]
         # Their lists are seldom right for the ports.
-        return (
-            [arches.intersection(self._project.source.released_architectures) or arches]
-            if arches
-            else []
-        )
+        released = arches and arches.intersection(self._project.source.released_architectures)
+        return [released or arches] if arches else []
 
 
 def _is_listed(hit: Hit) -> bool:

@@ -85,14 +85,10 @@ def _narrowed(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[
         return [None] * len(queries)
     from symtool.reader.literals import candidates
 
-    by_list = [
-        iter(
-            candidates(
-                [source for _, source, tried_on in queries if tried_on == position], subjects
-            )
-        )
-        for position, subjects in enumerate(lists)
-    ]
+    by_list = []
+    for position, subjects in enumerate(lists):
+        regexes = [source for _, source, tried_on in queries if tried_on == position]
+        by_list.append(iter(candidates(regexes, subjects)))
     return [next(by_list[position]) for _, _, position in queries]
 
 

@@ -2,38 +2,38 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from symtool.reader.document import Document
 from symtool.reader.entry import Place, TemplateEntry
 from symtool.reader.lines import Line, Spec
 from symtool.reader.template import Template
 from symtool.reconciler.edits import Editor, Edits, conflict_at
+from symtool.writer.placement import Insertion
 from symtool.writer.served import Served
 
 
-class Replacements(NamedTuple):
-    in_place: dict[Place, tuple[Line, ...]]
-    # Lines for a template's own file that follow the shared line, and so shadow it.
-    overrides: list[tuple[Template, str, Spec]]
+def divide(
+    edits: Edits, served: Sequence[Served], version: str
+) -> tuple[dict[Place, tuple[Line, ...]], list[Insertion]]:
+    """The lines to replace, and those for a template's own file that shadow a shared line.
 
-
-def divide(edits: Edits, served: Sequence[Served], version: str) -> Replacements:
-    """`version` marks an entry as #MISSING: where it cannot be deleted."""
-    result = Replacements(dict(edits.replaced), [])
+    `version` marks an entry as #MISSING: where it cannot be deleted.
+    """
+    in_place = dict(edits.replaced)
+    overrides: list[Insertion] = []
     shared = _shared_entries(served, {place.document for place in edits.requested})
     for place, requests in edits.requested.items():
         readers = shared.get(place, {})
         if readers.keys() <= requests.keys() and len(set(requests.values())) == 1:
-            result.in_place[place] = next(iter(requests.values()))
+            in_place[place] = next(iter(requests.values()))
             continue
         for editor, lines in requests.items():
             entries = readers.get(editor, [])
             if entries and all(template.root is not place.document for template, _ in entries):
-                result.overrides.extend(_overrides(entries, editor[1], lines, version))
-            elif result.in_place.setdefault(place, lines) != lines:
+                overrides.extend(_overrides(entries, editor[1], lines, version))
+            elif in_place.setdefault(place, lines) != lines:
                 raise conflict_at(place)
-    return result
+    return in_place, overrides
 
 
 def _shared_entries(
@@ -53,7 +53,7 @@ def _overrides(
     soname: str,
     lines: Sequence[Line],
     version: str,
-) -> Iterator[tuple[Template, str, Spec]]:
+) -> Iterator[Insertion]:
     roots = {template.root for template, _ in readers}
     for template, entry in readers:
         # A regex has no name by which a later line could shadow it.

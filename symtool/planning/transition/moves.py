@@ -29,9 +29,7 @@ def find(
     """`owners` gives the name on a package's files, where that is not the package's own."""
     source = project.source
     built = {
-        package: {
-            library.soname for build in group for library in build.libraries if library.public
-        }
+        package: {lib.soname for build in group for lib in build.libraries if lib.public}
         for package, group in builds.items()
         if all(build.lists_exports for build in group)
     }

@@ -57,11 +57,8 @@ def owner_of(package: str, owners: Mapping[str, str], project: Project) -> str:
     """The package name that its files go by; "" for a file that is not in a debian/ folder."""
     if not project.template:
         return owners.get(package, package)
-    named = (
-        TemplateName.of(project.options.path or "")
-        if Source.around(project.options.path or "")
-        else None
-    )
+    file = project.options.path or ""
+    named = TemplateName.of(file) if Source.around(file) else None
     return (project.source.owner_of(named) if named and named.is_template else None) or ""
 
 

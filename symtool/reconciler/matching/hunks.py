@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, takewhile
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ class Locator:
         self._lost = lost
         self._sonames = sorted(matchers, key=encode)
         self._remaining = [soname for soname in self._sonames if soname not in lost]
-        self._sorted: dict[str, list[TemplateEntry]] = {}
+        self._entries = cache(lambda soname: sorted(matchers[soname].entries, key=_order))
 
     def library_of(
         self, hunk: Hunk, lines: Sequence[DiffLine], added: Sequence[TemplateEntry]
@@ -98,11 +98,6 @@ class Locator:
         before = bisect_left(entries, _order(line), key=_order)
         index = bisect_left(self._sonames, encode(soname), key=encode)
         return self._last_lines[index] - len(entries) + 1 + before
-
-    def _entries(self, soname: str) -> list[TemplateEntry]:
-        if soname not in self._sorted:
-            self._sorted[soname] = sorted(self._matchers[soname].entries, key=_order)
-        return self._sorted[soname]
 
     @cached_property
     def _last_lines(self) -> list[int]:

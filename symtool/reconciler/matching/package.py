@@ -1,7 +1,6 @@
 """One package's builds, each matched against its template once."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from symtool.cxx.demangle import Demangler
 from symtool.reader.template import Section
@@ -14,18 +13,16 @@ class Matching:
     def __init__(self, pairings: Sequence[Pairing]) -> None:
         self.pairings = sorted(pairings, key=lambda pairing: pairing.build.architecture)
         self.demangler = Demangler()
-        views: dict[str, list[View]] = defaultdict(list)
-        lost: dict[Section, list[Pairing]] = defaultdict(list)
+        # By SONAME, one for each architecture.
+        self.views: dict[str, list[View]] = {}
+        # The sections whose library is gone, each with the builds that lack it.
+        self.lost: dict[Section, list[Pairing]] = {}
         for pairing in self.pairings:
             by_soname, lost_sonames = look(pairing, self.demangler)
             for soname, view in by_soname.items():
-                views[soname].append(view)
+                self.views.setdefault(soname, []).append(view)
             for soname in sorted(lost_sonames):
-                lost[pairing.template.sections[soname]].append(pairing)
-        # By SONAME, one for each architecture.
-        self.views: Mapping[str, Sequence[View]] = dict(views)
-        # The sections whose library is gone, each with the builds that lack it.
-        self.lost: Mapping[Section, Sequence[Pairing]] = dict(lost)
+                self.lost.setdefault(pairing.template.sections[soname], []).append(pairing)
 
     @property
     def lost_sonames(self) -> set[str]:

@@ -73,10 +73,8 @@ class Outcome:
         new = set(observation.new) if earlier else ()
         for symbol, (pattern, spec) in earlier.items():
             is_here = symbol in observation.covered or symbol in new
-            self.unlisted[symbol] = (
-                pattern,
-                self._found(spec) if is_here else self._not_found(spec),
-            )
+            now = self._found(spec) if is_here else self._not_found(spec)
+            self.unlisted[symbol] = (pattern, now)
 
     def _found(self, spec: Spec, is_exact: bool = False) -> Spec:
         if spec.missing:
@@ -162,11 +160,8 @@ class Verdict:
 
     def reference(self) -> Mapping[str, Outcome]:
         """The template as it was read."""
-        outcomes = (self.outcomes.get(s) or self._untouched(s, ()) for s in self.sections)
-        return {
-            soname: Outcome(outcome.matcher, outcome.settled, self._version)
-            for soname, outcome in zip(self.sections, outcomes, strict=True)
-        }
+        outcomes = {s: self.outcomes.get(s) or self._untouched(s, ()) for s in self.sections}
+        return {s: Outcome(o.matcher, o.settled, self._version) for s, o in outcomes.items()}
 
     def _untouched(self, soname: str, files: Sequence[Library]) -> Outcome:
         section = self.sections.get(soname)

@@ -3,7 +3,6 @@
 from symtool.cxx import twins
 from symtool.model import architecture, version
 from symtool.model.architecture import Arches
-from symtool.model.changes import ChangeKind
 from symtool.reader.entry import TemplateEntry, applies, listed_architectures
 from symtool.reader.lines import Spec, Tags
 from symtool.reconciler.interface import kept
@@ -41,7 +40,18 @@ def propose(context: Context, items: list[Item]) -> None:
         if judgement.family:
             families.add((item.view.template, spec.name))
         if item.view.section:
-            _report(context, "arch" if sibling else "added", item, spec, judgements, note)
+            for symbol, arches in item.symbols.items():
+                context.report(
+                    "arch" if sibling else "added",
+                    symbol,
+                    arches,
+                    spec.minver,
+                    judgement=judgements[symbol],
+                    notes=[note],
+                    absent_on=tuple(sorted(item.given - arches)),
+                    file=item.view.template.path,
+                    twin=item.twin,
+                )
         if spec.tags == item.spelling and not item.view.is_architecture_specific:
             untagged.append(item.name)
     _warn_about_32_bit(context, untagged)
@@ -133,28 +143,6 @@ def _is_expected_on_host(context: Context, item: Item) -> bool:
         return context.release.host_architecture in item.spelled_on or bool(item.twins)
     tags = archtags.describe(item.present, item.given - item.present)
     return "arch" not in dict(tags) and applies(tags, context.release.host_architecture)
-
-
-def _report(
-    context: Context,
-    kind: ChangeKind,
-    item: Item,
-    spec: Spec,
-    judged: dict[str, Judgement],
-    note: str,
-) -> None:
-    for symbol, arches in item.symbols.items():
-        context.report(
-            kind,
-            symbol,
-            arches,
-            spec.minver,
-            judgement=judged[symbol],
-            notes=[note],
-            absent_on=tuple(sorted(item.given - arches)),
-            file=item.view.template.path,
-            twin=item.twin,
-        )
 
 
 def _warn_about_32_bit(context: Context, names: list[str]) -> None:

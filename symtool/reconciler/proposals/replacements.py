@@ -29,18 +29,11 @@ class Retyping(NamedTuple):
 
 
 class _Replacement(NamedTuple):
-    arch: str
     lost: Item
     entry: TemplateEntry
-    # Both demangled.
-    old: str
-    new: str
+    names: Retyping
     # None for a line that an earlier run added.
     successor: Item | None
-
-    @property
-    def is_time64(self) -> bool:
-        return twins.is_time64_change(self.old, self.new, self.arch)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -57,28 +50,25 @@ def link(context: Context, items: list[Item]) -> None:
             item.is_mispredicted = marks.never_existed(
                 item.entry, context.release, item in replaced
             )
-    for _, lost, entry, _, _, successor in replacements:
+    for lost, entry, _, successor in replacements:
         if lost.is_mispredicted and successor:
             successor.corrected += (entry,)
     retyped = [
-        replacement
-        for replacement in replacements
-        if not replacement.lost.is_mispredicted
-        and not cxx_names.is_thunk(replacement.old)
-        and context.release.predates(replacement.entry.spec.minver)
-        and twins.skeleton(replacement.old) == twins.skeleton(replacement.new)
+        r
+        for r in replacements
+        if not r.lost.is_mispredicted
+        and not cxx_names.is_thunk(r.names.old)
+        and context.release.predates(r.entry.spec.minver)
+        and twins.skeleton(r.names.old) == twins.skeleton(r.names.new)
     ]
-    checked = checked_architectures(
-        context, context.arches, [Retyping(r.arch, r.old, r.new) for r in retyped]
-    )
-    for replacement in retyped:
-        arch, lost, entry = replacement[:3]
+    checked = checked_architectures(context, context.arches, [r.names for r in retyped])
+    for lost, entry, (arch, old, new), successor in retyped:
         if lost.names(arch) or was_built_there(context, entry, arch, checked):
-            replacement.lost.is_retyped = True
-            replacement.lost.is_time64_change = replacement.is_time64
-            if replacement.successor and not replacement.successor.entry:
-                replacement.successor.is_retyped = True
-                replacement.successor.succeeded += (replacement.entry,)
+            lost.is_retyped = True
+            lost.is_time64_change = twins.is_time64_change(old, new, arch)
+            if successor and not successor.entry:
+                successor.is_retyped = True
+                successor.succeeded += (entry,)
 
 
 def _replacements(context: Context, items: list[Item]) -> Iterator[_Replacement]:
@@ -102,8 +92,8 @@ def _replacements(context: Context, items: list[Item]) -> Iterator[_Replacement]
             old = context.demangler(item.name)
             if item.entry and view.arch in item.lost and not item.entry.spec.missing:
                 for name in by_function.get(function_of(old), ()):
-                    new = context.demangler(name)
-                    yield _Replacement(view.arch, item, item.entry, old, new, gained.get(name))
+                    names = Retyping(view.arch, old, context.demangler(name))
+                    yield _Replacement(item, item.entry, names, gained.get(name))
 
 
 def checked_architectures(context: Context, arches: Arches, retyped: list[Retyping]) -> set[str]:
