@@ -9,13 +9,7 @@ from symtool.model.build import Build
 from symtool.planning import comparing, run
 from symtool.planning.inputs import NO_LIBRARY, Inputs, gathered
 from symtool.project import grouping, pairing
-from symtool.project.options import (
-    Builds,
-    File,
-    Options,
-    Path,
-    Progress,
-)
+from symtool.project.options import Builds, File, Options, Path, Progress
 from symtool.project.project import Project
 from symtool.reconciler.matching.view import Pairing
 from symtool.reconciler.proposals import history as releases

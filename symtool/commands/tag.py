@@ -8,13 +8,12 @@ from symtool.planning.selection import Selected, Selection
 from symtool.project.options import Builds, File, Options, Path, Progress, Words, flattened
 from symtool.project.project import Project
 from symtool.reader.entry import ARCH_TAG_VALUES, ARCH_TAGS
-from symtool.reader.lines import Spec, Tags, format_tags, merge_tags
+from symtool.reader.lines import Spec, Tag, Tags, format_tags, merge_tags
 from symtool.reconciler.proposals import raising
 from symtool.results import Update
 from symtool.system.errors import SymtoolError
 from symtool.system.text import excerpt
 
-Tag = tuple[str, str | None]
 _TAG = re.compile(r"([^\s()|=]+)(?:=([^()|=]+))?")
 # These say how the name on the line is read.
 _SPELLINGS = ("c++", "regex", "symver", "subst")

@@ -8,15 +8,7 @@ from symtool.planning import comparing, passes, run, sonames
 from symtool.planning.inputs import Inputs, gathered
 from symtool.planning.transition.reshaping import Reshaping
 from symtool.project import grouping
-from symtool.project.options import (
-    Builds,
-    File,
-    Options,
-    Path,
-    Paths,
-    Progress,
-    Words,
-)
+from symtool.project.options import Builds, File, Options, Path, Paths, Progress, Words
 from symtool.project.project import Project
 from symtool.reconciler.proposals import libraries
 from symtool.results import Update

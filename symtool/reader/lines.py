@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-Tags = tuple[tuple[str, str | None], ...]
+Tag = tuple[str, str | None]
+Tags = tuple[Tag, ...]
 CPP: Tags = (("c++", None),)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from symtool.cxx import names as cxx_names
 from symtool.model.architecture import Arches
 from symtool.reader.entry import ARCH_TAGS, UNPREDICTABLE, TemplateEntry, arch_tags
-from symtool.reader.lines import Spec, demangled_line, drop_tags
+from symtool.reader.lines import Spec, Tag, demangled_line, drop_tags
 from symtool.reconciler.prediction import spellings, widening
 from symtool.reconciler.prediction.expectation import Expectation
 from symtool.reconciler.prediction.library import PredictedLibrary
@@ -66,7 +66,7 @@ def _is_undefined(library: PredictedLibrary, symbol: str, arch: str) -> bool:
 
 
 def _add_optional(
-    library: PredictedLibrary, symbols: Mapping[str, Arches], tag: marks.Tag, note: str
+    library: PredictedLibrary, symbols: Mapping[str, Arches], tag: Tag, note: str
 ) -> None:
     context = library.context
     as_cpp = bool(symbols) and is_demangled_style(context, context.views[0])

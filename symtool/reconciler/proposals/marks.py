@@ -3,11 +3,9 @@
 from symtool.model import version
 from symtool.model.changes import UNKNOWN_VERSION
 from symtool.reader.entry import TemplateEntry, arch_tags
-from symtool.reader.lines import Spec, merge_tags
+from symtool.reader.lines import Spec, Tag, merge_tags
 from symtool.reconciler.proposals.context import Release
 from symtool.reconciler.proposals.items import Item
-
-Tag = tuple[str, str | None]
 
 # The name was built, and the headers say that the architectures which its tags exclude lack it.
 ABSENCE: Tag = ("predicted", "absence")
