@@ -22,6 +22,7 @@ from symtool.reconciler.proposals import archtags
 from symtool.reconciler.proposals.items import can_be_demangled
 from symtool.results import Update
 from symtool.system.errors import SymtoolError
+from symtool.system.groups import grouped
 from symtool.system.text import counted
 from symtool.writer.draft import Draft
 from symtool.writer.plan import Plan
@@ -100,10 +101,7 @@ def _demangled(section: Section, libraries: Libraries, demangler: Demangler) -> 
     # A (c++) line would take these over from the line or pattern that has them now.
     taken = {e.name for e in section.entries if e.kind == "c++"} | set(map(demangler, unlisted))
     may_hide_variants = not libraries and any(entry.is_symver_or_regex for entry in section.entries)
-    groups = defaultdict(list)
-    for entry in entries:
-        groups[demangler(entry.name)].append(entry)
-    for name, group in groups.items():
+    for name, group in grouped(entries, lambda entry: demangler(entry.name)).items():
         first = group[0]
         is_safe = (
             name not in taken
@@ -128,11 +126,8 @@ def _mangled(section: Section, libraries: Libraries, demangler: Demangler) -> Re
         arch: by_entry(Matcher(section, arch, demangler).observe(library.exports).covered)
         for arch, library in libraries.items()
     }
-    groups = defaultdict(list)
-    for entry in section.entries:
-        if entry.kind == "c++":
-            groups[entry.name].append(entry)
-    for group in groups.values():
+    patterns = (entry for entry in section.entries if entry.kind == "c++")
+    for group in grouped(patterns, lambda entry: entry.name).values():
         # Of lines with one name, the last is in force.
         entry = group[-1]
         matched = {arch: covers[entry] for arch, covers in matches.items() if entry in covers}

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 
 from symtool.model.build import Build
@@ -16,6 +15,7 @@ from symtool.reconciler.proposals import history as releases
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.results import Update
 from symtool.system.errors import SymtoolError
+from symtool.system.groups import grouped
 
 
 def history(
@@ -52,9 +52,7 @@ def history(
 
 
 def _one_per_release(builds: Sequence[Build]) -> list[Build]:
-    by_version = defaultdict(list)
-    for build in builds:
-        by_version[build.version].append(build)
+    by_version = grouped(builds, lambda build: build.version)
     return [build for same in by_version.values() for build in grouping.one_per_architecture(same)]
 
 

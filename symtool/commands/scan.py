@@ -1,6 +1,5 @@
 """scan: each library's exports, with their categories."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.interface.classify import Judgement
 from symtool.results import Result
 from symtool.scanner.scanning import ErrorHandler, reraise, scan_all
+from symtool.system.groups import grouped
 from symtool.system.text import encode
 
 
@@ -64,10 +64,9 @@ def classify(
 ) -> Classified:
     """What `symtool scan` shows: every export, and whether it is interface."""
     with gathered(Project(Options.of(locals()))) as inputs:
-        releases = defaultdict(list)
         for build in inputs.builds:
             build.require_exports()
-            releases[build.package, build.version].append(build)
+        releases = grouped(inputs.builds, lambda build: (build.package, build.version))
         listings = []
         for build in inputs.builds:
             same_release = releases[build.package, build.version]

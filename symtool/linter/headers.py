@@ -3,7 +3,6 @@
 import difflib
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from symtool.linter.base import Flaw, Subject, and_others
@@ -12,6 +11,7 @@ from symtool.project.makeshlibs import foreign_headers
 from symtool.project.source import Source
 from symtool.reader.deprecations import GROUP_FIELD, OLD_GROUP_FIELD
 from symtool.reader.lines import Alternative, Field, Header
+from symtool.system.groups import grouped
 from symtool.system.text import excerpt
 
 DEVELOPMENT_FIELDS = ("Build-Depends-Package", "Build-Depends-Packages")
@@ -37,10 +37,9 @@ def invalid_dependency_ids(subject: Subject) -> Iterator[Flaw]:
     for section in subject.template.sections.values():
         last = len(section.dependencies) - 1
         wrong = [e for e in section.entries if int(e.spec.dependency or 0) > last >= 0]
-        counts = Counter(entry.spec.dependency for entry in wrong)
-        for number, entry in {e.spec.dependency: e for e in reversed(wrong)}.items():
+        for number, uses in grouped(wrong, lambda entry: entry.spec.dependency).items():
             message = f"dependency id {number}, but {section.soname} has {last} '|' lines"
-            yield Flaw(message + and_others(counts[number]), entry.place)
+            yield Flaw(message + and_others(len(uses)), uses[0].place)
 
 
 def repeated_headers(subject: Subject) -> Iterator[Flaw]:

@@ -10,7 +10,7 @@ from symtool.cxx.demangle import spaced
 from symtool.linter.base import Flaw, Severity, Subject, and_others
 from symtool.model import architecture, dpkg
 from symtool.model.names import node_of
-from symtool.reader.deprecations import ALLOW_TAG, OLD_ALLOW_TAG, Deprecation, deprecations
+from symtool.reader.deprecations import ALLOW_TAG, OLD_ALLOW_TAG, deprecations
 from symtool.reader.entry import (
     ARCH_TAG_VALUES,
     ARCH_TAGS,
@@ -20,6 +20,7 @@ from symtool.reader.entry import (
     arch_tags,
 )
 from symtool.reader.lines import Bad, Comment, Include, Line, Spec
+from symtool.system.groups import grouped
 from symtool.system.text import excerpt
 
 _TAGS = (
@@ -42,10 +43,8 @@ def syntax_errors(subject: Subject) -> Iterator[Flaw]:
 
 def misread_whitespace(subject: Subject) -> Iterator[Flaw]:
     for document in subject.template.documents:
-        rows = defaultdict(list)
-        for row, misreading in document.dpkg_misreadings.items():
-            rows[misreading].append(row)
-        for misreading, misread in rows.items():
+        causes = document.dpkg_misreadings
+        for misreading, misread in grouped(causes, causes.__getitem__).items():
             good = (row for row in misread if not isinstance(document.lines[row], Bad))
             fix = {Place(document, row): (document.lines[row],) for row in good}
             message = f"stock dpkg-gensymbols misreads {misreading}{and_others(len(misread))}"
@@ -169,11 +168,8 @@ def _leaves_architectures_out(entry: TemplateEntry, earlier: TemplateEntry) -> b
 
 
 def deprecated_syntax(subject: Subject) -> Iterator[Flaw]:
-    alike: dict[str, list[Deprecation]] = defaultdict(list)
-    for document in subject.template.documents:
-        for old in deprecations(document):
-            alike[old.message].append(old)
-    for message, uses in alike.items():
+    found = (old for document in subject.template.documents for old in deprecations(document))
+    for message, uses in grouped(found, lambda old: old.message).items():
         fix = {old.place: (old.replacement,) for old in uses}
         severity: Severity | None = "error" if uses[0].is_dropped else None
         yield Flaw(message + and_others(len(uses)), uses[0].place, fix, severity)

@@ -1,7 +1,6 @@
 """Checks on minimum versions. None has a fix: only `symtool history` may lower a version."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from packaging.version import InvalidVersion, Version
@@ -9,15 +8,13 @@ from packaging.version import InvalidVersion, Version
 from symtool.linter.base import Flaw, Subject, and_others
 from symtool.model import version
 from symtool.reader.entry import Place, TemplateEntry, above_version
+from symtool.system.groups import grouped
 
 
 def _distinct(entries: Iterable[TemplateEntry]) -> Iterator[tuple[str, Place, str]]:
-    places = defaultdict(list)
-    for entry in entries:
-        if not entry.spec.missing:
-            places[entry.spec.minver].append(entry.place)
-    for minver, uses in places.items():
-        yield minver, uses[0], and_others(len(uses))
+    live = (entry for entry in entries if not entry.spec.missing)
+    for minver, uses in grouped(live, lambda entry: entry.spec.minver).items():
+        yield minver, uses[0].place, and_others(len(uses))
 
 
 def _uploads(subject: Subject) -> list[str]:

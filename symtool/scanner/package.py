@@ -2,13 +2,13 @@
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 
 from symtool.model.build import Build, Importer, Library, Shipped
 from symtool.scanner import control, elf, files
 from symtool.scanner.members import Member, members
 from symtool.system import limits, streams
+from symtool.system.groups import grouped
 from symtool.system.text import decode
 
 _INCLUDE_ROOT = re.compile(
@@ -74,9 +74,8 @@ def include_root(name: str) -> str:
 
 def one_per_soname(libraries: Iterable[Library]) -> tuple[Library, ...]:
     """A program may load any public copy, so only what all of them export can be relied on."""
-    copies = defaultdict(list)
-    for library in sorted(libraries, key=lambda library: not library.public):
-        copies[library.soname].append(library)
+    public_first = sorted(libraries, key=lambda library: not library.public)
+    copies = grouped(public_first, lambda library: library.soname)
     return tuple(_common_part(*copies[soname]) for soname in sorted(copies))
 
 

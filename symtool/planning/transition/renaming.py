@@ -18,6 +18,7 @@ from symtool.reader.lines import Alternative, Field, Header, Include, Line
 from symtool.reader.template import Template
 from symtool.reconciler.proposals import libraries
 from symtool.system.errors import SymtoolError
+from symtool.system.groups import grouped
 from symtool.system.text import shared_start
 from symtool.writer.served import Served
 
@@ -138,9 +139,7 @@ def _development_packages(templates: Sequence[Template], source: Source) -> dict
     named = {
         name for values in fields for text in values.values() for name in re.findall(PACKAGE, text)
     }
-    current = defaultdict(list)
-    for name in source.packages:
-        current[_without_version(name)].append(name)
+    current = grouped(source.packages, _without_version)
     gone = (name for name in named if name.endswith("-dev") and name not in source.packages)
     return {old: new[0] for old in gone if len(new := current[_without_version(old)]) == 1}
 

@@ -1,6 +1,5 @@
 """The one matcher. It records what is there; dpkg's verdict and the proposals interpret it."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from symtool.reader import regex
 from symtool.reader.entry import TemplateEntry
 from symtool.reader.section import Section, in_force
 from symtool.reconciler.matching.internal import internal_symbols, is_allowed
+from symtool.system.groups import grouped
 
 
 class Observation(NamedTuple):
@@ -113,11 +113,7 @@ class Matcher:
 
     @cached_property
     def _generic_by_name(self) -> Mapping[str, list[TemplateEntry]]:
-        entries = defaultdict(list)
-        for entry in self._generic:
-            if entry.applies(self.arch):
-                entries[entry.name].append(entry)
-        return entries
+        return grouped((e for e in self._generic if e.applies(self.arch)), lambda e: e.name)
 
     def _allows(self, symbol: str) -> bool:
         entry = self._named["exact"].get(symbol)

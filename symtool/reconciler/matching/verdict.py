@@ -1,6 +1,5 @@
 """dpkg-gensymbols' reading of the observations, blind spots included."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import filterfalse
 
@@ -13,6 +12,7 @@ from symtool.reader.section import Section
 from symtool.reader.template import Template
 from symtool.reconciler.matching.internal import internal_symbols
 from symtool.reconciler.matching.matcher import Matcher, Observation
+from symtool.system.groups import grouped
 
 
 class Outcome:
@@ -126,10 +126,7 @@ class Verdict:
         self._arch = arch
         self._version = version
         self.outcomes: dict[str, Outcome] = {}
-        copies = defaultdict(list)
-        for library in libraries:
-            copies[library.soname].append(library)
-        for soname, files in copies.items():
+        for soname, files in grouped(libraries, lambda library: library.soname).items():
             outcome = self.outcomes[soname] = self._untouched(soname, files)
             for index, library in enumerate(files):
                 # Meeting a file again, through a symlink, matters only to what changed last time.

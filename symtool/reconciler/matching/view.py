@@ -1,6 +1,5 @@
 """The result of matching one built library against its template."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from symtool.reader.template import Template
 from symtool.reconciler.matching.logged import LoggedDiff
 from symtool.reconciler.matching.matcher import Matcher, Observation
 from symtool.system.errors import SymtoolError
+from symtool.system.groups import grouped
 from symtool.system.text import excerpt
 
 
@@ -79,10 +79,7 @@ def _without_tolerance(seen: Observation) -> Observation:
 
 
 def by_entry(covered: Mapping[str, TemplateEntry]) -> dict[TemplateEntry, list[str]]:
-    symbols = defaultdict(list)
-    for symbol, entry in covered.items():
-        symbols[entry].append(symbol)
-    return dict(symbols)
+    return dict(grouped(covered, covered.__getitem__))
 
 
 def look(pairing: Pairing, demangler: Demangler) -> tuple[dict[str, View], set[str]]:

@@ -1,6 +1,5 @@
 """Predicted lines that stand beside no built one."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from symtool.cxx import names as cxx_names
@@ -13,6 +12,7 @@ from symtool.reconciler.prediction.library import PredictedLibrary
 from symtool.reconciler.proposals import archtags, marks
 from symtool.reconciler.proposals.gathering import is_demangled_style
 from symtool.reconciler.proposals.items import can_be_demangled
+from symtool.system.groups import grouped
 
 
 def propose_for_other_files(library: PredictedLibrary, entry: TemplateEntry) -> None:
@@ -83,10 +83,7 @@ def _add_optional(
 
 
 def _by_file(targets: Iterable[Expectation]) -> Iterable[list[Expectation]]:
-    by_file = defaultdict(list)
-    for target in targets:
-        by_file[target.template].append(target)
-    return by_file.values()
+    return grouped(targets, lambda target: target.template).values()
 
 
 def _insert(

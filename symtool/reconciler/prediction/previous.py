@@ -10,6 +10,7 @@ from symtool.model.architecture import Arches
 from symtool.model.prediction import LibraryPrediction
 from symtool.reconciler.proposals import marks
 from symtool.reconciler.proposals.context import Context
+from symtool.system.groups import grouped
 from symtool.system.text import shared_start
 
 
@@ -29,9 +30,8 @@ class PreviousRelease:
         # By target and skeleton, the exports that the built architectures did not have.
         self._others: dict[str, dict[str, list[str]]] = {}
         for arch, port in ports.items() if self._where_built else ():
-            self._others[arch] = defaultdict(list)
-            for export in sorted(port.exports.keys() - self._where_built):
-                self._others[arch][twins.skeleton(demangler(export))].append(export)
+            others = sorted(port.exports.keys() - self._where_built)
+            self._others[arch] = grouped(others, lambda export: twins.skeleton(demangler(export)))
 
     def had(self, arch: str, name: str) -> bool | None:
         """Whether it exported this mangled or demangled name there. None if that is not known."""

@@ -1,6 +1,5 @@
 """Carries what the real builds have lost over to the lines for the other architectures."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from symtool.cxx import names as cxx_names
@@ -14,14 +13,13 @@ from symtool.reconciler.interface.declarations import Declarations
 from symtool.reconciler.prediction.library import PredictedLibrary
 from symtool.reconciler.proposals import archtags, marks
 from symtool.reconciler.proposals.items import NOWHERE
+from symtool.system.groups import grouped
 
 
 def propose(library: PredictedLibrary) -> None:
     demangler = library.context.demangler
-    losses = defaultdict(list)
-    for change in library.earlier:
-        if change.kind == "removed" and change.demangled and change.line:
-            losses[twins.skeleton(change.demangled)].append(change)
+    removed = (c for c in library.earlier if c.kind == "removed" and c.demangled and c.line)
+    losses = grouped(removed, lambda change: twins.skeleton(change.demangled or ""))
     entries = list(_unbuilt_entries(library))
     demangler.learn(entry.name for entry in entries)
     in_doubt = {

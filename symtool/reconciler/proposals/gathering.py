@@ -1,6 +1,5 @@
 """Finds the lines that need a decision: those the builds contradict, and those they call for."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Set
 
 from symtool.cxx import names as cxx_names
@@ -13,6 +12,7 @@ from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals import marks, merging, replacements
 from symtool.reconciler.proposals.context import Context
 from symtool.reconciler.proposals.items import Item, can_be_demangled
+from symtool.system.groups import grouped
 
 _Losses = Mapping[View, Set[TemplateEntry]]
 
@@ -131,11 +131,8 @@ def _uncontradicted(
 
 
 def _new_lines(context: Context, is_merging: bool) -> Iterator[Item]:
-    by_template = defaultdict(list)
-    for view in context.views:
-        by_template[view.template].append(view)
     is_free = context.release.demangled_style is None
-    for views in by_template.values():
+    for views in grouped(context.views, lambda view: view.template).values():
         given = frozenset(view.arch for view in views)
         prefers_demangled = is_demangled_style(context, views[0])
         # A thunk's offset is the architecture's business, once there is more than one.
@@ -190,7 +187,4 @@ def _demangled_thunk_lines(context: Context, view: View) -> dict[str, list[Templ
         e for e in entries if e.kind == "exact" and e.name.startswith(cxx_names.THUNK_PREFIXES)
     ]
     context.demangler.learn(entry.name for entry in thunks)
-    lines = defaultdict(list)
-    for entry in thunks:
-        lines[context.demangler(entry.name)].append(entry)
-    return lines
+    return grouped(thunks, lambda entry: context.demangler(entry.name))

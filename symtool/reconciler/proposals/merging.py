@@ -10,6 +10,7 @@ from symtool.reader.lines import CPP, Tags
 from symtool.reconciler.proposals import marks
 from symtool.reconciler.proposals.context import Context
 from symtool.reconciler.proposals.items import Item
+from symtool.system.groups import grouped
 
 
 def is_foldable(entry: TemplateEntry) -> bool:
@@ -18,10 +19,8 @@ def is_foldable(entry: TemplateEntry) -> bool:
 
 def fold_thunks(context: Context, items: list[Item]) -> list[Item]:
     """Make one (c++) line of a thunk whose offset turns out to differ between architectures."""
-    old = defaultdict(list)
-    for item in items:
-        if item.entry and item.name.startswith(cxx_names.THUNK_PREFIXES):
-            old[item.view.template, context.demangler(item.name)].append(item)
+    thunks = (i for i in items if i.entry and i.name.startswith(cxx_names.THUNK_PREFIXES))
+    old = grouped(thunks, lambda item: (item.view.template, context.demangler(item.name)))
     gone = set()
     for new in items:
         lines = old.get((new.view.template, new.name), []) if new.spelling == CPP else []

@@ -11,6 +11,7 @@ from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals import archtags
 from symtool.reconciler.proposals.context import Context
 from symtool.reconciler.proposals.items import Item
+from symtool.system.groups import grouped
 from symtool.system.text import counted
 
 _PRIVATE = re.compile("private|internal", re.IGNORECASE)
@@ -52,10 +53,8 @@ def _node(entry: TemplateEntry) -> str:
 
 def _last_of(view: View, series: str, nodes: Mapping[str, object]) -> list[TemplateEntry]:
     """The lines of the series' newest node; none, if some line is for one of `nodes`."""
-    listed = defaultdict(list)
-    for entry in view.matcher.entries:
-        if entry.kind != "generic" and not entry.spec.missing:
-            listed[_node(entry)].append(entry)
+    live = (e for e in view.matcher.entries if e.kind != "generic" and not e.spec.missing)
+    listed = grouped(live, _node)
     earlier = [node for node in listed if node_series(node) == series]
     return (
         listed[max(earlier, key=_in_order)] if earlier and nodes.keys().isdisjoint(earlier) else []

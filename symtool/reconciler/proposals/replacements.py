@@ -4,7 +4,6 @@ The lost name may have been a wrong prediction, may never have been checked ther
 been released there. Only the last is an ABI break.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from symtool.reader.entry import TemplateEntry, arch_tags
 from symtool.reconciler.proposals import marks
 from symtool.reconciler.proposals.context import Context
 from symtool.reconciler.proposals.items import Item
+from symtool.system.groups import grouped
 
 
 class Retyping(NamedTuple):
@@ -85,9 +85,8 @@ def _replacements(context: Context, items: list[Item]) -> Iterator[_Replacement]
             if view.has(entry) and not context.release.predates(entry.spec.minver)
         ]
         context.demangler.learn(recent)
-        by_function = defaultdict(list)
-        for name in dict.fromkeys([*gained, *recent]):
-            by_function[function_of(context.demangler(name))].append(name)
+        candidates = dict.fromkeys([*gained, *recent])
+        by_function = grouped(candidates, lambda name: function_of(context.demangler(name)))
         for item in lost:
             old = context.demangler(item.name)
             if item.entry and view.arch in item.lost and not item.entry.spec.missing:

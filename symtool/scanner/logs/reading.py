@@ -10,6 +10,7 @@ from symtool.scanner.logs.diff import Diff
 from symtool.scanner.logs.messages import Messages
 from symtool.system import limits, streams
 from symtool.system.errors import SymtoolError
+from symtool.system.groups import grouped
 from symtool.system.text import decode_file
 
 _IDENTITY = rf"\(({PACKAGE})_([0-9][-+:.~0-9A-Za-z]{{0,255}})_([a-z0-9][a-z0-9-]{{0,40}})\)"
@@ -149,9 +150,7 @@ class _Log:
         latest: dict[tuple[str, str], list[Build]] = {}
         unfinished: dict[str, _Attempt] = {}
         for attempt in self._attempts:
-            checked: dict[tuple[str, str], list[Build]] = {}
-            for build in attempt.builds():
-                checked.setdefault((build.package, build.architecture), []).append(build)
+            checked = grouped(attempt.builds(), lambda build: (build.package, build.architecture))
             latest |= checked
             if checked:
                 unfinished.pop(attempt.arch, None)
