@@ -91,7 +91,8 @@ class Cache:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        self._cleanup.close()
+        self._path = ""
 
     def __getstate__(self) -> str:
         """A worker process uses the folder that this one holds."""
@@ -99,10 +100,6 @@ class Cache:
 
     def __setstate__(self, path: str) -> None:
         vars(self).update(vars(Cache()), _path=path)
-
-    def close(self) -> None:
-        self._cleanup.close()
-        self._path = ""
 
     def on_close(self, release: Callable[[], None]) -> None:
         self._cleanup.callback(release)

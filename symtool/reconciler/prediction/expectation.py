@@ -10,7 +10,7 @@ from symtool.cxx.demangle import spaced
 from symtool.model import architecture
 from symtool.model.names import without_node
 from symtool.model.prediction import LibraryPrediction
-from symtool.reader.entry import UNPREDICTABLE, Place, TemplateEntry
+from symtool.reader.entry import UNPREDICTABLE, TemplateEntry
 from symtool.reader.template import Template
 from symtool.reconciler.matching.matcher import Matcher
 from symtool.reconciler.proposals import marks
@@ -28,6 +28,7 @@ class Expectation:
         self.template, self.is_architecture_specific = reader
         self.section = self.template.sections[context.soname]
         self.matcher = Matcher(self.section, arch, context.demangler)
+        self.by_place = {entry.place: entry for entry in self.matcher.entries}
         self._context = context
         self._prediction = prediction
         # Each built export whose name is known here, with that name; None if it is absent.
@@ -35,10 +36,6 @@ class Expectation:
         # Each name that is expected here, with a built export that it stands for.
         self.sources = {name: export for export, name in self.names.items() if name}
         context.demangler.learn([*self.names, *self.sources])
-
-    @cached_property
-    def by_place(self) -> Mapping[Place, TemplateEntry]:
-        return {entry.place: entry for entry in self.matcher.entries}
 
     def expects(self, name: str) -> bool:
         """`name` is mangled or demangled. A thunk is expected only without its offset."""
