@@ -83,6 +83,12 @@ def test_c_functions_and_variables_are_proved(shop):
     assert_all("proved", shop, header, code, "plain table local shadowed opted", cxx=False)
 
 
+def test_a_function_of_one_architecture_is_proved_there(shop):
+    header, code = "#ifdef __arm__\nint tuned(void);\n#endif", "int tuned(void) { return 0; }"
+    assert_all("proved", shop, header, code, "tuned", cxx=False, arch="armhf")
+    assert_all("unknown", shop, header, code, "tuned", cxx=False)
+
+
 def test_a_header_is_included_through_its_umbrella(shop):
     part = "#ifndef INSIDE\n#error only demo.h\n#endif\nint inner(void);\n"
     header, code = '#define INSIDE\n#include "part.h"', "int inner(void) { return 0; }"

@@ -226,6 +226,8 @@ class Declarations:
     def headers_of(self, entity: Entity) -> list[str]:
         """Those that may declare it."""
         found = self._by_signature.get(entity.signature) or self._namesakes(entity)
+        if not found and (skipped := self.imports.prototype_of(entity)):
+            return [skipped.header]
         return list(dict.fromkeys(each.key.header for each in found))
 
     def is_own(self, entity: Entity) -> bool:
