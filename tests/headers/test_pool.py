@@ -82,7 +82,7 @@ def test_clang_ends_when_symtool_alone_is_killed_in_mid_parse(scratch, number):
     os.mkfifo(pipe := scratch / "pipe")
     script = f"""
 from symtool.scanner.headers import clang, job, pool
-blocked = job.Job('#include "{pipe}"', ("-x", "c"), {{}}, frozenset())
+blocked = job.Job('#include "{pipe}"', ("-x", "c", "-I{scratch}"), {{}}, frozenset())
 pool.Pool(clang.find().library, started=2).run(blocked, bool)
 """
     command = [sys.executable, "-c", script]
