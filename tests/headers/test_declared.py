@@ -389,8 +389,8 @@ class TestReading:
         from symtool.scanner.headers import clang
 
         monkeypatch.setattr(clang, "SECONDS", 1)
-        os.mkfifo("pipe")
-        write("include/a.h", f'#include "{os.path.abspath("pipe")}"\nint one(void);\n')
+        write("include/a.h", '#include "pipe"\nint one(void);\n')
+        os.mkfifo("include/pipe")
         update = api.init("symbols", shop.build("int one;"), headers="include", mark_private=True)
         assert any("did not finish" in warning for warning in update.warnings)
         assert "optional" not in update.diff()
@@ -398,7 +398,7 @@ class TestReading:
 
 def test_without_clang_commands_work_and_flags_name_the_package(shop):
     given, env = release(shop, HEADER, CODE, "1.0-1"), {"SYMTOOL_CLANG": ""}
-    result = symtool("init", "--verbose", "-f", "symbols", MARKS[0], *given, env=env, check=True)
+    result = symtool("init", "-f", "symbols", MARKS[0], "--verbose", *given, env=env, check=True)
     assert (result.out + result.err).count("package clang") == 1
     for flags in (
         ("init", "-f", "other", MARKS[1]),

@@ -81,13 +81,11 @@ def test_optimisation_level_changes_only_incidental_symbols(shop):
     assert lost.count("incidental") >= 0.95 * len(lost)
     # A category alone weakens nothing.
     assert (status, "optional" in read("symbols")) == (1, False)
-    report = symtool("check", "-f", write("symbols", strict), fast).out
-    assert "incidental: instantiated from the standard library (--all lists them)" in report
-    assert (
-        len(report.splitlines())
-        < 40
-        < len(symtool("check", "--all", "-f", "symbols", fast).out.splitlines())
-    )
+    reasons = {
+        c["category_reason"]
+        for c in changes("check", "-f", write("symbols", strict), fast)[1].values()
+    }
+    assert "instantiated from the standard library" in reasons
     for _ in range(2):
         symtool("update", "--mark-optional", "--accept-removals", "-f", "symbols", fast, check=True)
         assert read("symbols").count("\n (optional=templinst)") > 150

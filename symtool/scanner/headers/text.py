@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from symtool.system import limits, streams
-from symtool.system.text import decode
+from symtool.system.text import decode_file
 
 _CXX_SUFFIXES = (".hh", ".hp", ".hpp", ".hxx", ".h++")
 _SUFFIXES = (".h", *_CXX_SUFFIXES)
@@ -28,7 +28,7 @@ def read(path: str) -> str:
 
 def code_in(data: bytes) -> str:
     """Without comments and with continued lines joined, but with every other line in its place."""
-    text = decode(data).replace("\r\n", "\n").removeprefix("\ufeff")
+    text = decode_file(data).replace("\r\n", "\n")
     return _joined(_LITERAL_OR_COMMENT.sub(_without_comment, _joined(text)))
 
 
