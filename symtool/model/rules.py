@@ -441,6 +441,17 @@ _TABLE = (
         "- void foo_flush(void);\n+ int foo_flush(void);",
     ),
     Rule(
+        "version-passed",
+        "advice",
+        "function(s) that are given a new version",
+        "A macro or inline function hands the library a constant, such as the header's version, "
+        "that has a new value.",
+        "A new program passes the new value, which the previous release may refuse.",
+        "Run 'symtool update' to raise the function's minimum version.",
+        "- #define FOO_VERSION 1\n+ #define FOO_VERSION 2\n"
+        "  #define foo_init() foo_init_version(FOO_VERSION)",
+    ),
+    Rule(
         "symbol-added",
         "advice",
         "new symbol(s)",
