@@ -138,6 +138,10 @@ class Type:
         """Its scope and name, without template arguments."""
         return tuple(part.partition("<")[0] for part in (*self.scope, self.name))
 
+    def enumerator(self, name: str) -> str:
+        """One of its enumerators, as a program names it."""
+        return "::".join((*self.scope, *[self.name] * self.is_scoped, name))
+
     @property
     def length(self) -> int:
         count = 1

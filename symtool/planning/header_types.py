@@ -13,6 +13,7 @@ from symtool.model import types
 from symtool.model.build import Build
 from symtool.model.causes import TypeChanges
 from symtool.model.diagnostics import Diagnostics
+from symtool.model.interface import as_included
 from symtool.model.names import without_node
 from symtool.planning.upgrade import Upgrade, classes_of
 from symtool.reconciler.types.comparison import ChangedType
@@ -20,6 +21,8 @@ from symtool.reconciler.types.sources import HeaderComparison, Tables, has_all
 from symtool.reconciler.types.summary import summarise
 from symtool.scanner.headers import targets
 from symtool.scanner.headers.differences import unread_differences
+from symtool.scanner.headers.inline import InlineCode
+from symtool.scanner.headers.units import Reading
 from symtool.system.cache import digest
 from symtool.system.text import counted, some
 
@@ -45,6 +48,8 @@ class HeaderTypes:
         self._exported = cache(self._exported_by_both)
         self._symbols_digest = cache(self._digest_symbols)
         self._comparison = cache(self._compare)
+        self._code: dict[str, InlineCode] = {}
+        self._include_name = cache(self._name_as_included)
         self._are_same = cache(partial(self._old.is_same_as, self._new))
 
     def can_read(self, arch: str) -> bool:
@@ -94,7 +99,7 @@ class HeaderTypes:
     ) -> TypeChanges:
         """On its own architecture. `from_debug` is None without debug information."""
         if self._are_same(upgrade.arch):
-            return summarise((), from_debug or ())
+            return summarise((), from_debug or (), (), self._include_name)
         changes, limits = self._summary(upgrade, upgrade.arch, with_unreached, from_debug)
         if with_unreached and limits:
             said = some(list(dict.fromkeys(limits)), _LIMITS_SHOWN)
@@ -143,12 +148,15 @@ class HeaderTypes:
 
         def summary(arch: str, built: str) -> tuple[TypeChanges, Sequence[str]]:
             comparison = self._comparison(arch, built, is_only_source)
-            changes = comparison.summary(upgrade.by_name, with_unreached, from_debug or ())
+            changes = comparison.summary(
+                upgrade.by_name, with_unreached, self._include_name, from_debug or ()
+            )
             return changes, comparison.constants.limits
 
         if from_debug:
             return summary(arch, upgrade.arch)
-        asked = self._symbols_digest(upgrade), with_unreached, is_only_source
+        texts = [headers.on(arch).sources.digest for headers in (self._old, self._new)]
+        asked = self._symbols_digest(upgrade), texts, with_unreached, is_only_source
         return self._kept(summary, arch, upgrade.arch, by=asked)
 
     def _kept(self, function: Callable[..., _Value], *arches: str, by: object = None) -> _Value:
@@ -177,7 +185,22 @@ class HeaderTypes:
 
     def _compare(self, arch: str, built: str, is_only_source: bool) -> HeaderComparison:
         tables = self._tables(arch), self._tables(built)
-        return HeaderComparison(*tables, *self._exported(built), arch, is_only_source)
+        code = self._code_in(self._old.on(arch)), self._code_in(self._new.on(arch))
+        return HeaderComparison(*tables, code, *self._exported(built), arch, is_only_source)
+
+    def _code_in(self, reading: Reading) -> InlineCode:
+        """Architectures that share the headers share this too."""
+        texts = {reading.files.names[path]: code for path, code in reading.sources.texts.items()}
+        return self._code.setdefault(reading.sources.digest, InlineCode(texts))
+
+    def _name_as_included(self, file: str) -> str:
+        """Debug information has the paths of the build, of which only the last part counts."""
+        for headers in (self._new, self._old):
+            names = headers.on(headers.primary).files.names.values()
+            namesakes = [name for name in names if os.path.basename(name) == os.path.basename(file)]
+            if file in namesakes or (len(namesakes) == 1 and "/usr/include/" not in file):
+                return headers.include_name(file if file in namesakes else namesakes[0])
+        return as_included(file) if "/include/" in file else os.path.basename(file)
 
     def _exported_by_both(self, arch: str) -> tuple[set[str], dict[str, str]]:
         """The names, and the class of each vtable and typeinfo among them."""

@@ -30,6 +30,12 @@ class ChangedType(NamedTuple):
     def effect(self) -> Effect | None:
         return worst(difference.effect for difference in self.differences)
 
+    @property
+    def renumbered(self) -> list[str]:
+        """The enumerators that have another value."""
+        facts = (d.fact for d in self.differences if d.rule == "enumerator-changed")
+        return [self.pair.old.enumerator(str(name)) for _, name in facts]
+
 
 class TypeComparison:
     """Both tables are from one source."""

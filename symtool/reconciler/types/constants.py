@@ -1,6 +1,5 @@
 """Compares the numbers that macros and `const` variables compile into programs."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -108,7 +107,7 @@ class ConstantComparison:
             id=identify(_RULE, facts),
             subject=some([constant.name for constant in changed], 1),
             detail="; the header ".join([said, *self._edits(constants, first)]),
-            header=os.path.basename(first.file),
+            header=first.file,
             header_line=first.line,
             doubt=doubt,
             is_compiled_in=True,

@@ -1,7 +1,7 @@
 """Compares two releases as one source shows them: their debug information, or their headers."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 
 from symtool.model.causes import TypeChanges
 from symtool.model.types import Type, TypeTable
@@ -9,7 +9,9 @@ from symtool.reconciler.types.comparison import ChangedType, TypeComparison
 from symtool.reconciler.types.constants import ConstantComparison
 from symtool.reconciler.types.differences import Pair, found
 from symtool.reconciler.types.exposure import DebugExposures, Exposures, PublicHeaders
+from symtool.reconciler.types.handing import Handing, changed_constants
 from symtool.reconciler.types.summary import summarise
+from symtool.scanner.headers.inline import InlineCode
 
 Tables = tuple[TypeTable, TypeTable]
 
@@ -36,6 +38,7 @@ class HeaderComparison:
         self,
         tables: Tables,
         built: Tables,
+        code: tuple[InlineCode, InlineCode],
         names: Set[str],
         classes: Mapping[str, str],
         arch: str,
@@ -57,22 +60,31 @@ class HeaderComparison:
             if old[name] != new[name] and name.startswith("_Z") and roots[name] not in said
         )
         self.constants = ConstantComparison(*tables)
+        had = Handing(code[0], {name: pair.old for name, pair in roots.items()})
+        has = Handing(code[1], {name: pair.new for name, pair in roots.items()})
+        self._of_constants = [(c, had.receivers(c.names)) for c in self.constants.causes]
+        reported = {name for cause in self.constants.causes for name in cause.names}
+        reported.update(name for changed in self._changes for name in changed.renumbered)
+        self._of_constants += has.causes(changed_constants(tables, code, reported))
 
     def summary(
         self,
         symbols: Mapping[str, str],
         with_unreached: bool,
+        include_name: Callable[[str], str],
         from_debug: Iterable[ChangedType] = (),
     ) -> TypeChanges:
         """For one library, whose `symbols` are given by name."""
-        constants = self.constants.causes if with_unreached else ()
-        return summarise(self._reaching(symbols, with_unreached), from_debug, constants)
 
-    def _reaching(self, symbols: Mapping[str, str], with_unreached: bool) -> Iterator[ChangedType]:
-        for changed in self._changes:
-            reached = frozenset(symbols[name] for name in changed.symbols if name in symbols)
-            if reached or (with_unreached and not changed.symbols):
-                yield changed._replace(symbols=reached)
+        def own(names: Set[str]) -> frozenset[str]:
+            return frozenset(symbols[name] for name in names if name in symbols)
+
+        def is_its(names: Set[str]) -> bool:
+            return not symbols.keys().isdisjoint(names) if names else with_unreached
+
+        changes = [c._replace(symbols=own(c.symbols)) for c in self._changes if is_its(c.symbols)]
+        constants = [(cause, own(names)) for cause, names in self._of_constants if is_its(names)]
+        return summarise(changes, from_debug, constants, include_name)
 
 
 def has_all(old: TypeTable, new: TypeTable) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 
 from symtool.model.causes import EFFECTS, Cause, TypeChanges
@@ -33,23 +33,30 @@ class _Sighted:
 def summarise(
     from_headers: Iterable[ChangedType],
     from_debug_information: Iterable[ChangedType],
-    constants: Sequence[Cause] = (),
+    constants: Iterable[tuple[Cause, Set[str]]] = (),
+    include_name: Callable[[str], str] = os.path.basename,
 ) -> TypeChanges:
+    """`constants` come with the symbols that they reach."""
     groups: dict[object, list[tuple[Cause, _Sighted]]] = defaultdict(list)
     for sighted in _joined(from_headers, from_debug_information):
         cause, old = _cause(sighted), sighted.changed.pair.old
         # The instances of a template change together.
         is_instance = "<" in old.qualified and cause.effect != "extension"
         groups[old.path if is_instance else cause.id].append((cause, sighted))
-    by_symbol: dict[str, list[Cause]] = defaultdict(list)
-    unreached = list(constants)
+    reaching = list(constants)
     for group in groups.values():
         cause, sightings = _merged([cause for cause, _ in group]), [s for _, s in group]
         cause = replace(cause, former_ids=_former_ids(sightings))
         symbols = {symbol for s in sightings for view in s.views for symbol in view.symbols}
-        for symbol in symbols:
+        reaching.append((cause, symbols))
+    by_symbol: dict[str, list[Cause]] = defaultdict(list)
+    unreached = []
+    for cause, reached in reaching:
+        header = cause.header and include_name(cause.header)
+        cause = replace(cause, header=header)
+        for symbol in reached:
             by_symbol[symbol].append(cause)
-        if not symbols and cause.effect != "extension":
+        if not reached and cause.effect != "extension":
             unreached.append(replace(cause, is_compiled_in=True))
     return TypeChanges({s: tuple(causes) for s, causes in by_symbol.items()}, tuple(unreached))
 
@@ -100,7 +107,7 @@ def _cause(sighted: _Sighted) -> Cause:
         id=_id(sighted.changed),
         subject=callback_of(holder, new) if holder else subject(old),
         detail="; it ".join(filter(None, (edit, some(list(words), _DIFFERENCES_SHOWN)))),
-        header=os.path.basename(place.file) if place.file and place.line else None,
+        header=place.file if place.file and place.line else None,
         header_line=place.line or None,
         doubt=gravest.doubt if RULES[gravest.rule].outcome == "breaks" else "",
         is_compiled_in=is_compiled_in,
