@@ -43,6 +43,10 @@ C = {
         "#define F_READ 1\n#define F_WRITE {{2|8}}\n#define F_SYNC 4\nint f(int);",
         "int f(int flags) { return flags; }",
     ),
+    "version-passed": (
+        "#define VERSION {{1|2}}\n#define INIT f(VERSION)\nint f(int);",
+        "int f(int version) { return version; }",
+    ),
     "parameters-changed": function("int f({{int|double}} by)"),
     "parameters-reordered": function("int f({{int x, int y|int y, int x}})"),
     "array-parameter-grew": function("void f(char out[{{16|32}}])"),
