@@ -15,7 +15,7 @@ from symtool.model.interface import Declaration, joined
 from symtool.model.names import without_node
 from symtool.model.witness import Witness
 from symtool.reconciler.interface.access import Access
-from symtool.reconciler.interface.classifier import Release
+from symtool.reconciler.interface.classifier import ReleaseExports
 from symtool.scanner.headers import probing, text
 from symtool.scanner.headers.branches import Branches
 from symtool.scanner.headers.platforms import for_other_platforms
@@ -40,7 +40,7 @@ class Losses:
         self._demangler = Demangler(in_full=True)
         self._demangler.learn(symbols)
         self._entities = {symbol: names.entity(self._demangler(symbol)) for symbol in symbols}
-        self._release = Release(old.libraries, self._declarations, (), self._demangler)
+        self._release = ReleaseExports(old.libraries, self._declarations, (), self._demangler)
         self._mentions = cache(self._count_mentions)
 
     def witnesses(self) -> dict[str, Witness]:

@@ -111,7 +111,6 @@ class Headers:
         # Where types are compared, the verdict names those that matter.
         if interface.unread and not self._setting.with_types:
             self._warn_about(interface.unread)
-        self._skip_stand_ins()
         probe = cache(partial(probing.carried, primary))
         return Declarations(interface, probe, cache(self.include_name))
 
@@ -150,13 +149,6 @@ class Headers:
         demangled = Demangler().learn(self._setting.exports)
         exports = sorted(demangled.get(symbol, symbol) for symbol in self._setting.exports)
         return self._setting.clang.store.kept(partial(_names_in, exports), "exports", exports)
-
-    def _skip_stand_ins(self) -> None:
-        paths = {path for parse in self.on(self.primary).parses for path in parse.files}
-        for root, package in self._installations[self.primary].stand_ins.items():
-            if self._setting.with_types and any(path.startswith(f"{root}/") for path in paths):
-                reason = "it was not given, so the archive's served for both releases"
-                self._diagnostics.skip(f"types in {package}", reason, f"give {package} too")
 
     def _warn_about(self, unread: Mapping[str, Unread]) -> None:
         cause = Counter(unread.values()).most_common(1)[0][0]

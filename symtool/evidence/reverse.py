@@ -104,10 +104,11 @@ class Search:
                 versions = frozenset(
                     (archive.arch, o.version) for o in archive.in_suite(offer.package)
                 )
-                yield (
-                    offer,
-                    ReverseDependency(offer.package, build.package, versions, is_installable),
+                has_headers = offer.package in self._upload and bool(
+                    self._upload[offer.package].headers
                 )
+                facts = versions, is_installable, has_headers
+                yield offer, ReverseDependency(offer.package, build.package, *facts)
 
     def _after_upload(
         self, archive: "Archive", build: Build, release: "Offer"
@@ -166,5 +167,6 @@ def at_risk(
     importers = [user for user in users.importers if user.package not in broken]
     exports = {without_node(s) for old in previous for lib in old.libraries for s in lib.exports}
     importing = {u.package for u in importers if any(name in exports for name, *_ in u.imports)}
-    silent = [d for d in own if d.is_installable and d.package not in importing]
+    others = (d for d in own if d.package not in importing)
+    silent = [d for d in others if d.is_installable and not d.is_development]
     return Users(importers, users.libraries, own, silent)

@@ -33,6 +33,8 @@ class ReverseDependency(NamedTuple):
     builds: frozenset[tuple[str, str]]
     # False if its own dependencies keep it from being installed with the upload.
     is_installable: bool = True
+    # True for the upload's own headers, which load nothing.
+    is_development: bool = False
 
 
 @dataclass(frozen=True, slots=True)

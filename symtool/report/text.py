@@ -11,7 +11,7 @@ from symtool.model.diagnostics import NO_BASELINE
 from symtool.report import details, findings
 from symtool.report.details import LISTED_BY_ALL, Detail
 from symtool.report.findings import Reported
-from symtool.results import Result
+from symtool.results import Result, Update
 from symtool.system.errors import located
 from symtool.system.text import counted, printable, some
 
@@ -20,7 +20,7 @@ _PROSE, _RULE_ENDS_AT = 120, 86
 # How many examples of each rule are tried, until the report fits.
 _EXAMPLES = (10, 5, 3, 2, 1)
 _COLOURS = {"breaks": "red", "review": "yellow", "unchecked": "yellow", "advice": "green"}
-_COLOURS |= {"error": "red", "warning": "yellow", "safe": "green"}
+_COLOURS |= {"error": "red", "warning": "yellow", "safe": "green", "edited": "green"}
 
 
 def wrapped(text: str, indent: str = "", width: int = _PROSE) -> list[str]:
@@ -131,6 +131,8 @@ class Report:
         successors = {c.symbol: c for c in result.changes if c.kind == "added" and c.counterpart}
         for (label, rule), alike in groupby(listed, lambda finding: (finding.label, finding.rule)):
             group = list(alike)
+            if label == "advice" and isinstance(result, Update):
+                label = "edited"
             shown = group[: most and (most + 1) // 2]
             for finding in shown:
                 lines = details.lines(finding, most, successors, finding is group[0])

@@ -83,7 +83,7 @@ def test_baseline_comes_with_its_debug_information_and_headers(shop, repository)
     assert "breaks: struct s " in result.out and "struct handle changed, but" in result.out
     for deb in repository.path.glob("*.deb"):
         deb.unlink()
-    assert "struct s grew" in symtool("explain", "--baseline-from-apt", "f", new).out
+    assert "struct s gained" in symtool("explain", "--baseline-from-apt", "f", new).out
 
 
 def test_without_a_debug_package_names_are_still_compared(shop, repository):
@@ -122,6 +122,7 @@ def test_baseline_of_another_architecture_and_package_name(shop, repository):
     write("debian/libdemo1t64.symbols", "libdemo.so.1 libdemo1t64 #MINVER#\n f@Base 1.0\n")
     new = shop.build(functions("f"), arch="i386", package="libdemo1t64")
     write(new.path / "DEBIAN/control", read(new.path / "DEBIAN/control") + "Source: demo\n")
+    write("debian/control", read("debian/control") + "Replaces: libdemo1\n")
     assert list(changes("check", "--baseline-from-apt", new)[1]) == [("removed", "g@Base")]
 
 
@@ -150,7 +151,7 @@ def test_users(used):
         result = symtool(*command, "--users-from-apt", "--format", "json").json
         found = {change["symbol"]: change for change in result["changes"]}
         assert found["g@Base"]["fails"] and found["g@Base"]["users"][0].startswith(deb.name)
-        assert found["h@Base"]["reason"] == "no given user imports it"
+        assert found["h@Base"]["reason"] == "no known program imports it"
         assert "apt offers 1 user of libdemo1 on amd64: player" in result["notes"]
 
 
@@ -190,7 +191,7 @@ def test_too_many_users_are_refused_before_any_download(shop, repository, used):
     record = "Package: u{0}\nVersion: 1\nArchitecture: amd64\nDepends: libdemo1\nFilename: u{0}\n\n"
     repository.publish("".join(map(record.format, range(3000))))
     result = symtool("check", "--users-from-apt", used[1])
-    assert (result.status, "3,001 users" in result.err, "limit is 500" in result.err) == (
+    assert (result.status, "3,001 on amd64" in result.err, "limit is 500" in result.err) == (
         2,
         True,
         True,

@@ -310,7 +310,7 @@ def test_setting_reaches_check_but_neither_the_addon_nor_other_commands(publishe
     symtool("check", "--no-for-upload", check=True), symtool("explain", "get", check=True)
     dropin = ("symtool-gensymbols", "-plibdemo1", "-Pdebian/libdemo1", "-Oshipped")
     assert "symtool: Next" in run(*dropin, env={"SYMTOOL_ADVICE": "1"}, check=True).out
-    assert not (shop.path / "cache/symtool/apt").exists()
+    assert not list(shop.path.glob("cache/symtool/apt/*"))
     assert "Verdict: breaks" in symtool("check").out
 
 

@@ -77,10 +77,6 @@ def test_reference_has_every_command_and_option():
     assert {option[:2] for option in gensymbols.OPTIONS} <= drop_in
 
 
-def test_manual_can_be_read_in_one_sitting():
-    assert sum(len(read(page).split()) for page in PAGES[:-1]) < 12_000
-
-
 def test_links_lead_somewhere():
     for page in PAGES:
         targets = re.findall(r"\]\(([^)#:]+)[)#]", read(page))

@@ -114,7 +114,9 @@ def test_dropped_explicit_instantiation_is_interface_to_its_user(shop):
     used = {symbol for (_, symbol), change in found.items() if change["category"] == "interface"}
     assert (status, "std::vector<Pt, std::allocator<Pt> >::size() const@Base" in used) == (1, True)
     for (_, symbol), change in found.items():
-        assert (str(program) if symbol in used else "no given user imports it") in change["reason"]
+        assert (str(program) if symbol in used else "no known program imports it") in change[
+            "reason"
+        ]
         assert (f' (c++)"{symbol}"' in read("symbols")) == (symbol in used)
 
 

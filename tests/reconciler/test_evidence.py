@@ -97,7 +97,7 @@ def test_incompatible_change(shop, case):
         "update", "--accept-removals", "--mark-optional", "-f", "symbols", "--baseline", old, new
     )
     assert (status, list(found), read("symbols")) == (1, [("changed", "f@Base")], text)
-    assert "SONAME probably has to change" in found["changed", "f@Base"]["reason"]
+    assert found["changed", "f@Base"]["outcome"] == "breaks"
     assert symtool("check", "-f", "symbols", "--baseline", old, new).status == 1
 
 
@@ -146,7 +146,7 @@ def test_new_enumerator_bumps_exactly_the_functions_that_reach_it(shop):
     assert (works(program, new), works(program, old)) == (True, False)
     status, found = changes("update", "-f", "symbols", "--baseline", old, new)
     assert (status, set(found)) == (0, {("bump", "direct@Base"), ("bump", "nested@Base")})
-    assert found["bump", "nested@Base"]["reason"] == "enum mode gained C"
+    assert found["bump", "nested@Base"]["reason"] == "enum mode gained C (code.c:1)"
     assert read("symbols").endswith(" direct@Base 1.2\n nested@Base 1.2\n unrelated@Base 1.0\n")
     assert changes("check", "--strict", "-f", "symbols", "--baseline", old, new) == (0, {})
 
@@ -157,7 +157,7 @@ def test_opaque_struct_may_grow(shop):
     old, new = releases(
         shop, code.format("a"), code.format("b, a"), flags=(*DEBUG, f"-I{shop.path}")
     )
-    result = symtool("diff", old, new)
+    result = symtool("diff", "--verbose", old, new)
     assert (result.status, "struct handle changed, but is taken to be opaque" in result.out) == (
         0,
         True,
@@ -186,7 +186,7 @@ def test_debug_information_from_dbgsym_packages(shop):
 def test_says_once_that_types_were_not_compared(shop):
     libraries = [shop.library(functions("f"), f"lib{name}.so.1") for name in "ab"]
     result = symtool("diff", shop.tree(*libraries), shop.tree(*libraries))
-    assert (result.out + result.err).count("not compared") == 1
+    assert (result.out + result.err).count("Not compared") == 1
     tree = shop.build(functions("f"), flags=DEBUG)
     result = run(
         shutil.which("symtool"), "diff", tree, tree, env={"PATH": "", "DEB_HOST_ARCH": "amd64"}
@@ -246,7 +246,7 @@ def test_users_in_programs_libraries_and_debs(shop):
         assert found["removed", "copied@V1"]["reason"].endswith("usr/bin/player")
         assert found["removed", "copied@V1"]["fails"]
         assert found["removed", "called@V1"]["users"] == [str(plugin)]
-        assert found["removed", "unused@V1"]["reason"] == "no given user imports it"
+        assert found["removed", "unused@V1"]["reason"] == "no known program imports it"
 
 
 def test_symbol_that_moved_into_a_needed_library(shop):

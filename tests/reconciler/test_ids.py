@@ -116,7 +116,7 @@ def test_ids_stay_the_same_in_every_release_and_toolchain(shop):
     ):
         accept(former.split())
         ids = sorted(cause["id"] for cause in causes_in(old, new) if cause["accepted"])
-        assert " ".join(ids) == "NEWIDS"
+        assert " ".join(ids) == "0fe5026ccc46 2f5154993dac a18ceec7362f e4a50faea807"
 
 
 @pytest.mark.parametrize(("texts", "in_debug_information"), [(C, 9), (CXX, 4)], ids=["C", "C++"])

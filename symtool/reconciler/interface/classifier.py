@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _BORROWED = Judgement("incidental", "another library's inline code", "inline")
 
 
-class Release:
+class ReleaseExports:
     """One release's binaries of a library, and its headers."""
 
     def __init__(
@@ -194,8 +194,8 @@ class Classifier:
         needed = (lib for arch in libraries for lib in evidence.needed.get((arch, soname), ()))
         provided = {without_node(s) for lib in needed if evidence.headers for s in lib.exports}
         baselines = (evidence.baseline(arch, soname) for arch in libraries)
-        self._new = Release(libraries.values(), evidence.headers, provided, demangler)
-        self._old = Release(baselines, evidence.old_headers, provided, demangler)
+        self._new = ReleaseExports(libraries.values(), evidence.headers, provided, demangler)
+        self._old = ReleaseExports(baselines, evidence.old_headers, provided, demangler)
         self._lost = evidence.lost.get(soname, ())
 
     def judge(self, symbol: str) -> Judgement:

@@ -25,7 +25,7 @@ _TYPED = {CursorKind.FIELD, CursorKind.VARIABLE, CursorKind.TYPEDEF, CursorKind.
 
 
 def references_in(clang: LibClang, job: Job, unit: c_void_p) -> References:
-    collector = _Collector(clang, job)
+    collector = _Tracer(clang, job)
     collector.visit_members(clang.getTranslationUnitCursor(unit))
     resolved = Counter((header, name) for header, name, _ in collector.resolved)
     return References(
@@ -33,7 +33,7 @@ def references_in(clang: LibClang, job: Job, unit: c_void_p) -> References:
     )
 
 
-class _Collector:
+class _Tracer:
     def __init__(self, clang: LibClang, job: Job) -> None:
         self._clang = clang
         self._job = job

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -21,8 +21,6 @@ class Installation(NamedTuple):
     dependencies: tuple[str, ...] = ()
     # Fetches the same for what the libraries link to, which a -dev package often fails to name.
     linked: Callable[[], Sequence[str]] = tuple
-    # By folder, the packages of the same source for which another release's has to stand in.
-    stand_ins: Mapping[str, str] = {}
 
 
 class IncludeSearch:
