@@ -89,10 +89,22 @@ def _compare(inputs: Inputs, before: Build, after: Build) -> Comparison:
     renamed = (
         lib._replace(soname=replaced.get(lib.soname, lib.soname)) for lib in before.libraries
     )
-    previous = before._replace(libraries=tuple(renamed), architecture=after.architecture)
+    previous = before._replace(libraries=tuple(renamed))
+    if before.architecture != after.architecture:
+        previous = _names_only(previous)._replace(architecture=after.architecture)
     release = inputs.project.release(after.package, [after], list(filter(None, [before.version])))
     release = replace(release, takes_over=frozenset([before.package]))
-    return comparing.compare(inputs, [pairing.without_file(after)], release, [previous])
+    pairings, has_types = [pairing.without_file(after)], before.architecture == after.architecture
+    return comparing.compare(inputs, pairings, release, [previous], has_types)
+
+
+def _names_only(build: Build) -> Build:
+    """Another architecture's sizes say nothing of this one's."""
+    libraries = (
+        lib._replace(exports={s: e._replace(type="NOTYPE") for s, e in lib.exports.items()})
+        for lib in build.libraries
+    )
+    return build._replace(libraries=tuple(libraries))
 
 
 def _with_libraries(

@@ -8,7 +8,6 @@ from symtool.model.build import Build
 from symtool.model.names import conventional_development_package
 from symtool.planning.inputs import Inputs
 from symtool.project import grouping, pairing
-from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.matching.package import Matching
 from symtool.reconciler.matching.view import Pairing
 from symtool.reconciler.proposals.comparison import Comparison
@@ -21,11 +20,20 @@ def compare(
     pairings: Sequence[Pairing],
     release: Release | None = None,
     previous: Sequence[Build] | None = None,
+    has_types: bool = True,
 ) -> Comparison:
-    """By default, `release` follows from the builds and `previous` comes from the baselines."""
+    """By default, `release` follows from the builds and `previous` comes from the baselines.
+
+    `has_types` is false if the previous release's types and sizes are not to be compared.
+    """
     project, diagnostics, matching = inputs.project, inputs.diagnostics, Matching(pairings)
     builds = [paired.build for paired in matching.pairings]
-    evidence = _evidence(inputs, matching, builds, previous)
+    predecessors = inputs.collector.predecessors
+    previous = predecessors.previous(builds) if previous is None else previous
+    typed = previous if has_types else []
+    upgrades = inputs.types.comparable(predecessors.with_previous(builds, typed), typed)
+    evidence = inputs.collector.evidence_for(matching, previous, bool(upgrades))
+    evidence = replace(evidence, types=inputs.types.compare_all(builds, upgrades, evidence))
     earlier = [old.version for old in evidence.baselines.values() if old.version]
     release = release or project.release(builds[0].package, builds, earlier)
     templates = list(dict.fromkeys(p.template for p in pairings if p.template.path))
@@ -36,9 +44,7 @@ def compare(
     needed = {name for build in builds for name in project.depends(build)}
     brought = (build for name in needed for build in inputs.packages.get(name, ()))
     brings = frozenset(library.soname for build in brought for library in build.libraries)
-    provided = (
-        set().union(*map(inputs.collector.predecessors.provided, builds)) - inputs.packages.keys()
-    )
+    provided = set().union(*map(predecessors.provided, builds)) - inputs.packages.keys()
     takes_over = release.takes_over | provided | {release.package}
     comparison = Comparison(
         replace(release, brings=brings, takes_over=takes_over), matching, evidence
@@ -86,13 +92,3 @@ def exposed(build: Build) -> Build:
     if any(library.public for library in build.libraries):
         return build
     return build._replace(libraries=tuple(lib._replace(public=True) for lib in build.libraries))
-
-
-def _evidence(
-    inputs: Inputs, matching: Matching, builds: Sequence[Build], previous: Sequence[Build] | None
-) -> Evidence:
-    predecessors = inputs.collector.predecessors
-    previous = predecessors.previous(builds) if previous is None else previous
-    upgrades = inputs.types.comparable(predecessors.with_previous(builds, previous), previous)
-    evidence = inputs.collector.evidence_for(matching, previous, bool(upgrades))
-    return replace(evidence, types=inputs.types.compare_all(builds, upgrades, evidence))

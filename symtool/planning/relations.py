@@ -22,9 +22,15 @@ from symtool.system.text import some
 _NAMES_SHOWN = 2
 
 
-def findings(inputs: Inputs, comparison: Comparison, changes: Sequence[Change]) -> list[Change]:
-    found = (*_weak_shlibs(comparison, changes), *_overwritten(inputs, comparison))
-    return [libraries.allowed(finding, comparison.release) for finding in dict.fromkeys(found)]
+def findings(
+    inputs: Inputs, comparisons: Sequence[Comparison], changes: Sequence[Change]
+) -> list[Change]:
+    found = [finding for c in comparisons for finding in _weak_shlibs(c, changes)]
+    # A package that breaks the old one has no comparison with it, but still shares its files.
+    for builds in inputs.packages.values():
+        found += (finding for build in builds for finding in _overwritten(inputs, build))
+    allowed = (inputs.project.settings(finding.package).allow for finding in found)
+    return list(dict.fromkeys(map(libraries.allowed, found, allowed)))
 
 
 def _weak_shlibs(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Change]:
@@ -61,27 +67,23 @@ def _shlibs_line(build: Build, soname: str) -> str:
     return ""
 
 
-def _overwritten(inputs: Inputs, comparison: Comparison) -> Iterator[Change]:
+def _overwritten(inputs: Inputs, build: Build) -> Iterator[Change]:
     """dpkg refuses to install a file that another package has (Policy 7.6)."""
-    project = inputs.project
-    for build in (b for b in comparison.builds if b.kind in ("tree", "deb")):
-        is_described = build.version or build.package in project.source.packages
-        for old in inputs.baselines if is_described else ():
-            is_other = old.version and old.package != build.package and old.kind in ("tree", "deb")
-            if not is_other or grouping.stems(old).isdisjoint(grouping.stems(build)):
-                continue
-            if names_release(
-                project.overwrites(build), old.package, old.version, build.architecture
-            ):
-                continue
-            if shared := sorted(_files(old) & _files(build)):
-                reason = f"it has {some(shared, 1)}, as {old.package} {old.version} does"
-                bound = f"{old.package} (<= {old.version})"
-                if (minver := comparison.release.minver) != UNKNOWN_VERSION:
-                    bound = f"{old.package} (<< {minver})"
-                remedy = f"Add to {build.package} in debian/control:"
-                remedy += f"\n  Breaks: {bound}\n  Replaces: {bound}"
-                yield _finding("replaces-missing", build, "", reason=reason, remedy=remedy)
+    project, package = inputs.project, build.package
+    if build.kind not in ("tree", "deb") or not (build.version or project.is_ours(package)):
+        return
+    for old in (old for old in inputs.baselines if old.version and old.package != package):
+        if grouping.stems(old).isdisjoint(grouping.stems(build)):
+            continue
+        if names_release(project.overwrites(build), old.package, old.version, build.architecture):
+            continue
+        if old.kind in ("tree", "deb") and (shared := sorted(_files(old) & _files(build))):
+            minver = project.release(package, [build], [old.version]).minver
+            bound = f"<= {old.version}" if minver == UNKNOWN_VERSION else f"<< {minver}"
+            lines = (f"\n  {field}: {old.package} ({bound})" for field in ("Breaks", "Replaces"))
+            reason = f"it has {some(shared, 1)}, as {old.package} {old.version} does"
+            remedy = f"Add to {package} in debian/control:{''.join(lines)}"
+            yield _finding("replaces-missing", build, "", reason=reason, remedy=remedy)
 
 
 def _files(build: Build) -> set[str]:

@@ -53,9 +53,9 @@ def completed(
         fuller = fetching.with_more_evidence(inputs, comparisons, proposals.changes)
         if fuller != list(comparisons):
             comparisons, proposals = fuller, _proposals(Run(inputs, fuller), draft)
+    changes += relations.findings(inputs, comparisons, proposals.changes)
     witnesses: proofs.Witnesses = {}
     for comparison in comparisons:
-        changes += relations.findings(inputs, comparison, proposals.changes)
         witnesses = {**witnesses, **proofs.of_losses(inputs, comparison, proposals.changes)}
     return Run(inputs, comparisons, changes, proposals, witnesses)
 

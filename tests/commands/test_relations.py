@@ -169,9 +169,10 @@ def test_first_file_requires_what_a_sibling_imports(archive, shop):
     assert re.findall(r"\(optional=private\)(\w+)", read(FILE)) == ["unused"]
 
 
-def test_renamed_package_needs_replaces_and_the_printed_lines_do(archive):
+@pytest.mark.parametrize("more", ["", "Breaks: libdemo1\n"])
+def test_renamed_package_needs_replaces_and_the_printed_lines_do(archive, more):
     archive.publish(*archive.release(*ONE, "1.0-1"))
-    build_here(archive.release(*ONE, "2.0-1", package="libdemo1a"))
+    build_here(archive.release(*ONE, "2.0-1", package="libdemo1a"), more=more)
     assert rules() == {"replaces-missing"}
     fields = re.findall(r"(?m)^  (\w+: libdemo1 .*\n)", symtool("check", "--for-upload").out)
     write("debian/control", read("debian/control").replace("amd64\n", "amd64\n" + "".join(fields)))

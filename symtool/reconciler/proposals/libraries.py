@@ -10,6 +10,7 @@ from symtool.model.causes import identify
 from symtool.model.changes import Change, UpdateOptions
 from symtool.model.names import soname_stem
 from symtool.model.rules import RULES
+from symtool.model.settings import Allowance
 from symtool.reader.entry import Place
 from symtool.reader.lines import Comment, Field, Header, Line
 from symtool.reader.template import Section
@@ -160,16 +161,16 @@ def with_abandoned(
             counterpart=successor,
             blocked=True,
         )
-        (gone,) = identified([allowed(gone, release)], release)
+        (gone,) = identified([allowed(gone, release.allowed)], release)
         # Once that is accepted, the file may still have to follow.
         result.append(filed if filed and gone.accepted else gone)
     return result
 
 
-def allowed(finding: Change, release: Release) -> Change:
+def allowed(finding: Change, tables: Sequence[Allowance]) -> Change:
     """With the [[allow]] that covers it. Its `symbol` glob matches the SONAME."""
     names = allowances.names() | {"symbol": [finding.soname]}
-    reason = allowances.reason(release.allowed, [finding.rule], names)
+    reason = allowances.reason(tables, [finding.rule], names)
     return replace(finding, accepted=reason, is_allowed=True) if reason else finding
 
 
