@@ -177,7 +177,7 @@ def test_diff(shop):
         ("changed", "demo_open@Base"),
     }
     assert symtool("diff", old, old).out.endswith(
-        "Verdict: safe. No differences. Compared on amd64.\n"
+        "No public symbol or type differs. Compared on amd64.\n"
     )
 
 
