@@ -203,7 +203,8 @@ def test_no_home_or_a_full_disk_gives_the_result_or_an_error(shop, home):
     assert (result.status, "File too large" in result.err) == (2, True)
     write("include/a.h", "int on(void);\n")
     result = run(*full, "--headers=include", given[0], check=True)
-    assert '"declared": "public"' in result.out and "cannot write to the cache" in result.err
+    # Without the file that confines it, clang reads nothing.
+    assert "cannot read a.h" in result.err and "cannot write to the cache" in result.err
 
 
 def test_the_oldest_entries_go_once_no_run_holds_the_cache(home, monkeypatch):
