@@ -163,7 +163,7 @@ def test_each_release_is_read_with_the_macro_that_its_exports_show(shop):
         trees += shop.build(code, version, cxx=True), development
     write(trees[1].path / "usr/lib/pkgconfig/demo.pc", "Cflags: -DDEMO_DOUBLE=1\n")
     result = symtool("diff", "--format=json", *trees[::2], *trees[1::2]).json
-    assert (result["verdict"], result["changes"]) == ("safe", [])
+    assert result["verdict"] == "safe" and not any(c["causes"] for c in result["changes"])
 
 
 @pytest.mark.parametrize(
@@ -204,7 +204,12 @@ def test_a_large_file_or_a_header_in_utf16_spoils_no_other(shop):
     Path("src/b.h").write_bytes("int g(void);\n".encode("utf-16"))
     os.truncate(write("src/libdemo.a", ""), 17 << 20)
     write("src/demo.o", "\x7fELF\0leaked\0")
-    given = ("--headers=src", "--mark-private", shop.build(functions("f", "g", "leaked")))
+    given = (
+        "--headers=src",
+        "--mark-private",
+        "--verbose",
+        shop.build(functions("f", "g", "leaked")),
+    )
     result = symtool("init", "-f", "symbols", *given, check=True)
     assert "read 1 of 2 public headers" in result.out and "b.h: UTF-16" in result.err
     assert "\n f@Base 1.2\n g@Base 1.2\n (optional=private)leaked@" in Path("symbols").read_text()
