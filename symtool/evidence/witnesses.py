@@ -1,10 +1,11 @@
 """Asks the compiler for a program that a change would break. No program is linked or run."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
+from symtool.cxx.uses import NAME
 from symtool.evidence.losses import Losses
 from symtool.evidence.readings import Headers
 from symtool.model.witness import Claim, Witness
@@ -14,6 +15,7 @@ from symtool.system import programs, workers
 
 _NO_COMPILER = Witness("unknown", reason="headers cannot be read for this architecture")
 _UNPROVED = Witness("unknown", reason="no program shows the difference")
+_TRUE, _FALSE = "claim_holds", "claim_fails"
 
 
 def of_lost(old: Headers, symbols: Sequence[str], arch: str) -> dict[str, Witness]:
@@ -24,7 +26,7 @@ def of_lost(old: Headers, symbols: Sequence[str], arch: str) -> dict[str, Witnes
 
 
 def of_assertions(old: Headers, new: Headers, claims: Sequence[Claim], arch: str) -> list[Witness]:
-    """For each claim, a program that asserts it, and so compiles only with the old headers."""
+    """For each claim, a program that tests it, and so succeeds only with the old headers."""
     if not claims or not targets.has_headers(arch):
         return [_NO_COMPILER] * len(claims)
     by_header = defaultdict(list)
@@ -42,23 +44,57 @@ def _proved(old: Reading, new: Reading, claims: Sequence[Claim]) -> dict[Claim, 
     with suppress(programs.Timeout):
         for opening in probing.openings(old, claims[0].header):
             opening = opening._replace(text=f"{opening.text}#include <stddef.h>\n")
-            before = probing.compiled(old, opening, _assertions(claims, opening))
-            holding = [claim for claim, needs in zip(claims, before or (), strict=False) if needs]
-            pieces = _assertions(holding, opening)
-            # If the new release refuses the opening, no assertion is to blame.
-            if not holding or (after := probing.compiled(new, opening, pieces)) is None:
+            asked = [c for c in claims if c.language in ("", "c++" if opening.is_cxx else "c")]
+            before = _holding(old, opening, asked)
+            # If the new release refuses the opening, no claim is to blame.
+            if not before or (after := _holding(new, opening, before)) is None:
                 continue
-            for claim, piece, needs in zip(holding, pieces, after, strict=True):
-                if not needs:
-                    program = probing.program(old, opening, piece)
-                    proved[claim] = Witness(
-                        "proved", program, f"{claim.expression} no longer holds"
-                    )
-            if not (claims := [claim for claim in claims if claim not in holding]):
+            for claim in (claim for claim in before if claim not in after):
+                reason = f"{claim.expression} no longer holds"
+                proved[claim] = Witness("proved", _program(old, opening, claim), reason)
+            found = {claim.finding for claim in proved if claim.finding}
+            if not (claims := [c for c in claims if c not in before and c.finding not in found]):
                 break
     return proved
 
 
-def _assertions(claims: Iterable[Claim], opening: probing.Opening) -> list[str]:
+def _holding(
+    reading: Reading, opening: probing.Opening, claims: Sequence[Claim]
+) -> list[Claim] | None:
+    """Those that the compiler confirms. None if it refuses the opening."""
+    if not claims:
+        return []
+    pieces = [_piece(reading, opening, claim) for claim in claims]
+    flags = ["-O2"] if any(claim.statements for claim in claims) else []
+    if (results := probing.compiled(reading, opening, pieces, flags)) is None:
+        return None
+    return [
+        claim
+        for claim, needs in zip(claims, results, strict=True)
+        if needs and (not claim.statements or _is_always_true(needs))
+    ]
+
+
+def _piece(reading: Reading, opening: probing.Opening, claim: Claim) -> str:
+    """Where a claim is no constant, the optimiser works it out, and keeps one of two calls."""
+    if claim.statements:
+        test = f"if ({claim.expression}) {NAME}{_TRUE}(); else {NAME}{_FALSE}();"
+        return (
+            f"{claim.declarations} void {NAME}{_TRUE}(void), {NAME}{_FALSE}(void); "
+            f"void {NAME}main(void) {{ {' '.join(claim.statements)} {test} }}"
+        )
     keyword = "static_assert" if opening.is_cxx else "_Static_assert"
-    return [f'{keyword}({claim.expression}, "as it was");' for claim in claims]
+    assertion = f'{keyword}({claim.expression}, "as it was on {reading.target.arch}");'
+    return f"{claim.declarations}\n{assertion}".lstrip()
+
+
+def _is_always_true(needs: probing.Needs) -> bool:
+    calls = " ".join(needs.undefined)
+    return _TRUE in calls and _FALSE not in calls
+
+
+def _program(reading: Reading, opening: probing.Opening, claim: Claim) -> str:
+    if not claim.statements:
+        return probing.program(reading, opening, _piece(reading, opening, claim))
+    result = f"return !({claim.expression}); /* As it was on {reading.target.arch}. */"
+    return probing.program(reading, opening, claim.declarations, [*claim.statements, result])

@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from symtool.model.rules import RULES, Outcome
+from symtool.model.witness import Claim
 
 # An extension harms no old program, though a new one may need it.
-Effect = Literal["break", "undecided", "extension"]
-EFFECTS: tuple[Effect, ...] = ("break", "undecided", "extension")
+Effect = Literal["break", "undecided", "extension", "harmless"]
+EFFECTS: tuple[Effect, ...] = ("break", "undecided", "extension", "harmless")
 OUTCOME_OF: Mapping[Effect, Outcome] = {
     "break": "breaks",
     "undecided": "review",
     "extension": "advice",
+    "harmless": "harmless",
 }
 
 
@@ -38,12 +40,17 @@ class Cause:
     to_accept: tuple[str, ...] = ()
     # Whether a program can meet it without importing a symbol that it reaches.
     is_compiled_in: bool = False
+    # A program that succeeds when it is built against the old release, and not against the new.
+    witness: str = ""
     text: str = field(init=False)
     # The JSON leaves out the rest. An [[allow]] must cover the other rules that apply too.
     other_rules: tuple[str, ...] = field(default=(), repr=False)
     # What the keys `type` and `symbol` of an [[allow]] match, beside the symbols that it reaches.
     type_name: str = field(default="", repr=False)
     names: tuple[str, ...] = field(default=(), repr=False)
+    # What could prove a break: any of these claims, or both builds' debug information.
+    claims: tuple[Claim, ...] = field(default=(), repr=False, compare=False)
+    is_in_debug_information: bool = field(default=False, repr=False, compare=False)
     # The ids that earlier releases of symtool printed for it.
     former_ids: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
 

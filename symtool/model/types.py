@@ -29,6 +29,8 @@ class DataMember(NamedTuple):
     is_virtual: bool = False
     # Of a bit-field; 0 for any other member.
     width: int | None = None
+    # Of its type, as Type.spelling is.
+    spelling: str = ""
 
 
 class Method(NamedTuple):
@@ -70,6 +72,8 @@ class Type:
     # Use `size`, which typedefs and arrays have too.
     bits: int = 0
     alignment: int | None = None
+    # For witnesses, how a program can write the type of a declaration. Headers give it.
+    spelling: str = ""
 
     # Of a number.
     is_unsigned: bool = False
@@ -98,6 +102,10 @@ class Type:
     arguments: Sequence["Type"] = ()
     # Whether it may be passed and returned in registers, as far as its constructors go.
     is_trivial: bool | None = None
+    # Of a base class: whether GCC keeps its tail padding from the members of a derived class.
+    is_pod: bool = False
+    # Whether it has `= default` on a constructor or destructor.
+    has_defaults: bool = False
 
     # Of a function, whose result is what it refers to. `this` and `...` are no parameters.
     parameters: Sequence["Type"] = ()

@@ -15,5 +15,12 @@ class Claim(NamedTuple):
 
     # The file that declares the thing, as in Type.file.
     header: str
-    # A constant expression in the headers' language, such as `sizeof(foo_t) == 16`.
+    # Such as `sizeof(foo_t) == 16`. It must be constant, unless there are statements.
     expression: str
+    # "" if it is both C and C++.
+    language: Literal["", "c", "c++"] = ""
+    # What the expression needs outside main(), and inside it. `@` begins each global name.
+    declarations: str = ""
+    statements: tuple[str, ...] = ()
+    # Claims that share one are alternatives, so the search ends when one of them is proved.
+    finding: str = ""

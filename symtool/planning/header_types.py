@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence, Set
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import TypeVar
 
 from symtool.cxx import names
@@ -15,9 +15,10 @@ from symtool.model.causes import TypeChanges
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.interface import as_included
 from symtool.model.names import without_node
+from symtool.planning.type_witnesses import TypeWitnesses
 from symtool.planning.upgrade import Upgrade, classes_of
 from symtool.reconciler.types.comparison import ChangedType
-from symtool.reconciler.types.sources import HeaderComparison, Tables, has_all
+from symtool.reconciler.types.sources import HeaderComparison, HeaderTexts, Tables, has_all
 from symtool.reconciler.types.summary import summarise
 from symtool.scanner.headers import targets
 from symtool.scanner.headers.differences import unread_differences
@@ -48,6 +49,7 @@ class HeaderTypes:
         self._exported = cache(self._exported_by_both)
         self._symbols_digest = cache(self._digest_symbols)
         self._comparison = cache(self._compare)
+        self._witnesses = TypeWitnesses(*headers)
         self._code: dict[str, InlineCode] = {}
         self._include_name = cache(self._name_as_included)
         self._are_same = cache(partial(self._old.is_same_as, self._new))
@@ -153,11 +155,19 @@ class HeaderTypes:
             )
             return changes, comparison.constants.limits
 
-        if from_debug:
-            return summary(arch, upgrade.arch)
         texts = [headers.on(arch).sources.digest for headers in (self._old, self._new)]
-        asked = self._symbols_digest(upgrade), texts, with_unreached, is_only_source
-        return self._kept(summary, arch, upgrade.arch, by=asked)
+        asked = (
+            self._symbols_digest(upgrade),
+            texts,
+            self._is_c_library,
+            with_unreached,
+            is_only_source,
+        )
+        if from_debug:
+            changes, limits = summary(arch, upgrade.arch)
+        else:
+            changes, limits = self._kept(summary, arch, upgrade.arch, by=asked)
+        return self._witnesses.settled(changes, arch), limits
 
     def _kept(self, function: Callable[..., _Value], *arches: str, by: object = None) -> _Value:
         """From the cache, if it depends only on the parses for these and on `by`."""
@@ -186,7 +196,14 @@ class HeaderTypes:
     def _compare(self, arch: str, built: str, is_only_source: bool) -> HeaderComparison:
         tables = self._tables(arch), self._tables(built)
         code = self._code_in(self._old.on(arch)), self._code_in(self._new.on(arch))
-        return HeaderComparison(*tables, code, *self._exported(built), arch, is_only_source)
+        texts = HeaderTexts(self._old.on(arch), code, self._is_c_library)
+        return HeaderComparison(*tables, texts, *self._exported(built), arch, is_only_source)
+
+    @cached_property
+    def _is_c_library(self) -> bool:
+        libraries = [*self._old.libraries, *self._new.libraries]
+        has_runtime = any("c++" in soname for library in libraries for soname in library.needed)
+        return not has_runtime and not any(s.startswith("_Z") for x in libraries for s in x.exports)
 
     def _code_in(self, reading: Reading) -> InlineCode:
         """Architectures that share the headers share this too."""

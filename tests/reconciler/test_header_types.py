@@ -29,7 +29,7 @@ def said(*arguments):
 def test_the_edit_comes_first_and_once(shop, flag):
     ((effect, text),) = causes_of(*releases(shop, *MESSAGE, flags=(flag,)))
     assert effect == "break"
-    assert text.startswith("struct msg gained `when` before `tag` (demo.h:1); struct msg grew")
+    assert text.startswith("struct msg gained `when` before `tag`; it moved its member tag")
 
 
 def test_a_callback_is_named_by_its_member_and_an_alias_is_not_reported_again(shop):
@@ -41,7 +41,7 @@ def test_a_callback_is_named_by_its_member_and_an_alias_is_not_reported_again(sh
         int f(struct ops *, enum e);"""
     trees = releases(shop, header, "int f(struct ops *o, enum e e) {}", **STRIPPED)
     assert sorted(text for _, text in causes_of(*trees)) == [
-        "enum e gained `N` before `B` (demo.h:2); enum e changed B from 1 to 2",
+        "enum e gained `N` before `B`; it changed B from 1 to 2 (demo.h:2)",
         "the callback read of struct ops changed its parameter 1 from int to double (demo.h:1)",
     ]
 
@@ -95,7 +95,7 @@ def test_unbuilt_architectures(shop):
         "_Z1hm@Base": ["armhf"],
         "_Z1iv@Base": ["armhf", "s390x"],
     }
-    assert reported["changed", "_Z1fP4file@Base"]["cause"].endswith(" on armhf")
+    assert reported["changed", "_Z1fP4file@Base"]["cause"].endswith(" on armhf (demo.h:3)")
 
 
 def test_a_build_is_judged_by_its_own_architectures_layouts(shop):
@@ -144,10 +144,10 @@ def test_constants(shop):
         int f(enum mode);"""
     result = said(*releases(shop, header, "int f(enum mode m) {}", **STRIPPED))
     assert sorted(change["cause"] for change in result["changes"]) == [
+        "DEMO_NOSYNC changed from 2 to 4; the header gained `DEMO_DIRECT` before `DEMO_NOSYNC` "
+        "(demo.h:6)",
         "MOVED_B changed from 2 to 3 (demo.h:24)",
         "OPT_TIMEOUT changed from 3 to 9 (demo.h:16)",
-        "the constants gained `DEMO_DIRECT` before `DEMO_NOSYNC` (demo.h:6); "
-        "DEMO_NOSYNC changed from 2 to 4",
     ]
     (listed,) = (note for note in result["notes"] if "limits" in note)
     assert "BUF_MAX_NAME changed from 16 to 64" in listed and "MODE_DEFAULT" in listed

@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from symtool.model.causes import Effect
 from symtool.model.types import LONGEST_CHAIN, TAGGED, Type, TypeTable
-from symtool.reconciler.types import enums, identity, layout, signatures
+from symtool.reconciler.types import enums, identity, layout, signatures, vtables
 from symtool.reconciler.types.conventions import Conventions
 from symtool.reconciler.types.differences import Difference, Pair, describe, found, resized, worst
 from symtool.reconciler.types.exposure import Exposure, Exposures
+from symtool.reconciler.types.growth import Growth
 from symtool.reconciler.types.records import RecordComparison
 from symtool.reconciler.types.usage import Usage
 from symtool.reconciler.types.values import Position, Values
+from symtool.scanner.headers.inline import InlineCode
 
 
 class ChangedType(NamedTuple):
@@ -25,6 +27,11 @@ class ChangedType(NamedTuple):
     symbols: frozenset[str] = frozenset()
     # For a callback without a name: the struct or function that takes it.
     holder: Type | None = None
+    # In the old release, the types and the declaration that led to it, nearest first.
+    users: tuple[Type, ...] = ()
+    # Whether no export can reach it, not even as a number or a void pointer.
+    is_unreachable: bool = False
+    is_compiled_in: bool = False
 
     @property
     def effect(self) -> Effect | None:
@@ -47,6 +54,7 @@ class TypeComparison:
         exposures: Exposures,
         arch: str,
         is_only_source: bool,
+        code: InlineCode | None = None,
     ) -> None:
         """`roots` has each symbol's declaration, or the class whose vtable it is."""
         self._old, self._new = tables
@@ -56,6 +64,7 @@ class TypeComparison:
         self._is_only_source = is_only_source
         declarations = (pair.old for pair in roots.values() if pair.old.kind not in TAGGED)
         self._usage = Usage(self._old, declarations, self._is_opaque)
+        self._growth = Growth(self._old, (p.old for p in self._exported), self._usage, code)
         self._values = Values(self._new, exposures, arch)
         self._conventions = Conventions(self._usage, self._old.pointer_size, is_only_source)
         self._parts: dict[Pair, list[Pair]] = defaultdict(list)
@@ -76,7 +85,19 @@ class TypeComparison:
         def listed(bits: int) -> frozenset[str]:
             return frozenset(compress(symbols, map(int, reversed(f"{bits:b}"))))
 
-        return [c._replace(symbols=listed(reach.get(c.pair, 0))) for c in self._changed]
+        return [
+            changed._replace(
+                symbols=listed(reach.get(changed.pair, 0)),
+                users=tuple(self._users(changed.pair)),
+                is_compiled_in=_is_compiled_in(changed.pair),
+            )
+            for changed in self._changed
+        ]
+
+    def _users(self, pair: Pair) -> Iterator[Type]:
+        while user := self._seen[pair]:
+            yield user.old
+            pair = user
 
     def _reach(self) -> Mapping[Pair, int]:
         """For each pair, a bit for every symbol that leads to it."""
@@ -109,8 +130,12 @@ class TypeComparison:
                     is_doubtful = old.kind != "enum" or old.is_scoped
                     yield Pair(old, new, is_indirect=True, is_doubtful=is_doubtful)
         callbacks = {t.qualified: t for t in self._new.typedefs if _innermost(t).kind == "function"}
+        functions = {pair.old for pair in self._seen}
         for old in self._old.typedefs:
             new = callbacks.get(old.qualified)
+            # Where a `*` moved into the typedef or out of it, its users have compared the function.
+            if new and old.bare.kind != new.bare.kind and _innermost(old) in functions:
+                continue
             if new and _key(old) not in compared and self._exposures.is_shown(old, new):
                 compared.add(_key(old))
                 yield Pair(old, new, is_doubtful=True)
@@ -120,11 +145,11 @@ class TypeComparison:
         self._seen |= dict.fromkeys(queue)
         while queue:
             pair, differences = queue.popleft(), []
-            is_doubtful = pair.is_doubtful or self._exposure(pair) == "doubtful"
+            doubt = "indirect" if pair.is_doubtful else ""
+            doubt = self._exposures.doubt if self._exposure(pair) == "doubtful" else doubt
             for result in self._compare(pair):
                 if isinstance(result, Difference):
-                    doubt = result.doubt or ("indirect" if is_doubtful else "")
-                    differences.append(result._replace(doubt=doubt))
+                    differences.append(result._replace(doubt=result.doubt or doubt))
                     continue
                 old, new = self._old.defined(result.old), self._new.defined(result.new)
                 # Whatever leads to an enum, programs have its values compiled in.
@@ -132,7 +157,7 @@ class TypeComparison:
                     old,
                     new,
                     result.is_indirect,
-                    (is_doubtful or result.is_doubtful) and not self._is_public(old, new),
+                    (bool(doubt) or result.is_doubtful) and not self._is_public(old, new),
                 )
                 self._parts[pair].append(part)
                 if part not in self._seen:
@@ -142,6 +167,9 @@ class TypeComparison:
                 user, is_callback = self._seen[pair], pair.old.kind == "function"
                 holder = user.new if user and is_callback and not pair.old.name else None
                 self._changed.append(ChangedType(pair, differences, holder=holder))
+            if pair.old.kind == pair.new.kind == "enum" and self._exposure(pair) == "public":
+                markers = list(enums.markers(pair.old, pair.new))
+                self._changed += [ChangedType(pair, markers)] if markers else []
 
     def _is_public(self, old: Type, new: Type) -> bool:
         return old.kind == "enum" and self._exposures.is_shown(old, new)
@@ -171,7 +199,8 @@ class TypeComparison:
         elif old.kind == "enum":
             yield from enums.compare(old, new, self._new.constants)
         else:
-            yield from RecordComparison(old, new, self._values, self._usage).changes()
+            for result in RecordComparison(old, new, self._values, self._usage).changes():
+                yield result if isinstance(result, Pair) else self._growth.excused(old, new, result)
             yield from self._conventions.of_record(old, new)
 
     def _typed(self, pair: Pair) -> Iterator[Difference | Pair]:
@@ -225,6 +254,13 @@ class TypeComparison:
 
     def _is_opaque(self, record: Type) -> bool:
         return self._exposures.of(record, self._new.named.get(record.qualified, record)) == "opaque"
+
+
+def _is_compiled_in(pair: Pair) -> bool:
+    """An enumerator can travel as an int, and a virtual function is called without a symbol."""
+    old = pair.old
+    is_called_by_pointer = old.kind == "function" and pair.is_indirect
+    return old.kind == "enum" or is_called_by_pointer or bool(vtables.slots(old))
 
 
 def _innermost(type_: Type) -> Type:

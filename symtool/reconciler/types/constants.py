@@ -7,19 +7,23 @@ from itertools import takewhile
 
 from symtool.model.causes import Cause, effect_of, identify
 from symtool.model.types import Constant, TypeTable
-from symtool.reconciler.types import edits, former_ids, numbering
+from symtool.reconciler.types import claims, edits, former_ids, numbering
 from symtool.reconciler.types.numbering import is_of_release, is_setting
+from symtool.scanner.headers.macros import Macros
 from symtool.system.text import some
 
 # How many constants on each side of one can be of its family.
 _REACH = 4
 _SHOWN = 2
 _RULE = "constant-changed"
+_UNION = re.compile(r"[\s(]*+[A-Za-z_]\w*+(?:[\s)]*+\|[\s(]*+[A-Za-z_]\w*+)++[\s)]*+")
 _PART = re.compile(r"[A-Z][A-Z\d]*(?![a-z])|[A-Z]?[a-z][a-z\d]*")
 
 
 class ConstantComparison:
-    def __init__(self, old: TypeTable, new: TypeTable) -> None:
+    def __init__(self, old: TypeTable, new: TypeTable, macros: Macros) -> None:
+        """`macros` are the new release's."""
+        self._macros = macros
         self._values = {
             "::".join((*enum.scope, name)): value
             for enum in new.tagged
@@ -32,13 +36,13 @@ class ConstantComparison:
         self.limits: list[str] = []
         # Where a macro is another name for an enumerator, the enum answers for it.
         enumerators = {name for enum in old.tagged for name in enum.enumerators}
-        macros = (
+        own = (
             constant
             for name, constant in old.constants.items()
             if constant.alias_of not in enumerators
             or constant.alias_of != new.constants.get(name, constant).alias_of
         )
-        for constants in _by_file(macros).values():
+        for constants in _by_file(own).values():
             self._compare(constants)
         for enum in (enum for enum in old.tagged if enum.enumerators and not enum.is_foreign):
             for name in numbering.settings(enum):
@@ -82,15 +86,36 @@ class ConstantComparison:
         row = [other for other in near if other is constant or not is_setting(other.name)]
         plain = [other for other in family if other in row]
         is_code = _is_in_line([other.value for other in row], row.index(constant))
+        is_sure = is_code
         # A name such as a limit has is a code's only where it stands in line with codes.
-        if not is_code and not is_setting(name):
+        if is_code and is_setting(name):
+            kin = [other for other in row if other is constant or other in plain]
+            is_sure = _is_in_line([other.value for other in kin], kin.index(constant))
+        elif not is_code and not is_setting(name):
             is_named_alike = len({o.value for o in plain if _kinship(constant, o) > 1} - {was}) >= 2
             is_code = is_named_alike or any(_step(was, other.value) for other in plain)
             if not is_code and len({other.value for other in plain} - {0, 1, was}) >= 2:
                 return "setting"
+            # Numbers that only share a prefix are codes if the others stay, or swap with it.
+            others = {o.value for o in plain if not self._is_changed(o) or o.value == now}
+            is_sure = any(_step(was, o.value) for o in plain) or bool(others - {0, 1})
         if not is_code:
             return None
-        return "end-marker" if was < now and numbers.may_be_bound(name) else ""
+        if self._is_union(constant):
+            return "mask"
+        return (
+            "end-marker"
+            if was < now and numbers.may_be_bound(name)
+            else ""
+            if is_sure
+            else "setting"
+        )
+
+    def _is_union(self, constant: Constant) -> bool:
+        """Whether it is written as other constants joined by `|`, and has only gained bits."""
+        forms = self._macros.own.get(constant.name, ())
+        is_joined = bool(forms) and all(_UNION.fullmatch(macro.body) for macro in forms)
+        return is_joined and constant.value & self._values[constant.name] == constant.value
 
     def _cause(self, constants: Sequence[Constant], family: Sequence[tuple[int, str]]) -> Cause:
         changed = [constants[index] for index, _ in family]
@@ -112,6 +137,7 @@ class ConstantComparison:
             doubt=doubt,
             is_compiled_in=True,
             names=tuple(constant.name for constant in changed),
+            claims=tuple(claims.of_constant(constants[i]) for i, unsure in family if not unsure),
             former_ids=former_ids.of_constants(facts),
         )
 

@@ -44,6 +44,23 @@ def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator
         yield found("enumerator-added", "gained", names=listed(gained))
 
 
+def markers(old: Type, new: Type) -> Iterator[Difference]:
+    """The counts and masks that `compare` passes over. Only their names say that they are such.
+
+    They are a finding of their own, so that allowing them hides no other.
+    """
+    before, after = old.enumerators, new.enumerators
+    added = sorted(value for name, value in after.items() if name not in before)
+    numbers, settings = numbering.Numbers(before, old.name), set(numbering.settings(old))
+    for name, value in before.items():
+        if (now := after.get(name, value)) == value or name in settings:
+            continue
+        is_end = _has_made_way(value, now, added) and numbers.is_bound(name)
+        if is_end or numbering.is_wider_mask(name, value, now):
+            doubt = "end-marker" if is_end else "mask"
+            yield found("enumerator-changed", "changed", name, old=value, new=now, doubt=doubt)
+
+
 def _has_made_way(was: int, now: int, added: Sequence[int]) -> bool:
     """Whether it has moved on past new enumerators, or to the newest."""
     is_onwards = (now - was) * numbering.direction(was) > 0

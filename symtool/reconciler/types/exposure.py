@@ -16,6 +16,9 @@ _SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C")
 class Exposures:
     """Of types from headers, which define just what programs can see."""
 
+    # The key of DOUBTS for a type that is doubtful.
+    doubt = "indirect"
+
     def of(self, old: Type, new: Type, is_handed_out: bool = False) -> Exposure:
         """Of a struct, union or enum that programs reach through a pointer."""
         return "foreign" if old.is_foreign else "public" if old.is_defined else "opaque"

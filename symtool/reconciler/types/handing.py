@@ -17,6 +17,7 @@ class Handing:
 
     def __init__(self, code: InlineCode, exports: Mapping[str, Type]) -> None:
         self._code = code
+        self._declarations = exports
         self._exports = defaultdict(set)
         for symbol, declaration in exports.items():
             if declaration.kind == "function":
@@ -25,6 +26,11 @@ class Handing:
     def receivers(self, constants: Iterable[str]) -> frozenset[str]:
         """The exports that are handed any of them."""
         return frozenset().union(*(to for name in constants for _, to in self._handed(name)))
+
+    def can_bypass(self, enum: Type, reached: Set[str]) -> bool:
+        """Whether a program can use an enumerator with the library, yet import none of these."""
+        others = (d for symbol, d in self._declarations.items() if symbol not in reached)
+        return self._code.mentions(enum.enumerators) or any(map(_has_numbers, others))
 
     def causes(self, changed: Mapping[str, object]) -> Iterator[tuple[Cause, frozenset[str]]]:
         """One for each snippet that hands on any of these, which come with their new values."""
@@ -50,6 +56,13 @@ class Handing:
         for snippet, called in self._code.handing_on(constant.rpartition("::")[2]):
             if symbols := frozenset(s for name in called for s in self._exports.get(name, ())):
                 yield snippet, symbols
+
+
+def _has_numbers(declaration: Type) -> bool:
+    """Whether it takes or gives anything that could hold a plain number."""
+    parts = (declaration.result, *declaration.parameters, *filter(None, [declaration.this]))
+    kinds = {part.bare.kind for part in parts}
+    return declaration.is_variadic or bool(kinds - {"void", "float", "enum"})
 
 
 def changed_constants(

@@ -98,7 +98,9 @@ class Numbers:
 
     def may_be_bound(self, name: str) -> bool:
         is_named_so = not self._words[name].isdisjoint(_COUNTS | _ENDS) or is_reserved_name(name)
-        return is_named_so and self._is_last(name)
+        later = self._names.get(self._values[name] + 1, ())
+        # A dummy may follow it, as C89 allows no comma at the end.
+        return is_named_so and (self._is_last(name) or all(map(is_reserved_name, later)))
 
     def _is_count(self, name: str) -> bool:
         """NUM_KEYS counts, and so does KEY_MAX_VALUE. KEY_NUM_LOCK does not."""

@@ -20,7 +20,7 @@ class RecordComparison:
         self._usage = usage
         shared = {base.name for base in old.bases} & {base.name for base in new.bases}
         self._before, self._after = (_by_name(side, shared) for side in (old, new))
-        self._is_displaced = self._is_displaced_by_member()
+        self._is_displaced = self._is_displaced_by_member() or self._is_displaced_by_clang()
 
     def changes(self) -> Iterator[Difference | Pair]:
         if self._old.size != self._new.size and not self._is_displaced:
@@ -38,6 +38,19 @@ class RecordComparison:
         resized = [(a.type, b.type) for a, b in members if a.type.size != b.type.size]
         matches = [self._values.match(*types) for types in resized]
         return bool(matches) and all(match.pairs and not match.effect for match in matches)
+
+    def _is_displaced_by_clang(self) -> bool:
+        """Before version 16, it reuses the padding of a base that has `= default`. GCC does not."""
+        before, after = (
+            [(name, m.type.size, m.width) for name, m in members.items()]
+            for members in (self._before, self._after)
+        )
+        bases = zip(self._old.bases, self._new.bases, strict=False)
+        return before == after and any(
+            old.has_defaults != new.has_defaults
+            and all(t.is_pod and not any(m.is_private for m in t.members) for t in (old, new))
+            for old, new in ((a.type.bare, b.type.bare) for a, b in bases)
+        )
 
     def _members(self) -> Iterator[Difference | Pair]:
         before, after = self._before, self._after

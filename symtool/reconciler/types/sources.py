@@ -2,18 +2,30 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from typing import NamedTuple
 
 from symtool.model.causes import TypeChanges
 from symtool.model.types import Type, TypeTable
 from symtool.reconciler.types.comparison import ChangedType, TypeComparison
 from symtool.reconciler.types.constants import ConstantComparison
 from symtool.reconciler.types.differences import Pair, found
-from symtool.reconciler.types.exposure import DebugExposures, Exposures, PublicHeaders
+from symtool.reconciler.types.exposure import DebugExposures, PublicHeaders
 from symtool.reconciler.types.handing import Handing, changed_constants
 from symtool.reconciler.types.summary import summarise
+from symtool.reconciler.types.surface import Surface
 from symtool.scanner.headers.inline import InlineCode
+from symtool.scanner.headers.units import Reading
 
 Tables = tuple[TypeTable, TypeTable]
+
+
+class HeaderTexts(NamedTuple):
+    """What the tables do not hold."""
+
+    old: Reading
+    code: tuple[InlineCode, InlineCode]
+    # Whether the libraries of both releases show no trace of C++.
+    is_c_library: bool
 
 
 def of_debug_information(
@@ -38,7 +50,7 @@ class HeaderComparison:
         self,
         tables: Tables,
         built: Tables,
-        code: tuple[InlineCode, InlineCode],
+        texts: HeaderTexts,
         names: Set[str],
         classes: Mapping[str, str],
         arch: str,
@@ -49,9 +61,13 @@ class HeaderComparison:
         shared = sorted(name for name in names if name in old and name in new)
         before, after = (table.declarations for table in tables)
         roots = {name: Pair(before[old[name]], after[new[name]]) for name in shared}
-        self._changes = TypeComparison(
-            tables, roots | _class_roots(tables, classes), Exposures(), arch, is_only_source
-        ).changes()
+        code, exports = texts.code, {name: pair.old for name, pair in roots.items()}
+        surface = Surface(texts.old, tables[0], exports.values())
+        comparison = TypeComparison(
+            tables, roots | _class_roots(tables, classes), surface, arch, is_only_source, code[0]
+        )
+        had = Handing(code[0], exports)
+        self._changes = [_followed(c, had, texts.is_c_library) for c in comparison.changes()]
         renamed = [found("parameters-changed", "mangled")]
         said = {changed.pair for changed in self._changes if changed.effect == "break"}
         self._changes += (
@@ -59,8 +75,7 @@ class HeaderComparison:
             for name in shared
             if old[name] != new[name] and name.startswith("_Z") and roots[name] not in said
         )
-        self.constants = ConstantComparison(*tables)
-        had = Handing(code[0], {name: pair.old for name, pair in roots.items()})
+        self.constants = ConstantComparison(*tables, code[1].macros)
         has = Handing(code[1], {name: pair.new for name, pair in roots.items()})
         self._of_constants = [(c, had.receivers(c.names)) for c in self.constants.causes]
         reported = {name for cause in self.constants.causes for name in cause.names}
@@ -85,6 +100,18 @@ class HeaderComparison:
         changes = [c._replace(symbols=own(c.symbols)) for c in self._changes if is_its(c.symbols)]
         constants = [(cause, own(names)) for cause, names in self._of_constants if is_its(names)]
         return summarise(changes, from_debug, constants, include_name)
+
+
+def _followed(changed: ChangedType, handing: Handing, is_c_library: bool) -> ChangedType:
+    """With what the headers show of how a program meets it."""
+    old, symbols = changed.pair.old, changed.symbols | handing.receivers(changed.renumbered)
+    # C cannot name a class that has its own constructor, so no void pointer can bring it there.
+    is_cxx_class = bool(old.methods) and (old.is_class or bool(old.scope))
+    is_unreachable = is_c_library and is_cxx_class and not symbols
+    changed = changed._replace(symbols=symbols, is_unreachable=is_unreachable)
+    if old.kind == "enum":
+        return changed._replace(is_compiled_in=handing.can_bypass(old, symbols))
+    return changed
 
 
 def has_all(old: TypeTable, new: TypeTable) -> bool:

@@ -5,16 +5,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 
-from symtool.model.causes import EFFECTS, Cause, TypeChanges
+from symtool.model.causes import EFFECTS, Cause, TypeChanges, effect_of
 from symtool.model.rules import RULES
-from symtool.model.types import RECORDS
-from symtool.reconciler.types import edits, former_ids, vtables
+from symtool.reconciler.types import claims, edits, former_ids
 from symtool.reconciler.types.comparison import ChangedType
 from symtool.reconciler.types.differences import Difference, callback_of, subject
+from symtool.reconciler.types.growth import DESIGNS
 from symtool.reconciler.types.identity import OF_LAYOUT, identity, of_instances
 from symtool.system.text import counted, some
 
 _DIFFERENCES_SHOWN = 2
+_INSTANCES_TRIED = 3
+_UNREACHABLE = "unreachable-type-changed"
 
 
 @dataclass
@@ -42,7 +44,9 @@ def summarise(
         cause, old = _cause(sighted), sighted.changed.pair.old
         # The instances of a template change together.
         is_instance = "<" in old.qualified and cause.effect != "extension"
-        groups[old.path if is_instance else cause.id].append((cause, sighted))
+        groups[(old.path, _are_markers(sighted.changed)) if is_instance else cause.id].append(
+            (cause, sighted)
+        )
     reaching = list(constants)
     for group in groups.values():
         cause, sightings = _merged([cause for cause, _ in group]), [s for _, s in group]
@@ -57,7 +61,7 @@ def summarise(
         for symbol in reached:
             by_symbol[symbol].append(cause)
         if not reached and cause.effect != "extension":
-            unreached.append(replace(cause, is_compiled_in=True))
+            unreached.append(replace(cause, is_compiled_in=cause.needs_decision))
     return TypeChanges({s: tuple(causes) for s, causes in by_symbol.items()}, tuple(unreached))
 
 
@@ -91,17 +95,16 @@ def _id(changed: ChangedType) -> str:
 def _cause(sighted: _Sighted) -> Cause:
     (old, new, *_), holder = sighted.changed.pair, sighted.changed.holder
     differences = sorted(sighted.changed.differences, key=_gravity)
-    gravest = min((d for view in sighted.views for d in view.differences), key=_gravity)
+    is_designed = any(difference.doubt in DESIGNS for difference in differences)
+    views = [sighted.changed] if is_designed else sighted.views
+    gravest = min((d for view in views for d in view.differences), key=_gravity)
     words = dict.fromkeys(d.words for d in differences if d.effect == differences[0].effect)
     edit = edits.between(old, new) if new.is_defined and gravest.effect != "extension" else ""
-    # An enumerator can travel as an int, and a virtual function is called without a symbol.
-    is_compiled_in = old.kind == "enum" or (old.kind in RECORDS and bool(vtables.slots(old)))
-    is_compiled_in |= old.kind == "function" and sighted.changed.pair.is_indirect
     rules = {d.rule for d in differences if d.effect != "extension"} - {gravest.rule}
     if gravest.rule == OF_LAYOUT["moved"]:
         rules -= set(OF_LAYOUT.values())
     place, named = holder or new, holder or old
-    return Cause(
+    cause = Cause(
         rule=gravest.rule,
         effect=gravest.effect,
         id=_id(sighted.changed),
@@ -110,10 +113,26 @@ def _cause(sighted: _Sighted) -> Cause:
         header=place.file if place.file and place.line else None,
         header_line=place.line or None,
         doubt=gravest.doubt if RULES[gravest.rule].outcome == "breaks" else "",
-        is_compiled_in=is_compiled_in,
+        is_compiled_in=sighted.changed.is_compiled_in,
         other_rules=tuple(sorted(rules)),
         type_name=named.qualified if named.kind != "function" else "::".join(named.scope),
+        names=tuple(sighted.changed.renumbered) if _are_markers(sighted.changed) else (),
+        claims=claims.of_change(sighted.changed) if sighted.in_headers else (),
+        is_in_debug_information=any(c.effect == "break" for c in sighted.in_debug_information),
     )
+    if (
+        sighted.changed.is_unreachable
+        and cause.needs_decision
+        and not any(v.symbols for v in views)
+    ):
+        effect = effect_of(_UNREACHABLE)
+        return replace(cause, rule=_UNREACHABLE, effect=effect, doubt="", other_rules=())
+    return cause
+
+
+def _are_markers(changed: ChangedType) -> bool:
+    doubts = {d.doubt for d in changed.differences if d.effect != "extension"}
+    return bool(doubts) and doubts <= {"end-marker", "mask"}
 
 
 def _gravity(difference: Difference) -> tuple[int, int]:
@@ -122,6 +141,13 @@ def _gravity(difference: Difference) -> tuple[int, int]:
 
 def _merged(causes: list[Cause]) -> Cause:
     first = min(causes, key=lambda c: (EFFECTS.index(c.effect), len(c.text), c.text))
+    first = replace(
+        first,
+        claims=tuple(
+            dict.fromkeys(claim for c in (first, *causes[:_INSTANCES_TRIED]) for claim in c.claims)
+        ),
+        is_in_debug_information=any(cause.is_in_debug_information for cause in causes),
+    )
     ids = {cause.id for cause in causes}
     if len(ids) == 1:
         return first

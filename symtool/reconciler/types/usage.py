@@ -1,14 +1,10 @@
 """Works out who allocates each struct of the old release: programs, or perhaps only the library."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from symtool.model.types import RECORDS, Type, TypeTable
 from symtool.reconciler.types import layout
-
-# By which a library can tell how much of a struct its caller knows.
-_SIZE_MEMBER = re.compile(r"_*(cb|st|struct|abi|api)?_?(size|sizeof|version)_*", re.IGNORECASE)
 
 
 class _Use(NamedTuple):
@@ -38,6 +34,10 @@ class Usage:
     def is_handed_out(self, record: Type) -> bool:
         return record.qualified in self._handed_out
 
+    def is_held_by_value(self, record: Type) -> bool:
+        """Whether a parameter, a variable, an array or another struct has room for one."""
+        return record.qualified in self._allocated
+
     def is_passed_by_value(self, record: Type) -> bool:
         return record.qualified in self._passed
 
@@ -46,11 +46,6 @@ class Usage:
         name = record.qualified
         if any(method.is_constructor and not method.is_private for method in record.methods):
             return True
-        if any(
-            member.type.bare.kind == "integer" and _SIZE_MEMBER.fullmatch(member.name)
-            for member in record.members[:1]
-        ):
-            return False
         is_only_given = name in self._given and name not in self._handed_out
         return not name or name in self._allocated or is_only_given
 
@@ -69,8 +64,8 @@ class Usage:
             yield from (_Use(argument, not is_to_library) for argument in arguments)
             results = [bare.result] if layout.may_fit_registers(bare.result) else []
             self._pass([*results, *bare.parameters])
-            returned = _pointee(bare.result)
-            if not (returned and arguments and returned == _pointee(arguments[0])):
+            returned = pointee(bare.result)
+            if not (returned and arguments and returned == pointee(arguments[0])):
                 yield _Use(bare.result, is_to_library)
         elif bare.kind in RECORDS:
             (self._given if is_to_library else self._handed_out).add(bare.qualified)
@@ -97,5 +92,5 @@ class Usage:
                 pending += [layout.item(part.type) for part in parts]
 
 
-def _pointee(type_: Type) -> str:
+def pointee(type_: Type) -> str:
     return type_.bare.element.qualified if type_.bare.kind == "pointer" else ""

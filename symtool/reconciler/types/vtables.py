@@ -63,6 +63,12 @@ def slots(record: Type) -> dict[int, Method]:
     )
 
 
+def length(record: Type) -> int:
+    """How many slots its primary vtable has. A destructor takes two."""
+    methods = (method for ancestor in _lineage(record) for method in ancestor.methods)
+    return max((m.slot + 1 + m.is_destructor for m in methods if m.slot is not None), default=0)
+
+
 def _declared_slots(record: Type) -> list[tuple[int, Method]]:
     virtual = ((m.slot, m) for m in record.methods if m.slot is not None and not m.is_destructor)
     return sorted(virtual, key=lambda pair: pair[0])

@@ -25,6 +25,7 @@ _IS_TRIVIAL = (
     " ? __is_trivially_constructible({0}, const {0} &) : __is_constructible({0}, {0} &&))"
     " && __is_constructible({0}, {0} &&) == __is_trivially_constructible({0}, {0} &&)"
 )
+_IS_POD = "__is_pod({}) && __cplusplus < 202002L"
 _OFFSET = "(char *)({base} *)({derived} *)4096 - (char *)4096"
 
 
@@ -70,12 +71,16 @@ class Classes:
 
             return _TEMPLATE_PARAMETER.sub(argument, clang.canonical_spelling(written))
 
+        specials = (member for member in members if member.kind in _SPECIAL)
+        record.has_defaults = any(map(clang.CXXMethod_isDefaulted, specials))
         for member in members:
             if member.kind == CursorKind.BASE:
                 self._add_base(record, spelling, member, substituted)
             elif member.kind in _FUNCTIONS and clang.CXXMethod_isVirtual(member):
                 signature = self._signature(member, substituted)
-                parts.methods.append((signature, self._method(record, member, signature)))
+                parts.methods.append((signature, method := self._method(record, member, signature)))
+                if is_instance and method.type.kind == "function":
+                    method.type.spelling = substituted(clang.getCursorType(member))
             elif member.kind in _SPECIAL and not record.is_foreign and self._is_written(member):
                 parts.methods.append(("", self._method(record, member, "")))
         # An instance that only an answer brought to light is not worth a parse of its own.
@@ -107,6 +112,9 @@ class Classes:
         if clang.Type_getSizeOf(written) >= 0:
             base.type = self._converter.type_of(written).bare
             spelling = self.spelling(base.type, written)
+            if not base.type.is_foreign:
+                take = partial(setattr, base.type, "is_pod")
+                self._questions.value(_IS_POD.format(spelling), lambda n: take(bool(n)), False)
         elif record.is_foreign:
             return
         else:

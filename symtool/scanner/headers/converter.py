@@ -73,6 +73,7 @@ class Converter:
             if cursor.kind in _WITH_THIS and not clang.CXXMethod_isStatic(cursor):
                 holder = clang.getCursorType(clang.getCursorSemanticParent(cursor))
                 declared.this = self._pointer_to(self.type_of(holder))
+        declared.spelling = self._spelling(type_)
         # A C++ parameter's type is part of the symbol's name, but this one can change unseen.
         self._ask_to_complete(declared.target.bare)
         return self.naming.named(declared, clang.spelling(cursor), cursor)
@@ -92,6 +93,12 @@ class Converter:
     def _add(self, type_: Type) -> Type:
         self.types.append(type_)
         return type_
+
+    def _spelling(self, type_: CXType) -> str:
+        """In C++, a name as it was written means nothing outside its scope."""
+        clang = self._clang
+        written = clang.getCanonicalType(type_) if self._classes else type_
+        return clang.text(clang.getTypeSpelling(written))
 
     def _pointer_to(self, target: Type) -> Type:
         return self._add(Type("pointer", refers_to=target, bits=self.pointer_size))
@@ -130,13 +137,16 @@ class Converter:
         if clang.isInvalidDeclaration(cursor):
             return self.unknown
         if cursor.data[0] not in self._tagged:
-            target = self.type_of(clang.getTypedefDeclUnderlyingType(cursor))
+            target = self.type_of(written := clang.getTypedefDeclUnderlyingType(cursor))
             typedef = self._add(Type("typedef", refers_to=target))
             if clang.Cursor_hasAttrs(cursor):
                 typedef.alignment = max(clang.Type_getAlignOf(clang.getCursorType(cursor)), 0) * 8
             self._tagged[cursor.data[0]] = self.naming.named(
                 typedef, clang.spelling(cursor), cursor
             )
+            typedef.spelling = "" if typedef.is_foreign else self._spelling(written)
+            if target.target.kind in types.RECORDS and not target.target.name:
+                target.target.spelling = f"__typeof__(**({typedef.qualified} *)0)"
         return self._tagged[cursor.data[0]]
 
     def _function(self, type_: CXType) -> Type:
@@ -162,6 +172,9 @@ class Converter:
         clang = self._clang
         name, is_tag, usr = self.naming.of_tag(cursor)
         key, type_ = usr or cursor.data[0], clang.getCursorType(cursor)
+        if name and not is_tag:
+            # Two headers that are not meant to meet can each give a typedef this name.
+            key = key, clang.place(clang.getCursorLocation(cursor))
         is_new = key not in self._tagged
         if is_new:
             kinds: dict[int, TypeKind] = {CursorKind.ENUM: "enum", CursorKind.UNION: "union"}
@@ -231,6 +244,7 @@ class Converter:
             self._pointer_to(self._void) if is_dead_end else self.type_of(type_),
             clang.getCXXAccessSpecifier(field) == libclang.PRIVATE,
             width=max(clang.getFieldDeclBitWidth(field), 0),
+            spelling="" if record.is_foreign else self._spelling(type_),
         )
 
     def _enumerators(self, enum: Cursor) -> dict[str, int]:

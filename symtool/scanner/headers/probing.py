@@ -21,7 +21,7 @@ from symtool.system import programs
 from symtool.system.text import decode, encode
 
 _FILE = "symtool-probe"
-_FLAGS = ("-S", "-emit-llvm", "-O0", "-fno-crash-diagnostics")
+_FLAGS = ("-S", "-emit-llvm", "-fno-crash-diagnostics")
 # In LLVM's text: a function with its body, or a line that declares one or gives a variable.
 _GLOBAL = re.compile(r"^(?:define .*\n(?:.*\n)*?}|declare .*|@.*)", re.MULTILINE)
 _SYMBOL = re.compile(r'@"?(?:\\01)?([\w.$]+)')
@@ -75,7 +75,8 @@ def compiled(
     It raises Timeout, which must not be taken for a refusal.
     """
     parser = reading.parser
-    job = parser.job(Unit((), opening.standard, defines=tuple(flags)))._replace(source=opening.text)
+    job = parser.job(Unit((), opening.standard, defines=("-O0", *flags)))
+    job = job._replace(source=opening.text)
 
     def compile_all() -> tuple[list[Needs | None] | None]:
         return (_compiled(parser.compiler.program, job, pieces),)
@@ -84,13 +85,15 @@ def compiled(
     return parser.clang.derived(compile_all, [reading.parses], *inputs)[0]
 
 
-def program(reading: Reading, opening: Opening, piece: str) -> str:
-    """The whole of one that holds the piece, and does nothing."""
+def program(reading: Reading, opening: Opening, piece: str, body: Sequence[str] = ()) -> str:
+    """The whole of one that holds the piece. `body` has the lines of main(), if any."""
     is_usual = opening.standard in (reading.target.c_standard, reading.target.cxx_standard)
     option = "" if is_usual else f", with -std={opening.standard}"
     comment = f"/* Compile as {'C++' if opening.is_cxx else 'C'}{option}. */"
-    code = piece.replace(uses.NAME, "witness")
-    return f"{comment}\n{opening.text}\n{code}\n\nint main(void) {{ return 0; }}\n"
+    lines = "".join(f"    {line}\n" for line in body)
+    main = f"int main(void)\n{{\n{lines}}}" if body else "int main(void) { return 0; }"
+    code = f"{piece}\n\n{main}".lstrip().replace(uses.NAME, "witness")
+    return f"{comment}\n{opening.text}\n{code}\n"
 
 
 def carried(reading: Reading, header: str, asked: Collection[Use]) -> frozenset[Use]:

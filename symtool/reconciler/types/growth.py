@@ -1,0 +1,85 @@
+"""Tells the structs that a library was designed to let grow."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import takewhile
+
+from symtool.model.types import Type, TypeTable
+from symtool.reconciler.types import layout
+from symtool.reconciler.types.differences import Difference
+from symtool.reconciler.types.numbering import words
+from symtool.reconciler.types.usage import Usage, pointee
+from symtool.scanner.headers.inline import InlineCode
+
+# The keys of DOUBTS that headers alone can give, and that debug information cannot overrule.
+DESIGNS = frozenset(("sized", "passed-with-size", "handle", "opaque"))
+# A name only ever chooses between a break and a review.
+_SIZES = {"size", "sizeof"}
+_OF_ITSELF = {"cb", "st", "struct", "abi", "api"}
+_LEADING_MEMBERS = 3
+
+
+class Growth:
+    """Of the old release."""
+
+    def __init__(
+        self, table: TypeTable, exports: Iterable[Type], usage: Usage, code: InlineCode | None
+    ) -> None:
+        """`code` is None where the types come from debug information."""
+        self._table = table
+        self._usage = usage
+        self._code = code
+        self._made: set[str] = set()
+        # By struct, each function that takes a pointer to it, and where.
+        self._takers: dict[str, list[tuple[Type, int]]] = defaultdict(list)
+        for function in exports:
+            self._made.add(pointee(function.result))
+            for index, parameter in enumerate(function.parameters):
+                self._takers[pointee(parameter)].append((function, index))
+                self._made.add(pointee(parameter.bare.target))
+
+    def excused(self, old: Type, new: Type, difference: Difference) -> Difference:
+        """With the doubt that applies, if the struct was meant to grow like this."""
+        is_shared = not old.name or old.methods or self._usage.is_held_by_value(old)
+        if new.size <= old.size or is_shared:
+            return difference
+        if difference.rule == "size-changed" and _carries_size(old):
+            return difference._replace(doubt="sized")
+        if difference.rule == "size-changed" and self._is_passed_with_size(old):
+            return difference._replace(doubt="passed-with-size")
+        if difference.rule in ("size-changed", "member-moved") and self._is_handle(old):
+            return difference._replace(doubt="handle")
+        return difference
+
+    def _is_passed_with_size(self, record: Type) -> bool:
+        def has_size(function: Type, index: int) -> bool:
+            named = list(zip(function.parameters, function.parameter_names, strict=False))
+            return any(
+                parameter.bare.kind == "integer" and not _SIZES.isdisjoint(words(name))
+                for parameter, name in named[index + 1 : index + 2]
+            )
+
+        takers = self._takers[record.qualified]
+        return bool(takers) and all(has_size(*taker) for taker in takers)
+
+    def _is_handle(self, record: Type) -> bool:
+        """The library makes it, works on it and frees it. A mere result is only made and freed."""
+        name, code = record.qualified, self._code
+        takers = {function for function, _ in self._takers[name]}
+        can_be_freed = any(len(function.parameters) == 1 for function in takers)
+        if not code or name not in self._made or len(takers) < 2 or not can_be_freed:
+            return False
+        aliases = (t.name for t in self._table.typedefs if t.bare.qualified == name)
+        members = (field.name.partition(".")[0] for field in layout.fields(record))
+        return code.members.isdisjoint(members) and not code.mentions([record.name, *aliases])
+
+
+def _carries_size(record: Type) -> bool:
+    """Whether a number at its start is its own size or version. A buffer's follows a pointer."""
+    leading = record.members[:_LEADING_MEMBERS]
+    own = _SIZES | _OF_ITSELF | set(words(record.name))
+    for member in takewhile(lambda member: member.type.bare.kind in ("integer", "enum"), leading):
+        *before, last = words(member.name) or [""]
+        if last == "version" or (last in _SIZES and own.issuperset(before)):
+            return True
+    return False
