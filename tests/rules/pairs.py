@@ -71,6 +71,10 @@ CXX = {
         "struct S { S(); virtual int a(); {{|virtual int b();}} };",
         VIRTUAL,
     ),
+    "unreachable-type-changed": (
+        'extern "C" int f(void *); class Text { public: Text() {} char *s{{|, *owned}}; };',
+        "int f(void *) { return 0; }",
+    ),
     "passing-changed": (
         "struct S { long n; {{|~S() {} }} }; long f(S);",
         "long f(S) { return 0; }",
