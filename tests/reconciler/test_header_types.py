@@ -111,8 +111,8 @@ def test_a_rename_for_64_bit_time_t_leaves_no_programs_to_break(shop):
     old, new = releases(shop, *texts, **STRIPPED)
     control = new.path / "DEBIAN/control"
     write(control, read(control).replace("libdemo1", "libdemo1t64"))
-    (change,) = said("--target", "armhf", "--target", "i386", old, new)["changes"]
-    assert change["architectures"] == ["i386"]
+    reported = changes("diff", "--target", "armhf", "--target", "i386", old, new)[1]
+    assert reported["changed", "f@Base"]["architectures"] == ["i386"]
 
 
 def test_constants(shop):
@@ -308,7 +308,7 @@ def test_debug_information_that_dh_dwz_shared_and_nothing_stripped(shop):
         debs.append(shop.deb(tree))
         shutil.rmtree(tree.path)
     ((_, text),) = causes_of(*debs)
-    assert "struct p grew" in text
+    assert "struct p gained `n`" in text
 
 
 @pytest.mark.parametrize("arch", ["amd64", "armhf"])
