@@ -34,6 +34,7 @@ def witness(
     """A finding's witness, as C or C++. The keywords are those with which `reconcile` showed it."""
     changes = reconciled(Project(Options.of(locals()))).changes
     programs = [change.witness for change in changes if change.id == id]
+    programs += [cause.witness for change in changes for cause in change.causes if cause.id == id]
     if not programs:
         advice = "give the builds and flags with which 'symtool check' showed it"
         raise SymtoolError(f"no finding has the id {excerpt(id)}; {advice}")
