@@ -65,6 +65,8 @@ DOUBTS = {
     "no-witness": "No program that uses it could be written, nor ruled out.",
     "extensible": "A class can gain virtual functions or bases that no old program misses.",
 }
+# Those that follow from how the library was designed, and so will be there again.
+LASTING_DOUBTS = ("sized", "passed-with-size", "handle", "opaque", "end-marker", "mask")
 
 _UNDO = "Ask upstream to undo the change or to raise the SONAME."
 _ACCEPT = "If no program can be affected, record that with 'symtool accept'."
@@ -455,6 +457,15 @@ _TABLE = (
         "Run 'symtool update' to raise the function's minimum version.",
         "- #define FOO_VERSION 1\n+ #define FOO_VERSION 2\n"
         "  #define foo_init() foo_init_version(FOO_VERSION)",
+    ),
+    Rule(
+        "limit-changed",
+        "advice",
+        "changed limit(s)",
+        "A constant that looks like a limit, a count or a default has another value.",
+        "Old programs go on with the old value, which matters if they size a buffer by it.",
+        "Check that the library does not rely on programs having the new value.",
+        "- #define FOO_MAX_ITEMS 100\n+ #define FOO_MAX_ITEMS 200",
     ),
     Rule(
         "symbol-added",

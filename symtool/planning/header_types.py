@@ -28,7 +28,6 @@ from symtool.system.cache import digest
 from symtool.system.text import counted, some
 
 _NAMES_SHOWN = 3
-_LIMITS_SHOWN = 8
 _Value = TypeVar("_Value")
 
 
@@ -102,11 +101,7 @@ class HeaderTypes:
         """On its own architecture. `from_debug` is None without debug information."""
         if self._are_same(upgrade.arch):
             return summarise((), from_debug or (), (), self._include_name)
-        changes, limits = self._summary(upgrade, upgrade.arch, with_unreached, from_debug)
-        if with_unreached and limits:
-            said = some(list(dict.fromkeys(limits)), _LIMITS_SHOWN)
-            self._diagnostics.note(f"old programs keep the old limits and defaults: {said}")
-        return changes
+        return self._summary(upgrade, upgrade.arch, with_unreached, from_debug)
 
     def predict(
         self, upgrade: Upgrade, arches: Sequence[str], with_unreached: bool, is_only_source: bool
@@ -115,7 +110,7 @@ class HeaderTypes:
         return {
             arch: TypeChanges({})
             if self._are_same(arch)
-            else self._summary(upgrade, arch, with_unreached, None if is_only_source else ())[0]
+            else self._summary(upgrade, arch, with_unreached, None if is_only_source else ())
             for arch in arches
         }
 
@@ -144,16 +139,14 @@ class HeaderTypes:
         arch: str,
         with_unreached: bool,
         from_debug: Sequence[ChangedType] | None,
-    ) -> tuple[TypeChanges, Sequence[str]]:
-        """With the limits that have changed."""
+    ) -> TypeChanges:
         is_only_source = from_debug is None
 
-        def summary(arch: str, built: str) -> tuple[TypeChanges, Sequence[str]]:
+        def summary(arch: str, built: str) -> TypeChanges:
             comparison = self._comparison(arch, built, is_only_source)
-            changes = comparison.summary(
+            return comparison.summary(
                 upgrade.by_name, with_unreached, self._include_name, from_debug or ()
             )
-            return changes, comparison.constants.limits
 
         texts = [headers.on(arch).sources.digest for headers in (self._old, self._new)]
         asked = (
@@ -164,10 +157,10 @@ class HeaderTypes:
             is_only_source,
         )
         if from_debug:
-            changes, limits = summary(arch, upgrade.arch)
+            changes = summary(arch, upgrade.arch)
         else:
-            changes, limits = self._kept(summary, arch, upgrade.arch, by=asked)
-        return self._witnesses.settled(changes, arch), limits
+            changes = self._kept(summary, arch, upgrade.arch, by=asked)
+        return self._witnesses.settled(changes, arch)
 
     def _kept(self, function: Callable[..., _Value], *arches: str, by: object = None) -> _Value:
         """From the cache, if it depends only on the parses for these and on `by`."""

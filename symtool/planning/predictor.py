@@ -101,6 +101,10 @@ class Predictor:
             )
         if left_out and named:
             raise SymtoolError(f"cannot predict {left_out[0]}: this system's toolchain predates it")
+        if too_new := " ".join(arch for arch in left_out if arch not in lacking):
+            self._diagnostics.warn(
+                f"{too_new} was not predicted: this system's toolchain predates it"
+            )
         self._diagnostics.is_complete &= not lacking
         return chosen
 

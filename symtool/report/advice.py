@@ -3,9 +3,13 @@
 import os
 import shlex
 from collections.abc import Callable, Iterator, Sequence
+from glob import escape
 from typing import NamedTuple
 
+from symtool.model.causes import Cause
 from symtool.model.changes import Change
+from symtool.model.rules import DOUBTS, LASTING_DOUBTS
+from symtool.model.settings import as_toml
 from symtool.model.upload import Affected
 from symtool.report import findings
 from symtool.report.details import LISTED_BY_ALL
@@ -85,6 +89,21 @@ def consequences(result: Result, expand: bool) -> Iterator[str]:
             f"{count} on {libraries} and could not be ruled out{listed}.", width=WIDEST
         )
     yield from _remedies([c for c in result.changes if c.kind == "packaging" and c.fails])
+    causes = (f.cause for f in findings.of(result.changes) if f.cause and f.label == "review")
+    lasting = [c for c in causes if c.doubt in LASTING_DOUBTS and (c.names or c.type_name)]
+    for cause in lasting if expand else lasting[:1]:
+        yield from map(printable, _allowing(cause))
+
+
+def _allowing(cause: Cause) -> Iterator[str]:
+    """As narrow as the reason allows: a struct that carries its size may only grow."""
+    yield f"To allow this for {cause.subject} from now on, add to debian/symtool.toml (version = 3):"
+    keys = [{"symbol": name} for name in cause.names] or [{"type": escape(cause.type_name)}]
+    if cause.doubt in ("sized", "passed-with-size") and not cause.other_rules:
+        keys[0]["rule"] = cause.rule
+    for table in keys:
+        lines = ["[[allow]]", *as_toml({**table, "reason": DOUBTS[cause.doubt]})]
+        yield from (f"  {line}" for line in lines)
 
 
 def _relations(users: Sequence[Affected]) -> str:

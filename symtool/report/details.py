@@ -71,7 +71,7 @@ def _reach(cause: Cause, changes: Sequence[Change], most: int | None) -> Iterato
     if raised := {change.minver for change in changes if change.kind == "bump" and change.minver}:
         yield f"Programs that use {listed} need version {min(raised)}."
     elif not names:
-        yield "No exported symbol names it."
+        yield from ["No exported symbol names it."] if not cause.names else ()
     elif len(names) > 1 or min(names).partition("(")[0] != cause.subject.removesuffix("()"):
         yield f"It reaches {listed}."
 

@@ -31,7 +31,7 @@ class Reported(NamedTuple):
 
     @property
     def has_witness(self) -> bool:
-        return self.label == "breaks" and any(c.witness for c in self.changes)
+        return self.label == "breaks" and any(one.witness for one in (self.decided, *self.changes))
 
     @property
     def decided(self) -> Cause | Change:

@@ -47,6 +47,7 @@ C = {
         "#define VERSION {{1|2}}\n#define INIT f(VERSION)\nint f(int);",
         "int f(int version) { return version; }",
     ),
+    "limit-changed": ("#define MAX_ITEMS {{100|200}}\nint f(void);", "int f(void) {}"),
     "parameters-changed": function("int f({{int|double}} by)"),
     "parameters-reordered": function("int f({{int x, int y|int y, int x}})"),
     "array-parameter-grew": function("void f(char out[{{16|32}}])"),

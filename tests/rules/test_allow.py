@@ -103,3 +103,23 @@ def test_lint_refuses(text, cause):
     write(FILE, f"{HEADER} a@Base 1.0\n"), write(SETTINGS, text)
     result = symtool("lint")
     assert (result.status, cause in result.err) == (2, True), result.err
+
+
+@pytest.mark.parametrize(
+    ("header", "later"),
+    [
+        (
+            "struct s { unsigned size; int a; {{|int b;}} }; int f(struct s *);",
+            ("int a;", "{{|int z;}} int a;"),
+        ),
+        ("enum s { A, B, {{|C,}} S_COUNT }; int f(enum s *);", ("B,", "{{|Z,}} B,")),
+    ],
+)
+def test_the_printed_table_settles_designed_growth_and_nothing_else(shop, header, later):
+    code = header.rpartition("}; ")[2].replace("*);", "*s) { return 0; }")
+    trees = releases(shop, header, code)
+    said = symtool("diff", *trees).out
+    assert "Verdict: review" in said and "Breaks:" not in said
+    write(SETTINGS, "[[allow]]" + said.partition("[[allow]]")[2].partition("Verdict")[0])
+    assert verdict("diff", *trees) == "safe"
+    assert verdict("diff", *releases(shop, header.replace(*later), code)) == "breaks"

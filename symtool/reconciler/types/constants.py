@@ -32,8 +32,8 @@ class ConstantComparison:
         self._new = _by_file(new.constants.values())
         self._new_constants = new.constants
         self.causes: list[Cause] = []
-        # Limits and defaults that changed, in words. Old programs go on with the old ones.
-        self.limits: list[str] = []
+        # Limits and defaults that changed. Old programs go on with the old ones.
+        self.limits: list[Cause] = []
         # Where a macro is another name for an enumerator, the enum answers for it.
         enumerators = {name for enum in old.tagged for name in enum.enumerators}
         own = (
@@ -46,9 +46,10 @@ class ConstantComparison:
             self._compare(constants)
         for enum in (enum for enum in old.tagged if enum.enumerators and not enum.is_foreign):
             for name in numbering.settings(enum):
-                constant = Constant("::".join((*enum.scope, name)), enum.enumerators[name], "", 0)
+                qualified = "::".join((*enum.scope, name))
+                constant = Constant(qualified, enum.enumerators[name], enum.file, enum.line)
                 if self._is_changed(constant) and not is_of_release(name):
-                    self.limits.append(self._change(constant))
+                    self.limits.append(self._limit(constant))
 
     def _compare(self, constants: Sequence[Constant]) -> None:
         """Those of one header. Changes that are near each other have one cause."""
@@ -63,7 +64,7 @@ class ConstantComparison:
                     families.append([])
                 families[-1].append((index, doubt))
             elif not is_of_release(constant.name):
-                self.limits.append(self._change(constant))
+                self.limits.append(self._limit(constant))
         self.causes += (self._cause(constants, family) for family in families)
 
     def _is_changed(self, constant: Constant) -> bool:
@@ -151,8 +152,18 @@ class ConstantComparison:
         if start < end:
             yield from edits.of_names([first.name], names[start : end + 1])
 
-    def _change(self, constant: Constant) -> str:
-        return f"{constant.name} changed from {constant.value} to {self._values[constant.name]}"
+    def _limit(self, constant: Constant) -> Cause:
+        now, place = self._values[constant.name], self._new_constants.get(constant.name, constant)
+        return Cause(
+            rule="limit-changed",
+            effect="extension",
+            id=identify("limit-changed", constant.name, constant.value, now),
+            subject=constant.name,
+            detail=f"changed from {constant.value} to {now}",
+            header=place.file,
+            header_line=place.line,
+            names=(constant.name,),
+        )
 
 
 def _by_file(constants: Iterable[Constant]) -> Mapping[str, list[Constant]]:

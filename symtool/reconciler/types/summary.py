@@ -60,7 +60,7 @@ def summarise(
         cause = replace(cause, header=header)
         for symbol in reached:
             by_symbol[symbol].append(cause)
-        if not reached and cause.effect != "extension":
+        if not reached and (cause.effect != "extension" or cause.rule == "limit-changed"):
             unreached.append(replace(cause, is_compiled_in=cause.needs_decision))
     return TypeChanges({s: tuple(causes) for s, causes in by_symbol.items()}, tuple(unreached))
 
