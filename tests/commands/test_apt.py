@@ -152,7 +152,7 @@ def test_users(used):
         found = {change["symbol"]: change for change in result["changes"]}
         assert found["g@Base"]["fails"] and found["g@Base"]["users"][0].startswith(deb.name)
         assert found["h@Base"]["reason"] == "no known program imports it"
-        assert "apt offers 1 user of libdemo1 on amd64: player" in result["notes"]
+        assert result["uninstallable"] == ["demo-tools"] and "stranger" not in str(result)
 
 
 def test_progress_is_reported(used):

@@ -36,7 +36,7 @@ def test_surface_is_what_the_manual_describes():
         parameters = inspect.signature(value).parameters if inspect.isfunction(value) else ()
         assert [p for p in parameters if not re.search(rf"\b{p}\b", manual + options)] == []
     fields = [*dataclasses.fields(symtool.Change), *dataclasses.fields(symtool.Finding)]
-    assert all(f"`{field.name}`" in read(ROOT / "docs/json.md") for field in fields)
+    assert all(f"`{field.name}`" in read(ROOT / "docs/json.md") for field in fields if field.repr)
 
 
 def test_importing_loads_nothing_heavy():

@@ -359,7 +359,8 @@ class TestSetUp:
     def test_default_targets_follow_the_architecture_field(self, package):
         package.functions("a(size_t)")
         source_package("libdemo1", versions=("1.0-1",), architecture="amd64 i386 m68k")
-        result = symtool("init", "--predict", "--headers", "include", package.build(), check=True)
+        flags = ("--predict", "--verbose", "--headers", "include")
+        result = symtool("init", *flags, package.build(), check=True)
         assert "predicted libdemo1 for i386." in result.out
 
     def test_a_target_newer_than_the_system_is_named_and_left_out(self, package):

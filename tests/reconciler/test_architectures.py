@@ -127,7 +127,7 @@ def test_loss_on_some_is_an_arch_change_and_on_all_a_removal(shop):
     result = symtool("update", "-f", "symbols", *trees)
     assert "symbols:4: 'told@Base' is gone on i386, which the file names" in result.err
     assert "\n  amd64 i386  (x built" in result.out
-    assert "\n      x    .    some@Base" in result.out
+    assert "\n    x    .    some@Base" in result.out
     assert read("symbols").endswith(
         " none@Base 1.0\n (arch=amd64 mipsel)told@Base 1.0\n (arch=!i386)some@Base 1.0\n"
     )

@@ -166,7 +166,9 @@ class TestNamesStayText:
         if style == "junit":
             assert "<&>" in ElementTree.fromstring(result.out).find(".//failure").text
         if style == "github":
-            assert result.out.startswith("::error file=symbols,line=2,title=removed%3A goneevil")
+            assert result.out.startswith(
+                "::error file=symbols,line=2,title=symbol-removed%3A goneevil"
+            )
 
     def test_scan_and_gensymbols(self, shop):
         tree = shop.build(named(self.NAME))
@@ -175,7 +177,7 @@ class TestNamesStayText:
 
     def test_suggested_command_is_quoted(self, shop, tree):
         report = symtool("check", "-f", write("a b;touch ran", HEADER), tree).out
-        run("sh", "-c", report.rpartition("Next: ")[2], check=True)
+        run("sh", "-c", report.splitlines()[-2].removeprefix("Next: "), check=True)
         assert (" a@Base 1.2\n" in read("a b;touch ran"), os.path.exists("ran")) == (True, False)
 
     @pytest.mark.parametrize(
@@ -208,7 +210,7 @@ def on_terminal(*command, env=None):
 
 def test_colour_and_progress_only_on_a_terminal(shop, tree):
     command = ("symtool", "check", "-f", write("symbols", HEADER), tree)
-    assert "\x1b[32m+ a@Base" in on_terminal(*command)
+    assert "\x1b[32madvice" in on_terminal(*command)
     assert "\x1b" not in on_terminal(*command, env={"NO_COLOR": "1"}) + run(*command).out
     other = shop.build(functions("a", "b"), arch="i386")
     assert "Scanning" in on_terminal(*command, other)

@@ -35,7 +35,7 @@ def attempt(shop):
         assert old in document.text
         where = {"package": "libdemo1", "soname": "libdemo.so.1"}
         changes = [
-            symtool.Change(kind=kind, symbol=f"{name}@Base", **where, **dict(more))
+            symtool.Change(kind=kind, rule="", symbol=f"{name}@Base", **where, **dict(more))
             for kind, name, *more in reported
         ]
         changes += others
@@ -200,7 +200,7 @@ def test_new_library_that_is_left_unapplied_stays_unlisted(attempt, shop):
     names = functions("a", "b", "p_one", "shared")
     tree = shop.tree(shop.library(names), shop.library(functions("c"), "libnew.so.1"))
     left = symtool.Change(
-        kind="library-added", package="libdemo1", soname="libnew.so.1", blocked=True
+        rule="", kind="library-added", package="libdemo1", soname="libnew.so.1", blocked=True
     )
     edit = (MAIN, "a@Base 1.0", "a@Base 1.2", ("bump", "a"))
     assert attempt(*edit, builds=tree, others=[left], updates=True).files
@@ -239,7 +239,7 @@ def test_library_is_matched_in_full_again(attempt, shop):
 
 def test_new_librarys_lines_are_proved_too(attempt, shop):
     tree = shop.tree(shop.library(functions("c"), "libnew.so.1"))
-    added = symtool.Change(kind="library-added", package="libdemo1", soname="libnew.so.1")
+    added = symtool.Change(kind="library-added", rule="", package="libdemo1", soname="libnew.so.1")
     section = "libnew.so.1 libdemo1 #MINVER#\n c@Base 1.2\n wrong@Base 1.2\n"
     with pytest.raises(symtool.SymtoolError, match="find 'wrong@Base' lost"):
         attempt(MAIN, HEADER, section + HEADER, builds=tree, others=[added])

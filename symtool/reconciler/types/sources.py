@@ -78,7 +78,7 @@ class HeaderComparison:
         constants = ConstantComparison(*tables, code[1].macros)
         has = Handing(code[1], {name: pair.new for name, pair in roots.items()})
         self._of_constants = [(c, had.receivers(c.names)) for c in constants.causes]
-        self._of_constants += ((cause, set()) for cause in constants.limits)
+        self._of_constants += ((cause, frozenset()) for cause in constants.limits)
         reported = {name for cause in constants.causes for name in cause.names}
         reported.update(name for changed in self._changes for name in changed.renumbered)
         self._of_constants += has.causes(changed_constants(tables, code, reported))
