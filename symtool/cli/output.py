@@ -111,7 +111,9 @@ def conclude(
     patch = update.diff() if display.as_patch else None
 
     def closing() -> list[str]:
-        left = sum(f.size for f in findings.of([c for c in update.changes if c.blocked]) if f.fails)
+        left = sum(
+            f.size for f in findings.each([c for c in update.changes if c.blocked]) if f.fails
+        )
         lines = [f"{counted(left, 'change')} left unapplied."] if left else []
         if apply and not update.ok:
             lines += advice.next_steps(update, apply, is_done=True)

@@ -54,7 +54,7 @@ class Losses:
             for symbol, witness in batch.items():
                 earlier = found[symbol]
                 found[symbol] = earlier if earlier and earlier.status == "proved" else witness
-        unknown = Witness("unknown", reason="no program that uses it was found, nor ruled out")
+        unknown = Witness("unknown")
         return {symbol: witness or unknown for symbol, witness in found.items()}
 
     def _without_compiling(self, symbol: str) -> Witness | None:

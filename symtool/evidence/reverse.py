@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from symtool.evidence.records import Offer
 
 _NAMES_SHOWN = 5
+_MOST = "SYMTOOL_REVERSE_DEPENDENCIES"
 
 
 def given(paths: Sequence[str]) -> Users:
@@ -132,12 +133,13 @@ class Search:
 
     def _is_within_limits(self, archive: "Archive", offers: Collection["Offer"]) -> bool:
         size = sum(offer.size for offer in offers)
-        if len(offers) <= limits.APT_USERS and size <= limits.APT_USERS_BYTES:
+        is_usual = len(offers) <= limits.APT_USERS and size <= limits.APT_USERS_BYTES
+        if is_usual or len(offers) <= (limits.from_environment(_MOST) or 0):
             return True
         offered = f"{len(offers):,} on {archive.arch}, of {size // limits.MIB:,} MiB"
         limit = f"{limits.APT_USERS:,} packages and {limits.size(limits.APT_USERS_BYTES)}"
         reason = f"apt offers {offered}, and the limit is {limit}"
-        remedy = "take every symbol to be in use, or name some packages with --used-by"
+        remedy = f"set {_MOST}={len(offers)} to fetch them all"
         if not self._project.is_for_upload:
             raise SymtoolError(f"too many reverse dependencies: {reason}; {remedy}")
         self._diagnostics.skip("the reverse dependencies", reason, remedy)

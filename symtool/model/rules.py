@@ -62,7 +62,7 @@ DOUBTS = {
     "inferred": "Debug information does not say for certain.",
     "optional-node": "The symbols file tags its version node optional, and no package imports it.",
     "undeclared": "No public header is known to declare it.",
-    "no-witness": "No program that uses it could be written, nor ruled out.",
+    "no-witness": "The compiler could neither show nor rule out that a program uses it.",
     "extensible": "A class can gain virtual functions or bases that no old program misses.",
 }
 # Those that follow from how the library was designed, and so will be there again.

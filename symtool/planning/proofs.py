@@ -55,7 +55,7 @@ def settled(change: Change, witnesses: Witnesses) -> Change:
         return change
     if witness.status == "proved" or change.users:
         return replace(change, witness=witness.program)
-    notes = (*change.notes, witness.reason)
+    notes = tuple(filter(None, (*change.notes, witness.reason)))
     change = replace(
         change, notes=notes, reason="; ".join(filter(None, (change.reason, witness.reason)))
     )

@@ -42,11 +42,10 @@ def with_providers(inputs: Inputs, comparison: Comparison, changes: Sequence[Cha
 def _new_dependencies(inputs: Inputs, build: Build, old: Build) -> dict[str, Build | None]:
     """None for one that the archive does not have yet."""
     names = set(inputs.project.depends(build)) - {*related_packages(old.depends), *inputs.packages}
-    if not build.depends:
-        # Before dh_shlibdeps, only the SONAMEs tell.
-        had = {soname for library in old.libraries for soname in library.needed}
-        sonames = {soname for library in build.libraries for soname in library.needed} - had
-        names.update(map(conventional_package, sonames))
+    # Only the SONAMEs tell before dh_shlibdeps has run, or if the archive has another name.
+    had = {soname for library in old.libraries for soname in library.needed}
+    sonames = {soname for library in build.libraries for soname in library.needed} - had
+    names.update(map(conventional_package, sonames))
     return {name: inputs.collector.apt().read(build.architecture, name) for name in sorted(names)}
 
 

@@ -89,7 +89,7 @@ def consequences(result: Result, expand: bool) -> Iterator[str]:
             f"{count} on {libraries} and could not be ruled out{listed}.", width=WIDEST
         )
     yield from _remedies([c for c in result.changes if c.kind == "packaging" and c.fails])
-    causes = (f.cause for f in findings.of(result.changes) if f.cause and f.label == "review")
+    causes = (f.cause for f in findings.each(result.changes) if f.cause and f.label == "review")
     lasting = [c for c in causes if c.doubt in LASTING_DOUBTS and (c.names or c.type_name)]
     for cause in lasting if expand else lasting[:1]:
         yield from map(printable, _allowing(cause))
@@ -117,7 +117,9 @@ def _remedies(changes: Sequence[Change]) -> Iterator[str]:
 
 
 def _accepting(result: Result, commands: Commands) -> Iterator[str]:
-    found = [f for f in findings.of(result.changes) if f.fails and f.id and not f.decided.accepted]
+    found = [
+        f for f in findings.each(result.changes) if f.fails and f.id and not f.decided.accepted
+    ]
     if (proved := next((f for f in found if f.has_witness), None)) and (
         words := commands.words("witness", {})
     ):

@@ -41,21 +41,23 @@ def lines(
     finding: Reported, most: int | None, successors: Mapping[str | None, Change], with_harm: bool
 ) -> Iterator[Detail]:
     """`most` limits each list. `with_harm`: say how old programs meet the change."""
-    cause, changes = finding.cause, finding.changes
+    cause, changes, decided = finding.cause, finding.changes, finding.decided
+    said = [RULES[finding.rule].harm] if with_harm and finding.fails else []
+    if decided.doubt and finding.label == "review":
+        said = [DOUBTS[decided.doubt]]
     if cause:
-        yield Detail(
-            f"It {_shortened(cause.detail)}." if len(cause.names) < 2 else f"They {cause.detail}."
-        )
+        yield Detail(f"{'They' if cause.names[1:] else 'It'} {_shortened(cause.detail)}.")
     elif not changes[0].symbol:
         yield from (Detail(_sentence(change.reason), _line(change)) for change in changes)
     else:
         shown = changes[:most]
-        yield from _table(shown) if findings.is_uneven(changes[0]) else _list(shown, successors)
+        # What holds for all of several is said once.
+        shared = [n for n in shown[0].notes if changes[1:] and all(n in c.notes for c in changes)]
+        is_table = findings.is_uneven(changes[0])
+        yield from _table(shown) if is_table else _list(shown, successors, shared)
         if rest := len(changes) - len(shown):
             yield Detail(f"and {rest:,} more {LISTED_BY_ALL}")
-    said = [RULES[finding.rule].harm] if with_harm and finding.fails else []
-    decided = finding.decided
-    said += [DOUBTS[decided.doubt]] if decided.doubt and finding.label == "review" else []
+        yield from [Detail(f"For each: {'; '.join(shared)}.")] if shared and not is_table else ()
     said += _reach(cause, changes, most) if cause else []
     users = sorted({user for change in changes for user in change.used_by})
     if users and finding.fails:
@@ -63,6 +65,9 @@ def lines(
     if reason := decided.accepted:
         said.append(f"{'Allowed' if decided.is_allowed else 'Accepted'}: {reason}")
     yield from [Detail(" ".join(said))] if said else ()
+    for other in finding.variants:
+        assert other.cause
+        yield Detail(f"Also, {other.rule} {other.id}: it {_shortened(other.cause.detail)}.")
 
 
 def _reach(cause: Cause, changes: Sequence[Change], most: int | None) -> Iterator[str]:
@@ -76,14 +81,15 @@ def _reach(cause: Cause, changes: Sequence[Change], most: int | None) -> Iterato
         yield f"It reaches {listed}."
 
 
-def _list(changes: Sequence[Change], successors: Mapping[str | None, Change]) -> Iterator[Detail]:
+def _list(
+    changes: Sequence[Change], successors: Mapping[str | None, Change], shared: Sequence[str]
+) -> Iterator[Detail]:
     for change in changes:
-        name, notes = (
-            change.demangled,
-            [*change.notes] or [change.reason] * (not change.category_reason),
-        )
+        name, notes = change.demangled, [note for note in change.notes if note not in shared]
         if change.kind == "removed" and (successor := successors.get(change.counterpart)):
-            name, notes = f"{name} -> {successor.demangled}", [*change.notes]
+            name = f"{name} -> {successor.demangled}"
+        elif not change.notes and not change.category_reason:
+            notes = [change.reason]
         end = _place(change.header, change.header_line)
         end += f"  {change.minver}" if change.kind in ("added", "bump") and change.minver else ""
         yield Detail(f"{_SIGNS[change.kind]} {_shortened(name or '')}", end + _line(change), False)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from symtool.model.causes import OUTCOME_OF, Cause
 from symtool.model.changes import Change
 from symtool.model.rules import OUTCOMES, RULES
+from symtool.system.groups import grouped
 
 LABELS = ("breaks", "review", "advice", "accepted", "harmless")
 
@@ -20,6 +21,8 @@ class Reported(NamedTuple):
     id: str
     cause: Cause | None
     changes: Sequence[Change]
+    # What the same edit does on other architectures, or to other parts of the type.
+    variants: Sequence["Reported"] = ()
 
     @property
     def fails(self) -> bool:
@@ -49,21 +52,21 @@ def of(changes: Sequence[Change]) -> list[Reported]:
         # A new signature is shown on the line of the one that it replaces.
         if not change.causes and not (change.kind == "added" and change.counterpart in lost):
             library, is_partial = (change.package, change.soname), is_uneven(change)
-            key = (
-                library,
-                change.rule,
-                change.outcome,
-                change.id,
-                change.accepted,
-                change.doubt,
-                is_partial,
+            decision = change.id, change.accepted, change.doubt
+            groups[library, change.rule, change.outcome, decision, is_partial].append(
+                (change, None)
             )
-            groups[key].append((change, None))
     order = list(RULES)
     findings = (
         _reported([change for change, _ in group], group[0][1]) for group in groups.values()
     )
-    return sorted(findings, key=lambda f: (LABELS.index(f.label), order.index(f.rule), _rank(f)))
+    ranked = sorted(findings, key=lambda f: (LABELS.index(f.label), order.index(f.rule), _rank(f)))
+    return [first._replace(variants=others) for first, *others in grouped(ranked, _edit).values()]
+
+
+def each(changes: Sequence[Change]) -> list[Reported]:
+    """With the variants as findings of their own, since each has an id."""
+    return [one for finding in of(changes) for one in (finding, *finding.variants)]
 
 
 def is_uneven(change: Change) -> bool:
@@ -107,6 +110,14 @@ def _reported(changes: Sequence[Change], cause: Cause | None) -> Reported:
     elif low := [change for change in changes if change.rule == "minimum-version-too-low"]:
         return Reported(label, low[0].rule, "", cause, changes)
     return Reported(label, cause.rule, cause.id, cause, changes)
+
+
+def _edit(finding: Reported) -> object:
+    """Failing findings about one declaration have one cause."""
+    cause = finding.cause
+    if not cause or not cause.header or not finding.fails:
+        return id(finding)
+    return finding.changes[0].package, cause.subject, cause.header, cause.header_line
 
 
 def _importance(change: Change) -> tuple[object, ...]:

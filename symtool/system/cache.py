@@ -17,7 +17,7 @@ from functools import cache
 from typing import Self, TypeVar, cast
 
 from symtool.system import limits, ownership
-from symtool.system.errors import SymtoolError, os_errors
+from symtool.system.errors import os_errors
 from symtool.system.text import encode
 
 _DEFAULT_LIMIT = 4 * limits.GIB
@@ -226,10 +226,8 @@ def _is_plain(folder: str) -> bool:
 
 
 def _limit() -> int:
-    given = os.environ.get("SYMTOOL_CACHE_MIB", "")
-    if given and not given.isdecimal():
-        raise SymtoolError(f"SYMTOOL_CACHE_MIB is '{given}', not a number")
-    return int(given) * limits.MIB if given else _DEFAULT_LIMIT
+    given = limits.from_environment("SYMTOOL_CACHE_MIB")
+    return _DEFAULT_LIMIT if given is None else given * limits.MIB
 
 
 def _trim(top: str, lock: int, limit: int) -> None:

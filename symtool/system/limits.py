@@ -1,5 +1,9 @@
 """Sizes past which input is refused. docs/limits.md sets them beside real use."""
 
+import os
+
+from symtool.system.errors import SymtoolError
+
 MIB = 1 << 20
 GIB = 1 << 30
 
@@ -35,3 +39,11 @@ ABIDW_SECONDS = 1800
 
 def size(count: int) -> str:
     return f"{count // GIB} GiB" if count >= GIB else f"{count // MIB} MiB"
+
+
+def from_environment(name: str) -> int | None:
+    """A limit that the user has set."""
+    given = os.environ.get(name, "")
+    if given and not given.isdecimal():
+        raise SymtoolError(f"{name} is '{given}', not a number")
+    return int(given) if given else None

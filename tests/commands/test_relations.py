@@ -8,6 +8,9 @@ import pytest
 from archive import Archive, build_here
 from support import HEADER, functions, read, run, symtool, write
 
+import symtool as api
+from symtool.system import limits
+
 FILE = "debian/libdemo1.symbols"
 BOTH, ONE = ("int a(void), b(void);", functions("a", "b")), ("int a(void);", functions("a"))
 RECORDED = f"{HEADER} a@Base 1.0\n#MISSING: 2.0-1# b@Base 1.0\n"
@@ -249,3 +252,12 @@ def test_optional_version_node_needs_only_review(archive, shop):
     for tags, expected in (("symver", "breaks"), ("symver|optional", "review")):
         write(FILE, f"{HEADER} (symver)V1 1.0\n ({tags})EXPERIMENTAL 1.0\n")
         assert check()["verdict"] == expected
+
+
+def test_the_advice_on_too_many_reverse_dependencies_works(archive, monkeypatch):
+    lose_b(archive)
+    monkeypatch.setattr(limits, "APT_USERS", 0)
+    (gap,) = api.reconcile(None, for_upload=True).unchecked
+    monkeypatch.setenv(*gap.remedy.split()[1].split("="))
+    result = api.reconcile(None, for_upload=True)
+    assert (result.unchecked, [user.package for user in result.affected]) == ([], ["caller"])

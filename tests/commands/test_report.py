@@ -183,3 +183,10 @@ def test_diff_of_two_architectures_compares_only_names(shop):
     old, new = (shop.build(code, arch=arch, flags=("-g",)) for arch in ("amd64", "armhf"))
     result = symtool("diff", "--format", "json", old, new).json
     assert (result["verdict"], result["changes"]) == ("unchecked", [])
+
+
+def test_one_edit_is_one_finding_whatever_it_does_on_each_architecture(shop):
+    trees = releases(shop, "int f({{int|unsigned long}} n);", "int f({{int|unsigned long}} n) {}")
+    said = symtool("diff", "--target", "armhf", *trees).out
+    assert re.findall(r"(?m)^(\w+): f\(\)", said) == ["breaks"]
+    assert re.search(r"Also, type-reinterpreted \w{12}: .* on armhf", said)

@@ -150,12 +150,13 @@ def with_abandoned(
         successor = successors([soname], built).get(soname)
         cause = f"the SONAME is now {successor}" if successor else "no library has this SONAME"
         filed = listed.get(soname)
+        is_same = previous[lacking[0].architecture].package == release.package
         gone = change(
             "soname-changed" if successor else "library-removed",
             release.package,
             soname,
             (build.architecture for build in lacking),
-            reason=f"{cause}, but the package keeps its name",
+            reason=f"{cause}, but the package {'keeps' if is_same else 'provides'} its old name",
             file=filed and filed.file,
             line=filed and filed.line,
             counterpart=successor,

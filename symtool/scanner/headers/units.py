@@ -108,7 +108,8 @@ class Parser(NamedTuple):
     def explained(self, problem: ClangError, holder: str = "") -> Unread:
         """`holder` is a directory of this machine that has the header which is missing."""
         if name := as_included(problem.missing):
-            remedy = f"add --cflags=-I{holder}" if holder else f"install the package with {name}"
+            remedy = f"install the package with {name}, or ship it if it is this source's own"
+            remedy = f"add --cflags=-I{holder}" if holder else remedy
             return Unread(f"{name} was not found", remedy)
         if not problem.file:
             return Unread(str(problem))
