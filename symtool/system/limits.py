@@ -24,7 +24,7 @@ HEADERS = 20_000
 HEADER_BYTES = 16 * MIB
 SETTINGS_BYTES = MIB
 # For each architecture.
-APT_USERS = 500
+APT_USERS = 1000
 APT_USERS_BYTES = 4 * GIB
 # For one update, or one batch of downloads.
 APT_SECONDS = 3600

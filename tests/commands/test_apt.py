@@ -191,7 +191,7 @@ def test_too_many_users_are_refused_before_any_download(shop, repository, used):
     record = "Package: u{0}\nVersion: 1\nArchitecture: amd64\nDepends: libdemo1\nFilename: u{0}\n\n"
     repository.publish("".join(map(record.format, range(3000))))
     result = symtool("check", "--users-from-apt", used[1])
-    assert (result.status, "3,001 on amd64" in result.err, "limit is 500" in result.err) == (
+    assert (result.status, "3,001 on amd64" in result.err, "limit is 1,000" in result.err) == (
         2,
         True,
         True,
