@@ -105,7 +105,7 @@ _TABLE = (
     Rule(
         "symbol-removed",
         "breaks",
-        "lost symbol(s)",
+        "removed symbol(s)",
         "The library no longer exports a function or variable that programs could use.",
         "A program that uses one stops with an undefined symbol.",
         f"{_UNDO} Otherwise add Breaks for the packages that import it, and record the removal "

@@ -23,7 +23,14 @@ def dropped_files(
         if lost and (old.package in given or is_dropped):
             reason = f"it lacks {counted(len(lost), 'file')} of {old.version}: {some(lost, 10)}"
             rule = "development-file-removed"
-            yield Change(kind="packaging", rule=rule, package=old.package, soname="", reason=reason)
+            yield Change(
+                kind="packaging",
+                rule=rule,
+                package=old.package,
+                soname="",
+                reason=reason,
+                notes=tuple(lost),
+            )
 
 
 def _comparable(path: str) -> str:

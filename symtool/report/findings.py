@@ -1,7 +1,8 @@
 """Groups changes into the report's findings: one for each cause, and one for each other rule."""
 
+import os
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from symtool.model.causes import OUTCOME_OF, Cause
 from symtool.model.changes import Change
 from symtool.model.rules import OUTCOMES, RULES
 from symtool.system.groups import grouped
+from symtool.system.text import some
 
 LABELS = ("breaks", "review", "advice", "accepted", "harmless")
 
@@ -30,6 +32,8 @@ class Reported(NamedTuple):
 
     @property
     def size(self) -> int:
+        if self.changes[0].kind == "packaging":
+            return max(len(self.changes[0].notes), 1)
         return 1 if self.cause else len(self.changes)
 
     @property
@@ -85,11 +89,19 @@ def counted_as(rule: str, count: int) -> str:
 
 
 def counts(findings: Iterable[Reported]) -> list[str]:
-    sizes: Counter[tuple[str, str]] = Counter()
-    for finding in findings:
-        settled = "covered by [[allow]]" if finding.decided.is_allowed else "accepted"
-        sizes[finding.rule, f" ({settled})" if finding.decided.accepted else ""] += finding.size
-    return [counted_as(rule, size) + settled for (rule, settled), size in sizes.items()]
+    """For each rule, such as "3 new symbols" or "1 resized type (accepted)"."""
+    said = []
+    for (rule, aside), alike in grouped(findings, lambda f: (f.rule, _aside(f))).items():
+        count = counted_as(rule, sum(finding.size for finding in alike))
+        said.append(f"{count} ({aside})" if aside else count)
+    return said
+
+
+def _aside(finding: Reported) -> str:
+    if finding.decided.accepted:
+        return "covered by [[allow]]" if finding.decided.is_allowed else "accepted"
+    first = finding.changes[0]
+    return some([os.path.basename(p) for p in first.notes], 2) if first.kind == "packaging" else ""
 
 
 def _reported(changes: Sequence[Change], cause: Cause | None) -> Reported:

@@ -60,8 +60,10 @@ class Report:
         listed = [f for f in found if f.fails or self._expand or not is_brief]
         hidden = () if self._verbose else set(result._assessment.details)
         notes = [line for n in result.notes if n not in hidden for line in wrapped(f"Note: {n}.")]
-        counts = findings.counts(found[len(listed) :])
-        said = [f"{'Also ' if listed else ''}{some(counts, 3)}."] if counts else []
+        # With no release to name at the top, the counts sum the findings up.
+        is_total = not result.releases and not isinstance(result, Update)
+        counts = findings.counts(found if is_total else found[len(listed) :])
+        said = [f"{'Also ' if listed and not is_total else ''}{some(counts, 3)}."] if counts else []
         if names := result.uninstallable:
             shown = some(names, len(names) if self._expand else 3)
             said.append(f"The upload makes {shown} uninstallable.")

@@ -123,7 +123,7 @@ def test_many_findings_fit_one_screen_with_the_worst_first(shop):
     assert (
         labels == sorted(labels, key=["breaks", "review", "advice"].index) and len(set(labels)) == 3
     )
-    assert "breaks: 300 lost symbols" in result.out and lines[-1].startswith("Verdict: breaks.")
+    assert "breaks: 300 removed symbols" in result.out and lines[-1].startswith("Verdict: breaks.")
     assert "Note" not in result.out and "Note: read" in symtool("diff", "--verbose", *trees).out
     everything = symtool("diff", "--all", *trees).out
     assert (everything.count("member-moved"), everything.count("  - old")) == (40, 300)

@@ -270,6 +270,8 @@ def test_dropped_development_files_are_named(archive):
     write(new[1].path / "usr/lib/cmake/demo-2.0/demo-config.cmake", "")
     said = symtool("diff", old[0], new[0], old[1], new[1]).out
     assert "/usr/include/tls.h, /usr/lib/cmake/x/gone.cmake, /usr/lib/pkgconfig/demo.pc.\n" in said
+    brief = symtool("check", *new, "--baseline", old[0], "--baseline", old[1]).out
+    assert "3 lost development files (tls.h, gone.cmake and 1 more)." in brief
 
 
 def test_first_file_gets_the_versions_that_the_archive_proves(published):
