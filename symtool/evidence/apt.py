@@ -27,7 +27,7 @@ class Apt:
         self._diagnostics = diagnostics
         self._cache = cache
         self.archive = functools.cache(self._open)
-        self._read = functools.cache(self._fetch)
+        self._builds: dict[Offer, Build] = {}
 
     def baselines(self, builds: Sequence[Build]) -> list[str]:
         """Each library package's previous release, with its headers and debug information."""
@@ -37,13 +37,13 @@ class Apt:
             if not self._project.suite:
                 self._follow(archive.index_of(release).distribution)
             debug = siblings.debug_packages(archive, release)
-            read = functools.partial(self._read, archive)
+            read = functools.partial(self._read_all, archive)
             development = siblings.header_packages(archive, release, with_headers, read)
             paths += archive.download([release, *debug, *development])
             names = " and ".join(offer.package for offer in (*debug, *development))
             chosen = f"the baseline on {archive.arch} is {release} from apt"
             self._diagnostics.note(f"{chosen}, with {names}" if names else chosen)
-            if not debug and not development and not read(release).headers:
+            if not debug and not development and not self._read(archive, release).headers:
                 self._diagnostics.warn(_no_debug_package(archive, release))
             if build.version and version.compare(release.version, build.version) > 0:
                 self._diagnostics.warn(
@@ -90,8 +90,15 @@ class Apt:
         if self._project.is_for_upload and distribution != UNKNOWN:
             self._project.source.distribution = distribution
 
-    def _fetch(self, archive: Archive, offer: Offer) -> Build:
-        return fetched.builds(archive.download([offer]), self._project.options, self._cache)[0]
+    def _read(self, archive: Archive, offer: Offer) -> Build:
+        return self._read_all(archive, [offer])[offer]
+
+    def _read_all(self, archive: Archive, offers: Sequence[Offer]) -> dict[Offer, Build]:
+        """In one download, and on all cores."""
+        new = [offer for offer in dict.fromkeys(offers) if offer not in self._builds]
+        builds = fetched.builds(archive.download(new), self._project.options, self._cache)
+        self._builds.update(zip(new, builds, strict=True))
+        return {offer: self._builds[offer] for offer in offers}
 
     def releases(
         self, builds: Sequence[Build], is_for_baseline: bool = False

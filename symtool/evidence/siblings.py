@@ -1,6 +1,6 @@
 """Finds the packages that were built together with a library: its headers and debug information."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from symtool.evidence.archive import Archive
 from symtool.evidence.records import Offer
@@ -33,16 +33,19 @@ def development_packages(
 
 
 def header_packages(
-    archive: Archive, release: Offer, known: Collection[str], read: Callable[[Offer], Build]
+    archive: Archive,
+    release: Offer,
+    known: Collection[str],
+    read: Callable[[Sequence[Offer]], Mapping[Offer, Build]],
 ) -> list[Offer]:
     """The `development_packages`; and where those hold no headers, whichever others do."""
+    offers = development_packages(archive, release, known)
+    builds = read([release, *offers])
+    # The section libdevel has tools too.
     chosen = [
-        offer
-        for offer in development_packages(archive, release, known)
-        # The section libdevel has tools too.
-        if is_named_for_development(offer.package) or read(offer).development_files
+        o for o in offers if is_named_for_development(o.package) or builds[o].development_files
     ]
-    if any(read(offer).headers for offer in (release, *chosen)):
+    if any(builds[offer].headers for offer in (release, *chosen)):
         return chosen
     others = [
         offer
@@ -51,8 +54,9 @@ def header_packages(
         and not offer.package.endswith(_WITHOUT_HEADERS)
         and not is_named_as_library(offer.package)
     ]
-    is_affordable = sum(offer.size for offer in others) <= limits.APT_USERS_BYTES
-    return chosen + [offer for offer in others if is_affordable and read(offer).headers]
+    if sum(offer.size for offer in others) > limits.APT_USERS_BYTES:
+        return chosen
+    return chosen + [offer for offer, build in read(others).items() if build.headers]
 
 
 def is_development(offer: Offer) -> bool:

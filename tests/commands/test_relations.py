@@ -261,3 +261,12 @@ def test_the_advice_on_too_many_reverse_dependencies_works(archive, monkeypatch)
     monkeypatch.setenv(*gap.remedy.split()[1].split("="))
     result = api.reconcile(None, for_upload=True)
     assert (result.unchecked, [user.package for user in result.affected]) == ([], ["caller"])
+
+
+def test_low_version_of_a_template_instance_is_only_advice(shop):
+    instance = "_ZNSt6vectorIiSaIiEE5clearEv"
+    weak = f"__attribute__((weak)) {functions(instance)}"
+    old, new = shop.build(functions("a"), "1.0-1"), shop.build(functions("a") + weak)
+    write("symbols", f"{HEADER} a@Base 1.0\n {instance}@Base 1.0\n")
+    result = symtool("check", "-f", "symbols", "--baseline", old, new, "--format", "json")
+    assert (result.status, [c["outcome"] for c in result.json["changes"]]) == (0, ["advice"])

@@ -59,7 +59,12 @@ def propose(context: Context) -> None:
         reached = [decisions.placed(cause) for change in changes for cause in change.causes]
         details: dict[str, Any] = causes.details(reached) if reached else {"notes": (reason,)}
         is_due = kind != "changed" and (not reached or needs_this_release(reached))
-        if is_due and entry and _is_satisfied(context, view, entry):
+        if (
+            is_due
+            and entry
+            and _may_be_imported(context.judge(symbol))
+            and _is_satisfied(context, view, entry)
+        ):
             details["rule"] = "minimum-version-too-low"
         details |= {} if view.section else {"file": None}
         if kind == "changed":
@@ -132,6 +137,11 @@ def _changes(
             kind = "bump" if is_bump else "changed"
             arches = {arch for _, arch in kept}
             yield _SymbolChange(kind, symbol, "", view, entry, tuple(c for c, _ in kept), arches)
+
+
+def _may_be_imported(judgement: Judgement) -> bool:
+    """A program can declare a private function by itself, but has its own copy of inline code."""
+    return judgement.category == "interface" or judgement.declared == "private"
 
 
 def _doubted(cause: Cause, doubt: str) -> Cause:
