@@ -1,5 +1,6 @@
-"""Looks in a package's new dependencies for the symbols and libraries that it has lost."""
+"""Looks for what else may provide the symbols and libraries that a package has lost."""
 
+import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,6 +11,8 @@ from symtool.planning.inputs import Inputs
 from symtool.reconciler.matching.internal import internal_symbols
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.scanner.control import related_packages
+from symtool.scanner.files import is_public_directory
+from symtool.scanner.members import members
 
 
 def with_providers(inputs: Inputs, comparison: Comparison, changes: Sequence[Change]) -> Comparison:
@@ -28,7 +31,13 @@ def with_providers(inputs: Inputs, comparison: Comparison, changes: Sequence[Cha
             key = build.architecture, library.soname
             needed[key] = [*needed.get(key, ()), *more]
         for library in (library for library in old.libraries if library.soname in lost):
-            if holder := _holder(library, offered):
+            if _has_file_named(build, library.soname):
+                brings.add(library.soname)
+                reason = "the loader still finds a file of that name, but it has no such SONAME"
+                inputs.diagnostics.skip(
+                    library.soname, reason, f"link it with -Wl,-soname,{library.soname}"
+                )
+            elif holder := _holder(library, offered):
                 brings.add(library.soname)
                 reason = f"it has moved to {holder}, which is not among the builds"
                 inputs.diagnostics.skip(
@@ -47,6 +56,16 @@ def _new_dependencies(inputs: Inputs, build: Build, old: Build) -> dict[str, Bui
     sonames = {soname for library in build.libraries for soname in library.needed} - had
     names.update(map(conventional_package, sonames))
     return {name: inputs.collector.apt().read(build.architecture, name) for name in sorted(names)}
+
+
+def _has_file_named(build: Build, soname: str) -> bool:
+    """Whether it ships an ELF file, and not just a link, where the loader looks for the SONAME."""
+    for member in members(build.origin) if build.kind in ("tree", "deb") else ():
+        folder, name = posixpath.split(member.name)
+        if name == soname and not member.link and is_public_directory(folder):
+            with member.open() as stream:
+                return stream.read(4) == b"\x7fELF"
+    return False
 
 
 def _holder(library: Library, offered: dict[str, Build | None]) -> str | None:

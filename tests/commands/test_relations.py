@@ -270,3 +270,13 @@ def test_low_version_of_a_template_instance_is_only_advice(shop):
     write("symbols", f"{HEADER} a@Base 1.0\n {instance}@Base 1.0\n")
     result = symtool("check", "-f", "symbols", "--baseline", old, new, "--format", "json")
     assert (result.status, [c["outcome"] for c in result.json["changes"]]) == (0, ["advice"])
+
+
+@pytest.mark.parametrize(("content", "verdict"), [(None, "unchecked"), ("text", "breaks")])
+def test_library_that_loses_only_its_soname_entry_still_loads(archive, content, verdict):
+    archive.publish(*archive.release(*ONE, "1.0-1"))
+    library, development = archive.release(*ONE, "2.0-1")
+    run("gcc", "-shared", write("a.c", ONE[1]), "-o", library.library, check=True)
+    if content:
+        write(library.library, content)
+    assert check(library, development)["verdict"] == verdict
