@@ -62,6 +62,18 @@ def of(entity: Entity, is_member: bool) -> list[str]:
     ]
 
 
+def implicit_constructors(name: str) -> list[str]:
+    """A piece that only names the class, then one for each that it may have without saying so."""
+    if not _SPELLABLE.fullmatch(name):
+        return []
+    return [
+        f"void {NAME}({name} *) {{}}",
+        f"void *{NAME}() {{ return ::new {name}; }}",
+        f"void *{NAME}({name} &other) {{ return ::new {name}(other); }}",
+        f"void *{NAME}({name} &other) {{ return ::new {name}(static_cast<{name} &&>(other)); }}",
+    ]
+
+
 def _of_class(name: str) -> list[str]:
     """Its constructors name its vtable, and a derived class names its typeinfo."""
     return [

@@ -11,7 +11,7 @@ from symtool.cxx import names, uses
 from symtool.cxx.demangle import Demangler
 from symtool.cxx.names import Entity
 from symtool.evidence.readings import Headers
-from symtool.model.interface import Declaration, joined
+from symtool.model.interface import Declaration, Objects, joined
 from symtool.model.names import without_node
 from symtool.model.witness import Witness
 from symtool.reconciler.interface.access import Access
@@ -63,7 +63,7 @@ class Losses:
             return Witness("unknown", reason="only programs older than these headers import it")
         if reason := self._release.why_never_imported(symbol):
             return self._ruled_out(reason)
-        if self._is_private(entity) and self._access.is_out_of_reach(name):
+        if self._is_private(entity) and self._is_out_of_reach(entity, name):
             return self._ruled_out("it is private, and no code in the headers uses it")
         if self._is_constructor(entity) and not self._access.is_used(name):
             match self._access.unmakeable(entity):
@@ -72,8 +72,39 @@ class Losses:
                 case kept, False:
                     return self._ruled_out(f"no program can make a {kept}")
                 case kept, True:
-                    return Witness("unknown", reason=f"a program can only pass null for {kept}")
+                    reason = f"a program can only pass null for {kept}"
+                    if self._access.is_left_to_derived_classes(name) and self._has_other(entity):
+                        return self._ruled_out(reason)
+                    return Witness("unknown", reason=reason)
         return None
+
+    def _is_out_of_reach(self, entity: Entity, name: str) -> bool:
+        if self._access.is_only_dispatched(name):
+            return not self._may_be_made(entity)
+        return self._access.is_out_of_reach(name)
+
+    def _may_be_made(self, member: Entity) -> bool:
+        """Whether a program can make an object of its class from nothing, or from another."""
+        headers = self._declarations.headers_of(member)
+        pieces = uses.implicit_constructors(names.split(member.signature).scope)
+        with suppress(programs.Timeout):
+            for opening in probing.openings(self._reading, headers[0]) if headers else ():
+                results = probing.compiled(self._reading, opening, pieces)
+                if results and results[0]:
+                    return any(results[1:])
+        return True
+
+    def _has_other(self, constructor: Entity) -> bool:
+        """Whether programs have a constructor that they can call without passing null."""
+        forms = self._declarations.named(constructor.path)
+        others = [
+            d.symbols[0]
+            for d in forms
+            # An inline one may be deleted.
+            if d.symbols and not (d.is_private or d.is_copy or d.is_inline)
+        ]
+        self._demangler.learn(others)
+        return any(not self._access.unmakeable(names.entity(self._demangler(s)))[0] for s in others)
 
     def _ruled_out(self, reason: str) -> Witness:
         if unread := self._unread:
@@ -204,6 +235,12 @@ class Losses:
         # A unit that fails may hold the only caller.
         parses = [] if any(parse.failure for parse in parses) else parses
         references = joined(parse.packed.value.references for parse in parses)
+        # Nothing is known of the code in a file that has an error, or that no header includes.
+        units = zip(self._reading.units, parses, strict=False)
+        read = {p for (unit, _), parse in units for p in parse.files - unit.faults(parse).keys()}
+        left = (code for path, code in self._reading.sources.texts.items() if path not in read)
+        objects = references.objects.joined(Objects(hidden=frozenset(text.words(" ".join(left)))))
+        references = references._replace(objects=objects)
         declarations = list(merged(parses).values())
         return Access(self._declarations.interface, declarations, references, self._mentions)
 

@@ -10,6 +10,8 @@ QualifiedName = tuple[str, ...]
 CONVERSION = "operator cast"
 # Stands for a name that macros build.
 ANY_NAME = "*"
+# Stands for code without the rights of a member or friend.
+ANYBODY = "(anybody)"
 _INCLUDE_DIRECTORY = r"^.*/(include|usr/lib/\w+-\w+-gnu\w*/[^/]+)/(\w+-\w+-gnu\w*/)?(c\+\+/\d+/)?"
 
 
@@ -74,6 +76,7 @@ class Declaration(NamedTuple):
     typedefs: tuple[Typedef, ...] = ()
     # A private member, which only the class's own code can name.
     is_private: bool = False
+    is_protected: bool = False
     # A copy or move constructor.
     is_copy: bool = False
     # Only for one that is inline.
@@ -172,6 +175,23 @@ class Friends(NamedTuple):
     are_foreign: bool = False
 
 
+class Objects(NamedTuple):
+    """How a library's own headers may make and destroy objects, where clang shows no call."""
+
+    # By the bare name of a class or function, what its code may call: `Box` for any constructor,
+    # `~Box`, or ANY_NAME. For ANYBODY, the classes that templates name.
+    unseen: Mapping[str, Set[str]] = {}
+    # The words in macros, and in the text that an #if skipped.
+    hidden: frozenset[str] = frozenset()
+    # The classes whose vtable a program may hold, or may bypass as it knows an object's class.
+    exact: frozenset[str] = frozenset()
+
+    def joined(self, other: "Objects") -> "Objects":
+        more = {scope: {*self.unseen.get(scope, ()), *new} for scope, new in other.unseen.items()}
+        hidden, exact = self.hidden | other.hidden, self.exact | other.exact
+        return Objects({**self.unseen, **more}, hidden, exact)
+
+
 class References(NamedTuple):
     """What the code in a library's own headers refers to."""
 
@@ -183,6 +203,7 @@ class References(NamedTuple):
     friends: Mapping[str, Friends] = {}
     # The words in the types of all that a program can receive.
     handed_out: frozenset[str] = frozenset()
+    objects: Objects = Objects()
 
 
 def joined(units: Iterable[References]) -> References:
@@ -191,7 +212,9 @@ def joined(units: Iterable[References]) -> References:
     resolved: dict[tuple[str, str], int] = {}
     friends: dict[str, Friends] = {}
     handed_out: frozenset[str] = frozenset()
+    objects = Objects()
     for unit in units:
+        objects = objects.joined(unit.objects)
         users |= {place: {*users.get(place, ()), *more} for place, more in unit.users.items()}
         resolved |= {key: max(count, resolved.get(key, 0)) for key, count in unit.resolved.items()}
         for owner, (names, have_code, are_foreign) in unit.friends.items():
@@ -200,4 +223,4 @@ def joined(units: Iterable[References]) -> References:
                 known.names | names, known.have_code or have_code, known.are_foreign or are_foreign
             )
         handed_out |= unit.handed_out
-    return References(users, resolved, friends, handed_out)
+    return References(users, resolved, friends, handed_out, objects)

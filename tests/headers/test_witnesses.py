@@ -59,7 +59,8 @@ def statuses(shop, header, code, names, cxx=True, arch="amd64", more=None, **rec
     with headers_in("include", library) as old:
         found = witnesses.of_lost(old, list(symbols.values()), arch)
     for symbol, witness in found.items():
-        assert witness.reason and bool(witness.program) == (witness.status == "proved")
+        assert witness.reason or witness.status == "unknown"
+        assert bool(witness.program) == (witness.status == "proved")
         if witness.program:
             assert builds(witness.program, "include", library, arch=arch), witness.program
             if arch == "amd64":
@@ -164,6 +165,114 @@ def test_a_private_constructor_that_is_called_without_its_name_is_not_ruled_out(
         class Part { Part(); friend struct Whole; }; struct Whole { Part part; };"""
     found = statuses(shop, header, "Lone::Lone(int) {} Part::Part() {}", ["LoneC1", "PartC1"])
     assert found == {"LoneC1": "ruled-out", "PartC1": "unknown"}
+
+
+def by_class(shop, cases, members, code, symbol, before="", more=None):
+    """Each case is the rest of a class's body, and what follows it. `@` is the class's name."""
+    header = "\n".join(
+        f"class @ {members} {rest}".replace("@", name) for name, rest in cases.items()
+    )
+    code = "\n".join(code.replace("@", name) for name in cases)
+    names = {name: f"{len(name)}{name}{symbol}" for name in cases}
+    found = statuses(shop, f"{before}\n{header}", code, names.values(), more=more)
+    return {name for name in cases if found[names[name]] == "ruled-out"}
+
+
+def test_a_private_constructor_counts_only_if_the_class_or_a_friend_may_call_it(shop):
+    harmless = {
+        "Single": "static @ *self(); struct Tag {}; static int id() { return 1; } };",
+        "Befriended": "friend struct F1; }; struct F1 { @ get(@); int f() { return 1; } @ *p; };",
+        "Compared": "bool same(const @ &o) const { return &*this == &o; } };",
+        "Overloaded": "\n@(char); static @ make() { return @('a'); } };",
+        "Described": "PROPERTY(@::Kind kind READ kind) }; template <class T> T f(@ &, T t);",
+        "Held": "}; struct Stranger { @ part; };",
+    }
+    used = {
+        "Member": "friend struct F2; }; struct F2 { @ part[2]; };",
+        "Derived": "friend struct F3; }; struct F3 : @ {};",
+        "Nested": "struct In; }; struct @::In { @ part; };",
+        "Braced": "friend void f4(); }; struct A4 { @ m; }; inline void f4() { A4 a = {}; }",
+        "Converted": "static void take(const @ &); static void f() { take(1); } };",
+        "Listed": "static void f() { @ all[] = {1, 2}; } };",
+        "Defaulted": "static void take(const @ & = {}); };",
+        "Initialised": "friend struct F5; }; struct F5 { void *p = new @; };",
+        "Outlined": "friend struct F6; }; struct F6 { void f(); }; inline void F6::f() { @ x; }",
+        "Inherited": "friend void f7(); }; struct D7 : @ { using @::@; };"
+        "inline void f7() { D7 d(1); }",
+        "Generic": "template <class T> static T make() { return {}; } };",
+        "Lambda": "static auto f() { return [](auto *p) { return decltype(+*p)(); }; } };",
+        "Variable": "template <class T> static inline T one{}; };",
+        "Factory": "template <class T> friend struct Maker; };",
+        "Foreign": "friend class other::access; };",
+        "Main": "friend int main(); };",
+        "Skipped": "\n#if DEMO_LEVEL > 1\nstatic auto f() { return take({}); }\n#endif\n};",
+        "Later": "friend struct F8; };\n#if DEMO_LEVEL > 1\nstruct F8 { Alias a; };\n#endif",
+        "Macro": "friend struct F9; };\n#define HOOK(T) struct F9 { T made; }",
+        "Asserted": "static void take(const @ &); static void f() { assert((take(1), 1)); } };",
+        "Optional": "EXTRA };",
+        "Apart": "friend struct F10; };",
+    }
+    before = """#define NDEBUG\n#include <assert.h>\n#define PROPERTY(...)
+        #if DEMO_LEVEL > 1\n#define EXTRA static auto f() { return take({}); }
+        #else\n#define EXTRA\n#endif\nnamespace other { class access; }"""
+    members = "{ @(int = 0); public:"
+    more = {"apart.tcc": "struct F10 { Alias a; };\n"}
+    found = by_class(shop, harmless | used, members, "@::@(int) {}", "C1Ei", before, more)
+    assert found == set(harmless)
+
+
+def test_a_private_destructor_counts_only_if_the_class_or_a_friend_may_call_it(shop):
+    harmless = {
+        "Counted": "@(); void release(); };",
+        "Befriended": "friend struct F1; }; struct F1 { @ *p; @ *get() { return p; } };",
+    }
+    used = {
+        "Deleted": "void release() { delete this; } };",
+        "Local": "static void f() { @ x; } };",
+        "Temporary": "static @ get(); static void f() { get(); } };",
+        "Explicit": "void f() { this->~@(); } };",
+        "Member": "friend struct F2; }; struct F2 { @ part; };",
+        "Deleter": "struct Free { void operator()(@ *p) { delete[] p; } }; };",
+        "Generic": "template <class T> static void drop(T *p) { delete p; } };",
+    }
+    assert by_class(shop, harmless | used, "{ ~@(); public:", "@::~@() {}", "D1") == set(harmless)
+
+
+def test_a_private_virtual_destructor_counts_if_a_compiler_can_know_the_class(shop):
+    body = ": public Base { ~@() override; @(); public: static @ *self();"
+    sole = f"{body} @(const @ &) = delete;"
+    cases = {
+        "Single": f"{sole} }};",
+        "Final": f"final {sole} }};",
+        "Sealed": f"{sole.replace('override', 'final')} }};",
+        "Open": f"{sole} @(int); }};",
+        "Copied": f"{body} }};",
+        "Made": f"{sole} static Base *make() {{ return new @; }} }};",
+        "Returned": f"{sole} static @ get(); }};",
+        "Keyed": f": public Base {{ virtual void key(); {sole.partition('{')[2]} }};"
+        "inline void @::key() {}",
+        "Static": f"{sole} static @ one; }};",
+        "Derived": f"{sole} friend struct F1; }}; struct F1 : @ {{}};",
+    }
+    before = "struct Base { virtual ~Base() {} };"
+    assert by_class(shop, cases, "", "@::~@() {}", "D0", before) == {"Single"}
+
+
+def test_a_constructor_that_could_only_get_null_counts_if_programs_are_meant_to_pass_it(shop):
+    hidden = "protected: @(@Data *); public: @();"
+    cases = {
+        "Usual": f"{hidden} }};",
+        "Only": "protected: @(@Data *); };",
+        "Public": "public: @(@Data *); @(); };",
+        "Default": "protected: @(@Data * = nullptr); public: @(int); };",
+        "Inline": f"{hidden} }}; struct D1 : @ {{ D1() : @(nullptr) {{}} }};",
+        "Generic": f"{hidden} }}; template <class T> struct D2 : @ {{ D2(T t) : @(t) {{}} }};",
+        "Skipped": f"{hidden} }};\n#if LEVEL > 1\nstruct D3 : @ {{ D3() : @(0) {{}} }};\n#endif",
+        "Given": f"{hidden} static @Data *data(); }};",
+    }
+    before = " ".join(f"class {name}Data;" for name in cases)
+    members = "{ friend class @Data;"
+    assert by_class(shop, cases, members, "@::@(@Data *) {}", "C2", before) == {"Usual"}
 
 
 @pytest.mark.parametrize(

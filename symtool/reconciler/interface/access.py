@@ -5,7 +5,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from symtool.cxx.names import Entity
-from symtool.model.interface import Declaration, Interface, Place, References
+from symtool.model.interface import (
+    ANY_NAME,
+    ANYBODY,
+    Declaration,
+    Friends,
+    Interface,
+    Place,
+    References,
+)
 
 
 class Access:
@@ -48,18 +56,51 @@ class Access:
         """Whether it is a private member that nothing in the headers can use."""
         if not self.is_private(symbol) or self.is_used(symbol):
             return False
-        forms = self._by_symbol[symbol]
+        form = self._by_symbol[symbol][0]
+        *_, owner, name = form.key.path
+        friends = self._references.friends.get(owner, Friends())
+        # Operators and copies are called without being named, even by code that clang writes.
+        if name.startswith("operator") or form.is_copy or friends.are_foreign:
+            return False
+        if name.removeprefix("~") == owner:
+            return not self._may_be_called_unseen(owner, name)
+        return self._are_resolved(name, self._mentions(name if friends.have_code else owner))
+
+    def is_only_dispatched(self, symbol: str) -> bool:
+        """Whether it is a private virtual destructor that only the library's vtable leads to.
+
+        A compiler calls it directly through a public base where it knows an object's exact class.
+        So this holds only if no constructor that the class gets without declaring it is usable.
+        """
+        forms = self._by_symbol.get(symbol, ())
+        if not forms or not all(d.is_own and d.is_private and d.is_virtual for d in forms):
+            return False
         *_, owner, name = forms[0].key.path
-        word, friends = name.removeprefix("~"), self._references.friends.get(owner)
-        have_code = bool(friends and friends.have_code)
-        # These are called without being named, even by code that the compiler writes.
-        is_implicit = name.startswith(("~", "operator")) or forms[0].is_copy
-        if not word.isidentifier() or is_implicit or (friends and friends.are_foreign):
+        return (
+            name == f"~{owner}"
+            and not self.is_used(symbol)
+            and owner not in self._references.objects.exact
+            and not self._may_be_called_unseen(owner, name)
+        )
+
+    def is_left_to_derived_classes(self, symbol: str) -> bool:
+        """Whether it is a protected constructor that nothing in the headers can use."""
+        forms = self._by_symbol.get(symbol, ())
+        if not forms or not all(d.is_own and d.is_protected for d in forms) or self.is_used(symbol):
             return False
-        if word == owner and have_code:
-            return False
-        with_access = self._mentions(word if have_code else owner)
-        return self._are_resolved(word, with_access)
+        owner = forms[0].key.path[-1]
+        in_templates = self._references.objects.unseen.get(ANYBODY, ())
+        return owner not in in_templates and not self._may_be_called_unseen(owner, owner)
+
+    def _may_be_called_unseen(self, owner: str, name: str) -> bool:
+        """Whether a class or its friends may call its constructor or destructor of this name."""
+        objects = self._references.objects
+        insiders = {owner, *self._references.friends.get(owner, Friends()).names}
+        # A friend that is a constructor or destructor also serves the members of its class.
+        insiders |= {insider.removeprefix("~") for insider in insiders}
+        called = {each for insider in insiders for each in objects.unseen.get(insider, ())}
+        words = {"operator" if re.match(r"operator\b", each) else each for each in insiders}
+        return bool(called & {name, ANY_NAME} or words & objects.hidden)
 
     def unmakeable(self, entity: Entity) -> tuple[str, bool]:
         """The class of a parameter that no program can make or get, and whether null will do."""

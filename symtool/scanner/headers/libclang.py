@@ -25,6 +25,7 @@ class CursorKind(IntEnum):
     ENUMERATOR = 7
     FUNCTION = 8
     VARIABLE = 9
+    PARAMETER = 10
     TYPEDEF = 20
     METHOD = 21
     NAMESPACE = 22
@@ -35,9 +36,20 @@ class CursorKind(IntEnum):
     FUNCTION_TEMPLATE = 30
     CLASS_TEMPLATE = 31
     PARTIAL_SPECIALISATION = 32
+    USING = 35
     TYPE_ALIAS = 36
     TYPE_REFERENCE = 43
     BASE = 44
+    UNEXPOSED_EXPRESSION = 100
+    NAME = 101
+    MEMBER_NAME = 102
+    PARENTHESES = 111
+    UNARY_OPERATOR = 112
+    BRACED_LIST = 119
+    DELETE = 135
+    FINAL = 404
+    MACRO_USE = 502
+    INCLUSION = 503
     FRIEND = 603
 
 
@@ -69,6 +81,8 @@ EXTERNAL_LINKAGE = 4
 DELETED = 2
 PROTECTED, PRIVATE = 2, 3
 ERROR = 3
+# The options that make clang keep each use of a macro, and what each #if skipped.
+KEEP_PREPROCESSING = ("-Xclang", "-detailed-preprocessing-record")
 # Leaves out the instantiation of templates at the end, which declares nothing.
 _INCOMPLETE = 0x02
 _SKIP_BODIES = 0x40
@@ -90,8 +104,12 @@ class Location(ctypes.Structure):
     _fields_ = (("pointers", c_void_p * 2), ("offset", c_uint))
 
 
-class _Range(ctypes.Structure):
+class Range(ctypes.Structure):
     _fields_ = (("pointers", c_void_p * 2), ("start", c_uint), ("end", c_uint))
+
+
+class _Ranges(ctypes.Structure):
+    _fields_ = (("count", c_uint), ("ranges", POINTER(Range)))
 
 
 class _String(ctypes.Structure):
@@ -126,8 +144,9 @@ _RESULTS: dict[Any, str] = {
     CXType: "getCursorType getCanonicalType Type_getTemplateArgumentAsType getPointeeType "
     "getElementType getResultType getArgType Type_getNamedType Type_getValueType "
     "getTypedefDeclUnderlyingType getEnumDeclIntegerType",
-    Location: "getCursorLocation getDiagnosticLocation getRangeEnd",
-    _Range: "getCursorExtent",
+    Location: "getCursorLocation getDiagnosticLocation getRangeStart getRangeEnd",
+    Range: "getCursorExtent",
+    POINTER(_Ranges): "getAllSkippedRanges",
 }
 
 
@@ -232,6 +251,11 @@ class LibClang:
             for d in said
             if self.getDiagnosticSeverity(d) >= ERROR
         ]
+
+    def skipped(self, unit: c_void_p) -> list[Range]:
+        """It needs KEEP_PREPROCESSING."""
+        found = self.getAllSkippedRanges(unit)[0]
+        return list(found.ranges[: found.count])
 
     def inclusions(self, unit: c_void_p) -> dict[str, tuple[str, ...]]:
         """Each file that was read, with those that first led to it, nearest first."""

@@ -8,6 +8,7 @@ from symtool.scanner.headers import libclang, text
 from symtool.scanner.headers.bodies import source_at
 from symtool.scanner.headers.job import Job
 from symtool.scanner.headers.libclang import Cursor, CursorKind, LibClang
+from symtool.scanner.headers.objects import objects_in
 
 _TEMPLATES = {
     *(CursorKind.FUNCTION_TEMPLATE, CursorKind.CLASS_TEMPLATE, CursorKind.PARTIAL_SPECIALISATION)
@@ -28,9 +29,8 @@ def references_in(clang: LibClang, job: Job, unit: c_void_p) -> References:
     collector = _Tracer(clang, job)
     collector.visit_members(clang.getTranslationUnitCursor(unit))
     resolved = Counter((header, name) for header, name, _ in collector.resolved)
-    return References(
-        dict(collector.users), resolved, collector.friends, frozenset(collector.handed_out)
-    )
+    handed_out, objects = frozenset(collector.handed_out), objects_in(clang, job, unit)
+    return References(dict(collector.users), resolved, collector.friends, handed_out, objects)
 
 
 class _Tracer:
@@ -47,6 +47,8 @@ class _Tracer:
         for cursor in clang.children(parent):
             if cursor.kind in _SCOPES - {CursorKind.NAMESPACE}:
                 self.visit_members(cursor)
+            elif clang.isPreprocessing(cursor.kind):
+                continue
             elif clang.place(clang.getCursorLocation(cursor))[0] in self._job.own:
                 self._visit(cursor, parent)
 
@@ -128,4 +130,11 @@ class _Tracer:
                 # A callback, a container or a pointer to a pointer can give one back.
                 spellings = [t for t in taken if sum(map(t.count, "*&(<")) > 1]
                 spellings.append(clang.canonical_spelling(clang.getResultType(type_)))
+                # A default argument is one that a program need not make.
+                spellings += (
+                    clang.canonical_spelling(clang.getCursorType(parameter))
+                    for parameter in clang.children(cursor)
+                    if parameter.kind == CursorKind.PARAMETER
+                    and any(clang.isExpression(c.kind) for c in clang.children(parameter))
+                )
         self.handed_out.update(text.words(" ".join(spellings)))

@@ -33,7 +33,6 @@ _SYMBOLS = {CursorKind.FUNCTION, CursorKind.FUNCTION_TEMPLATE, CursorKind.VARIAB
 # Before clang 17, extern "C" is not exposed.
 _TRANSPARENT = {CursorKind.UNEXPOSED, CursorKind.LINKAGE_SPECIFICATION}
 _NAMED = {CursorKind.NAMESPACE, *_RECORDS, *_SYMBOLS}
-_PARAMETER = 10
 
 
 class _Scope(NamedTuple):
@@ -208,6 +207,7 @@ class Walk:
                 self._parameter_count(cursor),
                 typedefs,
                 is_private=clang.getCXXAccessSpecifier(cursor) == libclang.PRIVATE,
+                is_protected=clang.getCXXAccessSpecifier(cursor) == libclang.PROTECTED,
                 is_copy=bool(
                     clang.CXXConstructor_isCopyConstructor(cursor)
                     or clang.CXXConstructor_isMoveConstructor(cursor)
@@ -238,7 +238,7 @@ class Walk:
     def _typedefs_behind(self, cursor: Cursor) -> tuple[Typedef, ...]:
         """The one that it names, and those that this leads to."""
         clang = self._clang
-        if cursor.kind == _PARAMETER:
+        if cursor.kind == CursorKind.PARAMETER:
             return self._typedefs_in([cursor])
         is_reference = cursor.kind == CursorKind.TYPE_REFERENCE
         named = clang.getCursorReferenced(cursor) if is_reference else cursor

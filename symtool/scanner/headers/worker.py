@@ -21,7 +21,7 @@ from symtool.scanner.headers import questions
 from symtool.scanner.headers.confinement import confined
 from symtool.scanner.headers.declared import type_table
 from symtool.scanner.headers.job import MAIN_FILE, ClangError, Declared, Job, Packed, Parse
-from symtool.scanner.headers.libclang import LibClang
+from symtool.scanner.headers.libclang import KEEP_PREPROCESSING, LibClang
 from symtool.scanner.headers.references import references_in
 from symtool.scanner.headers.walk import Walk
 
@@ -79,6 +79,8 @@ def _serve(clang: LibClang, job: Job, scratch: str, seconds: int) -> NoReturn:
             signal.signal(number, signal.SIG_DFL)
         signal.alarm(seconds)
         job = confined(job, scratch)
+        if job.traced:
+            job = job._replace(flags=(*job.flags, *KEEP_PREPROCESSING))
         if (unit := questions.parse(clang, job)) is None:
             raise SystemExit("or it refused its options")
         _send(parse := _declared(clang, job, unit))
