@@ -28,6 +28,8 @@ _PROSE = re.compile(
     r'"(?:[^"\\\n]|\\.)*"|#[ \t]*include[ \t]*<.*|(?<= )[A-Z]{4,} \w+(?= [A-Z]{4,}\b|\))'
 )
 _OWN_COPY = "each program compiles its own copy"
+# Under it, a program imports a constexpr member that no header defines again.
+_BEFORE_CXX17 = "gnu++14"
 # By symbol, the uses that may need it.
 _Uses = dict[str, list[str]]
 
@@ -152,6 +154,7 @@ class Losses:
                 pieces = sorted({piece for each in pending.values() for piece in each})
                 results = probing.compiled(self._reading, opening, pieces) or ()
                 needs = {piece: n for piece, n in zip(pieces, results, strict=False) if n}
+                in_older = {}
                 for symbol in list(pending):
                     name, own = without_node(symbol), [p for p in pending[symbol] if p in needs]
                     importing = (p for p in own if name in needs[p].undefined)
@@ -161,12 +164,36 @@ class Losses:
                     elif piece := next((p for p in own if name in needs[p].defined), None):
                         if not number and self._is_always_defined(symbol, opening, piece):
                             found[symbol] = self._ruled_out(_OWN_COPY)
+                        elif self._is_deliberate_variable(symbol):
+                            in_older[symbol] = piece
                     else:
                         continue
                     del pending[symbol]
+                found |= self._proved_before_cxx17(opening, in_older)
                 if not pending:
                     break
         return found
+
+    def _is_deliberate_variable(self, symbol: str) -> bool:
+        """A weak one is there by chance, so that no program could rely on linking to it."""
+        entity = self._entities[symbol]
+        is_variable = entity.parameters is None and not entity.is_of_type
+        return is_variable and self._release.linkage(symbol) != "weak"
+
+    def _proved_before_cxx17(
+        self, opening: probing.Opening, pieces: Mapping[str, str]
+    ) -> dict[str, Witness]:
+        """`pieces` are by the symbol that each defines for itself under the opening's standard."""
+        if not pieces or not opening.is_cxx:
+            return {}
+        older = opening._replace(standard=_BEFORE_CXX17)
+        results = probing.compiled(self._reading, older, list(pieces.values())) or ()
+        reason = "a program in C++14 can import it"
+        return {
+            symbol: Witness("proved", probing.program(self._reading, older, piece), reason)
+            for (symbol, piece), needs in zip(pieces.items(), results, strict=False)
+            if needs and without_node(symbol) in needs.undefined and self._links(needs)
+        }
 
     def _links(self, needs: probing.Needs) -> bool:
         """Whether the previous release exports all of its own that the program needs."""
@@ -193,8 +220,7 @@ class Losses:
             return bool(templates) and self._keep_their_bodies(templates, opening)
         if any(form.key in declarations.interface.conditional for form in forms):
             return False
-        # Before C++17, a program imports a constexpr member that no header defines again.
-        older = probing.compiled(self._reading, opening._replace(standard="gnu++14"), [piece])
+        older = probing.compiled(self._reading, opening._replace(standard=_BEFORE_CXX17), [piece])
         return not any(needs and without_node(symbol) in needs.undefined for needs in older or ())
 
     def _keep_their_bodies(self, templates: list[Declaration], opening: probing.Opening) -> bool:

@@ -1,5 +1,6 @@
 """A break is proved by a program that GCC accepts, or ruled out, or left open."""
 
+import re
 from contextlib import contextmanager
 
 import pytest
@@ -41,7 +42,8 @@ def builds(program, folder, *libraries, arch="amd64"):
     is_cxx = "as C++" in program
     compiler = f"{TOOLCHAINS[arch][0]}-{'g++' if is_cxx else 'gcc'}"
     source = write(f"witness.{'cpp' if is_cxx else 'c'}", program)
-    return run(compiler, "-O2", f"-I{folder}", source, *libraries, "-o", "witness").status == 0
+    options = ["-O2", f"-I{folder}", *re.findall(r"-std=[\w+]+", program)]
+    return run(compiler, *options, source, *libraries, "-o", "witness").status == 0
 
 
 def statuses(shop, header, code, names, cxx=True, arch="amd64", more=None, **recipe):
@@ -52,7 +54,8 @@ def statuses(shop, header, code, names, cxx=True, arch="amd64", more=None, **rec
     }.items():
         write(f"include/{name}", text)
     source = f'#include "demo.h"\nint kept(void) {{ return 0; }}\n{code}\n'
-    recipe |= {"cxx": cxx, "arch": arch, "flags": (f"-I{shop.path}/include", "-O0")}
+    flags = (f"-I{shop.path}/include", "-O0", *recipe.get("flags", ()))
+    recipe |= {"cxx": cxx, "arch": arch, "flags": flags}
     library = shop.library(source, **recipe)
     exports = files.read_library(str(library)).exports
     symbols = {name: min((s for s in exports if name in s), key=len) for name in names}
@@ -307,6 +310,12 @@ def test_what_each_program_defines_for_itself_is_ruled_out(shop):
 def test_a_constexpr_member_counts_if_programs_in_older_cxx_import_it(shop, again, status):
     header = f"template <class T> struct Pool {{ static constexpr int slot = 1; }};\n{again}"
     assert_all(status, shop, header, "const int *use() { return &Pool<int>::slot; }", "slot")
+
+
+def test_a_constexpr_member_that_the_library_defines_is_proved_in_older_cxx(shop):
+    header, code = "struct Way { static constexpr int kind = 1; };", "constexpr int Way::kind;"
+    assert_all("proved", shop, header, code, "kind", flags=["-std=gnu++14"])
+    assert_all("unknown", shop, header, "const int *use() { return &Way::kind; }", "kind")
 
 
 def test_an_extern_template_is_proved(shop):
