@@ -185,11 +185,13 @@ class Objects(NamedTuple):
     hidden: frozenset[str] = frozenset()
     # The classes whose vtable a program may hold, or may bypass as it knows an object's class.
     exact: frozenset[str] = frozenset()
+    # The classes with a friend that is a template, or whose code others write.
+    exposed: frozenset[str] = frozenset()
 
     def joined(self, other: "Objects") -> "Objects":
         more = {scope: {*self.unseen.get(scope, ()), *new} for scope, new in other.unseen.items()}
         hidden, exact = self.hidden | other.hidden, self.exact | other.exact
-        return Objects({**self.unseen, **more}, hidden, exact)
+        return Objects({**self.unseen, **more}, hidden, exact, self.exposed | other.exposed)
 
 
 class References(NamedTuple):

@@ -188,6 +188,8 @@ def test_a_private_constructor_counts_only_if_the_class_or_a_friend_may_call_it(
         "Compared": "bool same(const @ &o) const { return &*this == &o; } };",
         "Overloaded": "\n@(char); static @ make() { return @('a'); } };",
         "Described": "PROPERTY(@::Kind kind READ kind) }; template <class T> T f(@ &, T t);",
+        "Literal": 'static void f(const char * = __STRING("a=b")); };',
+        "Remote": "friend struct F0; }; struct F0 { friend int main(); };",
         "Held": "}; struct Stranger { @ part; };",
     }
     used = {

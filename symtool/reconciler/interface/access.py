@@ -100,7 +100,7 @@ class Access:
         insiders |= {insider.removeprefix("~") for insider in insiders}
         called = {each for insider in insiders for each in objects.unseen.get(insider, ())}
         words = {"operator" if re.match(r"operator\b", each) else each for each in insiders}
-        return bool(called & {name, ANY_NAME} or words & objects.hidden)
+        return owner in objects.exposed or bool(called & {name, ANY_NAME} or words & objects.hidden)
 
     def unmakeable(self, entity: Entity) -> tuple[str, bool]:
         """The class of a parameter that no program can make or get, and whether null will do."""

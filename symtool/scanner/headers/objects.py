@@ -39,13 +39,16 @@ _ARRAYS = {ClangKind.ARRAY, ClangKind.INCOMPLETE_ARRAY, ClangKind.VARIABLE_ARRAY
 _DEPENDENT = re.compile(r"type-parameter-|<dependent type>")
 # Among a class's members, text without these has no body, initialiser or friend in it.
 _MAY_BE_CODE = re.compile(r"\{|(?<![<>=!])=(?!=)|\bfriend\b")
+# Not after a quote, which would make it a character.
+_STRING = re.compile(r'''(?<!['\\])"(?:[^"\\\n]|\\.)*"''')
 
 
 def objects_in(clang: LibClang, job: Job, unit: c_void_p) -> Objects:
     hidden = _HiddenText(clang, job, unit)
     finder = _ObjectFinder(clang, job, hidden)
     finder.visit_members(clang.getTranslationUnitCursor(unit), frozenset())
-    return Objects(dict(finder.unseen), frozenset(hidden.words), frozenset(finder.exact))
+    exact, exposed = frozenset(finder.exact), frozenset(finder.exposed)
+    return Objects(dict(finder.unseen), frozenset(hidden.words), exact, exposed)
 
 
 class _HiddenText:
@@ -87,13 +90,13 @@ class _HiddenText:
     def _add_use(self, cursor: Cursor) -> None:
         """A macro may have another definition, or drop its arguments as assert() does."""
         name, extent = self._clang.spelling(cursor), self._clang.getCursorExtent(cursor)
-        written = self._text(extent)
+        written = _STRING.sub("", self._text(extent))
         file, start, _ = self._span(extent)
         if cursor.kind == CursorKind.INCLUSION:
             self._anywhere[file].append(start)
         elif _MAY_BE_CODE.search(written) or self._writes_code(name):
             self._add(extent)
-        elif name in self._macros or "(" in written:
+        elif name in self._macros or text.words(written.partition("(")[2]):
             self._in_code[file].append(start)
 
     def _may_write_code(self, name: str) -> bool:
@@ -125,6 +128,7 @@ class _ObjectFinder:
         self._contents: dict[int, set[str]] = {}
         self.unseen: dict[str, set[str]] = defaultdict(set)
         self.exact: set[str] = set()
+        self.exposed: set[str] = set()
 
     def visit_members(self, parent: Cursor, around: frozenset[str]) -> None:
         """Code has the rights of the classes that are `around` it."""
@@ -148,9 +152,10 @@ class _ObjectFinder:
             # libclang does not look into a variable template.
             or kind == CursorKind.UNEXPOSED
             or (kind in _TEMPLATES and not clang.Cursor_isNull(clang.getCursorDefinition(cursor)))
-            or (kind == CursorKind.FRIEND and not self._is_known_friend(cursor, parent))
         ):
             found.add(ANY_NAME)
+        if kind == CursorKind.FRIEND and not self._is_known_friend(cursor, parent):
+            self.exposed.add(clang.spelling(parent))
         if kind in _TEMPLATES:
             named = (c for c in inner if c.kind == CursorKind.TYPE_REFERENCE)
             spelled = (clang.canonical_spelling(clang.getCursorType(c)) for c in named)
