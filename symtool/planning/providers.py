@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 
-from symtool.model.build import Build, Library
+from symtool.model.build import Build, Export, Library, Origin
 from symtool.model.changes import Change
 from symtool.model.names import conventional_package
 from symtool.planning.inputs import Inputs
@@ -12,7 +12,9 @@ from symtool.reconciler.matching.internal import internal_symbols
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.scanner.control import related_packages
 from symtool.scanner.files import is_public_directory
+from symtool.scanner.inputs import read_importers
 from symtool.scanner.members import members
+from symtool.system.groups import grouped
 
 
 def with_providers(inputs: Inputs, comparison: Comparison, changes: Sequence[Change]) -> Comparison:
@@ -22,12 +24,15 @@ def with_providers(inputs: Inputs, comparison: Comparison, changes: Sequence[Cha
         return comparison
     needed, brings = dict(comparison.evidence.needed), set(comparison.release.brings)
     for build in comparison.builds:
-        if not (old := comparison.evidence.baselines.get(build.architecture)):
+        old = comparison.evidence.baselines.get(build.architecture)
+        if not old or not build.lists_exports:
             continue
         offered = _new_dependencies(inputs, build, old)
         libraries = {lib.soname: lib for b in offered.values() if b for lib in b.libraries}
+        imported = _imported(build)
         for library in build.libraries:
             more = [libraries[soname] for soname in library.needed if soname in libraries]
+            more += imported.get(library.soname, ())
             key = build.architecture, library.soname
             needed[key] = [*needed.get(key, ()), *more]
         for library in (library for library in old.libraries if library.soname in lost):
@@ -56,6 +61,23 @@ def _new_dependencies(inputs: Inputs, build: Build, old: Build) -> dict[str, Bui
     sonames = {soname for library in build.libraries for soname in library.needed} - had
     names.update(map(conventional_package, sonames))
     return {name: inputs.collector.apt().read(build.architecture, name) for name in sorted(names)}
+
+
+def _imported(build: Build) -> dict[str, list[Library]]:
+    """For each of its libraries, the others as far as its own versioned imports show them.
+
+    That holds even where the upload was built against a newer one than the archive has.
+    """
+    shown: dict[str, list[Library]] = {}
+    for user, library in read_importers(build.origin):
+        by_provider = grouped(user.imports, lambda item: item[2])
+        for soname, imports in by_provider.items():
+            exports = {f"{name}@{node}": Export("NOTYPE", "GLOBAL", 0) for name, node, _ in imports}
+            if library and soname:
+                shown.setdefault(library.soname, []).append(
+                    Library(soname, exports, Origin(soname))
+                )
+    return shown
 
 
 def _has_file_named(build: Build, soname: str) -> bool:

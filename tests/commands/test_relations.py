@@ -280,3 +280,12 @@ def test_library_that_loses_only_its_soname_entry_still_loads(archive, content, 
     if content:
         write(library.library, content)
     assert check(library, development)["verdict"] == verdict
+
+
+def test_symbol_that_the_library_now_imports_is_no_break(archive, shop):
+    """Its provider is newer than anything in the archive, as the C library often is."""
+    lose_b(archive)
+    newer = shop.library(functions("b"), "libbar.so.0", versions="BAR_2 { global: b; };")
+    library = shop.library("int b(void); int a(void) { return b(); }", flags=(str(newer),))
+    shutil.copy(library, next(Path("debian/libdemo1").rglob("*.so.1")))
+    assert rules() == {"symbol-moved"}
