@@ -65,11 +65,8 @@ def symtool_says(*builds):
     done = run("symtool", "diff", "--format", "json", *builds, check=False)
     if done.returncode > 1:
         sys.exit(done.stderr)
-    said = json.loads(done.stdout)
-    effects = {cause["effect"] for change in said["changes"] for cause in change["causes"]}
-    if effects - {"extension"}:
-        return "break" if "break" in effects else "may break"
-    return "unchecked" if said["unchecked"] else "missed"
+    verdict = json.loads(done.stdout)["verdict"]
+    return "missed" if verdict == "safe" else verdict
 
 
 def abidiff_says(*arguments):

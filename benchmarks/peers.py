@@ -86,7 +86,8 @@ def symtool(folder, _):
     if status_of("symtool", "diff", "--format=json", *trees) not in (0, 1):
         return "refused"
     report = json.loads(Path("out").read_text())
-    if any(change["kind"] == "changed" for change in report["changes"]):
+    effects = {cause["effect"] for change in report["changes"] for cause in change["causes"]}
+    if effects & {"break", "undecided"}:
         return "changed"
     return "refused" if report["unchecked"] else "same"
 
