@@ -364,6 +364,8 @@ class TestBuildFlags:
     )
     def test_imports_show_the_widths(self, shop, call, flags, expected):
         code = f"#include <time.h>\n#include <sys/stat.h>\nint f(void *p) {{ return {call}; }}"
+        # From Debian 13, GCC defines both by itself on armhf.
+        flags = "-U_FILE_OFFSET_BITS", "-U_TIME_BITS", *flags
         ((library, _),) = inputs.read_importers(str(shop.library(code, arch="armhf", flags=flags)))
         assert time64.shown_by({name for name, _, _ in library.imports}) == expected
 

@@ -366,7 +366,8 @@ class TestSetUp:
     def test_a_target_newer_than_the_system_is_named_and_left_out(self, package):
         package.functions("a(size_t)")
         source_package("libdemo1", versions=("1.0-1",), architecture="amd64 i386 loong64")
-        result = symtool("init", "--predict", "--headers", "include", package.build(), check=True)
+        options = "--predict", "--verbose", "--headers", "include"
+        result = symtool("init", *options, package.build(), check=True)
         is_old = run("g++", "-dumpversion").out.strip() == "12"
         assert ("loong64 was not predicted" in result.err) == is_old
         assert ("for i386 loong64." in result.out) != is_old

@@ -45,7 +45,6 @@ def compared(shop, old, new, code=CODE):
             | {"y.h": "API int h(void);\ntypedef int T;\n"},
             id="not self-contained",
         ),
-        pytest.param({"a.h": "@static inline int g(void) { return absent; }"}, id="a bad body"),
     ],
 )
 def test_a_break_is_seen_in_a_header_that_needs_help(shop, headers):
@@ -54,6 +53,12 @@ def test_a_break_is_seen_in_a_header_that_needs_help(shop, headers):
         for type_ in ("int", "long")
     )
     assert compared(shop, old, new) == ("breaks", "[]")
+
+
+def test_a_change_is_seen_but_not_proved_in_a_header_that_no_program_can_compile(shop):
+    body = "static inline int g(void) { return absent; }"
+    old, new = ({"a.h": STRUCT.format(type_) + body} for type_ in ("int", "long"))
+    assert compared(shop, old, new) == ("review", "[]")
 
 
 @pytest.mark.parametrize(
