@@ -136,10 +136,10 @@ class EvidenceCollector:
         for soname in library.needed:
             of_users = (lib for lib in self.users.libraries if lib.soname == soname)
             given = self._libraries.get((arch, soname)) or next(of_users, None)
-            if needed := given or self._installed(soname, arch, library.origin):
+            if needed := given or self.installed(soname, arch, library.origin):
                 yield needed
 
-    def _installed(self, soname: str, arch: str, neighbour: Origin) -> Library | None:
+    def installed(self, soname: str, arch: str, neighbour: Origin) -> Library | None:
         """A library beside a bare one, or on this machine. It never weakens a check."""
         triplet = architecture.multiarch(arch)
         paths = [f"{root}/{soname}" for root in (f"/usr/lib/{triplet}", f"/lib/{triplet}")]

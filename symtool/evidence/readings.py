@@ -1,5 +1,6 @@
 """One release's headers, read once for each architecture that is asked for."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence, Set
@@ -10,10 +11,11 @@ from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Library
 from symtool.model.diagnostics import Diagnostics
-from symtool.model.interface import CONVERSION, QualifiedName, Unread
+from symtool.model.interface import CONVERSION, QualifiedName, Unread, as_included
+from symtool.model.names import soname_stem
 from symtool.project.options import Options
 from symtool.reconciler.interface.declarations import Declarations
-from symtool.scanner.headers import flags, probing, reading, targets, text
+from symtool.scanner.headers import flags, modules, probing, reading, targets, text
 from symtool.scanner.headers.cached import CachedClang
 from symtool.scanner.headers.differences import are_same
 from symtool.scanner.headers.files import HeaderFiles
@@ -39,6 +41,8 @@ class Setting(NamedTuple):
     exports: frozenset[str]
     is_baseline: bool
     with_types: bool
+    # The flags of the package's other libraries, which are not to be used.
+    without: frozenset[str] = frozenset()
 
 
 class Headers:
@@ -58,6 +62,31 @@ class Headers:
         self._diagnostics = diagnostics
         self._unmet: Sequence[str] = ()
         self._readings: workers.Once[Reading] = workers.Once()
+        self._variants = {frozenset[str](): self}
+
+    def for_library(self, soname: str) -> "Headers":
+        """As the programs of one library read them, which is mostly how all are read."""
+        defines = modules.defines_of_others(self._installations[self.primary].files.modules, soname)
+        without = frozenset(flag for flag in defines if flag[2:].partition("=")[0] in self.words)
+        if without not in self._variants:
+            setting = self._setting._replace(without=without)
+            variant = Headers(self._installations, setting, self.options, self._diagnostics)
+            self._variants[without] = variant
+        return self._variants[without]
+
+    @property
+    def words(self) -> Set[str]:
+        return self.on(self.primary).sources.words
+
+    def belongs_to(self, header: str, soname: str, arch: str) -> bool:
+        """Whether a dependency's header may be that library's. `header` is a path, if it exists."""
+        stem = soname_stem(soname).removesuffix("-")
+        if stem.removeprefix("lib").lower() in as_included(header).lower():
+            return True
+        roots = self.on(arch).parser.dependencies
+        owner = self._setting.providers.of_header(header, roots) if header[0] == "/" else None
+        stems = (soname_stem(os.path.basename(path)) for path in (owner.libraries if owner else ()))
+        return stem in (other.removesuffix("-") for other in stems)
 
     def on(self, arch: str) -> Reading:
         """Thread-safe."""
@@ -136,7 +165,7 @@ class Headers:
                 self._diagnostics.warn(f"the flags in {name} are not used: {cause}")
         wanted, exported = self._export_names
         files = _named_like(files, self._installations[self.primary].files)
-        options = (*initial, *setting.cflags)
+        options = (*(flag for flag in initial if flag not in setting.without), *setting.cflags)
         parser = Parser(
             setting.clang, files, target, options, wanted, dependencies, setting.with_types
         )

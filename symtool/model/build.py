@@ -24,6 +24,18 @@ class Origin(NamedTuple):
         return f"{self.path}:{self.member}" if self.member else self.path
 
 
+class Linkage(NamedTuple):
+    """What a library asks of the dynamic loader."""
+
+    # The symbols that it cannot do without, and that name no library which defines them.
+    undefined: frozenset[str] = frozenset()
+    has_assertions: bool = False
+    # How many bytes of thread-local storage it needs at a fixed place.
+    static_tls: int = 0
+    # The writable variables for which it uses its own copy, and not a program's.
+    bound_locally: frozenset[str] = frozenset()
+
+
 class Library(NamedTuple):
     """A shared library. `exports` is keyed by `name@version`."""
 
@@ -44,6 +56,7 @@ class Library(NamedTuple):
     path: str = ""
     # In a private directory, although programs expect the loader to find it.
     misplaced: bool = False
+    linkage: Linkage = Linkage()
 
     def versions_for(self, symbols: Iterable[str]) -> dict[str, str]:
         """For each foo@Base that has gained a default version, what old programs are bound to."""

@@ -1,6 +1,6 @@
 """Why symbols changed between two releases. One cause can reach many symbols."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -42,6 +42,8 @@ class Cause:
     is_compiled_in: bool = False
     # A program that succeeds when it is built against the old release, and not against the new.
     witness: str = ""
+    # The lines of the headers that differ, each after "- " or "+ ".
+    excerpt: tuple[str, ...] = ()
     text: str = field(init=False)
     # The JSON leaves out the rest. An [[allow]] must cover the other rules that apply too.
     other_rules: tuple[str, ...] = field(default=(), repr=False)
@@ -67,8 +69,16 @@ class TypeChanges(NamedTuple):
     """The causes that two releases of one library show on one architecture."""
 
     by_symbol: Mapping[str, tuple[Cause, ...]]
-    # In constants, and in public types that no export names.
+    # Those that no export names: of constants, inline code, public types and the whole library.
     unreached: tuple[Cause, ...] = ()
+
+    @property
+    def causes(self) -> list[Cause]:
+        """A cause comes once for each symbol that it reaches."""
+        return [cause for causes in (*self.by_symbol.values(), self.unreached) for cause in causes]
+
+    def with_unreached(self, causes: Iterable[Cause]) -> "TypeChanges":
+        return self._replace(unreached=(*self.unreached, *causes))
 
 
 def effect_of(rule: str, doubt: str = "") -> Effect:

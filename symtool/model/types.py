@@ -58,7 +58,7 @@ class Constant(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Type:
-    """Qualifiers are left out. A function's or variable's declaration counts as its type."""
+    """A function's or variable's declaration counts as its type."""
 
     kind: TypeKind
     name: str = ""
@@ -74,6 +74,10 @@ class Type:
     alignment: int | None = None
     # For witnesses, how a program can write the type of a declaration. Headers give it.
     spelling: str = ""
+
+    # Headers give them. Of a pointer: `const` and `volatile` on what it points to. Of a function
+    # or class: what it promises, such as `noexcept` or `final`.
+    qualifiers: frozenset[str] = frozenset()
 
     # Of a number.
     is_unsigned: bool = False
@@ -106,6 +110,8 @@ class Type:
     is_pod: bool = False
     # Whether it has `= default` on a constructor or destructor.
     has_defaults: bool = False
+    # Where a derived class's members begin, if clang was asked.
+    data_size: int | None = None
 
     # Of a function, whose result is what it refers to. `this` and `...` are no parameters.
     parameters: Sequence["Type"] = ()
@@ -230,6 +236,20 @@ def by_name(tagged: Iterable[Type]) -> dict[str, Type]:
     """The first definition of each, or else its first declaration."""
     ordered = sorted(tagged, key=lambda type_: not type_.is_defined)
     return {type_.qualified: type_ for type_ in reversed(ordered) if type_.name}
+
+
+def reached(start: Iterable[Type]) -> set[Type]:
+    """These, and all the types that they lead to."""
+    seen = set(start)
+    pending = list(seen)
+    while pending:
+        type_ = pending.pop()
+        parts = {type_.target, type_.this or VOID, *type_.parameters, *type_.arguments}
+        parts.update(member.type for member in (*type_.bases, *type_.members))
+        parts.update(method.type for method in type_.methods)
+        pending += parts - seen
+        seen |= parts
+    return seen
 
 
 def joined(tables: Sequence[TypeTable]) -> TypeTable:

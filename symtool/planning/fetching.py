@@ -7,7 +7,7 @@ from symtool.evidence import reverse
 from symtool.model.build import Importer
 from symtool.model.changes import Change
 from symtool.model.names import without_node
-from symtool.planning import providers, sonames
+from symtool.planning import loading, providers, sonames
 from symtool.planning.inputs import Inputs
 from symtool.reconciler.evidence import Users
 from symtool.reconciler.proposals.comparison import Comparison
@@ -40,7 +40,11 @@ def with_more_evidence(
 def _users(inputs: Inputs, comparisons: Sequence[Comparison], changes: Sequence[Change]) -> Users:
     users, search = inputs.collector.users, inputs.collector.search
     marking = [comparison for comparison in comparisons if _marks_private(inputs, comparison)]
-    at_stake = [c for c in comparisons if _needs_users(c, changes) or c in marking]
+    at_stake = [
+        c
+        for c in comparisons
+        if _needs_users(c, changes) or c in marking or loading.needs_users(inputs, c)
+    ]
     builds = [build for c in at_stake if c.evidence.baselines for build in c.builds]
     if builds and not inputs.project.options.users_from_apt:
         users = search.added_to(users, builds)

@@ -1,8 +1,9 @@
 """Compares types and constants as both releases' headers show them, on any architecture."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence, Set
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import TypeVar
 
@@ -11,19 +12,22 @@ from symtool.cxx.demangle import Demangler
 from symtool.evidence.readings import Headers, read_together
 from symtool.model import types
 from symtool.model.build import Build
-from symtool.model.causes import TypeChanges
+from symtool.model.causes import Cause, TypeChanges
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.interface import as_included
 from symtool.model.names import without_node
 from symtool.planning.type_witnesses import TypeWitnesses
 from symtool.planning.upgrade import Upgrade, classes_of
+from symtool.reconciler.types import building
+from symtool.reconciler.types.accounting import Accounting, Release
 from symtool.reconciler.types.comparison import ChangedType
 from symtool.reconciler.types.sources import HeaderComparison, HeaderTexts, Tables, has_all
 from symtool.reconciler.types.summary import summarise
+from symtool.reconciler.types.versions import Versions
 from symtool.scanner.headers import targets
 from symtool.scanner.headers.differences import unread_differences
 from symtool.scanner.headers.inline import InlineCode
-from symtool.scanner.headers.units import Reading
+from symtool.scanner.headers.written import Written
 from symtool.system.cache import digest
 from symtool.system.text import counted, some
 
@@ -114,6 +118,62 @@ class HeaderTypes:
             for arch in arches
         }
 
+    def in_text(self, built: str, arches: Sequence[str]) -> list[Cause]:
+        """What differs in the text of the headers for a built architecture, and in their flags.
+
+        What any of the `arches` parses needs no review, since its types are compared there.
+        """
+        old, new = self._old.on(built), self._new.on(built)
+        causes = list(building.of_flags(old.files.modules, new.files.modules, self._is_mentioned))
+
+        def accounted(*arches: str) -> list[Cause]:
+            releases = [
+                Release(self._written_in(headers, arches), table.constants.keys())
+                for headers, table in zip((self._old, self._new), self._tables(built), strict=True)
+            ]
+            is_version = self._comparison(built, built, True).is_version
+            return Accounting(releases[0], releases[1], is_version, self._is_c_library).causes()
+
+        if Counter(old.sources.texts.values()) != Counter(new.sources.texts.values()):
+            parsed = [
+                a for a in arches if a != built and self.can_read(a) and not self._are_same(a)
+            ]
+            asked = old.sources.digest, new.sources.digest, self._is_c_library, self._versions
+            exported = digest(sorted(self._exported(built)[0]))
+            causes += self._kept(accounted, built, *parsed, by=(asked, exported))
+        return list(map(self._placed, causes))
+
+    def of_build_macros(self, upgrade: Upgrade) -> list[Cause]:
+        """For a library without debug information. Calls of assert() show that NDEBUG was unset."""
+        has_assertions = upgrade.old.linkage.has_assertions and upgrade.new.linkage.has_assertions
+        written = self._written_in(self._new, [upgrade.arch])
+        return list(
+            map(self._placed, building.of_build_macros(written, ["NDEBUG"] * has_assertions))
+        )
+
+    def dependency_types(self, upgrade: Upgrade, soname: str) -> list[str]:
+        """The types of the library with that SONAME which this one's exports lead to."""
+        table = self._tables(upgrade.arch)[1]
+        exports = (
+            table.declarations[name] for name in upgrade.by_name if name in table.declarations
+        )
+        foreign = [t for t in types.reached(exports) if t.is_foreign and t.name and t.file]
+        files = {
+            f for f in {t.file for t in foreign} if self._new.belongs_to(f, soname, upgrade.arch)
+        }
+        missing = self._new.on(upgrade.arch).missing
+        unread = [name for name in missing if self._new.belongs_to(name, soname, upgrade.arch)]
+        return (
+            sorted({t.qualified for t in foreign if t.file in files}, key=lambda n: (len(n), n))
+            + unread
+        )
+
+    def _is_mentioned(self, word: str) -> bool:
+        return word in self._old.words or word in self._new.words
+
+    def _placed(self, cause: Cause) -> Cause:
+        return replace(cause, header=cause.header and self._include_name(cause.header))
+
     def skip_unread(self, package: str, arches: Sequence[str]) -> None:
         """Records the headers that could hide a change."""
         by_gap = defaultdict(list)
@@ -153,6 +213,7 @@ class HeaderTypes:
             self._symbols_digest(upgrade),
             texts,
             self._is_c_library,
+            self._versions,
             with_unreached,
             is_only_source,
         )
@@ -188,8 +249,9 @@ class HeaderTypes:
 
     def _compare(self, arch: str, built: str, is_only_source: bool) -> HeaderComparison:
         tables = self._tables(arch), self._tables(built)
-        code = self._code_in(self._old.on(arch)), self._code_in(self._new.on(arch))
-        texts = HeaderTexts(self._old.on(arch), code, self._is_c_library)
+        code = self._code_in(self._old, arch), self._code_in(self._new, arch)
+        readings = self._old.on(arch), self._new.on(arch)
+        texts = HeaderTexts(*readings, code, self._is_c_library, self._versions)
         return HeaderComparison(*tables, texts, *self._exported(built), arch, is_only_source)
 
     @cached_property
@@ -198,10 +260,29 @@ class HeaderTypes:
         has_runtime = any("c++" in soname for library in libraries for soname in library.needed)
         return not has_runtime and not any(s.startswith("_Z") for x in libraries for s in x.exports)
 
-    def _code_in(self, reading: Reading) -> InlineCode:
+    @cached_property
+    def _versions(self) -> Versions:
+        builds = [build for release in self._releases for build in release]
+        names = {name for build in builds for name in (build.package, build.source)}
+        names |= {library.soname for build in builds for library in build.libraries}
+        old, new = (
+            next((b.source_version or b.version for b in release if b.version), "").rpartition(":")[
+                2
+            ]
+            for release in self._releases
+        )
+        return Versions(" ".join(sorted(names)), old, new)
+
+    def _written_in(self, headers: Headers, arches: Sequence[str]) -> Written:
+        readings = [headers.on(arch) for arch in arches]
+        return Written([r for r in readings if r.sources.digest == readings[0].sources.digest])
+
+    def _code_in(self, headers: Headers, arch: str) -> InlineCode:
         """Architectures that share the headers share this too."""
-        texts = {reading.files.names[path]: code for path, code in reading.sources.texts.items()}
-        return self._code.setdefault(reading.sources.digest, InlineCode(texts))
+        key = headers.on(arch).sources.digest
+        if key not in self._code:
+            self._code[key] = InlineCode(self._written_in(headers, [arch]))
+        return self._code[key]
 
     def _name_as_included(self, file: str) -> str:
         """Debug information has the paths of the build, of which only the last part counts."""

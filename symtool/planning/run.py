@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from symtool.model.changes import Change
 from symtool.model.upload import Assessment
-from symtool.planning import fetching, passes, proofs, relations, remarks, verdict
+from symtool.planning import fetching, loading, passes, proofs, relations, remarks, verdict
 from symtool.planning.development import dropped_files
 from symtool.planning.inputs import Inputs
 from symtool.project import served
@@ -49,10 +49,12 @@ def completed(
     if not inputs.baselines and not inputs.project.is_for_upload:
         return Run(inputs, comparisons, changes)
     proposals = _proposals(Run(inputs, comparisons), draft)
+    fuller = list(comparisons)
     if inputs.project.is_for_upload:
         fuller = fetching.with_more_evidence(inputs, comparisons, proposals.changes)
-        if fuller != list(comparisons):
-            comparisons, proposals = fuller, _proposals(Run(inputs, fuller), draft)
+    fuller = [loading.with_causes(inputs, comparison) for comparison in fuller]
+    if fuller != list(comparisons):
+        comparisons, proposals = fuller, _proposals(Run(inputs, fuller), draft)
     changes += relations.findings(inputs, comparisons, proposals.changes)
     witnesses: proofs.Witnesses = {}
     for comparison in comparisons:

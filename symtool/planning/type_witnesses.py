@@ -18,10 +18,7 @@ class TypeWitnesses:
 
     def settled(self, changes: TypeChanges, arch: str) -> TypeChanges:
         """Each break with its witness, or else lowered to a review."""
-        groups = (*changes.by_symbol.values(), changes.unreached)
-        breaks = {
-            cause.id: cause for causes in groups for cause in causes if cause.effect == "break"
-        }
+        breaks = {cause.id: cause for cause in changes.causes if cause.effect == "break"}
         if not breaks:
             return changes
         self._prove((cause for cause in breaks.values() if cause.id not in self._programs), arch)

@@ -1,6 +1,6 @@
 """Compares the types of two releases from every source at hand, and says what none showed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -57,15 +57,18 @@ class TypeReader:
             return {}
         from symtool.reconciler.types.summary import summarise
 
-        headers = self._in_headers(builds, evidence)
-        targets = self._targets(builds, evidence, bool(headers))
-        if headers:
-            headers.read([*(upgrade.arch for upgrade in upgrades), *targets])
-        declared = [bool(headers and headers.declare(upgrade)) for upgrade in upgrades]
+        shared = self._in_headers(builds, evidence)
+        targets = self._targets(builds, evidence, bool(shared))
+        own = [self._in_headers(builds, evidence, upgrade.new.soname) for upgrade in upgrades]
+        for each in filter(None, dict.fromkeys([shared, *own])):
+            each.read([*(upgrade.arch for upgrade in upgrades), *targets])
+        declared = [
+            bool(h and h.declare(upgrade)) for h, upgrade in zip(own, upgrades, strict=True)
+        ]
         # What no export reaches is reported once for the package.
         first = min((upgrade.new for upgrade in upgrades), key=lambda new: not new.public).soname
         changes = {}
-        for upgrade, is_declared in zip(upgrades, declared, strict=True):
+        for upgrade, headers, is_declared in zip(upgrades, own, declared, strict=True):
             soname, lacking = upgrade.new.soname, self._debug.lacking(upgrade)
             from_debug = None if lacking else self._debug.compare(upgrade, evidence, is_declared)
             is_shown = is_declared or (
@@ -85,11 +88,40 @@ class TypeReader:
                 self._diagnostics.covered.update(unbuilt if is_shown else ())
             else:
                 changes[upgrade.arch, soname] = summarise((), from_debug or ())
-        if headers:
+        if shared:
             without_debug = {upgrade.arch for upgrade in upgrades if self._debug.lacking(upgrade)}
-            headers.skip_unread(builds[0].package, [*sorted(without_debug), *targets])
+            shared.skip_unread(builds[0].package, [*sorted(without_debug), *targets])
             self._skip_open_widths(builds, evidence, [*sorted(without_debug), *targets])
+            firsts = [u for u in upgrades if u.new.soname == first and shared.can_read(u.arch)]
+            changes |= self._with_text(shared, firsts, targets, changes)
         return changes
+
+    def dependency_types(
+        self, builds: Sequence[Build], evidence: Evidence, upgrade: Upgrade, soname: str
+    ) -> list[str]:
+        """The types of the library with that SONAME which this one's exports lead to."""
+        headers = self._in_headers(builds, evidence, upgrade.new.soname)
+        is_readable = headers and headers.can_read(upgrade.arch)
+        return headers.dependency_types(upgrade, soname) if headers and is_readable else []
+
+    def _with_text(
+        self,
+        headers: "HeaderTypes",
+        upgrades: Sequence[Upgrade],
+        targets: Sequence[str],
+        changes: Mapping[tuple[str, str], TypeChanges],
+    ) -> Iterator[tuple[tuple[str, str], TypeChanges]]:
+        """The changes of one library, with all else that differs in the package's headers."""
+        from symtool.reconciler.types.accounting import unclaimed
+
+        of_types = list({c.id: c for shown in changes.values() for c in shown.causes}.values())
+        arches = [*(upgrade.arch for upgrade in upgrades), *targets]
+        for upgrade in upgrades:
+            causes = unclaimed(headers.in_text(upgrade.arch, arches), of_types)
+            causes += headers.of_build_macros(upgrade) if self._debug.lacking(upgrade) else ()
+            for arch in (upgrade.arch, *(targets if upgrade is upgrades[0] else ())):
+                key = arch, upgrade.new.soname
+                yield key, changes[key].with_unreached(causes)
 
     @cached_property
     def _debug(self) -> "DebugTypes":
@@ -97,12 +129,16 @@ class TypeReader:
 
         return DebugTypes(self._releases, self._demangler, self._diagnostics)
 
-    def _in_headers(self, builds: Sequence[Build], evidence: Evidence) -> "HeaderTypes | None":
+    def _in_headers(
+        self, builds: Sequence[Build], evidence: Evidence, soname: str = ""
+    ) -> "HeaderTypes | None":
+        """With that library's own flags, or else with those of the whole package."""
         new, old = self._headers.of_both(builds, list(evidence.baselines.values()))
         if not old or not new:
             return None
         from symtool.planning.header_types import HeaderTypes
 
+        old, new = old.for_library(soname), new.for_library(soname)
         if (old, new) not in self._header_types:
             self._header_types[old, new] = HeaderTypes(
                 (old, new), self._releases, self._demangler, self._diagnostics

@@ -14,7 +14,7 @@ from symtool.system.text import some
 _STRING = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >"
 _LEGEND = "(x built, p predicted, . absent)"
 _SIGNS = {"removed": "-", "added": "+", "bump": "^", "tag": "~"}
-_NAMES_SHOWN = 3
+_NAMES_SHOWN, _EXCERPT = 3, 6
 LISTED_BY_ALL = "(--all lists them)"
 
 
@@ -47,6 +47,8 @@ def lines(
         said = [DOUBTS[decided.doubt]]
     if cause:
         yield Detail(f"{'They' if cause.names[1:] else 'It'} {_shortened(cause.detail)}.")
+        shown_lines = cause.excerpt[: most and max(most // 2 * 2, 2)][: most and _EXCERPT]
+        yield from (Detail(f"  {line}", is_prose=False) for line in shown_lines)
     elif not changes[0].symbol:
         yield from (Detail(_sentence(change.reason), _line(change)) for change in changes)
     else:

@@ -6,14 +6,15 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 from typing import IO, Any
 
 from elftools.construct.core import ConstructError
-from elftools.elf.enums import ENUM_D_TAG, ENUM_SH_TYPE_BASE
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.enums import ENUM_D_TAG, ENUM_DT_FLAGS, ENUM_SH_TYPE_BASE
 from elftools.elf.structs import ELFStructs
 
-from symtool.model.build import Export, Importer, Library, Origin
+from symtool.model.build import Export, Importer, Library, Linkage, Origin
 from symtool.scanner import machines
 from symtool.system import limits
 from symtool.system.errors import SymtoolError
@@ -22,17 +23,19 @@ from symtool.system.text import decode, excerpt
 MAGIC = b"\x7fELF"
 _TYPES = {0: "NOTYPE", 1: "OBJECT", 2: "FUNC", 5: "COMMON", 6: "TLS", 10: "IFUNC"}
 _BINDINGS = {1: "GLOBAL", 2: "WEAK", 10: "UNIQUE"}
-_NAMING_TAGS = {ENUM_D_TAG[name]: name for name in ("DT_SONAME", "DT_NEEDED")}
 # The values of st_info that are neither local nor a section or a file.
 _EXPORTED = frozenset(info for info in range(16, 256) if info & 15 not in (3, 4))
 _VERSION_INDEX = 0x7FFF
-_BASE_VERSION = 1
+_BASE_VERSION = _GLOBAL = 1
+_PROTECTED = 3
 _MOST_DYNAMIC_TAGS = 10_000
 _MOST_PARENTS = 8
 _LONGEST_NODE = 256
 
 # pyelftools describes each header as a record with named fields.
 Record = Any
+# Its name, info, size, section and version index.
+_Symbol = tuple[str, int, int, int, int]
 
 
 @cache
@@ -104,10 +107,11 @@ class ElfFile:
         needed = self._dynamic_strings("DT_NEEDED")
         has_debug_info = bool(self._named(".debug_info") or self._named(".zdebug_info"))
         defined = self._defined_versions()
-        exports, hidden = self._exports({index: names[0] for index, names in defined.items()})
+        symbols = list(self._symbols())
+        exports, hidden = self._exports(symbols, {i: names[0] for i, names in defined.items()})
         nodes = tuple((n[0], tuple(n[1:])) for i, n in defined.items() if i != _BASE_VERSION)
         library = Library(soname, exports, self._origin, needed, self.build_id, has_debug_info)
-        return library._replace(hidden=hidden, nodes=nodes)
+        return library._replace(hidden=hidden, nodes=nodes, linkage=self._linkage(symbols))
 
     def importer(self, label: str) -> Importer:
         imports = []
@@ -120,13 +124,15 @@ class ElfFile:
                     imports.append((name, node, soname))
         return Importer(label, self._dynamic_strings("DT_NEEDED"), tuple(imports))
 
-    def _exports(self, defined: dict[int, str]) -> tuple[dict[str, Export], frozenset[str]]:
+    def _exports(
+        self, symbols: Sequence[_Symbol], defined: dict[int, str]
+    ) -> tuple[dict[str, Export], frozenset[str]]:
         """All of them, and those that are not the default version."""
         needed = {index: node for index, (node, _) in self._needed_versions().items()}
         nodes = {**needed, **defined, 0: "Base", _BASE_VERSION: "Base"}
         copied = self._copied()
         exports, hidden = {}, set()
-        for index, (name, info, size, section, version) in enumerate(self._symbols()):
+        for index, (name, info, size, section, version) in enumerate(symbols):
             if not (section and name and info in _EXPORTED):
                 continue
             number = version & _VERSION_INDEX
@@ -144,8 +150,35 @@ class ElfFile:
             raise self._error(f"the symbol {excerpt(symbol)} cannot stand in a symbols file")
         return exports, frozenset(hidden)
 
-    def _symbols(self) -> Iterator[tuple[str, int, int, int, int]]:
-        """Name, info, size, section and version index. pyelftools is 100 times slower at this."""
+    def _linkage(self, symbols: Sequence[_Symbol]) -> Linkage:
+        imports = [symbol for symbol in symbols if not symbol[3] and symbol[1] >> 4 == _GLOBAL]
+        undefined = (name for name, *_, version in imports if version <= _BASE_VERSION)
+        tags = dict(self._dynamic_tags)
+        flags = tags.get(ENUM_D_TAG["DT_FLAGS"], 0)
+        sections = map(self._section, range(len(self._sections)))
+        is_static = flags & ENUM_DT_FLAGS["DF_STATIC_TLS"]
+        is_symbolic = (
+            bool(flags & ENUM_DT_FLAGS["DF_SYMBOLIC"]) or ENUM_D_TAG["DT_SYMBOLIC"] in tags
+        )
+        return Linkage(
+            frozenset(undefined),
+            any(name == "__assert_fail" for name, *_ in imports),
+            sum(s.sh_size for s in sections if s.sh_flags & SH_FLAGS.SHF_TLS) if is_static else 0,
+            frozenset(self._bound_locally(symbols, is_symbolic)),
+        )
+
+    def _bound_locally(self, symbols: Sequence[_Symbol], is_symbolic: bool) -> Iterator[str]:
+        table = self._content(self._typed("SHT_DYNSYM"))
+        visibilities = table[5::24] if self._bits == 64 else table[13::16]
+        if is_symbolic or _PROTECTED in visibilities:
+            writable = {self._index_of(name) for name in (".data", ".bss", ".sdata", ".sbss")}
+            for (name, info, _, section, _), visibility in zip(symbols, visibilities, strict=True):
+                is_variable = section in writable and _TYPES.get(info & 15) == "OBJECT"
+                if is_variable and (is_symbolic or visibility == _PROTECTED):
+                    yield name
+
+    def _symbols(self) -> Iterator[_Symbol]:
+        """pyelftools is 100 times slower at this."""
         table = self._typed("SHT_DYNSYM")
         if table is None:
             raise self._error("damaged ELF file: it has no dynamic symbol table")
@@ -231,27 +264,26 @@ class ElfFile:
         return (divmod(info, split) for (info,) in rows)
 
     def _dynamic_strings(self, tag: str) -> tuple[str, ...]:
-        return tuple(text for kind, text in self._dynamic_names if kind == tag)
+        offsets = [value for kind, value in self._dynamic_tags if kind == ENUM_D_TAG[tag]]
+        section = self._typed("SHT_DYNAMIC")
+        if not section or not offsets:
+            return ()
+        table = self._section(section.sh_link)
+        texts = (self._read(table.sh_offset + at, min(4096, table.sh_size - at)) for at in offsets)
+        return tuple(self._string(text, 0) for text in texts)
 
     @cached_property
-    def _dynamic_names(self) -> list[tuple[str, str]]:
-        """The SONAME and the needed libraries, each with its tag."""
+    def _dynamic_tags(self) -> list[tuple[int, int]]:
+        """Each with its value."""
         section = self._typed("SHT_DYNAMIC")
         if section is None:
             if (named := self._named(".dynamic")) and named.sh_type != "SHT_NOBITS":
                 raise self._error("damaged ELF file: its dynamic section cannot be found")
             return []
-        table, strings = self._content(section), self._section(section.sh_link)
+        table = self._content(section)
         layout = struct.Struct(self._order + ("QQ" if self._bits == 64 else "II"))
-        names = []
-        for index in range(_MOST_DYNAMIC_TAGS):
-            tag, offset = layout.unpack_from(table, index * layout.size)
-            if tag == ENUM_D_TAG["DT_NULL"]:
-                break
-            if tag in _NAMING_TAGS:
-                text = self._read(strings.sh_offset + offset, min(4096, strings.sh_size - offset))
-                names.append((_NAMING_TAGS[tag], self._string(text, 0)))
-        return names
+        tags = (layout.unpack_from(table, n * layout.size) for n in range(_MOST_DYNAMIC_TAGS))
+        return list(takewhile(lambda tag: tag[0] != ENUM_D_TAG["DT_NULL"], tags))
 
     def _read_section_table(self) -> bytes:
         header = self._header
@@ -275,11 +307,13 @@ class ElfFile:
         return next(self._of_type(kind), None)
 
     def _named(self, name: str) -> Record | None:
+        index = self._index_of(name)
+        return None if index is None else self._section(index)
+
+    def _index_of(self, name: str) -> int | None:
         wanted = name.encode() + b"\0"
-        indexes = (
-            i for i, (at, _) in enumerate(self._sections) if self._names.startswith(wanted, at)
-        )
-        return next(map(self._section, indexes), None)
+        names = enumerate(self._sections)
+        return next((i for i, (at, _) in names if self._names.startswith(wanted, at)), None)
 
     def _strings_of(self, section: Record) -> bytes:
         return self._content(self._section(section.sh_link))

@@ -28,9 +28,8 @@ class Decisions:
         self._reasons = {a.id: a.reason for a in accepted if a.library == context.soname}
         # A former id can differ between architectures, and accepts the change on all.
         for changes in self.types.values() if self._reasons else ():
-            for causes in (*changes.by_symbol.values(), changes.unreached):
-                for cause in causes:
-                    self._migrate(cause)
+            for cause in changes.causes:
+                self._migrate(cause)
         self._applied: dict[tuple[str, str], Cause] = {}
         self._arches: dict[tuple[str, str], set[str]] = defaultdict(set)
         built = {a for a in context.arches if context.evidence.baseline(a, context.soname)}

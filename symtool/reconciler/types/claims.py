@@ -43,6 +43,9 @@ def _of(old: Type, difference: Difference, users: tuple[Type, ...]) -> Iterator[
         yield _claim(f"sizeof({name}) == {old.size // 8}")
     elif difference.rule == "alignment-changed":
         yield _claim(f"__alignof__({name}) == {difference.values['old']}")
+    elif kind == "data size":
+        derived = f"struct {NAME} : {old.qualified} {{ char own; }};"
+        yield _in_cxx(f"offsetof({NAME}, own) == {difference.values['old']}", derived)
     elif old.kind == "enum":
         value = _literal(old.enumerators[str(facts[0])])
         cast = "(long long)" * old.is_scoped

@@ -1,19 +1,19 @@
 """Compares each pair of types once, and follows each change back to the symbols that reach it."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import compress
 from typing import NamedTuple
 
 from symtool.model.causes import Effect
-from symtool.model.types import LONGEST_CHAIN, TAGGED, Type, TypeTable
-from symtool.reconciler.types import enums, identity, layout, signatures, vtables
+from symtool.model.types import LONGEST_CHAIN, RECORDS, TAGGED, Type, TypeTable
+from symtool.reconciler.types import enums, identity, layout, qualifiers, signatures, vtables
 from symtool.reconciler.types.conventions import Conventions
 from symtool.reconciler.types.differences import Difference, Pair, describe, found, resized, worst
 from symtool.reconciler.types.exposure import Exposure, Exposures
 from symtool.reconciler.types.growth import Growth
-from symtool.reconciler.types.records import RecordComparison
+from symtool.reconciler.types.records import RecordComparison, of_derivation
 from symtool.reconciler.types.usage import Usage
 from symtool.reconciler.types.values import Position, Values
 from symtool.scanner.headers.inline import InlineCode
@@ -32,6 +32,8 @@ class ChangedType(NamedTuple):
     # Whether no export can reach it, not even as a number or a void pointer.
     is_unreachable: bool = False
     is_compiled_in: bool = False
+    # A finding beside that about its layout, so that accepting one does not hide the other.
+    is_separate: bool = False
 
     @property
     def effect(self) -> Effect | None:
@@ -55,8 +57,14 @@ class TypeComparison:
         arch: str,
         is_only_source: bool,
         code: InlineCode | None = None,
+        is_passed_alike: Callable[[Type, Type], bool] = layout.has_same_floating_words,
     ) -> None:
-        """`roots` has each symbol's declaration, or the class whose vtable it is."""
+        """`roots` has each symbol's declaration, or the class whose vtable it is.
+
+        `code` is None where the types come from debug information.
+        """
+        self._are_from_headers = code is not None
+        self._is_passed_alike = is_passed_alike
         self._old, self._new = tables
         self._roots = roots
         self._exported = {pair for pair in roots.values() if pair.old.kind == "function"}
@@ -129,10 +137,14 @@ class TypeComparison:
                 if self._exposures.is_shown(old, new):
                     is_doubtful = old.kind != "enum" or old.is_scoped
                     yield Pair(old, new, is_indirect=True, is_doubtful=is_doubtful)
-        callbacks = {t.qualified: t for t in self._new.typedefs if _innermost(t).kind == "function"}
+        # A struct or enum was compared above, whatever a typedef calls it.
+        plain = {t.qualified: t for t in self._new.typedefs if _innermost(t).kind not in TAGGED}
         functions = {pair.old for pair in self._seen}
         for old in self._old.typedefs:
-            new = callbacks.get(old.qualified)
+            new = plain.get(old.qualified)
+            # In debug information, any other may be private.
+            if new and _innermost(new).kind != "function" and not self._are_from_headers:
+                continue
             # Where a `*` moved into the typedef or out of it, its users have compared the function.
             if new and old.bare.kind != new.bare.kind and _innermost(old) in functions:
                 continue
@@ -163,13 +175,39 @@ class TypeComparison:
                 if part not in self._seen:
                     self._seen[part] = pair
                     queue.append(part)
-            if differences:
-                user, is_callback = self._seen[pair], pair.old.kind == "function"
-                holder = user.new if user and is_callback and not pair.old.name else None
-                self._changed.append(ChangedType(pair, differences, holder=holder))
-            if pair.old.kind == pair.new.kind == "enum" and self._exposure(pair) == "public":
+            is_settled = any(d.effect in ("break", "undecided") for d in differences)
+            if not is_settled and self._has_other_registers(pair):
+                differences.append(found("passing-changed", "registers", doubt=doubt))
+            user, is_callback = self._seen[pair], pair.old.kind == "function"
+            holder = user.new if user and is_callback and not pair.old.name else None
+            self._changed += [ChangedType(pair, differences, holder=holder)] if differences else []
+            if pair.old.kind != pair.new.kind or self._exposure(pair) in ("foreign", "opaque"):
+                continue
+            if pair.old.kind == "enum" and self._exposure(pair) == "public":
                 markers = list(enums.markers(pair.old, pair.new))
                 self._changed += [ChangedType(pair, markers)] if markers else []
+            if separate := list(self._beyond_layout(pair, doubt, is_settled)):
+                self._changed.append(ChangedType(pair, separate, holder=holder, is_separate=True))
+
+    def _has_other_registers(self, pair: Pair) -> bool:
+        old, new = pair.old, pair.new
+        if old.kind not in RECORDS or not self._usage.is_passed_by_value(old):
+            return False
+        is_comparable = (
+            old.kind == new.kind and old.size == new.size and old.is_trivial is not False
+        )
+        return is_comparable and not old.is_foreign and not self._is_passed_alike(old, new)
+
+    def _beyond_layout(self, pair: Pair, doubt: str, is_settled: bool) -> Iterator[Difference]:
+        """`is_settled`: its layout has a difference that needs a decision anyway."""
+        old, new = pair.old, pair.new
+        if not self._are_from_headers or old.is_foreign or not (old.is_defined and new.is_defined):
+            return
+        yield from qualifiers.compare(old, new, Pair(old, new) in self._exported)
+        if old.kind == "enum":
+            yield from enums.reused(old, new)
+        elif old.kind in RECORDS and not is_settled:
+            yield from (d._replace(doubt=d.doubt or doubt) for d in of_derivation(old, new))
 
     def _is_public(self, old: Type, new: Type) -> bool:
         return old.kind == "enum" and self._exposures.is_shown(old, new)

@@ -8,7 +8,8 @@ from itertools import takewhile
 from symtool.model.causes import Cause, effect_of, identify
 from symtool.model.types import Constant, TypeTable
 from symtool.reconciler.types import claims, edits, former_ids, numbering
-from symtool.reconciler.types.numbering import is_of_release, is_setting
+from symtool.reconciler.types.layout import is_reserved_name
+from symtool.reconciler.types.numbering import is_setting
 from symtool.scanner.headers.macros import Macros
 from symtool.system.text import some
 
@@ -32,8 +33,8 @@ class ConstantComparison:
         self._new = _by_file(new.constants.values())
         self._new_constants = new.constants
         self.causes: list[Cause] = []
-        # Limits and defaults that changed. Old programs go on with the old ones.
-        self.limits: list[Cause] = []
+        # The others that changed, such as limits and versions, each with its new self.
+        self.others: list[tuple[Constant, Constant]] = []
         # Where a macro is another name for an enumerator, the enum answers for it.
         enumerators = {name for enum in old.tagged for name in enum.enumerators}
         own = (
@@ -45,11 +46,16 @@ class ConstantComparison:
         for constants in _by_file(own).values():
             self._compare(constants)
         for enum in (enum for enum in old.tagged if enum.enumerators and not enum.is_foreign):
-            for name in numbering.settings(enum):
+            for name in (*numbering.settings(enum), *filter(is_reserved_name, enum.enumerators)):
                 qualified = "::".join((*enum.scope, name))
                 constant = Constant(qualified, enum.enumerators[name], enum.file, enum.line)
-                if self._is_changed(constant) and not is_of_release(name):
-                    self.limits.append(self._limit(constant))
+                self.others += [self._with_successor(constant)] * self._is_changed(constant)
+        added = {name: c for name, c in new.constants.items() if name not in old.constants}
+        by_end = {name[cut + 1 :]: c for name, c in added.items() for cut in _underscores(name)}
+        # A macro that gained a prefix may have been given another value as well.
+        for name in sorted(by_end.keys() & old.constants.keys() - self._values.keys()):
+            if not numbering.are_alike(old.constants[name].value, by_end[name].value):
+                self.others.append((old.constants[name], by_end[name]))
 
     def _compare(self, constants: Sequence[Constant]) -> None:
         """Those of one header. Changes that are near each other have one cause."""
@@ -63,8 +69,8 @@ class ConstantComparison:
                 if index - last > _REACH or not _belong_together(constants[last], constant):
                     families.append([])
                 families[-1].append((index, doubt))
-            elif not is_of_release(constant.name):
-                self.limits.append(self._limit(constant))
+            else:
+                self.others.append(self._with_successor(constant))
         self.causes += (self._cause(constants, family) for family in families)
 
     def _is_changed(self, constant: Constant) -> bool:
@@ -152,18 +158,30 @@ class ConstantComparison:
         if start < end:
             yield from edits.of_names([first.name], names[start : end + 1])
 
-    def _limit(self, constant: Constant) -> Cause:
-        now, place = self._values[constant.name], self._new_constants.get(constant.name, constant)
-        return Cause(
-            rule="limit-changed",
-            effect="extension",
-            id=identify("limit-changed", constant.name, constant.value, now),
-            subject=constant.name,
-            detail=f"changed from {constant.value} to {now}",
-            header=place.file,
-            header_line=place.line,
-            names=(constant.name,),
-        )
+    def _with_successor(self, constant: Constant) -> tuple[Constant, Constant]:
+        successor = self._new_constants.get(constant.name, constant)
+        return constant, successor._replace(value=self._values[constant.name])
+
+
+def of_other(old: Constant, new: Constant, is_version: bool) -> Cause:
+    """For a constant that is no code or flag."""
+    rule = "version-changed" if is_version else "limit-changed"
+    renamed = f", under the name {new.name}" if new.name != old.name else ""
+    return Cause(
+        rule=rule,
+        effect=effect_of(rule),
+        id=identify(rule, old.name, old.value, new.value),
+        subject=old.name,
+        detail=f"changed from {old.value} to {new.value}{renamed}",
+        header=new.file,
+        header_line=new.line,
+        is_compiled_in=not is_version,
+        names=(old.name,),
+    )
+
+
+def _underscores(name: str) -> Iterator[int]:
+    return (index for index, letter in enumerate(name) if letter == "_")
 
 
 def _by_file(constants: Iterable[Constant]) -> Mapping[str, list[Constant]]:

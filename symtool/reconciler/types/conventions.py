@@ -20,8 +20,6 @@ class Conventions:
         yield from _bit_fields(old, new)
         yield from self._alignment(old, new)
         if self._usage.is_passed_by_value(old):
-            if old.size == new.size and _floating_words(old) != _floating_words(new):
-                yield found("passing-changed", "registers")
             yield from self._triviality(old, new)
 
     def _alignment(self, old: Type, new: Type) -> Iterator[Difference]:
@@ -87,15 +85,6 @@ def _bit_fields(old: Type, new: Type) -> Iterator[Difference]:
             fact = "width" if was.width and now.width else "bit-field", name, was.width, now.width
             doubt = "private" if was.is_private else ""
             yield found("member-retyped", *fact, old=widths[0], new=widths[1], doubt=doubt)
-
-
-def _floating_words(record: Type) -> set[int]:
-    """Which of a small struct's 64-bit words hold floating-point numbers and nothing else."""
-    values = (
-        layout.values(layout.fields(record)) if record.size <= layout.TWO_WORDS else None
-    ) or ()
-    floating = {value.offset // 64 for value in values if value.type.bare.kind == "float"}
-    return floating - {value.offset // 64 for value in values if value.type.bare.kind != "float"}
 
 
 def _has_copy_or_destructor(record: Type) -> bool:

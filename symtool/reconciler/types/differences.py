@@ -47,6 +47,11 @@ _WORDS = {
     "parameters": "changed its number of parameters from {old} to {new}",
     "bound": "now takes {2} items in its parameter {0}, not {1}",
     "result": "now returns {new}",
+    "qualifier": "is {now} {0}",
+    "target": "has changed {0}, which {now} points to {1}",
+    "bases": "changed its base classes from ({old}) to ({new})",
+    "data size": "now uses {new} bytes, not {old}, so it fills padding that a derived class uses",
+    "renamed": "lost {0}, whose value now belongs to {new}",
     "mangled": "has another mangled name, as a parameter is now another type",
 }
 

@@ -61,6 +61,21 @@ def markers(old: Type, new: Type) -> Iterator[Difference]:
             yield found("enumerator-changed", "changed", name, old=value, new=now, doubt=doubt)
 
 
+def reused(old: Type, new: Type) -> Iterator[Difference]:
+    """The lost enumerators whose value a new one has, unless that is plainly the same, renamed."""
+    before, after = old.enumerators, new.enumerators
+    added = {name: value for name, value in after.items() if name not in before}
+    kept = {value for name, value in after.items() if before.get(name) == value}
+    heirs = {value: name for name, value in added.items() if value not in kept}
+    numbers = numbering.Numbers(before, old.name)
+    lost = [name for name in before if name not in after and before[name] in heirs]
+    for name in (
+        name for name in lost if not is_reserved_name(name) and not numbers.is_bound(name)
+    ):
+        if added.get(numbering.successor(name, added)) != before[name]:
+            yield found("enumerator-removed", "renamed", name, new=heirs[before[name]])
+
+
 def _has_made_way(was: int, now: int, added: Sequence[int]) -> bool:
     """Whether it has moved on past new enumerators, or to the newest."""
     is_onwards = (now - was) * numbering.direction(was) > 0

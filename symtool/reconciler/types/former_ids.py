@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence, Set
 from typing import TYPE_CHECKING
 
 from symtool.model.causes import identify
-from symtool.reconciler.types.differences import Difference, Fact, Pair
-from symtool.reconciler.types.identity import laid_out, of_instances, subject_and_facts
+from symtool.reconciler.types import layout
+from symtool.reconciler.types.differences import Difference, Fact, Pair, found
+from symtool.reconciler.types.identity import identity, laid_out, of_instances, subject_and_facts
 
 if TYPE_CHECKING:
     from symtool.reconciler.types.comparison import ChangedType
@@ -30,10 +31,12 @@ def of_types(
     in_debug_information: Sequence[tuple[Pair, Sequence[Difference]]],
 ) -> frozenset[str]:
     """The first ids had the layout from either source. The second had the declarations."""
+    guessed = list(map(_with_guessed_registers, instances))
     generations = (
         {_first(changed.pair, changed.differences) for changed in in_headers},
         {_first(*view) for view in in_debug_information},
-        {identify(*subject_and_facts(c.pair, set(map(_second, c.differences)))) for c in instances},
+        *({_second_id(changed) for changed in each} for each in (instances, guessed)),
+        {identity(changed.pair, changed.differences) for changed in guessed},
     )
     return frozenset(of_instances(ids) for ids in generations if ids)
 
@@ -60,6 +63,18 @@ def _first(pair: Pair, differences: Sequence[Difference]) -> str:
         if kind in _FIRST_WORDING or kind in _UNSEEN_AT_FIRST
     )
     return identify("::".join(pair.old.path), laid_out(pair.old), laid_out(pair.new), beyond_layout)
+
+
+def _with_guessed_registers(changed: "ChangedType") -> "ChangedType":
+    """Earlier releases guessed at the registers, and did not ask the compiler."""
+    old, new, moved = changed.pair.old, changed.pair.new, found("passing-changed", "registers")
+    others = [difference for difference in changed.differences if difference.fact != moved.fact]
+    is_guessed = old.size == new.size and not layout.has_same_floating_words(old, new)
+    return changed._replace(differences=[*others, moved]) if is_guessed else changed
+
+
+def _second_id(changed: "ChangedType") -> str:
+    return identify(*subject_and_facts(changed.pair, set(map(_second, changed.differences))))
 
 
 def _second(difference: Difference) -> Fact:

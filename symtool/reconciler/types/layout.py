@@ -62,6 +62,17 @@ def may_fit_registers(result: Type) -> bool:
     return bool(parts) and all(part.type.bare.kind == "float" for part in parts)
 
 
+def has_same_floating_words(old: Type, new: Type) -> bool:
+    """A guess at whether amd64 passes both alike, for types that no compiler can be asked about."""
+
+    def floating(record: Type) -> set[int]:
+        parts = (values(fields(record)) if record.size <= TWO_WORDS else None) or ()
+        words = {part.offset // 64 for part in parts if part.type.bare.kind == "float"}
+        return words - {part.offset // 64 for part in parts if part.type.bare.kind != "float"}
+
+    return floating(old) == floating(new)
+
+
 def is_packed(member: DataMember) -> bool:
     """Whether a number or pointer lies where no architecture would put it of its own accord."""
     bare = member.type.bare

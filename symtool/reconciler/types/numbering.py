@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 
 from symtool.model.types import Type
 from symtool.reconciler.types.layout import is_reserved_name
@@ -28,13 +29,15 @@ _LIMITS = {
 _JOINED_LIMIT = re.compile(r"^max|(max|len|size?)$")
 _CHOICES = {"default", "current", "latest"}
 _BITS_OF_INT = 32
+# It keeps the work linear.
+_RIVALS = 200
 
 
 def words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-def is_of_release(name: str) -> bool:
+def _is_of_release(name: str) -> bool:
     """Whether it is named as a version, a date or a build's number."""
     return not _RELEASE.isdisjoint(words(name)) or "version" in name.lower()
 
@@ -42,7 +45,7 @@ def is_of_release(name: str) -> bool:
 def is_setting(name: str) -> bool:
     """Whether it is named as that, or as a limit or default."""
     is_limit = any(word in _LIMITS or _JOINED_LIMIT.search(word) for word in words(name))
-    return is_limit or is_of_release(name)
+    return is_limit or _is_of_release(name)
 
 
 def settings(enum: Type) -> list[str]:
@@ -53,8 +56,22 @@ def settings(enum: Type) -> list[str]:
         name
         for name, value in enum.enumerators.items()
         if (uses[value] > 1 and not _CHOICES.isdisjoint(words(name)))
-        or (is_list_of_limits and (is_of_release(name) or not uses[value - 1] + uses[value + 1]))
+        or (is_list_of_limits and (_is_of_release(name) or not uses[value - 1] + uses[value + 1]))
     ]
+
+
+def successor(name: str, added: Iterable[str]) -> str:
+    """The new name that is most like a lost one, if any is much like it."""
+    own, spelled = _letters(name), {_letters(other): other for other in added}
+    holding = [other for other in spelled if other.endswith(own) or own.endswith(other)]
+    like = get_close_matches(own, holding, 1, 0) or get_close_matches(
+        own, list(spelled)[:_RIVALS], 1
+    )
+    return spelled[like[0]] if like else ""
+
+
+def _letters(name: str) -> str:
+    return name.replace("_", "").lower()
 
 
 def direction(value: int) -> int:

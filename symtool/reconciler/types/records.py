@@ -148,6 +148,20 @@ class RecordComparison:
                 return
 
 
+def of_derivation(old: Type, new: Type) -> Iterator[Difference]:
+    """What matters to a program that derives from a class, or converts it to a base."""
+    was, now = (sorted(base.name for base in side.bases) for side in (old, new))
+    if was != now:
+        yield found("declaration-changed", "bases", old=", ".join(was), new=", ".join(now))
+    used = new.size if new.data_size is None else new.data_size
+    constructors = [method for method in old.methods if method.is_constructor]
+    can_derive = not constructors or not all(method.is_private for method in constructors)
+    if old.data_size is not None and old.data_size < used and can_derive:
+        doubt = "" if vtables.length(old) else "derivation"
+        sizes = {"old": old.data_size // 8, "new": used // 8}
+        yield found("data-size-changed", "data size", doubt=doubt, **sizes)
+
+
 class _Offsets:
     """Finds the members that share bytes with another."""
 

@@ -6,26 +6,33 @@ from typing import NamedTuple
 
 from symtool.model.causes import TypeChanges
 from symtool.model.types import Type, TypeTable
+from symtool.reconciler.types import layout
 from symtool.reconciler.types.comparison import ChangedType, TypeComparison
-from symtool.reconciler.types.constants import ConstantComparison
-from symtool.reconciler.types.differences import Pair, found
+from symtool.reconciler.types.constants import ConstantComparison, of_other
+from symtool.reconciler.types.differences import Pair, describe, found
 from symtool.reconciler.types.exposure import DebugExposures, PublicHeaders
 from symtool.reconciler.types.handing import Handing, changed_constants
 from symtool.reconciler.types.summary import summarise
 from symtool.reconciler.types.surface import Surface
+from symtool.reconciler.types.versions import Versions
 from symtool.scanner.headers.inline import InlineCode
+from symtool.scanner.headers.passing import registers
 from symtool.scanner.headers.units import Reading
 
 Tables = tuple[TypeTable, TypeTable]
+# It passes every struct on the stack. No other has registers for one of more bits than this.
+_WITHOUT_REGISTERS, _MOST_IN_REGISTERS = ("i386",), 1024
 
 
 class HeaderTexts(NamedTuple):
     """What the tables do not hold."""
 
     old: Reading
+    new: Reading
     code: tuple[InlineCode, InlineCode]
     # Whether the libraries of both releases show no trace of C++.
     is_c_library: bool
+    versions: Versions
 
 
 def of_debug_information(
@@ -63,10 +70,11 @@ class HeaderComparison:
         roots = {name: Pair(before[old[name]], after[new[name]]) for name in shared}
         code, exports = texts.code, {name: pair.old for name, pair in roots.items()}
         surface = Surface(texts.old, tables[0], exports.values())
+        self._texts, self._arch, all_roots = texts, arch, roots | _class_roots(tables, classes)
         comparison = TypeComparison(
-            tables, roots | _class_roots(tables, classes), surface, arch, is_only_source, code[0]
+            tables, all_roots, surface, arch, is_only_source, code[0], self._is_passed_alike
         )
-        had = Handing(code[0], exports)
+        had = self._handing = Handing(code[0], exports)
         self._changes = [_followed(c, had, texts.is_c_library) for c in comparison.changes()]
         renamed = [found("parameters-changed", "mangled")]
         said = {changed.pair for changed in self._changes if changed.effect == "break"}
@@ -78,10 +86,34 @@ class HeaderComparison:
         constants = ConstantComparison(*tables, code[1].macros)
         has = Handing(code[1], {name: pair.new for name, pair in roots.items()})
         self._of_constants = [(c, had.receivers(c.names)) for c in constants.causes]
-        self._of_constants += ((cause, frozenset()) for cause in constants.limits)
+        for was, now in constants.others:
+            is_version = self.is_version(was.name, was.file, str(was.value), str(now.value))
+            self._of_constants.append((of_other(was, now, is_version), frozenset()))
         reported = {name for cause in constants.causes for name in cause.names}
         reported.update(name for changed in self._changes for name in changed.renumbered)
         self._of_constants += has.causes(changed_constants(tables, code, reported))
+
+    def is_version(self, name: str, file: str, old: str, new: str) -> bool:
+        """Whether a constant holds the release's version or date, and the library never gets it."""
+        words = self._texts.code[0].macros.mentions
+        is_plain = self._texts.versions.holds(name, file, (old, new), words)
+        return is_plain and not self._handing.receivers([name])
+
+    def _is_passed_alike(self, old: Type, new: Type) -> bool:
+        """The compiler is asked only if the numbers and pointers in them differ."""
+        if self._arch in _WITHOUT_REGISTERS or old.size > _MOST_IN_REGISTERS:
+            return True
+        before, after = (
+            [
+                (part.offset, describe(part.type))
+                for part in layout.values(layout.fields(side)) or ()
+            ]
+            for side in (old, new)
+        )
+        if before == after or not old.name:
+            return True
+        was = registers(self._texts.old, old.file, describe(old))
+        return was is not None and was == registers(self._texts.new, new.file, describe(new))
 
     def summary(
         self,

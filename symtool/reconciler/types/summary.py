@@ -44,9 +44,8 @@ def summarise(
         cause, old = _cause(sighted), sighted.changed.pair.old
         # The instances of a template change together.
         is_instance = "<" in old.qualified and cause.effect != "extension"
-        groups[(old.path, _are_markers(sighted.changed)) if is_instance else cause.id].append(
-            (cause, sighted)
-        )
+        kind = _are_markers(sighted.changed), sighted.changed.is_separate
+        groups[(old.path, kind) if is_instance else cause.id].append((cause, sighted))
     reaching = list(constants)
     for group in groups.values():
         cause, sightings = _merged([cause for cause, _ in group]), [s for _, s in group]
@@ -60,7 +59,7 @@ def summarise(
         cause = replace(cause, header=header)
         for symbol in reached:
             by_symbol[symbol].append(cause)
-        if not reached and (cause.effect != "extension" or cause.rule == "limit-changed"):
+        if not reached and cause.effect != "extension":
             unreached.append(replace(cause, is_compiled_in=cause.needs_decision))
     return TypeChanges({s: tuple(causes) for s, causes in by_symbol.items()}, tuple(unreached))
 
@@ -157,6 +156,8 @@ def _merged(causes: list[Cause]) -> Cause:
 
 
 def _former_ids(sightings: Sequence[_Sighted]) -> frozenset[str]:
+    if sightings[0].changed.is_separate:
+        return frozenset()
     return former_ids.of_types(
         [s.changed for s in sightings],
         [s.changed for s in sightings if s.in_headers],

@@ -9,9 +9,11 @@ from typing import TypeVar, cast
 
 from symtool.scanner.headers import clang
 from symtool.scanner.headers.confinement import PATH_VARIABLES, named_by
+from symtool.scanner.headers.items import Item
 from symtool.scanner.headers.job import Job, Parse
 from symtool.scanner.headers.pool import Pool
 from symtool.system.cache import Cache, digest, file_digest
+from symtool.system.errors import SymtoolError
 from symtool.system.workers import Once
 
 # The old one and the new one are read side by side.
@@ -48,6 +50,19 @@ class CachedClang:
         parse = self._parses.get(key, lambda: self._recall(key, job) or parsed())
         lacks_types = not parse.packed_types and not parse.failure and wants_types(parse)
         return self._parses.get((key, "with types"), parsed) if lacks_types else parse
+
+    def items(self, texts: Sequence[str]) -> Sequence[Sequence[Item]]:
+        """The macros and declarations in each."""
+
+        def split() -> Sequence[Sequence[Item]]:
+            parse = self._pool.run(
+                Job("", (), {}, frozenset(), texts=tuple(texts)), lambda _: False
+            )
+            if parse.failure:
+                raise SymtoolError(f"cannot compare the text of the headers: {parse.failure}")
+            return parse.items
+
+        return self.store.kept(split, "items", digest(texts)) if texts else ()
 
     def derived(
         self, compute: Callable[[], _Value], readings: Sequence[Sequence[Parse]], *more: object

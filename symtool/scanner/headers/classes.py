@@ -83,6 +83,9 @@ class Classes:
                     method.type.spelling = substituted(clang.getCursorType(member))
             elif member.kind in _SPECIAL and not record.is_foreign and self._is_written(member):
                 parts.methods.append(("", self._method(record, member, "")))
+        if record.name and not record.is_foreign:
+            record.qualifiers = self._converter.attributes(cursor)
+            self._ask_for_data_size(record, spelling)
         # An instance that only an answer brought to light is not worth a parse of its own.
         self.ask_whether_trivial(record, spelling, is_needed=not is_instance)
 
@@ -103,6 +106,20 @@ class Classes:
         """With its keyword, since a function can have the same name."""
         keyword = "union " if record.kind == "union" else "struct "
         return (keyword if record.has_tag else "") + self._clang.canonical_spelling(type_)
+
+    def _ask_for_data_size(self, record: Type, spelling: str) -> None:
+        """Only where its last member leaves room at its end."""
+        ends = (
+            member.offset + (member.width or member.type.bare.bits) for member in record.members
+        )
+        if record.kind == "struct" and max(ends, default=0) < record.bits:
+            base = spelling.removeprefix("struct ")
+            self._questions.value(
+                "__builtin_offsetof(@derived, own)",
+                lambda value: setattr(record, "data_size", value * 8),
+                is_needed=False,
+                before=f"struct @derived : {base} {{ char own; }};",
+            )
 
     def _add_base(
         self, record: Type, derived: str, specifier: Cursor, substituted: Callable[[CXType], str]

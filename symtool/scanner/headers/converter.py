@@ -21,6 +21,13 @@ _WITH_THIS = {
     *(CursorKind.METHOD, CursorKind.CONVERSION),
     *(CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR),
 }
+_ATTRIBUTES: dict[int, str] = {
+    CursorKind.FINAL: "final",
+    CursorKind.PURE: "pure",
+    CursorKind.CONST: "pure",
+}
+# clang's numbers for throw(), noexcept and noexcept(...).
+_NOT_THROWING = (1, 4, 5)
 _QUALIFIERS = re.compile(r"\b(const|volatile) ")
 
 
@@ -73,10 +80,16 @@ class Converter:
             if cursor.kind in _WITH_THIS and not clang.CXXMethod_isStatic(cursor):
                 holder = clang.getCursorType(clang.getCursorSemanticParent(cursor))
                 declared.this = self._pointer_to(self.type_of(holder))
+            declared.qualifiers |= self.attributes(cursor)
         declared.spelling = self._spelling(type_)
         # A C++ parameter's type is part of the symbol's name, but this one can change unseen.
         self._ask_to_complete(declared.target.bare)
         return self.naming.named(declared, clang.spelling(cursor), cursor)
+
+    def attributes(self, cursor: Cursor) -> frozenset[str]:
+        """Those of a function or class that the compiler of a program relies on."""
+        children = self._clang.children(cursor) if self._clang.Cursor_hasAttrs(cursor) else ()
+        return frozenset(_ATTRIBUTES[c.kind] for c in children if c.kind in _ATTRIBUTES)
 
     def fill_in(self) -> None:
         while self._unfilled:
@@ -100,8 +113,15 @@ class Converter:
         written = clang.getCanonicalType(type_) if self._classes else type_
         return clang.text(clang.getTypeSpelling(written))
 
-    def _pointer_to(self, target: Type) -> Type:
-        return self._add(Type("pointer", refers_to=target, bits=self.pointer_size))
+    def _pointer_to(self, target: Type, written: CXType | None = None) -> Type:
+        """`written` is clang's type for the target, which has its qualifiers."""
+        pointer = self._add(Type("pointer", refers_to=target, bits=self.pointer_size))
+        if written is not None:
+            clang, canonical = self._clang, self._clang.getCanonicalType(written)
+            is_const = clang.isConstQualifiedType(canonical)
+            if (is_volatile := clang.isVolatileQualifiedType(canonical)) or is_const:
+                pointer.qualifiers = frozenset(["const"] * is_const + ["volatile"] * is_volatile)
+        return pointer
 
     def _convert(self, type_: CXType) -> Type:
         clang, kind = self._clang, type_.kind
@@ -114,7 +134,8 @@ class Converter:
         if kind in (ClangKind.RECORD, ClangKind.ENUM):
             return self._tag(clang.getTypeDeclaration(type_))
         if kind in _POINTERS:
-            return self._pointer_to(self.type_of(clang.getPointeeType(type_)))
+            target = clang.getPointeeType(type_)
+            return self._pointer_to(self.type_of(target), target)
         if kind in _FUNCTIONS:
             return self._function(type_)
         if kind in _ARRAYS:
@@ -160,12 +181,18 @@ class Converter:
                 parameter = self._pointer_to(parameter)
             elif bare.kind == "array" and clang.getCanonicalType(written).kind not in _VECTORS:
                 rows = Type("array", refers_to=bare.target, dimensions=bare.dimensions[1:])
-                parameter = self._pointer_to(self._add(rows) if rows.dimensions else bare.target)
+                item = self._add(rows) if rows.dimensions else bare.target
+                parameter = self._pointer_to(item, written)
             parameters.append(parameter)
         function = Type("function", refers_to=self.type_of(clang.getResultType(type_)))
         function.parameters, function.bounds = parameters, bounds
         function.is_variadic = bool(clang.isFunctionTypeVariadic(clang.getCanonicalType(type_)))
         function.convention = clang.getFunctionTypeCallingConv(type_)
+        spelling = clang.canonical_spelling(type_)
+        if clang.getExceptionSpecificationType(type_) in _NOT_THROWING:
+            function.qualifiers = frozenset(["noexcept"] * (not spelling.endswith("(false)")))
+        if spelling.endswith("__attribute__((noreturn))"):
+            function.qualifiers |= {"noreturn"}
         return self._add(function)
 
     def _tag(self, cursor: Cursor) -> Type:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from symtool.model.build import Build
 from symtool.scanner import files
-from symtool.scanner.headers import text
+from symtool.scanner.headers import modules, text
+from symtool.scanner.headers.modules import Module
 from symtool.scanner.members import members
 from symtool.scanner.package import include_root
 from symtool.system import limits
@@ -26,6 +27,7 @@ class HeaderFiles(NamedTuple):
     # The folders that stand for /.
     roots: tuple[str, ...] = ()
     pkg_config_files: tuple[str, ...] = ()
+    modules: tuple[Module, ...] = ()
 
     def path_of(self, name: str) -> str:
         """The real path of the header that reports name so. Another library's is its own name."""
@@ -63,15 +65,18 @@ def in_packages(builds: Sequence[Build], cache: Cache) -> HeaderFiles:
     from_debs = [unpacked(debs, cache)] if debs else []
     names: dict[str, str] = {}
     directories: dict[str, None] = {}
-    pkg_config_files = []
-    for tree in (*trees, *from_debs):
-        for path in files_in(os.path.join(tree, "usr")):
+    inside = {
+        tree: [path for path in files_in(f"{tree}/usr") if _may_be_wanted(path, tree)]
+        for tree in (*trees, *from_debs)
+    }
+    described = [path for paths in inside.values() for path in paths if _is_build_file(path)]
+    found = modules.in_files(described)
+    named = {os.path.normpath(f[2:]) for module in found for f in module.flags if f[:2] == "-I"}
+    for tree, paths in inside.items():
+        for path in (path for path in paths if not _is_build_file(path)):
             name = os.path.relpath(path, tree)
-            root = include_root(name)
-            if not (root or _is_pkg_config(name)) or not files.stays_inside(path, tree):
-                continue
-            if not root:
-                pkg_config_files.append(path)
+            leading = (folder[1:] for folder in named if f"/{name}".startswith(f"{folder}/"))
+            if not (root := include_root(name) or max(leading, key=len, default="")):
                 continue
             real = os.path.realpath(path)
             if real not in names or not os.path.islink(path):
@@ -83,7 +88,8 @@ def in_packages(builds: Sequence[Build], cache: Cache) -> HeaderFiles:
         names,
         tuple(directories),
         tuple(map(os.path.realpath, (*trees, *from_debs))),
-        tuple(pkg_config_files),
+        tuple(filter(_is_pkg_config, described)),
+        tuple(found),
     )
 
 
@@ -112,13 +118,27 @@ def _is_pkg_config(name: str) -> bool:
     return name.endswith(".pc") and posixpath.dirname(name).endswith("/pkgconfig")
 
 
+def _is_build_file(name: str) -> bool:
+    return _is_pkg_config(name) or name.endswith(".cmake")
+
+
+def _is_wanted(name: str) -> bool:
+    """A .pc or CMake file can lead to a header that lies anywhere."""
+    is_header = text.is_header(name, "") and not name.startswith("usr/share/doc/")
+    return bool(include_root(f"{name}/")) or _is_build_file(name) or is_header
+
+
+def _may_be_wanted(path: str, tree: str) -> bool:
+    return _is_wanted(os.path.relpath(path, tree)) and files.stays_inside(path, tree)
+
+
 def _unpack(debs: Sequence[str], root: str) -> None:
     """A member's name has no "..", and each link that is made leads to a name in `root`."""
     links = {}
     for deb in debs:
         for member in members(deb):
             name, path = member.name, os.path.join(root, member.name)
-            is_wanted = include_root(f"{name}/") or _is_pkg_config(name) or name.endswith(".cmake")
+            is_wanted = _is_wanted(name)
             if not is_wanted and not name.endswith(".so"):
                 continue
             if is_wanted and member.link:

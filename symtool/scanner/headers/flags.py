@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from symtool.scanner.files import stays_inside
-from symtool.scanner.headers import pkgconf
+from symtool.scanner.headers import modules, pkgconf
 from symtool.scanner.headers.confinement import is_system_directory, is_within
 from symtool.scanner.headers.files import HeaderFiles
 
@@ -25,7 +25,8 @@ def initial(files: HeaderFiles, dependencies: Sequence[str] = ()) -> pkgconf.Cfl
     flags = [f"-I{directory}" for directory in _with_multiarch(files.directories)]
     flags += [f"-isystem{directory}" for directory in standard_directories(dependencies)]
     given = pkgconf.cflags(files.pkg_config_files, dependencies)
-    for flag in given.flags:
+    of_cmake = () if files.pkg_config_files else modules.in_use(files.modules)
+    for flag in (*given.flags, *(flag for module in of_cmake for flag in module.flags)):
         if _HARMLESS.fullmatch(flag) and not _STANDARD_DIRECTORY.fullmatch(flag):
             found = list(_in_roots(flag, files.roots, dependencies))
             flags += found or ([flag] if _is_allowed(flag, (*files.roots, *dependencies)) else [])

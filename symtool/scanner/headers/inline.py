@@ -5,22 +5,16 @@ It is read from the text, so it holds what any #if allows.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 from typing import NamedTuple
 
-from symtool.scanner.headers.macros import CALL, DEFINITION, Macros, reachable
-from symtool.scanner.headers.text import numbered, words
+from symtool.scanner.headers.macros import CALL, Macros, reachable
+from symtool.scanner.headers.text import words
+from symtool.scanner.headers.written import Written
 
-_DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
-_LITERAL = re.compile(r""""(?:[^"\\\n]++|\\.)*"|'\\?.'""")
-_PUNCTUATION = re.compile(r"[;{}]")
-# What stands before the brace of a function's body, and of no class or namespace.
-_FUNCTION_HEAD = re.compile(r"\)\s*+(?:(?:const|noexcept|override|final|try|[A-Z_]\w*+|&)\s*+)*+$")
-_TRAILING_RESULT = re.compile(r"\)[\w\s]*+->")
-_SCOPE_HEAD = re.compile(r"\b(?:class|struct|union|namespace)\b[^()]*$|\b(?:class|namespace)\s")
-_ASSIGNMENT = re.compile(r"\b(\w++)(?:[\w.\[\]]|->)*+\s*+\|?=(?!=)([^;]*)")
-_MEMBER = re.compile(r"(?:->|\.)\s*+(\w+)")
+_ASSIGNMENT = re.compile(r"\b(\w++)(?: (?:\.|->) \w++| \[ \w*+ ?\])*+ \|?= ([^;]*)")
+_MEMBER = re.compile(r"(?:->|\.) (\w+)")
 
 
 class Snippet(NamedTuple):
@@ -33,13 +27,12 @@ class Snippet(NamedTuple):
 
 
 class InlineCode:
-    def __init__(self, texts: Mapping[str, str]) -> None:
-        """`texts` are the library's own headers without comments, by the name in Type.file."""
-        self._texts = texts
+    def __init__(self, written: Written) -> None:
+        self._written = written
 
     @cached_property
     def macros(self) -> Macros:
-        return Macros("\n".join(self._texts.values()), ())
+        return Macros("\n".join(self._written.texts.values()), ())
 
     @cached_property
     def members(self) -> set[str]:
@@ -61,11 +54,12 @@ class InlineCode:
     @cached_property
     def _snippets(self) -> list[Snippet]:
         snippets = []
-        for file, code in self._texts.items():
-            code = _LITERAL.sub('""', code)
-            for line, macro in numbered(DEFINITION.finditer(code)):
-                snippets.append(Snippet(macro[1], file, line, macro[3]))
-            snippets += _functions(file, _DIRECTIVE.sub("", code))
+        for item in (i for i in self._written.items if i.parts and i.kind in ("macro", "function")):
+            name, text = item.path[-1].removeprefix("~"), ""
+            for label, part in item.parts:
+                code = " ".join('""' if word[-1] in "\"'" else word for word in part)
+                text += f"{name} ( {code} ) ; " if label.startswith("default") else code
+            snippets.append(Snippet(name, item.file, item.first, text))
         return snippets
 
     @cached_property
@@ -91,31 +85,3 @@ def _called_with(names: Set[str], text: str) -> Iterator[str]:
         if not names.isdisjoint(words(arguments)):
             yield name
             yield from _called_with(names, arguments)
-
-
-def _functions(file: str, code: str) -> Iterator[Snippet]:
-    """The bodies of functions, and the declarations that have default arguments."""
-    start = depth = counted = 0
-    line, head = 1, ""
-    for mark in _PUNCTUATION.finditer(code):
-        if depth:
-            depth += (mark[0] == "{") - (mark[0] == "}")
-        else:
-            head = code[start : mark.start()]
-            depth = int(mark[0] == "{" and _opens_body(head))
-        if depth:
-            continue
-        # An annotation may come first.
-        calls = [c for c in CALL.finditer(head) if not c[1].isupper() and c[1][:2] != "__"]
-        if call := next(iter(calls), None) or CALL.search(head):
-            line += code.count("\n", counted, start + call.start())
-            counted = start + call.start()
-            rest = code[start + call.end() : mark.start()] if mark[0] == "}" else ""
-            if text := (call[0] if "=" in call[2] else "") + rest:
-                yield Snippet(call[1], file, line, text)
-        start = mark.end()
-
-
-def _opens_body(head: str) -> bool:
-    is_like_function = _FUNCTION_HEAD.search(head) or _TRAILING_RESULT.search(head)
-    return bool(is_like_function) and not _SCOPE_HEAD.search(head.rpartition(">")[2])

@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, TypeVar, cast
 
 from symtool.model.interface import Declaration, Instantiation, Record, References, as_included
 from symtool.model.types import TypeTable
+from symtool.scanner.headers.items import Item
 
 # The file that includes the headers. It exists in memory only.
 MAIN_FILE = "/symtool-headers"
@@ -33,6 +34,10 @@ class Job(NamedTuple):
     dependencies: tuple[str, ...] = ()
     # The names whose occurrences are counted. With any, References are collected.
     traced: frozenset[str] = frozenset()
+    # Whether only the lines that the preprocessor skips are wanted.
+    skips: bool = False
+    # With any, only the items in these texts are wanted.
+    texts: tuple[str, ...] = ()
 
 
 class ClangError(NamedTuple):
@@ -87,6 +92,9 @@ class Parse(NamedTuple):
     questions: tuple[str, ...] = ()
     # If it is in the cache, a digest of all that it depends on.
     origin: str = ""
+    # The answers to a Job's `skips`, by real path, and to its `texts`.
+    skipped: Mapping[str, frozenset[int]] = {}
+    items: Sequence[Sequence[Item]] = ()
 
     @property
     def declarations(self) -> Sequence[Declaration]:

@@ -48,6 +48,8 @@ class CursorKind(IntEnum):
     BRACED_LIST = 119
     DELETE = 135
     FINAL = 404
+    PURE = 409
+    CONST = 410
     MACRO_USE = 502
     INCLUSION = 503
     FRIEND = 603
@@ -130,7 +132,7 @@ _InclusionVisitor = ctypes.CFUNCTYPE(None, c_void_p, POINTER(Location), c_uint, 
 
 # Of the functions that do not return an int. Arguments need no declaring.
 _RESULTS: dict[Any, str] = {
-    c_void_p: "createIndex getDiagnostic Cursor_Evaluate getTranslationUnitTargetInfo",
+    c_void_p: "createIndex getDiagnostic getFile Cursor_Evaluate getTranslationUnitTargetInfo",
     c_char_p: "getCString",
     ctypes.c_longlong: "Type_getAlignOf Type_getSizeOf Cursor_getOffsetOfField getNumElements "
     "getEnumConstantDeclValue EvalResult_getAsLongLong",
@@ -144,8 +146,9 @@ _RESULTS: dict[Any, str] = {
     CXType: "getCursorType getCanonicalType Type_getTemplateArgumentAsType getPointeeType "
     "getElementType getResultType getArgType Type_getNamedType Type_getValueType "
     "getTypedefDeclUnderlyingType getEnumDeclIntegerType",
-    Location: "getCursorLocation getDiagnosticLocation getRangeStart getRangeEnd",
-    Range: "getCursorExtent",
+    Location: "getCursorLocation getDiagnosticLocation getRangeStart getRangeEnd "
+    "getLocationForOffset",
+    Range: "getCursorExtent getRange",
     POINTER(_Ranges): "getAllSkippedRanges",
 }
 
@@ -257,17 +260,23 @@ class LibClang:
         found = self.getAllSkippedRanges(unit)[0]
         return list(found.ranges[: found.count])
 
-    def inclusions(self, unit: c_void_p) -> dict[str, tuple[str, ...]]:
-        """Each file that was read, with those that first led to it, nearest first."""
-        stacks: dict[str, tuple[str, ...]] = {}
+    def included(self, unit: c_void_p) -> list[tuple[str, str]]:
+        """Each time that a file was read: its path, and that of the file which included it."""
+        found: list[tuple[str, str]] = []
 
         def visit(file: int, stack: Any, depth: int, _data: object) -> None:
-            includer = self.place(stack[0])[0] if depth else ""
-            chain = (includer, *stacks.get(includer, ())) if depth else ()
-            stacks.setdefault(self._path(file), chain)
+            found.append((self._path(file), self.place(stack[0])[0] if depth else ""))
 
         visitor: Callable[..., None] = _InclusionVisitor(visit)
         self.getInclusions(unit, visitor, None)
+        return found
+
+    def inclusions(self, unit: c_void_p) -> dict[str, tuple[str, ...]]:
+        """Each file that was read, with those that first led to it, nearest first."""
+        stacks: dict[str, tuple[str, ...]] = {"": ()}
+        for path, includer in self.included(unit):
+            stacks.setdefault(path, (includer, *stacks.get(includer, ())) if includer else ())
+        del stacks[""]
         return stacks
 
     def _path(self, file: int | None) -> str:

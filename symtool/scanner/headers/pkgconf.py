@@ -49,7 +49,7 @@ def own_cflags(paths: Sequence[str]) -> Cflags:
     required: set[str] = set()
     for path in paths:
         try:
-            module_flags, modules = _read(path)
+            module_flags, modules = read(path)
         except SymtoolError as error:
             failures[os.path.basename(path)] = error.message
         else:
@@ -59,8 +59,8 @@ def own_cflags(paths: Sequence[str]) -> Cflags:
     return Cflags(flags, failures, sorted(required))
 
 
-def _read(path: str) -> tuple[list[str], list[str]]:
-    """Its own flags, and the modules that it requires."""
+def read(path: str, *more: str) -> tuple[list[str], list[str]]:
+    """Its own flags, and the modules that it requires. `more` options ask for more flags."""
     content = _REQUIRED_FIELDS + streams.read_file(path, limits.LINE_BYTES)
     location = f"--define-variable=pcfiledir={os.path.abspath(os.path.dirname(path))}"
     with os_errors("copy", path), tempfile.NamedTemporaryFile(suffix=".pc", buffering=0) as copy:
@@ -70,7 +70,7 @@ def _read(path: str) -> tuple[list[str], list[str]]:
         # pkgconf gives no flags at all while one relation is unmet.
         copy.seek(0)
         copy.write(_RELATION.sub(b"Ignored-", content))
-        return _ask(location, "--cflags", copy.name), modules
+        return _ask(location, "--cflags", *more, copy.name), modules
 
 
 def _ask(*arguments: str) -> list[str]:

@@ -21,7 +21,7 @@ from symtool.system import programs
 from symtool.system.text import decode, encode
 
 _FILE = "symtool-probe"
-_FLAGS = ("-S", "-emit-llvm", "-fno-crash-diagnostics")
+_FLAGS = ("-S", "-emit-llvm", "-fno-crash-diagnostics", "-o", "-", "-")
 # In LLVM's text: a function with its body, or a line that declares one or gives a variable.
 _GLOBAL = re.compile(r"^(?:define .*\n(?:.*\n)*?}|declare .*|@.*)", re.MULTILINE)
 _SYMBOL = re.compile(r'@"?(?:\\01)?([\w.$]+)')
@@ -85,6 +85,16 @@ def compiled(
     return parser.clang.derived(compile_all, [reading.parses], *inputs)[0]
 
 
+def module(reading: Reading, opening: Opening, piece: str) -> str:
+    """LLVM's text for one piece, or "" if clang refuses it."""
+    job = reading.parser.job(Unit((), opening.standard, defines=("-O0",)))
+    with TemporaryDirectory(prefix="symtool-") as scratch:
+        command = [reading.parser.compiler.program, *confined(job, scratch).flags, *_FLAGS]
+        return decode(
+            programs.run(command, encode(opening.text + piece), seconds=clang.SECONDS).stdout
+        )
+
+
 def program(reading: Reading, opening: Opening, piece: str, body: Sequence[str] = ()) -> str:
     """The whole of one that holds the piece. `body` has the lines of main(), if any."""
     is_usual = opening.standard in (reading.target.c_standard, reading.target.cxx_standard)
@@ -132,7 +142,7 @@ def _compiled(program: str, job: Job, pieces: Sequence[str]) -> list[Needs | Non
         for number, piece in enumerate(pieces)
     ]
     with TemporaryDirectory(prefix="symtool-") as scratch:
-        command = [program, *confined(job, scratch).flags, *_FLAGS, "-o", "-", "-"]
+        command = [program, *confined(job, scratch).flags, *_FLAGS]
         for _ in range(_ATTEMPTS):
             source = f'{job.source}#line 1 "{_FILE}"\n' + "\n".join(lines)
             done = programs.run(command, encode(source), seconds=clang.SECONDS)

@@ -84,6 +84,15 @@ class Providers:
         with self._querying:
             return {directory: owner(path) for directory, path in paths.items()}
 
+    def of_header(self, path: str, roots: Sequence[str]) -> Provider:
+        """The package that has the header at this real path, under these roots or installed."""
+        if root := next((root for root in roots if path.startswith(f"{root}/")), ""):
+            return self.fetched(root)
+        folder = os.path.dirname(path)
+        with self._querying:
+            owners = self._dpkg.get(("owners", folder), lambda: _owners_under([folder])[folder])
+            return self.installed(owners.get(path, ""))
+
     def _files(self, package: str) -> list[str]:
         return self._dpkg.get(("files", package), lambda: _dpkg_query("--listfiles", package))
 

@@ -55,16 +55,21 @@ class Questions:
         self._take_answers(unit, job.questions, 0)
 
     def value(
-        self, expression: str, take: Callable[[int], None], is_needed: bool = True, macro: str = ""
+        self,
+        expression: str,
+        take: Callable[[int], None],
+        is_needed: bool = True,
+        macro: str = "",
+        before: str = "",
     ) -> None:
-        """`macro` is one without which there is nothing to ask."""
+        """`macro` is one without which there is nothing to ask. `before` declares what it needs."""
 
         def evaluate(variable: Cursor) -> None:
             if (value := self._clang.integer(variable)) is not None:
                 take(value)
 
         # Within two pairs of parentheses, clang recovers from any macro that is no expression.
-        source = f"static const __auto_type {_NAME} = (({expression}));"
+        source = f"{before}static const __auto_type {_NAME} = (({expression}));"
         self._open.append(
             _Question(f"#ifdef {macro}\n{source}\n#endif" if macro else source, evaluate, is_needed)
         )

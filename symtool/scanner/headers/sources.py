@@ -88,6 +88,10 @@ class Sources:
         return self._memo.get("annotations", lambda: conditions.undefined_annotations(texts))
 
     @cached_property
+    def words(self) -> set[str]:
+        return self._memo.get("words", lambda: set(text.words(" ".join(self.texts.values()))))
+
+    @cached_property
     def fingerprints(self) -> dict[str, str]:
         """Of each file's code and what it includes. Its directory's name may hold the version."""
         return self._memo.get("fingerprints", self._fingerprints)

@@ -9,6 +9,7 @@ from symtool.model import architecture
 from symtool.model.interface import Declaration, Key, Unread, as_included
 from symtool.scanner.headers.cached import CachedClang
 from symtool.scanner.headers.clang import Clang
+from symtool.scanner.headers.directives import OTHER_SYSTEM
 from symtool.scanner.headers.files import HeaderFiles
 from symtool.scanner.headers.job import MAIN_FILE, ClangError, Job, Parse
 from symtool.scanner.headers.sources import Sources
@@ -21,8 +22,7 @@ _ALWAYS = (
 )
 # The macros by which compilers tell the system and the processor.
 PLATFORM_MACRO = re.compile(
-    r"_WIN(32|64|32_WCE)|_MSC_VER|_M_[A-Z0-9]+|_AIX|__(APPLE|MACH|CYGWIN|MINGW(32|64)|ANDROID"
-    r"|EMSCRIPTEN|HAIKU|QNX|(Free|Net|Open)BSD|DragonFly|FreeBSD_kernel|GNU|sun|hpux|linux|unix"
+    rf"{OTHER_SYSTEM}|__(linux|unix"
     r"|x86(_64)?|amd64|i[3-6]86|arm(64)?|aarch64|(ppc|PPC|powerpc)(64)?|s390x?|mips(64)?|ia64"
     r"|riscv(_xlen)?|loongarch(64)?|sparc(v9|64)?|alpha|hppa|m68k|sh|wasm(32)?)(__)?"
 )

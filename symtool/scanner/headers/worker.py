@@ -17,12 +17,14 @@ from contextlib import suppress
 from ctypes import c_void_p
 from typing import Any, NoReturn
 
-from symtool.scanner.headers import questions
+from symtool.scanner.headers import questions, skipping
 from symtool.scanner.headers.confinement import confined
 from symtool.scanner.headers.declared import type_table
+from symtool.scanner.headers.items import items_in
 from symtool.scanner.headers.job import MAIN_FILE, ClangError, Declared, Job, Packed, Parse
 from symtool.scanner.headers.libclang import KEEP_PREPROCESSING, LibClang
 from symtool.scanner.headers.references import references_in
+from symtool.scanner.headers.tokens import lines_in
 from symtool.scanner.headers.walk import Walk
 
 _MEMORY = 4 << 30
@@ -78,20 +80,31 @@ def _serve(clang: LibClang, job: Job, scratch: str, seconds: int) -> NoReturn:
         for number in (*_STOPS, signal.SIGALRM):
             signal.signal(number, signal.SIG_DFL)
         signal.alarm(seconds)
-        job = confined(job, scratch)
-        if job.traced:
-            job = job._replace(flags=(*job.flags, *KEEP_PREPROCESSING))
-        if (unit := questions.parse(clang, job)) is None:
-            raise SystemExit("or it refused its options")
-        _send(parse := _declared(clang, job, unit))
-        wants_types = _receive()
-        signal.alarm(seconds)
-        _send(_types(clang, job, unit, parse, scratch) if wants_types else Parse())
+        if job.texts:
+            _send(Parse(items=list(map(items_in, lines_in(clang, job.texts)))))
+            _receive()
+            _send(Parse())
+        else:
+            _parse(clang, confined(job, scratch), scratch, seconds)
     except BaseException as error:
         print(str(error) or type(error).__name__, file=sys.stderr, flush=True)
         os._exit(1)
     # Freeing what clang and we have built would take longer than some parses.
     os._exit(0)
+
+
+def _parse(clang: LibClang, job: Job, scratch: str, seconds: int) -> None:
+    if job.traced or job.skips:
+        job = job._replace(flags=(*job.flags, *KEEP_PREPROCESSING))
+    if job.skips:
+        job = job._replace(source=skipping.as_skipped_body(job.source))
+    if (unit := questions.parse(clang, job)) is None:
+        raise SystemExit("or it refused its options")
+    parse = _declared(clang, job, unit)
+    _send(parse._replace(skipped=skipping.skipped_lines(clang, job, unit)) if job.skips else parse)
+    wants_types = _receive()
+    signal.alarm(seconds)
+    _send(_types(clang, job, unit, parse, scratch) if wants_types else Parse())
 
 
 def _receive() -> Any:

@@ -1,0 +1,312 @@
+"""Gives every difference in the text of the headers a rule. What none explains needs review."""
+
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence, Set
+from functools import cached_property
+from typing import NamedTuple
+
+from symtool.model.causes import Cause, effect_of, identify
+from symtool.reconciler.types import pairing
+from symtool.scanner.headers.directives import NESTING
+from symtool.scanner.headers.items import Item, Words
+from symtool.scanner.headers.macros import reachable
+from symtool.scanner.headers.written import Written
+from symtool.system.text import shared_start
+
+_ATTRIBUTES = ("__attribute__", "__attribute", "__declspec", "_Pragma", "__pragma", "[")
+# They change neither what a declaration means to the machine, nor any code.
+_SPECIFIERS = {"extern", '"C"', "inline", "__inline", "__inline__", "constexpr", "explicit"}
+_SPECIFIERS |= {"override", "register", "__extension__"}
+_DETAILS = {
+    "inline-body-changed": "has another body",
+    "default-argument-changed": "has another default argument",
+    "value-changed": "has another value",
+    "version-changed": "has another value",
+    "declaration-changed": "is declared otherwise",
+    "conditional-text-changed": "is declared otherwise, under `#if {condition}`",
+    "declaration-respelled": "is written otherwise",
+    "declaration-removed": "is no longer defined in the headers",
+    "unused-text-changed": "differs",
+    "unreachable-type-changed": "differs",
+}
+# A finding about the types of the same declaration makes these redundant.
+_OF_TYPES = {"declaration-changed", "conditional-text-changed", "declaration-respelled"}
+_OF_TYPES |= {"declaration-removed", "unreachable-type-changed"}
+_LONGEST_DIFF, _LINES_KEPT, _WIDEST, _CONTEXT = 400, 20, 120, 30
+
+
+class Release(NamedTuple):
+    written: Written
+    # The names that clang gave a whole number. Those are compared by their values.
+    constants: Set[str]
+
+
+class Accounting:
+    def __init__(
+        self,
+        old: Release,
+        new: Release,
+        is_version: Callable[[str, str, str, str], bool],
+        is_c_library: bool,
+    ) -> None:
+        """`is_version` takes a constant's name, its file and both its values."""
+        self._old, self._new = old.written, new.written
+        self._numbers = old.constants & new.constants
+        self._is_version = is_version
+        self._is_c_library = is_c_library
+
+    def causes(self) -> list[Cause]:
+        found = (
+            self._cause(rule, old, new)
+            for old, new in pairing.differing(self._old.items, self._new.items)
+            if (rule := self._rule(old, new))
+        )
+        return list({cause.id: cause for cause in found}.values())
+
+    def _rule(self, old: Item, new: Item | None) -> str:
+        """It is "" for what the symbol table or the comparison of constants answers for."""
+        if old.kind == "unused" or old.file in self._old.for_other_platforms:
+            return "unused-text-changed"
+        if not new or (old.parts and not new.parts and old.kind != "declaration"):
+            is_defined = old.parts or old.kind in ("class", "enum")
+            return "declaration-removed" if is_defined and old.name else ""
+        rule = self._of_code(old, new) or self._of_declaration(old, new)
+        is_wrapper = self._is_c_library and old.path[1:] and old.kind in ("function", "class")
+        if is_wrapper and rule and effect_of(rule) != "harmless" and self._is_in_cxx_scope(old):
+            return "unreachable-type-changed"
+        return rule
+
+    def _of_code(self, old: Item, new: Item) -> str:
+        """For the parts that programs compile in."""
+        had, has = dict(old.parts), dict(new.parts)
+        if old.kind == "macro" or new.kind == "macro":
+            has = dict(zip(had, reversed(has.values()), strict=False))
+        label = next((label for label in had if has.get(label, had[label]) != had[label]), "")
+        if not label and old.conditions != new.conditions and self._is_switched(old, new):
+            label = next(iter(had))
+        if not label:
+            is_expanded = (
+                old.kind == "use" and old.head != new.head and old.path[-1] in self._makers
+            )
+            return "inline-body-changed" if is_expanded else ""
+        if old.kind == new.kind == "macro" and self._is_annotation(old, new):
+            return "declaration-respelled"
+        if label != "value":
+            return "inline-body-changed" if label == "body" else "default-argument-changed"
+        if old.name in self._numbers and self._are_parsed(old, new):
+            return ""
+        values = " ".join(had[label]), " ".join(has.get(label, ()))
+        return (
+            "version-changed" if self._is_version(old.name, old.file, *values) else "value-changed"
+        )
+
+    def _of_declaration(self, old: Item, new: Item) -> str:
+        if old.kind == "macro" or new.kind == "macro":
+            is_same = old.parts == new.parts and old.head != new.head
+            return "inline-body-changed" if is_same and old.kind == new.kind else ""
+        before, after = _differing_members(old, new)
+        if self._plain(old.head) != self._plain(new.head):
+            before, after = [old, *before], [new, *after]
+        if not before and not after:
+            return "" if pairing.content(old) == pairing.content(new) else "declaration-respelled"
+        # A program has its own instance of a template's function, under a name of its own.
+        if old.is_template and not (old.kind == "function" and "body" in dict(old.parts)):
+            return "declaration-changed"
+        if old.file in self._old.unread or new.file in self._new.unread:
+            return ""
+        is_parsed = all(self._old.is_parsed(old.file, item) for item in before)
+        is_parsed = is_parsed and all(self._new.is_parsed(new.file, item) for item in after)
+        return "declaration-respelled" if is_parsed else "conditional-text-changed"
+
+    def _are_parsed(self, old: Item, new: Item) -> bool:
+        return self._old.is_parsed(old.file, old) and self._new.is_parsed(new.file, new)
+
+    def _is_switched(self, old: Item, new: Item) -> bool:
+        """Whether an #if now chooses another of its definitions."""
+        if not old.parts or len({item.parts for item in self._new_by_path[new.path]}) < 2:
+            return False
+        return self._old.is_parsed(old.file, old) != self._new.is_parsed(new.file, new)
+
+    def _is_in_cxx_scope(self, item: Item) -> bool:
+        """C has neither member functions nor namespaces, but it has nested structs."""
+        return item.kind == "function" or item.path[:-1] not in self._classes
+
+    def _is_annotation(self, old: Item, new: Item) -> bool:
+        """Whether the macro only goes into declarations, which are compared for themselves."""
+        name = old.path[-1]
+        bodies = [self._plain(part) for item in (old, new) for _, part in item.parts]
+        is_in_heads = name in self._in_heads and name not in self._in_code
+        words = (word for body in bodies for word in body)
+        return not any(bodies) or (is_in_heads and all(map(_may_annotate, words)))
+
+    def _plain(self, words: Words) -> Words:
+        """Without specifiers, attributes and the macros that stand for them."""
+        return _without_annotations(words, self._annotations)
+
+    @cached_property
+    def _annotations(self) -> set[str]:
+        known: set[str] = set()
+        pending = dict(self._macros)
+        while more := {
+            name
+            for name, bodies in pending.items()
+            if not any(_without_annotations(body, known) for body in bodies)
+        }:
+            known |= more
+            pending = {n: self._macros[n] for m in more for n in self._users[m] if n not in known}
+        return known
+
+    @cached_property
+    def _macros(self) -> dict[str, list[Words]]:
+        """The bodies that each has in either release."""
+        bodies = defaultdict(list)
+        for item in (*self._old.items, *self._new.items):
+            if item.kind == "macro":
+                bodies[item.path[-1]].append(item.parts[0][1])
+        return dict(bodies)
+
+    @cached_property
+    def _users(self) -> dict[str, set[str]]:
+        users = defaultdict(set)
+        for name, bodies in self._macros.items():
+            for word in {word for body in bodies for word in body} & self._macros.keys():
+                users[word].add(name)
+        return users
+
+    def _expanded(self, words: Set[str]) -> set[str]:
+        return reachable(words, lambda name: (w for b in self._macros.get(name, ()) for w in b))
+
+    @cached_property
+    def _in_heads(self) -> set[str]:
+        items = (item for item in self._old.items if item.kind not in ("macro", "unused"))
+        return self._expanded({word for item in items for word in item.head})
+
+    @cached_property
+    def _in_code(self) -> set[str]:
+        items = (item for item in self._old.items if item.kind != "macro")
+        return self._expanded({word for item in items for _, part in item.parts for word in part})
+
+    @cached_property
+    def _makers(self) -> set[str]:
+        """The macros that write a function's body."""
+        has_body = re.compile(r"\) (\w+ )*\{").search
+        writing = (
+            n for n, bodies in self._macros.items() if any(has_body(" ".join(b)) for b in bodies)
+        )
+        return reachable(writing, lambda name: self._users.get(name, ()))
+
+    @cached_property
+    def _new_by_path(self) -> dict[Words, list[Item]]:
+        by_path = defaultdict(list)
+        for item in self._new.items:
+            by_path[item.path].append(item)
+        return by_path
+
+    @cached_property
+    def _classes(self) -> set[Words]:
+        return {item.path for item in self._old.items if item.kind == "class"}
+
+    def _cause(self, rule: str, old: Item, new: Item | None) -> Cause:
+        is_called = old.kind == "function" or (old.kind == "macro" and bool(old.head))
+        is_type = old.kind in ("class", "enum") or "typedef" in old.head
+        place, effect = new or old, effect_of(rule)
+        subject = old.name + "()" * is_called if old.path[-1] else "an unnamed declaration"
+        if rule == "unused-text-changed":
+            subject = "the text for other systems"
+        facts = () if effect == "harmless" else (pairing.content(old), new and pairing.content(new))
+        condition = " && ".join(place.conditions or old.conditions)
+        return Cause(
+            rule=rule,
+            effect=effect,
+            id=identify(rule, subject, *facts),
+            subject=subject,
+            detail=_DETAILS[rule].format(condition=condition).removesuffix(", under `#if `"),
+            header=place.file,
+            header_line=place.first,
+            excerpt=_excerpt(_lines(self._old, old), _lines(self._new, new)) if facts else (),
+            is_compiled_in=effect != "harmless",
+            type_name=old.name if is_type else "::".join(old.path[:-1]),
+            names=(old.name,),
+        )
+
+
+def unclaimed(causes: Sequence[Cause], of_types: Sequence[Cause]) -> list[Cause]:
+    """Without those about a declaration that a finding about its types already reports."""
+    claimed = set()
+    for cause in of_types:
+        name = cause.subject[:-2] if cause.subject.endswith("()") else cause.type_name
+        # An extension does not explain what no parse saw.
+        claimed.add((re.sub("<.*>", "", name), cause.effect in ("break", "undecided")))
+
+    def is_claimed(cause: Cause) -> bool:
+        names = cause.names if cause.subject.endswith("()") else (*cause.names, cause.type_name)
+        gravities = (True, False) if cause.effect == "harmless" else (True,)
+        return any((name, gravity) in claimed for name in names if name for gravity in gravities)
+
+    return [cause for cause in causes if cause.rule not in _OF_TYPES or not is_claimed(cause)]
+
+
+def _differing_members(old: Item, new: Item) -> tuple[list[Item], list[Item]]:
+    """Those of each that the other does not have in the same order. An enum may grow at its end."""
+
+    def keys(holder: Item) -> list[object]:
+        depth = len(holder.conditions)
+        return [
+            (m.conditions[depth:], pairing.content(m._replace(parts=()))) for m in holder.members
+        ]
+
+    before, after = keys(old), keys(new)
+    if before == after or (old.kind == "enum" and before == after[: len(before)]):
+        return [], []
+    shared = set(before) & set(after)
+    kept = [[key for key in side if key in shared] for side in (before, after)]
+    shared -= {key for pair in zip(*kept, strict=False) if pair[0] != pair[1] for key in pair}
+    return (
+        [member for member, key in zip(old.members, before, strict=True) if key not in shared],
+        [member for member, key in zip(new.members, after, strict=True) if key not in shared],
+    )
+
+
+def _may_annotate(word: str) -> bool:
+    return word.isidentifier() or word in ("(", ")", ",", "#", "##") or word[0] == '"'
+
+
+def _without_annotations(words: Words, macros: Set[str]) -> Words:
+    plain, depth = list[str](), 0
+    for index, word in enumerate(words):
+        is_attribute = word in _ATTRIBUTES and words[index + 1 : index + 2] in (("(",), ("[",))
+        is_attribute = is_attribute and (word != "[" or words[index + 1] == "[")
+        is_argument = (
+            word == "("
+            and index
+            and (words[index - 1] in macros or words[index - 1] in _ATTRIBUTES[:-1])
+        )
+        if depth or is_argument or is_attribute:
+            depth += NESTING.get(word, 0)
+            # These change a layout.
+            plain += [word] if word.strip("_") in ("packed", "aligned", "mode") else ()
+        elif word not in _SPECIFIERS and word not in macros:
+            plain.append(word)
+    return tuple(plain)
+
+
+def _lines(written: Written, item: Item | None) -> list[str]:
+    lines = written.lines(item.file)[item.first - 1 : item.last] if item else ()
+    return [" ".join(words) for line in lines if (words := line.split())]
+
+
+def _excerpt(before: Sequence[str], after: Sequence[str]) -> tuple[str, ...]:
+    """The lines that differ, each after its sign. A long one begins near the difference."""
+    pairs = zip(before, after, strict=False)
+    start = next((n for n, (was, now) in enumerate(pairs) if was != now), 0)
+    before, after = before[start : start + _LONGEST_DIFF], after[start : start + _LONGEST_DIFF]
+    lines: list[str] = []
+    for kind, *spans in difflib.SequenceMatcher(None, before, after).get_opcodes():
+        lost, gained = before[spans[0] : spans[1]], after[spans[2] : spans[3]]
+        cut = shared_start(lost[0], gained[0]) - _CONTEXT if len(lost) == len(gained) == 1 else 0
+        for sign, side in (("-", lost), ("+", gained)) if kind != "equal" else ():
+            is_cut = cut > 0 and max(map(len, (*lost, *gained))) > _WIDEST
+            lines += (f"{sign} ...{line[cut:]}" if is_cut else f"{sign} {line}" for line in side)
+    return tuple(line[: 2 * _WIDEST] for line in lines[:_LINES_KEPT])

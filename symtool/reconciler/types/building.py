@@ -1,0 +1,66 @@
+"""Compares what the build decides of an interface: the flags for programs, and build macros."""
+
+import re
+from collections.abc import Callable, Container, Iterator, Sequence
+
+from symtool.model.causes import Cause, effect_of, identify
+from symtool.scanner.headers.modules import Module
+from symtool.scanner.headers.written import Written
+from symtool.system.text import some
+
+# Build systems set these by themselves, and programs are built without knowing of it.
+_BUILD_MACRO = r"\b(?:\w*_)?N?DEBUG\b"
+_BUILD_TEST = re.compile(rf"#[ \t]*(?:el)?if[^\n]*{_BUILD_MACRO}")
+_FLAGS_SHOWN = 3
+
+
+def of_flags(
+    old: Sequence[Module], new: Sequence[Module], is_mentioned: Callable[[str], bool]
+) -> Iterator[Cause]:
+    """`is_mentioned` tells whether the headers have a word."""
+    after = {module.name: module for module in new}
+    for module in (module for module in old if module.name in after):
+        had, has = (
+            {flag for flag in side.flags if re.match("-[DUfm]", flag)}
+            for side in (module, after[module.name])
+        )
+        if edits := [
+            *(f"lost {f}" for f in sorted(had - has)),
+            *(f"gained {f}" for f in sorted(has - had)),
+        ]:
+            # The C library's headers test the macros that begin with an underscore.
+            macros = (flag[2:].partition("=")[0] if flag[1] in "DU" else "_" for flag in had ^ has)
+            is_used = any(macro.startswith("_") or is_mentioned(macro) for macro in macros)
+            rule = "flags-changed" if is_used else "unused-text-changed"
+            yield Cause(
+                rule=rule,
+                effect=effect_of(rule),
+                id=identify(rule, module.name, edits),
+                subject=module.name,
+                detail=some(edits, _FLAGS_SHOWN),
+                is_compiled_in=is_used,
+                names=(module.name,),
+            )
+
+
+def of_build_macros(written: Written, known: Container[str]) -> Iterator[Cause]:
+    """For each layout that depends on one, unless it is `known` how both builds set it."""
+    if not any(map(_BUILD_TEST.search, written.texts.values())):
+        return
+    defined = {item.path[-1] for item in written.items if item.kind == "macro"}
+    for item in (item for item in written.items if item.kind == "class" and not item.is_template):
+        tests = " ".join(c for m in item.members for c in m.conditions[len(item.conditions) :])
+        macros = sorted(m for m in set(re.findall(_BUILD_MACRO, tests)) - defined if m not in known)
+        if macros:
+            rule = "layout-depends-on-build"
+            yield Cause(
+                rule=rule,
+                effect=effect_of(rule),
+                id=identify(rule, item.name, macros),
+                subject=item.name,
+                detail=f"has members that depend on {' and '.join(macros)}, "
+                "and nothing shows how each release was built",
+                header=item.file,
+                header_line=item.first,
+                type_name=item.name,
+            )

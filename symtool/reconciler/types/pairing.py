@@ -1,0 +1,51 @@
+"""Finds each old macro's and declaration's successor in the new headers."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+from symtool.scanner.headers.items import Item
+
+
+def content(item: Item) -> Hashable:
+    """All that it says, wherever it stands."""
+    depth = len(item.conditions)
+    members = tuple((member.conditions[depth:], content(member)) for member in item.members)
+    return item.head, item.parts, members
+
+
+def _is_macro(item: Item) -> bool:
+    return item.kind == "macro"
+
+
+# Ever looser keys. An item for which one gives None takes no part in that round.
+_ROUNDS: Sequence[Callable[[Item], Hashable]] = (
+    lambda item: (item.path, item.conditions, content(item)),
+    lambda item: (item.path, item.conditions, item.head, _is_macro(item), bool(item.parts)),
+    lambda item: (item.path, content(item)),
+    lambda item: (item.path, item.head[:3]) if item.kind == "use" else None,
+    lambda item: (item.path, item.head, item.kind) if item.kind != "use" else None,
+    lambda item: (item.path, item.parts) if item.parts else None,
+    # It may have moved to another namespace, or from a macro to a function.
+    lambda item: item.path if item.parts else None,
+    lambda item: (item.path[-1], item.head) if item.parts and item.path[-1] else None,
+    lambda item: (item.path, item.kind) if item.kind != "function" else None,
+    # A C++ function with other parameters is another symbol, but may have the same name in C.
+    lambda item: (item.path, item.head[item.head.index("(") :]) if "(" in item.head else None,
+    lambda item: item.path if len(item.path) == 1 and item.kind == "function" else None,
+)
+
+
+def differing(old: Sequence[Item], new: Sequence[Item]) -> Iterator[tuple[Item, Item | None]]:
+    """Each old item that is not written as before, with its successor if it has one."""
+    for number, key in enumerate(_ROUNDS):
+        free: dict[Hashable, deque[Item]] = defaultdict(deque)
+        for item in new:
+            free[key(item)].append(item)
+        left = []
+        for item in old:
+            if (wanted := key(item)) is None or not free.get(wanted):
+                left.append(item)
+            elif (successor := free[wanted].popleft()) and number:
+                yield item, successor
+        old, new = left, [item for items in free.values() for item in items]
+    yield from ((item, None) for item in old)

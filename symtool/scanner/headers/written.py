@@ -1,0 +1,64 @@
+"""A release's headers as they are written, and which of that text the compiler saw."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+from symtool.scanner.headers.items import Item
+from symtool.scanner.headers.job import Parse
+from symtool.scanner.headers.platforms import for_other_platforms
+from symtool.scanner.headers.units import Reading, Unit
+from symtool.system import limits, streams
+from symtool.system.text import decode_file
+
+
+class Written:
+    """Files are known by the name in Type.file."""
+
+    def __init__(self, readings: Sequence[Reading]) -> None:
+        """They are of one text, for several architectures."""
+        self._readings = readings
+        self._first = first = readings[0]
+        self._names = first.files.names
+        sources = first.sources
+        read = {path for reading in readings for parse in reading.parses for path in parse.files}
+        # An include directory can hold other languages too.
+        paths = sorted((sources.reach(sources.headers) | read) & sources.texts.keys())
+        self._paths = {self._names[path]: path for path in paths}
+        self.texts = {name: sources.texts[path] for name, path in self._paths.items()}
+        self.lines = cache(lambda file: self.texts[file].split("\n"))
+        self._preprocessed = cache(self._preprocess)
+
+    @cached_property
+    def items(self) -> list[Item]:
+        contents = (streams.read_file(path, limits.HEADER_BYTES) for path in self._paths.values())
+        found = self._first.parser.clang.items(list(map(decode_file, contents)))
+        named = zip(self._paths, found, strict=True)
+        return [item._replace(file=name) for name, items in named for item in items]
+
+    @cached_property
+    def unread(self) -> set[str]:
+        """The files that clang could not read. Another step tells whether that matters."""
+        return {self._names[path] for path in self._first.causes}
+
+    @cached_property
+    def for_other_platforms(self) -> set[str]:
+        paths = set.intersection(*map(for_other_platforms, self._readings))
+        return {self._names[path] for path in paths}
+
+    def is_parsed(self, file: str, item: Item) -> bool:
+        """Whether some parse saw it, so that its types and values are compared."""
+        path, has_if = self._paths[file], any(word.startswith("#if") for word in item.head)
+        lines = range(item.first, (item.last if has_if else item.first) + 1)
+        for number, reading in enumerate(self._readings):
+            for unit in (unit for unit, parse in reading.units if path in parse.files):
+                if not item.conditions and not has_if:
+                    return True
+                answer = self._preprocessed(number, unit)
+                if not answer.failure and answer.skipped.get(path, set()).isdisjoint(lines):
+                    return True
+        return False
+
+    def _preprocess(self, number: int, unit: Unit) -> Parse:
+        parser = self._readings[number].parser
+        job = parser.job(unit._replace(bodies=False))
+        return parser.run(job._replace(declarations=False, skips=True), lambda _: False)
