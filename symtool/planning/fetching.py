@@ -109,4 +109,6 @@ def _may_reach_users(change: Change) -> bool:
     # A program can declare a private function by itself, but has its own copy of inline code.
     if change.kind == "removed":
         return change.category == "interface" or change.declared == "private"
-    return change.kind == "library-removed" or any(c.needs_decision for c in change.causes)
+    # Imports say nothing about a doubt that reaches no symbol.
+    telling = (c for c in change.causes if change.symbol or c.effect == "break")
+    return change.kind == "library-removed" or any(cause.needs_decision for cause in telling)

@@ -19,7 +19,7 @@ from symtool.model.names import without_node
 from symtool.planning.type_witnesses import TypeWitnesses
 from symtool.planning.upgrade import Upgrade, classes_of
 from symtool.reconciler.types import building
-from symtool.reconciler.types.accounting import Accounting, Release
+from symtool.reconciler.types.accounting import Accounting, HeaderRelease
 from symtool.reconciler.types.comparison import ChangedType
 from symtool.reconciler.types.sources import HeaderComparison, HeaderTexts, Tables, has_all
 from symtool.reconciler.types.summary import summarise
@@ -128,11 +128,14 @@ class HeaderTypes:
 
         def accounted(*arches: str) -> list[Cause]:
             releases = [
-                Release(self._written_in(headers, arches), table.constants.keys())
+                HeaderRelease(self._written_in(headers, arches), table.constants.keys())
                 for headers, table in zip((self._old, self._new), self._tables(built), strict=True)
             ]
             is_version = self._comparison(built, built, True).is_version
-            return Accounting(releases[0], releases[1], is_version, self._is_c_library).causes()
+            declared = self._tables(built)[0].declarations
+            declaring = {declared[n].file for n in declared.keys() & self._exported(built)[0]}
+            wrappers = releases[0].written.only_for_cxx - declaring if self._is_c_library else None
+            return Accounting(releases[0], releases[1], is_version, wrappers).causes()
 
         if Counter(old.sources.texts.values()) != Counter(new.sources.texts.values()):
             parsed = [

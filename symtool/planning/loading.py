@@ -158,13 +158,19 @@ class _Loader:
                 said += f"; its interface has that library's {some(types, _SHOWN)}"
                 said += ", and the headers of the two SONAMEs were not compared"
                 return self._cause("dependency-soname-changed", said, soname, successor)
-            if both := _names(user for user in users if soname in user.needed):
+            both = _names(user for user in users if soname in user.needed)
+            if both and self._may_bind_to(soname):
                 said += f", so {some(both, _SHOWN)} would load both"
                 return self._cause("dependency-soname-changed", said, soname, successor)
         if relying := self._relying([user for user in users if soname not in user.needed], soname):
             said += f", which {some(relying, _SHOWN)} uses without linking to it"
             return self._cause("needed-library-dropped", said, soname)
         return self._cause("dependency-changed", said, soname)
+
+    def _may_bind_to(self, soname: str) -> bool:
+        """Two SONAMEs can be loaded together if their symbols differ in name or version."""
+        library, undefined = self._library(soname, self._old)[0], self.upgrade.new.linkage.undefined
+        return not library or not undefined.isdisjoint(map(without_node, library.exports))
 
     def _relying(self, users: Sequence[Importer], soname: str) -> list[str]:
         if not users:

@@ -5,10 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence, Set
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from symtool.model.causes import Cause, effect_of, identify
 from symtool.reconciler.types import pairing
+from symtool.scanner.headers import text
 from symtool.scanner.headers.directives import NESTING
 from symtool.scanner.headers.items import Item, Words
 from symtool.scanner.headers.macros import reachable
@@ -37,7 +39,7 @@ _OF_TYPES |= {"declaration-removed", "unreachable-type-changed"}
 _LONGEST_DIFF, _LINES_KEPT, _WIDEST, _CONTEXT = 400, 20, 120, 30
 
 
-class Release(NamedTuple):
+class HeaderRelease(NamedTuple):
     written: Written
     # The names that clang gave a whole number. Those are compared by their values.
     constants: Set[str]
@@ -46,16 +48,19 @@ class Release(NamedTuple):
 class Accounting:
     def __init__(
         self,
-        old: Release,
-        new: Release,
+        old: HeaderRelease,
+        new: HeaderRelease,
         is_version: Callable[[str, str, str, str], bool],
-        is_c_library: bool,
+        wrappers: Set[str] | None,
     ) -> None:
-        """`is_version` takes a constant's name, its file and both its values."""
+        """`is_version` takes a constant's name, its file and both its values.
+
+        `wrappers` are a C library's headers that are only for C++, and None for a C++ library.
+        """
         self._old, self._new = old.written, new.written
         self._numbers = old.constants & new.constants
         self._is_version = is_version
-        self._is_c_library = is_c_library
+        self._is_c_library, self._wrappers = wrappers is not None, wrappers or set()
 
     def causes(self) -> list[Cause]:
         found = (
@@ -73,8 +78,8 @@ class Accounting:
             is_defined = old.parts or old.kind in ("class", "enum")
             return "declaration-removed" if is_defined and old.name else ""
         rule = self._of_code(old, new) or self._of_declaration(old, new)
-        is_wrapper = self._is_c_library and old.path[1:] and old.kind in ("function", "class")
-        if is_wrapper and rule and effect_of(rule) != "harmless" and self._is_in_cxx_scope(old):
+        is_wrapper = self._is_c_library and old.kind == "function" and len(old.path) > 1
+        if rule and effect_of(rule) != "harmless" and (is_wrapper or old.file in self._wrappers):
             return "unreachable-type-changed"
         return rule
 
@@ -106,6 +111,8 @@ class Accounting:
         if old.kind == "macro" or new.kind == "macro":
             is_same = old.parts == new.parts and old.head != new.head
             return "inline-body-changed" if is_same and old.kind == new.kind else ""
+        if old.is_member and new.is_member:
+            return ""
         before, after = _differing_members(old, new)
         if self._plain(old.head) != self._plain(new.head):
             before, after = [old, *before], [new, *after]
@@ -125,21 +132,20 @@ class Accounting:
 
     def _is_switched(self, old: Item, new: Item) -> bool:
         """Whether an #if now chooses another of its definitions."""
-        if not old.parts or len({item.parts for item in self._new_by_path[new.path]}) < 2:
+        if not old.parts or len(self._variants[new.path, new.head]) < 2:
             return False
         return self._old.is_parsed(old.file, old) != self._new.is_parsed(new.file, new)
 
-    def _is_in_cxx_scope(self, item: Item) -> bool:
-        """C has neither member functions nor namespaces, but it has nested structs."""
-        return item.kind == "function" or item.path[:-1] not in self._classes
-
     def _is_annotation(self, old: Item, new: Item) -> bool:
-        """Whether the macro only goes into declarations, which are compared for themselves."""
+        """Whether the macro only makes or chooses declarations, which are compared themselves."""
         name = old.path[-1]
         bodies = [self._plain(part) for item in (old, new) for _, part in item.parts]
+        # A plain number may be for programs too, though the headers only test it.
+        is_test = old.head or set(bodies) <= {(), ("1",)}
+        if is_test and name in self._in_tests and name not in self._in_code:
+            return True
         is_in_heads = name in self._in_heads and name not in self._in_code
-        words = (word for body in bodies for word in body)
-        return not any(bodies) or (is_in_heads and all(map(_may_annotate, words)))
+        return not any(bodies) or (is_in_heads and all(map(_may_annotate, chain(*bodies))))
 
     def _plain(self, words: Words) -> Words:
         """Without specifiers, attributes and the macros that stand for them."""
@@ -184,6 +190,11 @@ class Accounting:
         return self._expanded({word for item in items for word in item.head})
 
     @cached_property
+    def _in_tests(self) -> set[str]:
+        tests = {test for item in self._old.items for test in item.conditions}
+        return set(text.words(" ".join(tests)))
+
+    @cached_property
     def _in_code(self) -> set[str]:
         items = (item for item in self._old.items if item.kind != "macro")
         return self._expanded({word for item in items for _, part in item.parts for word in part})
@@ -198,15 +209,12 @@ class Accounting:
         return reachable(writing, lambda name: self._users.get(name, ()))
 
     @cached_property
-    def _new_by_path(self) -> dict[Words, list[Item]]:
-        by_path = defaultdict(list)
+    def _variants(self) -> dict[tuple[Words, Words], set[object]]:
+        """The definitions that each macro or function has in the new release."""
+        variants: dict[tuple[Words, Words], set[object]] = defaultdict(set)
         for item in self._new.items:
-            by_path[item.path].append(item)
-        return by_path
-
-    @cached_property
-    def _classes(self) -> set[Words]:
-        return {item.path for item in self._old.items if item.kind == "class"}
+            variants[item.path, item.head].add(item.parts)
+        return variants
 
     def _cause(self, rule: str, old: Item, new: Item | None) -> Cause:
         is_called = old.kind == "function" or (old.kind == "macro" and bool(old.head))

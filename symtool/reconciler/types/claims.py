@@ -61,7 +61,21 @@ def _of(old: Type, difference: Difference, users: tuple[Type, ...]) -> Iterator[
         yield from _of_bases(old)
     else:
         for member in (field for field in layout.fields(old) if field.name == facts[0]):
-            yield from _of_member(old, member, is_retyped=kind in ("retyped", "replaced"))
+            if getter := difference.values.get("getter"):
+                yield _of_getter(old, member, str(getter))
+            else:
+                yield from _of_member(old, member, is_retyped=kind in ("retyped", "replaced"))
+
+
+def _of_getter(record: Type, member: DataMember, getter: str) -> Claim:
+    """The program sets only the bytes where the member was, and asks the getter for them."""
+    name = _named(record)
+    return _in_cxx(
+        f"(bool)(({name} *)room)->{getter}()",
+        "",
+        f"alignas({name}) char room[sizeof({name})] = {{}};",
+        f"__builtin_memset(room + {member.offset // 8}, 1, {max(member.type.size // 8, 1)});",
+    )
 
 
 def _of_member(record: Type, member: DataMember, is_retyped: bool) -> Iterator[Claim]:

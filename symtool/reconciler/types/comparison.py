@@ -63,7 +63,7 @@ class TypeComparison:
 
         `code` is None where the types come from debug information.
         """
-        self._are_from_headers = code is not None
+        self._code, self._are_from_headers = code, code is not None
         self._is_passed_alike = is_passed_alike
         self._old, self._new = tables
         self._roots = roots
@@ -238,8 +238,18 @@ class TypeComparison:
             yield from enums.compare(old, new, self._new.constants)
         else:
             for result in RecordComparison(old, new, self._values, self._usage).changes():
-                yield result if isinstance(result, Pair) else self._growth.excused(old, new, result)
+                if isinstance(result, Difference):
+                    result = self._growth.excused(old, new, self._through_getter(old, result))
+                yield result
             yield from self._conventions.of_record(old, new)
+
+    def _through_getter(self, record: Type, difference: Difference) -> Difference:
+        """An inline function that returns a private member compiles its offset into programs."""
+        if not self._code or (difference.rule, difference.doubt) != ("member-moved", "private"):
+            return difference
+        if getter := self._code.getters.get((record.path[-1], str(difference.fact[1]))):
+            return difference._replace(doubt="", values={**difference.values, "getter": getter})
+        return difference
 
     def _typed(self, pair: Pair) -> Iterator[Difference | Pair]:
         """A variable, or a typedef. A callback's typedef answers for its signature."""

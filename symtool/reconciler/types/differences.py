@@ -48,10 +48,10 @@ _WORDS = {
     "bound": "now takes {2} items in its parameter {0}, not {1}",
     "result": "now returns {new}",
     "qualifier": "is {now} {0}",
-    "target": "has changed {0}, which {now} points to {1}",
+    "target": "changed {0}, which {now} points to {1}",
     "bases": "changed its base classes from ({old}) to ({new})",
     "data size": "now uses {new} bytes, not {old}, so it fills padding that a derived class uses",
-    "renamed": "lost {0}, whose value now belongs to {new}",
+    "renamed": "gave the value of {0} to {new}",
     "mangled": "has another mangled name, as a parameter is now another type",
 }
 

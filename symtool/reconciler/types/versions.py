@@ -1,18 +1,22 @@
 """Tells the constants that plainly hold the release's own version or date."""
 
 import re
-from collections.abc import Container
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from symtool.model.interface import as_included
 from symtool.reconciler.types.numbering import words
 
 _WHOLE = {"version", "ver", "vers", "vernum", "versionstring", "git", "commit"}
 _PARTS = {"major", "minor", "micro", "nano", "patch", "patchlevel", "subminor", "tweak", "revision"}
-# Each of these names a version or a date only beside another.
+# These name codes too, so they need more evidence.
 _VAGUE = {"release", "build", "date", "time", "timestamp", "year", "month", "day", "number", "rev"}
 _FORMS = {"string", "str", "s", "num", "hex", "code", "int", "full", "level", "id", "hash", "sha"}
 _FORMS |= {"commits", "suffix", "extra", "long", "short", "text", "name", "tag", "sub", "info"}
+_FORMS |= {"compiled", "compile", "current", "encoded", "quoted", "dotted", "numeric", "integer"}
 _ANY_LIBRARY = {"lib", "library", "package", "project", "header", "headers", "k"}
+# A smaller number could match by chance, as a size of 100 does with version 0.1.
+_LEAST_PACKED = 5000
 _DATE = re.compile(r"(?<!\d)(199\d|20[0-4]\d)(\d{4})?(?!\d)")
 
 
@@ -23,25 +27,33 @@ class Versions(NamedTuple):
     old: str
     new: str
 
-    def holds(self, name: str, file: str, values: tuple[str, str], known: Container[str]) -> bool:
+    def holds(self, name: str, file: str, values: tuple[str, str], known: Iterable[str]) -> bool:
         """`known` are all the words in the headers."""
-        spelled = words(name)
         if all(map(_spells, values, (self.old, self.new))):
             return True
-        # FOO_VERSION is libfoo's own, but FOO_ABI_VERSION and TLS_VERSION are something else's.
-        own = re.sub(r"[\W\d_]", "", f"{self.names} {file.rpartition('/include/')[2]}".lower())
+        if "copyright" in values[0].lower() and len({_DATE.sub("", value) for value in values}) == 1:
+            return True
+        spelled = words(re.sub(r"(?i)(?<=[a-z]{3})(version|date)", r"_\1", name))
         marks = [word for word in spelled if word in _WHOLE | _PARTS | _VAGUE]
+        # FOO_VERSION is libfoo's own, but FOO_ABI_VERSION and TLS_VERSION are something else's.
+        own = re.sub(r"[\W\d_]", "", f"{self.names} {as_included(file)}".lower())
         others = set(spelled) - {*marks, *_FORMS, *_ANY_LIBRARY}
-        if not all(word.removeprefix("lib") in own for word in others):
+        if not marks or not all(word.removeprefix("lib") in own for word in others):
             return False
-        siblings = (re.sub(f"(?i){p}", major, name) for p in marks for major in ("MAJOR", "major"))
-        has_major = not _PARTS.isdisjoint(marks) and any(other in known for other in siblings)
-        is_date = bool(marks) and all(map(_DATE.search, values))
-        return not _WHOLE.isdisjoint(marks) or has_major or len(marks) > 1 or is_date
+        start = re.split(f"(?i){marks[0]}", name)[0]
+        siblings = (word for word in known if word.startswith(start))
+        has_major = not _PARTS.isdisjoint(marks) and any("major" in words(w) for w in siblings)
+        is_stamp = len(marks) > 1 and marks[0] in ("release", "build")
+        is_date = all(map(_DATE.search, values))
+        return not _WHOLE.isdisjoint(marks) or has_major or is_stamp or is_date
 
 
 def _spells(value: str, version: str) -> bool:
-    """Whether it is a string that has the version in it, and is no path."""
-    start = re.match(r"\d+\.\d+", version)
-    pattern = rf'"[^"/]*?(?<![\d.]){re.escape(start[0])}(?!\d)[^"/]*"' if start else "(?!)"
-    return bool(re.fullmatch(pattern, value))
+    """Whether it is a number that packs the version, or a string that has it and is no path."""
+    if not (found := re.match(r"(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?", version)):
+        return False
+    major, minor, micro = (int(part or 0) for part in found.groups())
+    packed = [(major * base + minor) * base + micro for base in (100, 256, 1000)]
+    spellings = (rf"0*{number}|0x0*{number:x}" for number in packed if number >= _LEAST_PACKED)
+    string = rf'"[^"/]*?(?<![\d.]){major}\.0*{minor}(?!\d)[^"/]*"'
+    return bool(re.fullmatch("|".join([string, *spellings]), value.lower()))

@@ -39,7 +39,7 @@ class Stream(NamedTuple):
 
 
 @dataclass
-class _Branch:
+class _Taken:
     conditions: tuple[str, ...] = ()
     # Where its code goes, if it is an alternative.
     into: list[Token] | None = None
@@ -48,7 +48,7 @@ class _Branch:
 
 @dataclass
 class _If:
-    outer: _Branch
+    outer: _Taken
     depth: int
     # That none of the earlier branches was taken.
     otherwise: str = ""
@@ -58,7 +58,7 @@ class _If:
 def stream_of(lines: Sequence[Line]) -> Stream:
     stream = Stream([], [], [], [])
     open_ifs: list[_If] = []
-    branch, depth, guard = _Branch(), 0, -1
+    branch, depth, guard = _Taken(), 0, -1
     for index, line in enumerate(lines):
         word = line[1][0] if line[0][0] == "#" and line[1:] else ""
         if word in ("if", "ifdef", "ifndef"):
@@ -94,10 +94,10 @@ def _test(line: Line) -> list[str]:
     return ["1"] if word == "else" else rest
 
 
-def _next_branch(opened: _If, test: list[str], depth: int, stream: Stream) -> _Branch:
+def _next_branch(opened: _If, test: list[str], depth: int, stream: Stream) -> _Taken:
     outer, truth = opened.outer, _truth(test) if len(test) < _LONGEST_TEST else None
     if outer.is_unused or opened.is_settled or truth is False:
-        return _Branch(is_unused=True)
+        return _Taken(is_unused=True)
     written = "" if truth else " ".join(test).replace("! ", "!")
     condition = " && ".join(filter(None, (opened.otherwise, written)))
     opened.is_settled = bool(truth)
@@ -105,7 +105,7 @@ def _next_branch(opened: _If, test: list[str], depth: int, stream: Stream) -> _B
     into = outer.into
     if into is None and depth != opened.depth:
         stream.alternatives.append(into := [])
-    return _Branch((*outer.conditions[-_DEEPEST:], *filter(None, [condition])), into)
+    return _Taken((*outer.conditions[-_DEEPEST:], *filter(None, [condition])), into)
 
 
 def _truth(test: list[str]) -> bool | None:

@@ -14,6 +14,7 @@ from symtool.scanner.headers.text import words
 from symtool.scanner.headers.written import Written
 
 _ASSIGNMENT = re.compile(r"\b(\w++)(?: (?:\.|->) \w++| \[ \w*+ ?\])*+ \|?= ([^;]*)")
+_GETTER = re.compile(r"\{ return (?:this -> )?(\w+) ; \}")
 _MEMBER = re.compile(r"(?:->|\.) (\w+)")
 
 
@@ -38,6 +39,15 @@ class InlineCode:
     def members(self) -> set[str]:
         """The names that follow `.` or `->`."""
         return {name for snippet in self._snippets for name in _MEMBER.findall(snippet.text)}
+
+    @cached_property
+    def getters(self) -> dict[tuple[str, str], str]:
+        """By the name of a class and of a data member, a function that only returns the member."""
+        getters = {}
+        for item in (i for i in self._written.items if i.kind == "function" and i.path[1:]):
+            if found := _GETTER.fullmatch(" ".join(dict(item.parts).get("body", ()))):
+                getters[item.path[-2], found[1]] = item.path[-1]
+        return getters
 
     def mentions(self, names: Iterable[str]) -> bool:
         return not self._users.keys().isdisjoint(names)

@@ -48,6 +48,8 @@ class Item(NamedTuple):
     members: tuple["Item", ...] = ()
     # A template, or a member of one.
     is_template: bool = False
+    # Whether it is among its class's `members` too.
+    is_member: bool = False
     file: str = ""
 
     @property
@@ -102,8 +104,9 @@ def _spelled(tokens: Sequence[Token], renames: Mapping[str, str]) -> Words:
     return tuple(words)
 
 
-class _Scope(NamedTuple):
+class _Enclosure(NamedTuple):
     depth: int = 0
+    is_class: bool = False
     is_enum: bool = False
     renames: Mapping[str, str] = _NULLS
     is_template: bool = False
@@ -134,19 +137,20 @@ class _Splitter:
         self._closers |= dict.fromkeys(opened, len(tokens))
 
     def all(self) -> list[Item]:
-        return self._scope(0, len(self._tokens), _Scope())[0]
+        return self._scope(0, len(self._tokens), _Enclosure())[0]
 
-    def _scope(self, start: int, end: int, scope: _Scope) -> tuple[list[Item], list[Item]]:
+    def _scope(self, start: int, end: int, scope: _Enclosure) -> tuple[list[Item], list[Item]]:
         """All its items, and those among its own whose order matters."""
         items, ordered = [], []
         while start < end:
             start, found = self._statement(start, end, scope)
-            items += found
-            if found and (scope.is_enum or _takes_room(found[0])):
+            if found and scope.is_class and (scope.is_enum or _takes_room(found[0])):
+                found[0] = found[0]._replace(is_member=True)
                 ordered.append(found[0])
+            items += found
         return items, ordered
 
-    def _statement(self, start: int, end: int, scope: _Scope) -> tuple[int, list[Item]]:
+    def _statement(self, start: int, end: int, scope: _Enclosure) -> tuple[int, list[Item]]:
         """Where the next one starts, and this one's item before those inside it."""
         texts, tokens = self._texts, self._tokens
         if texts[start] in (";", "}", ",", ":"):
@@ -174,7 +178,7 @@ class _Splitter:
         item, stop = (self._function if head.call else self._declaration)(start, head, end, scope)
         return stop, [item._replace(is_template=scope.is_template)]
 
-    def _head(self, start: int, end: int, scope: _Scope) -> _Head:
+    def _head(self, start: int, end: int, scope: _Enclosure) -> _Head:
         texts, top, calls, index, angles = self._texts, list[int](), [], start, 0
         while index < end and (text := texts[index]) not in (";", "{"):
             if not angles and (text in ("=", ":") or (text == "," and scope.is_enum)):
@@ -202,7 +206,7 @@ class _Splitter:
             plain = calls[-1:] * is_function
         return _Head(top, stop, plain[0] if plain and texts[start] != "typedef" else 0)
 
-    def _namespace(self, words: list[str], brace: int, scope: _Scope) -> tuple[int, list[Item]]:
+    def _namespace(self, words: list[str], brace: int, scope: _Enclosure) -> tuple[int, list[Item]]:
         named = words[words.index("namespace") + 1 :] if "namespace" in words else []
         path = tuple(w for w in named if w.isidentifier() and w not in _NOT_NAMES)
         inner = scope._replace(depth=scope.depth + 1)
@@ -210,7 +214,7 @@ class _Splitter:
         return self._after(brace), [item._replace(path=(*path, *item.path)) for item in items]
 
     def _class(
-        self, start: int, head: _Head, brace: int, end: int, scope: _Scope
+        self, start: int, head: _Head, brace: int, end: int, scope: _Enclosure
     ) -> tuple[int, list[Item]]:
         texts, tokens, close = self._texts, self._tokens, self._closers[brace]
         stop = self._skip(close + 1, end, ";")
@@ -218,7 +222,7 @@ class _Splitter:
         key = max(index for index, word in enumerate(words) if word in _CLASS_KEYS)
         names = [word for word in words[key:] if _is_name(word)]
         name = ([*names[-1:], *filter(_is_name, texts[close + 1 : stop]), ""])[0]
-        inner = scope._replace(depth=scope.depth + 1, is_enum="enum" in words)
+        inner = scope._replace(depth=scope.depth + 1, is_class=True, is_enum="enum" in words)
         items, members = self._scope(brace + 1, close, inner)
         equals = self._skip(close + 1, stop, "=")
         outside = _spelled([*tokens[start:brace], *tokens[close:equals]], scope.renames)
@@ -232,7 +236,7 @@ class _Splitter:
         inside = (i._replace(path=(name, *i.path)) for i in items if not inner.is_enum)
         return stop + 1, [item, *inside]
 
-    def _function(self, start: int, head: _Head, end: int, scope: _Scope) -> tuple[Item, int]:
+    def _function(self, start: int, head: _Head, end: int, scope: _Enclosure) -> tuple[Item, int]:
         texts, tokens, close = self._texts, self._tokens, min(self._closers[head.call], head.stop)
         parameters = list(self._parameters(head.call + 1, close))
         renames = {**scope.renames, **_numbered([name for name, *_ in parameters], "parameter")}
@@ -273,7 +277,7 @@ class _Splitter:
             name = f"{scope}::{name}"
         return name
 
-    def _declaration(self, start: int, head: _Head, end: int, scope: _Scope) -> tuple[Item, int]:
+    def _declaration(self, start: int, head: _Head, end: int, scope: _Enclosure) -> tuple[Item, int]:
         texts, tokens = self._texts, self._tokens
         stop = self._skip(head.stop, end, "," if scope.is_enum else ";")
         pointers = (i for i in head.top if texts[i] == "(" and texts[i + 1] == "*")

@@ -41,6 +41,14 @@ class Written:
         return {self._names[path] for path in self._first.causes}
 
     @cached_property
+    def only_for_cxx(self) -> set[str]:
+        """The files that were read as C++, and could not be read as C."""
+        sound: dict[bool, set[str]] = {False: set(), True: set()}
+        for unit, parse in self._first.units:
+            sound[unit.is_cxx] |= parse.files - unit.faults(parse).keys()
+        return {self._names[path] for path in sound[True] - sound[False] if path in self._names}
+
+    @cached_property
     def for_other_platforms(self) -> set[str]:
         paths = set.intersection(*map(for_other_platforms, self._readings))
         return {self._names[path] for path in paths}
