@@ -33,6 +33,7 @@ class Offer(NamedTuple):
     provides: frozenset[str]
     sha256: str
     source_version: str
+    maintainer: str
 
     def __str__(self) -> str:
         return f"{self.package} {self.version}"
@@ -120,6 +121,7 @@ def _offers(records: bytes) -> list[Offer]:
             frozenset(related_packages(fields["provides"]) if "provides" in fields else ()),
             fields.get("sha256", "").lower(),
             source_of(fields)[1],
+            fields.get("maintainer", ""),
         )
         for fields in read_stanzas(records)
         if re.fullmatch(PACKAGE, fields.get("package", ""))

@@ -230,6 +230,16 @@ def _limit() -> int:
     return _DEFAULT_LIMIT if given is None else given * limits.MIB
 
 
+def fullness() -> float:
+    """The size of the kept cache, as a share of its limit. Other runs may be changing it."""
+    top, total = directory(), 0
+    for entry in _ENTRIES if top else ():
+        for name in glob.glob(entry, root_dir=top):
+            with suppress(OSError):
+                total += _size(os.path.join(top, name))
+    return total / (_limit() or 1)
+
+
 def _trim(top: str, lock: int, limit: int) -> None:
     """Remove what was used longest ago. While another run holds the cache, that falls to it."""
     try:

@@ -30,6 +30,8 @@ APT_USERS_BYTES = 4 * GIB
 APT_SECONDS = 3600
 # For this long, a remote archive is not asked again for its package lists.
 APT_LISTS_SECONDS = 600
+# For one source package of an audit, with its downloads.
+AUDIT_SECONDS = 1800
 HELPER_MEMORY = GIB
 # Both grow with the input, so that a slow machine has time for a large library.
 REGEX_SECONDS = 5
