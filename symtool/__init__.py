@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 __all__ = [
     "Affected",
+    "Audit",
+    "AuditedSource",
     "Build",
     "Change",
     "Classified",
@@ -26,6 +28,7 @@ __all__ = [
     "Unchecked",
     "Update",
     "accept",
+    "audit",
     "bump",
     "classify",
     "convert",
@@ -48,6 +51,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from symtool.commands.accept import accept
+    from symtool.commands.audit import Audit, AuditedSource, audit
     from symtool.commands.bump import bump
     from symtool.commands.check import Reconciliation, reconcile
     from symtool.commands.convert import convert
@@ -72,10 +76,11 @@ if TYPE_CHECKING:
     from symtool.results import Result, Update
     from symtool.system.errors import SymtoolError
 else:
-    # The rest are commands, each in a module of its name.
+    # A name that is not listed here is a command, in the module of the same name.
     _HOMES = {
         name: module
         for module, names in {
+            "commands.audit": "Audit AuditedSource",
             "commands.check": "Reconciliation reconcile",
             "commands.explain": "Explained explain",
             "commands.hide": "Hiding hide",
@@ -95,7 +100,7 @@ else:
     }
 
     def __getattr__(name: str) -> object:
-        # On first use, so that symtool-gensymbols starts without it.
+        # A module is imported on first use, so that symtool-gensymbols starts quickly.
         if name not in __all__:
             raise AttributeError(f"module 'symtool' has no attribute {name!r}")
         from importlib import import_module

@@ -8,6 +8,7 @@ import click
 
 import symtool
 from symtool.cli import running
+from symtool.evidence.published import PREFIX
 from symtool.report import advice
 
 # They say what to print, and not what to do.
@@ -41,7 +42,7 @@ def _words(command: str, flags: dict[str, bool]) -> list[str] | None:
     if (command == "accept" and not has_source) or (running_now == "history" != command):
         return None
     # What came through a pipe cannot be read again.
-    if not all(os.path.isfile(path) or os.path.isdir(path) for path in paths):
+    if not all(os.path.isfile(p) or os.path.isdir(p) or p.startswith(PREFIX) for p in paths):
         return None
     if any(path == "-" or path.startswith(("/dev/", "/proc/")) for path in paths):
         return None

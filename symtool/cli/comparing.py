@@ -1,4 +1,4 @@
-"""check, update, diff and accept."""
+"""The commands check, update, diff, audit, accept and witness."""
 
 import os
 from collections.abc import Sequence
@@ -7,11 +7,12 @@ from typing import Any
 import click
 
 import symtool
-from symtool.cli import advice, options, output, running
+from symtool.cli import advice, formats, options, output, running
 from symtool.cli.output import Display
+from symtool.evidence.published import PREFIX
 from symtool.report import machine
 from symtool.report.advice import consequences
-from symtool.system import process
+from symtool.system import limits, process
 
 _UPDATE_FLAGS = (
     "accept_removals",
@@ -32,7 +33,7 @@ _UPDATE_FLAGS = (
 @options.prediction
 @options.flag("--strict", help="Also fail on additions, bumps and types that were not compared.")
 @options.report
-@options.formats("github", "junit")
+@options.report_formats
 def check(**asked: Any) -> int:
     """Report what differs between the symbols file and the builds."""
     display, errors = Display.taken_from(asked), list[symtool.SymtoolError]()
@@ -48,25 +49,16 @@ def check(**asked: Any) -> int:
     )
     if status == output.BAD_INPUT and not errors:
         errors.append(symtool.SymtoolError("not every architecture could be predicted"))
-    taken = output.warn_briefly(result, display) + len(errors)
-    for problem in errors:
-        output.complain("error", str(problem))
-    if display.style == "json":
-        output.show_json(result, errors=[vars(error) for error in errors])
-    elif display.style != "text":
-        notes = [
-            machine.Annotation("error", "bad input", e.message, e.file, e.line) for e in errors
-        ]
-        notes += map(machine.annotate_change, result.changes)
-        notes += (machine.annotate_gap(g) for g in result.unchecked if g.asked or result.for_upload)
-        notes += (machine.Annotation("warning", "symtool", t) for t in output.warnings(result))
-        process.write(machine.annotated(display.style, "symtool check", notes), is_escaped=True)
-    elif isinstance(result, symtool.Reconciliation) and (
+
+    def next_steps() -> list[str]:
+        if errors or not isinstance(result, symtool.Reconciliation):
+            return []
+        return advice.next_steps(result, result.apply, is_done=False)
+
+    has_report = isinstance(result, symtool.Reconciliation) and (
         result.changes or len(errors) < len(asked["builds"] or ()) or not errors
-    ):
-        steps = [] if errors else advice.next_steps(result, result.apply, is_done=False)
-        closing = [*steps, display.report.verdict(result)]
-        output.show(display.report.lines(result, closing, bool(result.releases), taken))
+    )
+    formats.show_comparison("check", result, display, next_steps if has_report else None, errors)
     return status
 
 
@@ -106,22 +98,65 @@ def update(**asked: Any) -> int:
 @options.headers
 @options.baseline_headers
 @options.prediction
+@options.flag("--strict", help="Also fail if something could not be compared.")
 @options.report
-@options.formats()
+@options.report_formats
 def diff(**asked: Any) -> int:
-    """Compare two builds, with no symbols file.
+    """Compare two releases of a library, with no symbols file.
 
-    Further arguments are the -dbgsym and -dev packages of either side.
+    OLD and NEW are each a library, a .deb, a .changes file, a package tree, an install prefix, a
+    DESTDIR, or a release from apt, such as apt:libcups2/bookworm. Each PACKAGE is a -dev or -dbgsym
+    package of either release.
     """
     display = Display.taken_from(asked)
     result = running.call(symtool.diff, **asked)
-    taken = output.warn_briefly(result, display)
-    if display.style == "json":
-        output.show_json(result)
-    else:
-        closing = [*consequences(result, display.expand), display.report.verdict(result)]
-        output.show(display.report.lines(result, closing, taken=taken))
+    formats.show_comparison(
+        "diff", result, display, lambda: [*consequences(result, display.expand)]
+    )
     return result._assessment.status
+
+
+@click.command()
+@click.argument("old_suite", metavar="FROM")
+@click.argument("new_suite", metavar="TO")
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@click.option(
+    "--maintainer",
+    default="",
+    metavar="TEXT",
+    help="Check only the packages whose Maintainer field contains this text.",
+)
+@click.option("--shard", default="1/1", metavar="K/N", help="Check only the Kth of N parts.")
+@click.option(
+    "-a",
+    "--arch",
+    "architecture",
+    metavar="ARCH",
+    help="The architecture whose packages are compared. Default: this machine's.",
+)
+@options.flag("--predict", help="Also work out the other architectures from the headers.")
+@click.option(
+    "--timeout",
+    type=int,
+    default=limits.AUDIT_SECONDS,
+    show_default=True,
+    metavar="SECONDS",
+    help="The time after which one source is given up as unchecked.",
+)
+@options.flag("--all", "expand", help="List the safe sources too.")
+@options.report_formats
+def audit(**asked: Any) -> int:
+    """Check every library that differs between two suites.
+
+    FROM and TO are suites in apt's sources, such as bookworm and bookworm-security. Each source
+    package gets the verdict of 'check --for-upload'. Name SOURCE packages to check only those.
+
+    The exit status is 0 only if all of them are safe.
+    """
+    display = Display.taken_from(asked)
+    result = running.call(symtool.audit, **asked)
+    formats.show_audit(result, display)
+    return 0 if result.ok else output.NEEDS_MAINTAINER
 
 
 @click.command()
@@ -141,7 +176,9 @@ def accept(words: Sequence[str], **asked: Any) -> int:
     Give the builds and options with which check showed them.
     """
     display = Display.taken_from(asked)
-    builds = [word for word in words if word == "-" or os.path.exists(word)]
+    builds = [
+        word for word in words if word == "-" or word.startswith(PREFIX) or os.path.exists(word)
+    ]
     ids = [word for word in words if word not in builds]
     update = running.call(symtool.accept, ids=ids, builds=builds or None, **asked)
     return output.conclude(update, display)
@@ -166,4 +203,4 @@ def witness(style: str, **asked: Any) -> int:
     return 0
 
 
-COMMANDS = (check, update, diff, accept, witness)
+COMMANDS = (check, update, diff, audit, accept, witness)

@@ -38,6 +38,7 @@ def formats(*extra: str) -> Callable[[_Function], _Function]:
     return click.option("--format", "style", type=choices, default="text", help="Output format.")
 
 
+report_formats = formats("markdown", "github", "junit")
 builds = click.argument("builds", nargs=-1, type=PATH, metavar="[BUILD]...", callback=_or_default)
 some_builds = click.argument("builds", nargs=-1, required=True, type=PATH, metavar="BUILD...")
 symbols = _together(

@@ -16,6 +16,8 @@ from symtool.system import process
 from symtool.system.text import counted, printable
 
 _WARNINGS_SHOWN = 8
+_KEYS = ("changes", "warnings", "notes")
+COMPARISON_KEYS = (*_KEYS, "verdict", "unchecked", "affected", "uninstallable", "releases")
 
 
 class Display(NamedTuple):
@@ -75,10 +77,9 @@ def show(lines: Iterable[str]) -> None:
 
 
 def show_json(result: symtool.Result, **extra: object) -> None:
-    keys = ["changes", "warnings", "notes"]
     # Commands such as bump compare nothing.
-    if result.verdict != "unchecked" or result.unchecked or "errors" in extra:
-        keys += ["verdict", "unchecked", "affected", "uninstallable", "releases"]
+    has_compared = result.verdict != "unchecked" or result.unchecked or "errors" in extra
+    keys = COMPARISON_KEYS if has_compared else _KEYS
     process.write(machine.as_json(**{key: getattr(result, key) for key in keys} | extra))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from symtool.evidence.published import Published
 from symtool.model import version
 from symtool.model.build import Build
 from symtool.model.changes import Change
@@ -15,6 +16,7 @@ from symtool.project.project import Project
 from symtool.reconciler.proposals import libraries
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.results import Result
+from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
 
 
@@ -35,30 +37,45 @@ def diff(
     cflags: str = "",
     predict: bool | None = None,
     targets: Words = (),
+    strict: bool = False,
     source_dir: Path | None = None,
     jobs: int = 1,
     on_progress: Progress | None = None,
 ) -> Result:
-    """Compare two builds. `companions` are the -dbgsym and -dev packages of either side."""
+    """Compare two releases. `companions` are the -dbgsym and -dev packages of either one."""
     project = Project(
         Options.of(locals(), predict=bool(flattened(targets)) if predict is None else predict)
     )
-    before, after, others = (project.scan(flattened(side)) for side in (old, new, companions))
+    with Cache() as cache:
+        given = project.with_options(builds=flattened(new), baseline=flattened(old))
+        project = Published(given, cache).project()
+        others = Published(project, cache).resolved(flattened(companions))
+        return _compare_sides(project, others)
+
+
+def _compare_sides(project: Project, companions: Sequence[str | Build]) -> Result:
+    options = project.options
+    before, after, others = map(project.scan, (options.baseline, options.builds or (), companions))
     olds, news = _sides(others, before, after)
     pairs = list(
         _pairs(_with_libraries(before, project), _with_libraries(after, project, may_lack=True))
     )
-    sides = {"baseline": [*before, *olds], "builds": [*after, *news]}
-    with gathered(Project(project.options.updated(sides))) as inputs:
+    # An install prefix belongs to no package, so it has no name that a new SONAME should change.
+    is_packaged = bool(options.package) or any(build.package for build in after)
+    both = project.with_options(baseline=[*before, *olds], builds=[*after, *news])
+    with gathered(both) as inputs:
         comparisons = [_compare(inputs, *pair) for pair in pairs]
-        changes = [change for pair in pairs for change in _soname_changes(*pair)]
+        changes = [change for pair in pairs for change in _soname_changes(*pair, is_packaged)]
         return run.result(run.completed(inputs, comparisons, changes))
 
 
 def _sides(
     companions: Sequence[Build], old: Sequence[Build], new: Sequence[Build]
 ) -> tuple[list[Build], list[Build]]:
-    """Those of the old release, and those of the new. Debug files find their own library."""
+    """Sorts the companions into the old release's and the new one's.
+
+    Debug files can go on either side, since each names its own library.
+    """
     olds, news = [], []
     unplaced = []
     for build in companions:
@@ -124,7 +141,8 @@ def _with_libraries(
         if build.libraries
     ]
     if not named and not may_lack:
-        raise SymtoolError("cannot be compared: no library in it", builds[0].origin)
+        origin = builds[0].origin if builds else None
+        raise SymtoolError("cannot be compared: no library in it", origin)
     return named
 
 
@@ -148,8 +166,8 @@ def _replaced_sonames(before: Build, after: Build) -> dict[str, str]:
     return libraries.successors(sorted(old - new), sorted(new - old))
 
 
-def _soname_changes(before: Build, after: Build) -> Iterator[Change]:
-    rule = "soname-changed" if before.package == after.package else "soname-raised"
+def _soname_changes(before: Build, after: Build, is_packaged: bool) -> Iterator[Change]:
+    rule = "soname-changed" if is_packaged and before.package == after.package else "soname-raised"
     for old, new in _replaced_sonames(before, after).items():
         for name, soname, other, reason in (
             (rule, old, new, f"the SONAME is now {new}"),

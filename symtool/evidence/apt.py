@@ -156,9 +156,15 @@ class Apt:
 
     def _changelog(self, build: Build) -> list[Upload]:
         source = self._project.source
-        if source.has_changelog and self._project.is_ours(build.package):
-            return source.changelog
-        return read_changelog(streams.unpack(build.changelog, limits.TEMPLATE_BYTES, build.origin))
+        if not source.has_changelog or not self._project.is_ours(build.package):
+            text = streams.unpack(build.changelog, limits.TEMPLATE_BYTES, build.origin)
+            return read_changelog(text)
+        # Salsa CI adds a suffix to the version, which must not make its entry an earlier upload.
+        built = build.source_version.partition("+salsaci")[0]
+        return [
+            upload._replace(version=build.source_version) if upload.version == built else upload
+            for upload in source.changelog
+        ]
 
     def _skip_suite(self, archive: Archive, build: Build) -> None:
         suite = archive.suite

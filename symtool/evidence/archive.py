@@ -13,6 +13,7 @@ from symtool.model.names import conventional_development_package
 from symtool.project.options import Progress
 from symtool.system.cache import Cache, Memo, digest, file_digest
 from symtool.system.errors import SymtoolError, os_errors
+from symtool.system.groups import grouped
 from symtool.system.text import encode
 
 _BATCH = 20
@@ -26,8 +27,12 @@ class Archive:
         cache: Cache,
         on_progress: Progress | None,
         diagnostics: Diagnostics,
+        is_exact: bool = False,
     ) -> None:
-        """With no `suite`, or one that the sources lack, it offers what apt would install."""
+        """With no `suite`, or one that the sources lack, it offers what apt would install.
+
+        A suite takes in its security and updates pockets, unless the archive `is_exact`.
+        """
         self.arch = arch
         self._on_progress = on_progress or (lambda task, done, total: None)
         self._cache = cache
@@ -41,11 +46,16 @@ class Archive:
         self.has_suite = self.suite.is_present
         # A flat repository names no suite, and so serves each.
         self._in_suite = [i for i in self.indexes if i.is_flat or self.suite.has(i)]
+        if is_exact:
+            own = (i for i in self._in_suite if not i.is_flat and i.pocket == self.suite.pocket)
+            self._in_suite = list(own)
+        # What apt said of a source that it could not read.
+        self.failure = self._lists.failure
         if self._lists.may_be_stale:
-            reason = f"{self._lists.failure}; the lists of this machine's last 'apt update' serve"
+            reason = f"{self.failure}; the lists of this machine's last 'apt update' serve"
             diagnostics.skip("newer uploads to the archive", reason, "mend or drop that source")
-        elif self._lists.failure:
-            diagnostics.warn(self._lists.failure)
+        elif self.failure:
+            diagnostics.warn(self.failure)
 
     def candidate(self, name: str) -> Offer | None:
         """The suite's package of that name, or else one that provides it."""
@@ -76,15 +86,22 @@ class Archive:
 
     def built_with(self, release: Offer) -> list[Offer]:
         """The other packages of the same upload, whatever their own versions are."""
-        names = {*self._everything.built_from(release.source), release.source} - {release.package}
-        upload, siblings = (release.source, release.source_version), []
-        for name in sorted(names):
-            offers = [o for o in self.versions(name) if (o.source, o.source_version) == upload]
-            # Of several binNMUs, the library's own.
-            siblings += sorted(offers, key=lambda offer: offer.version != release.version)[:1]
-        return siblings
+        offers = self.versions_from(release.source)
+        upload = (offer for offer in offers if offer.source_version == release.source_version)
+        return [
+            # Of several binNMUs, the library's own is taken.
+            min(same, key=lambda offer: offer.version != release.version)
+            for name, same in grouped(upload, lambda offer: offer.package).items()
+            if name != release.package
+        ]
+
+    def versions_from(self, source: str) -> list[Offer]:
+        """Every version of each of a source's packages, in any suite."""
+        names = sorted({*self._everything.built_from(source), source})
+        return [offer for name in names for offer in self.versions(name) if offer.source == source]
 
     def built_from(self, source: str) -> list[Offer]:
+        """The suite's newest version of each of a source's packages."""
         names = dict.fromkeys((*self._suite.built_from(source), source))
         offers = (offer for name in names for offer in self._suite.named(name)[:1])
         return [offer for offer in offers if offer.source == source]
@@ -142,6 +159,11 @@ class Archive:
         return offer.sha256 in ("", file_digest(path))
 
     @cached_property
+    def digests(self) -> dict[str, str]:
+        """The checksum of each of apt's package lists, by its path."""
+        return {index.filename: file_digest(index.filename) for index in self.indexes}
+
+    @cached_property
     def _suite(self) -> Records:
         if not self.has_suite:
             # apt's preferences have a say in this, so it is not kept.
@@ -155,5 +177,5 @@ class Archive:
         return self._records(self.indexes)
 
     def _records(self, indexes: Sequence[PackageIndex]) -> Records:
-        memo = self._cache.memo("records", self.arch, [file_digest(i.filename) for i in indexes])
+        memo = self._cache.memo("records", self.arch, [self.digests[i.filename] for i in indexes])
         return Records(lambda: map(self._lists.read, indexes), self.arch, memo)

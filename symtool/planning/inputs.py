@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from symtool.evidence.collector import EvidenceCollector, collect
+from symtool.evidence.published import Published
 from symtool.model.build import Build
 from symtool.model.diagnostics import Diagnostics
 from symtool.planning.predictor import Predictor
 from symtool.planning.types import TypeReader
 from symtool.project import grouping
+from symtool.project.options import Options
 from symtool.project.project import Project
 from symtool.system.cache import Cache
 
@@ -33,11 +35,18 @@ class Inputs:
         return grouping.by_package(self.builds, self.project, self.baselines)
 
 
+def scanned_builds(options: Options, are_needed: bool) -> tuple[Project, list[Build]]:
+    """Reads the builds alone, for a command that compares them with nothing."""
+    with Cache() as cache:
+        return Published(Project(options), cache).project().with_builds(are_needed)
+
+
 @contextmanager
 def gathered(project: Project, needs_builds: bool = True) -> Iterator[Inputs]:
     """The inputs serve until the `with` statement ends, and with it the hold on the cache."""
     diagnostics = Diagnostics(project.options.on_error)
     with Cache(is_kept=project.options.keeps_cache) as cache:
+        project = Published(project, cache).project()
         project, builds = project.with_builds(needs_builds, diagnostics.fail, cache)
         collector = collect(project, builds, diagnostics, cache)
         baselines, headers = collector.baselines, collector.headers

@@ -56,6 +56,8 @@ class Options:
     mark_existing: bool = False
     # Whether `file` is one that the command may have to create.
     may_create: bool = False
+    # Whether a release was named as apt:NAME. The headers that it includes are then fetched too.
+    is_from_apt: bool = False
     # A package build must not write to the home directory.
     keeps_cache: bool = True
     # The folder that holds debian/.

@@ -11,6 +11,7 @@ from symtool.model import architecture, distribution, names, time64, version
 from symtool.model.build import Build
 from symtool.model.changes import UNKNOWN_VERSION
 from symtool.model.settings import FILE_NAME, Acceptance, PackageSettings, Settings
+from symtool.project import left_builds
 from symtool.project.options import Options
 from symtool.project.settings import read_settings
 from symtool.project.source import Source
@@ -20,10 +21,11 @@ from symtool.reader.template import Template
 from symtool.reconciler.matching.verdict import Verdict
 from symtool.reconciler.proposals.context import Release
 from symtool.scanner.control import related_packages
-from symtool.scanner.inputs import suite_of
+from symtool.scanner.inputs import field_of
 from symtool.scanner.scanning import ErrorHandler, reraise, scan_all
 from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
+from symtool.system.text import some
 from symtool.writer import generated
 from symtool.writer.settings import SettingsEdit
 
@@ -33,8 +35,10 @@ _UNRELEASED = "UNRELEASED"
 class Project:
     def __init__(self, options: Options, verdict: Verdict | None = None) -> None:
         self.options = options
-        # The drop-in's, where it has just read the file and matched the build.
+        # The result that symtool-gensymbols already has, to save reading the file again.
         self.verdict = verdict
+        # They say which builds were taken, if the user named none and debian/ has no trees.
+        self.notes: list[str] = []
         self._loaded: dict[str, Template] = {}
 
     @cached_property
@@ -75,7 +79,8 @@ class Project:
     def _suite_of_changes(self) -> str:
         paths = (item for item in self.options.builds or () if isinstance(item, str))
         changes = (path for path in paths if path.endswith(".changes") and os.path.isfile(path))
-        return next((suite for suite in map(suite_of, changes) if suite != _UNRELEASED), "")
+        suites = (field_of(path, "distribution") for path in changes)
+        return next((suite for suite in suites if suite != _UNRELEASED), "")
 
     @property
     def distribution(self) -> str:
@@ -171,30 +176,33 @@ class Project:
     def with_builds(
         self, are_needed: bool, on_error: ErrorHandler = reraise, cache: Cache | None = None
     ) -> tuple["Project", list[Build]]:
-        """The builds, by default the source package's trees, and the project in their light."""
+        """Reads the builds, and gives them with the project that they belong to.
+
+        The default is the source package's trees, or else what a clean build has left beside it.
+        """
         project, given = self, self.options.builds
         is_adrift = self.options.source_dir is None and not self.source.exists
         if given is None:
-            project = self._in(os.curdir) if is_adrift and are_needed else self
+            project = self.with_options(source_dir=os.curdir) if is_adrift and are_needed else self
             given = project.source.trees()
             if not given and are_needed:
-                absent = "debian/PACKAGE tree" if project.source.exists else "debian/"
-                remedy = "build the package, or name a library, .deb or build log"
-                raise SymtoolError(f"no {absent} is here; {remedy}")
+                given = left_builds.find(project.source)
+                project = project.with_options(builds=given)
+                project.notes.append(f"debian/ has no built tree, so symtool took {some(given, 8)}")
         # Other runs may need no cache, and should not open one just for this.
         builds = self.scan(given, on_error, cache if project.is_for_upload else None)
         if self.options.file and is_adrift and project is self:
             # A tree in a debian/ folder has its name and version from there.
             trees = (os.path.normpath(build.origin) for build in builds if build.kind == "tree")
             if source := next(filter(None, map(Source.around, trees)), None):
-                project = self._in(source.path(os.pardir))
+                project = self.with_options(source_dir=source.path(os.pardir))
         if project.is_for_upload and project.suite:
             # The baseline comes from that suite, however old the changelog's entry is.
             project.source.distribution = distribution.of_suite(project.suite)
         return project, builds
 
-    def _in(self, source_dir: str) -> "Project":
-        return Project(replace(self.options, source_dir=source_dir), self.verdict)
+    def with_options(self, **changed: Any) -> "Project":
+        return Project(replace(self.options, **changed), self.verdict)
 
     def package_of(self, template: Template) -> str | None:
         return package_of(template, self.source)

@@ -6,10 +6,11 @@ from dataclasses import fields
 from functools import cache
 from typing import Any, NamedTuple
 
+from symtool.commands.audit import AuditedSource
 from symtool.linter.base import Finding
 from symtool.model.changes import Change
 from symtool.model.diagnostics import Unchecked
-from symtool.system.errors import located
+from symtool.system.errors import SymtoolError, located
 from symtool.system.text import printable
 
 SCHEMA = 1
@@ -49,6 +50,22 @@ def annotate_change(change: Change) -> Annotation:
 
 def annotate_gap(gap: Unchecked) -> Annotation:
     return Annotation("skipped", f"not compared: {gap.what}", f"{gap}; {gap.remedy}")
+
+
+def annotate_error(error: SymtoolError) -> Annotation:
+    return Annotation("error", "bad input", error.message, error.file, error.line)
+
+
+def annotate_source(one: AuditedSource, summary: str) -> Annotation:
+    verdict = one.result.verdict
+    message = f"{verdict}: {summary}. For the full report: {one.command}"
+    return Annotation("notice" if verdict == "safe" else "error", one.source, message)
+
+
+def annotate_verdict(verdict: str, is_ok: bool) -> Annotation:
+    """An unchecked result that exits with 0 must still not look like a pass."""
+    level = "error" if not is_ok else "notice" if verdict == "safe" else "skipped"
+    return Annotation(level, "verdict", f"Verdict: {verdict}.")
 
 
 def annotate_finding(finding: Finding) -> Annotation:

@@ -11,6 +11,8 @@ from symtool.system.errors import SymtoolError, os_errors
 
 STDIN = "-"
 _DEB_SUFFIXES = (".deb", ".ddeb", ".udeb")
+_TOP_FOLDERS = {"DEBIAN", "usr", "lib", "lib64", "include"}
+_OUTSIDE_PREFIX = ("etc", "var")
 
 
 def expand(path: str) -> list[str]:
@@ -27,15 +29,15 @@ def expand(path: str) -> list[str]:
     return [os.path.join(os.path.dirname(path), name) for name in debs]
 
 
-def suite_of(changes: str) -> str:
-    """The distribution that a .changes file names."""
+def field_of(changes: str, name: str) -> str:
+    """The first word of a field in a .changes file, or ""."""
     stanzas = control.read_stanzas(streams.read_file(changes, limits.TEMPLATE_BYTES))
-    return next((word for s in stanzas for word in s.get("distribution", "").split()), "")
+    return next((word for s in stanzas for word in s.get(name, "").split()), "")
 
 
 def read_builds(path: str) -> list[Build]:
     if os.path.isdir(path):
-        return [package.read_package(path, is_tree=True)]
+        return [package.read_package(_installed_in(path), is_tree=True)]
     if path == STDIN:
         return _read_log(sys.stdin.fileno(), "standard input")
     if not os.path.isfile(path):
@@ -60,6 +62,17 @@ def read_importers(path: str) -> list[tuple[Importer, Library | None]]:
         return package.read_importers(path)
     with files.open_elf(path) as file:
         return [(file.importer(path), file.library())]
+
+
+def _installed_in(tree: str) -> str:
+    """The folder that holds usr/ or lib/. In a DESTDIR with another prefix, it lies deeper."""
+    for folder, folders, names in os.walk(tree):
+        folders[:] = [name for name in folders if name not in _OUTSIDE_PREFIX] or folders
+        if _TOP_FOLDERS.intersection(folders):
+            return folder
+        if names or len(folders) != 1:
+            break
+    return tree
 
 
 def _is_deb(path: str, head: bytes) -> bool:

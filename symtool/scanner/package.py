@@ -1,4 +1,4 @@
-"""Reads a package tree or a .deb."""
+"""Reads a package tree, an install prefix or a .deb."""
 
 import posixpath
 import re
@@ -11,12 +11,14 @@ from symtool.system import limits, streams
 from symtool.system.groups import grouped
 from symtool.system.text import decode
 
+# An install prefix has its lib/ and include/ at the top.
+_PREFIX = "(usr/(local/)?)?"
 _INCLUDE_ROOT = re.compile(
-    r"(usr/(local/)?include|usr/lib/(.+?/)?include)(?=/)"
+    rf"{_PREFIX}(lib(64)?/(.+?/)?)?include(?=/)"
     # Where a header that differs between architectures is often put.
-    r"|usr/lib/\w+-\w+-gnu\w*/[^/]+(?=/[^/]+\.h/?$)"
+    rf"|{_PREFIX}lib/\w+-\w+-gnu\w*/[^/]+(?=/[^/]+\.h/?$)"
 )
-_BUILD_FILE = re.compile(r"usr/(lib|share)/(.*/)?(pkgconfig/[^/]+\.pc|[^/]+\.cmake)")
+_BUILD_FILE = re.compile(rf"{_PREFIX}(lib(64)?|share)/(.*/)?(pkgconfig/[^/]+\.pc|[^/]+\.cmake)")
 _DEBUG = "usr/lib/debug/"
 _LONGEST_CHAIN = 40
 
