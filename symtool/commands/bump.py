@@ -4,9 +4,9 @@ from functools import cache
 
 from symtool.model import version
 from symtool.model.changes import UNKNOWN_VERSION
+from symtool.planning.inputs import scanned_builds
 from symtool.planning.selection import Selection
 from symtool.project.options import Builds, File, Options, Path, Progress, Words, flattened
-from symtool.project.project import Project
 from symtool.reader.entry import TemplateEntry
 from symtool.reconciler.proposals import raising
 from symtool.results import Update
@@ -28,7 +28,7 @@ def bump(
     on_progress: Progress | None = None,
 ) -> Update:
     """Raise the minimum version of symbols, on every architecture."""
-    project, scanned = Project(Options.of(locals())).with_builds(are_needed=False)
+    project, scanned = scanned_builds(Options.of(locals()), are_needed=False)
     selection = Selection(project, scanned)
     # A tree in debian/ may be left from an earlier build, so the changelog comes first.
     dated = () if project.source.has_changelog else scanned

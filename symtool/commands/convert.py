@@ -9,6 +9,7 @@ from symtool.cxx import names as cxx_names
 from symtool.cxx.demangle import Demangler
 from symtool.model import architecture
 from symtool.model.build import Build, Library, by_architecture
+from symtool.planning.inputs import scanned_builds
 from symtool.project import grouping, pairing, served
 from symtool.project.options import Builds, File, Options, Path, Progress
 from symtool.project.project import Project
@@ -51,7 +52,7 @@ def convert(
     """Respell C++ entries without changing what the package ships."""
     if to not in ("c++", "mangled"):
         raise SymtoolError("the spelling must be 'c++' or 'mangled'")
-    return _convert(*Project(Options.of(locals())).with_builds(are_needed=False), to == "c++")
+    return _convert(*scanned_builds(Options.of(locals()), are_needed=False), to == "c++")
 
 
 def _convert(project: Project, builds: Sequence[Build], to_demangled: bool) -> Update:

@@ -4,7 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 
 from symtool.model.build import by_architecture
-from symtool.planning.inputs import gathered
+from symtool.planning.inputs import gathered, scanned_builds
 from symtool.project import grouping
 from symtool.project.options import Builds, Options, Path, Paths, Progress
 from symtool.project.project import Project
@@ -69,7 +69,7 @@ def hide(
     on_progress: Progress | None = None,
 ) -> Hiding:
     """For each library, a linker version script that exports only its interface."""
-    project, scanned = Project(Options.of(locals(), require_headers=True)).with_builds(True)
+    project, scanned = scanned_builds(Options.of(locals(), require_headers=True), are_needed=True)
     for build in scanned:
         build.require_exports()
     # The package's own programs and libraries are users too.
@@ -77,6 +77,7 @@ def hide(
     importers = [importer for path in paths for importer, _ in inputs.read_importers(path)]
     scripts = []
     with gathered(Project(dataclasses.replace(project.options, builds=scanned))) as given:
+        given.diagnostics.note(*project.notes)
         users = Users(
             [*given.collector.users.importers, *importers], given.collector.users.libraries
         )

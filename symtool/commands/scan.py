@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from symtool.cxx.demangle import Demangler
+from symtool.evidence.published import Published
 from symtool.model.build import Build, Export, Library, by_architecture
 from symtool.planning.inputs import gathered
 from symtool.project.options import Builds, Options, Path, Paths, Progress, flattened
@@ -13,6 +14,7 @@ from symtool.reconciler.interface.classifier import Classifier
 from symtool.reconciler.interface.classify import Judgement
 from symtool.results import Result
 from symtool.scanner.scanning import ErrorHandler, reraise, scan_all
+from symtool.system.cache import Cache
 from symtool.system.groups import grouped
 from symtool.system.text import encode
 
@@ -50,7 +52,11 @@ def scan(
     on_progress: Callable[[int, int], None] | None = None,
 ) -> list[Build]:
     """Read libraries, package trees, .debs, .changes files and build logs."""
-    return scan_all(flattened(paths), jobs, on_error, on_progress)
+    with Cache() as cache:
+        given = Published(Project(Options(jobs=jobs)), cache).resolved(flattened(paths))
+    files = [item for item in given if isinstance(item, str)]
+    fetched = [item for item in given if isinstance(item, Build)]
+    return [*fetched, *scan_all(files, jobs, on_error, on_progress)]
 
 
 def classify(

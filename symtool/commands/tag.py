@@ -4,9 +4,9 @@ import re
 
 from symtool.linter.syntax import tag_typo
 from symtool.model import architecture
+from symtool.planning.inputs import scanned_builds
 from symtool.planning.selection import Selected, Selection
 from symtool.project.options import Builds, File, Options, Path, Progress, Words, flattened
-from symtool.project.project import Project
 from symtool.reader.entry import ARCH_TAG_VALUES, ARCH_TAGS
 from symtool.reader.lines import Spec, Tag, Tags, format_tags, merge_tags
 from symtool.reconciler.proposals import raising
@@ -33,7 +33,7 @@ def tag(
     on_progress: Progress | None = None,
 ) -> Update:
     """Add a tag to the entries of symbols or, with `remove`, take it off."""
-    selection = Selection(*Project(Options.of(locals())).with_builds(are_needed=False))
+    selection = Selection(*scanned_builds(Options.of(locals()), are_needed=False))
     wanted = _parsed(tag, remove)
     if not remove and (typo := tag_typo(wanted[0])):
         selection.warnings.append(typo)

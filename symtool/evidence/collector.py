@@ -62,6 +62,7 @@ class EvidenceCollector:
         self._builds = builds
         self.apt, self.baselines, self.users = apt, baselines, Users()
         self.predecessors = Predecessors(project, builds, baselines, diagnostics)
+        uses_archive = project.is_for_upload or project.options.is_from_apt
         self.headers = HeaderReader(
             project,
             builds,
@@ -69,7 +70,7 @@ class EvidenceCollector:
             diagnostics,
             cache=cache,
             baseline_directories=project.options.baseline_headers,
-            archive_for=apt().archive if project.is_for_upload else None,
+            archive_for=apt().archive if uses_archive else None,
         )
         self._read_library = functools.cache(files.read_library)
         self._libraries = {

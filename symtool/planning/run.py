@@ -96,7 +96,7 @@ def judged(
         # An edit reports what it did and what it could not do.
         changes = [change for change in changes if change.file or change.fails]
     gaps = (str(gap) for gap in assessment.unchecked if gap.asked)
-    notes = [*remarks.rebuilds(run.comparisons)]
+    notes = [*project.notes, *remarks.rebuilds(run.comparisons)]
     notes += remarks.unverified(run.comparisons, changes, project)
     return changes, [*diagnostics.warnings, *gaps, *proposals.warnings], notes, assessment
 

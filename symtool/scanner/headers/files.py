@@ -66,7 +66,7 @@ def in_packages(builds: Sequence[Build], cache: Cache) -> HeaderFiles:
     names: dict[str, str] = {}
     directories: dict[str, None] = {}
     inside = {
-        tree: [path for path in files_in(f"{tree}/usr") if _may_be_wanted(path, tree)]
+        tree: [path for path in files_in(tree) if _may_be_wanted(path, tree)]
         for tree in (*trees, *from_debs)
     }
     described = [path for paths in inside.values() for path in paths if _is_build_file(path)]

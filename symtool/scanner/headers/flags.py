@@ -59,3 +59,6 @@ def _in_roots(flag: str, roots: Sequence[str], dependencies: Sequence[str]) -> I
         for option, tops in (("-I", roots), ("-isystem", dependencies)):
             directories = (os.path.normpath(top + os.path.normpath(flag[2:])) for top in tops)
             yield from (option + path for path in directories if os.path.isdir(path))
+        # The .pc file of an install prefix names the place where it was meant to be installed.
+        if below := re.search(r"/include(/.*)?$", os.path.normpath(flag[2:])):
+            yield from (f"-I{top}{below[0]}" for top in roots if os.path.isdir(top + below[0]))
