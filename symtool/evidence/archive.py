@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from symtool.evidence.lists import PackageLists
-from symtool.evidence.records import Offer, Records
+from symtool.evidence.records import ListText, Offer, Records
 from symtool.evidence.suites import PackageIndex, Suite
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.names import conventional_development_package
@@ -17,6 +17,9 @@ from symtool.system.groups import grouped
 from symtool.system.text import encode
 
 _BATCH = 20
+# Indexing a suite's lists takes a second, so the archives of one process share the last few.
+_TEXTS: dict[object, ListText] = {}
+_TEXTS_KEPT = 8
 
 
 class Archive:
@@ -158,6 +161,12 @@ class Archive:
             os.utime(os.path.dirname(path))
         return offer.sha256 in ("", file_digest(path))
 
+    def index_now(self) -> None:
+        """Index the lists before processes are forked, so that they need not each do it."""
+        for indexes in (self._in_suite, self.indexes):
+            text = self._text(indexes)
+            _ = text.places, text.sources, text.provided
+
     @cached_property
     def digests(self) -> dict[str, str]:
         """The checksum of each of apt's package lists, by its path."""
@@ -167,7 +176,8 @@ class Archive:
     def _suite(self) -> Records:
         if not self.has_suite:
             # apt's preferences have a say in this, so it is not kept.
-            return Records(lambda: [self._lists.apt("apt-cache", "dumpavail")], self.arch, Memo({}))
+            text = ListText(lambda: [self._lists.apt("apt-cache", "dumpavail")])
+            return Records(text, self.arch, Memo({}))
         return self._records(self._in_suite)
 
     @cached_property
@@ -178,4 +188,12 @@ class Archive:
 
     def _records(self, indexes: Sequence[PackageIndex]) -> Records:
         memo = self._cache.memo("records", self.arch, [self.digests[i.filename] for i in indexes])
-        return Records(lambda: map(self._lists.read, indexes), self.arch, memo)
+        return Records(self._text(indexes), self.arch, memo)
+
+    def _text(self, indexes: Sequence[PackageIndex]) -> ListText:
+        files = tuple((index.filename, self.digests[index.filename]) for index in indexes)
+        text = _TEXTS.pop(files, None) or ListText(lambda: map(self._lists.read, indexes))
+        _TEXTS[files] = text
+        for stale in list(_TEXTS)[:-_TEXTS_KEPT]:
+            _TEXTS.pop(stale, None)
+        return text

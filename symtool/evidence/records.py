@@ -39,36 +39,13 @@ class Offer(NamedTuple):
         return f"{self.package} {self.version}"
 
 
-class Records:
-    def __init__(self, read: Callable[[], Iterable[bytes]], arch: str, memo: Memo) -> None:
-        """`read` gives the files' texts, which are needed only for what the `memo` lacks."""
+class ListText:
+    """The text of some Packages files, and where each name is in it. It is read on first use."""
+
+    def __init__(self, read: Callable[[], Iterable[bytes]]) -> None:
         self._read = read
-        self._arch = arch
-        self._memo = memo
 
-    def named(self, package: str) -> list[Offer]:
-        """The newest first."""
-        return self._memo.get(("named", package), lambda: self._parsed(package))
-
-    def mentioning(self, text: str) -> list[str]:
-        return self._names(("mentioning", text), lambda: self._mentions(text))
-
-    def providing(self, virtual: str) -> list[str]:
-        return self._names(("providing", virtual), lambda: self._provided.get(virtual, ()))
-
-    def built_from(self, source: str) -> list[str]:
-        """Without the package that has the source's name, whose record does not give it."""
-        return self._names(("built from", source), lambda: self._sources.get(encode(source), ()))
-
-    def _names(self, question: Hashable, places: Callable[[], Iterable[int]]) -> list[str]:
-        return self._memo.get(question, lambda: sorted(set(map(self._name_at, places()))))
-
-    def _parsed(self, package: str) -> list[Offer]:
-        offers = _offers(b"\n\n".join(map(self._record, self._places.get(encode(package), ()))))
-        fitting = (offer for offer in offers if offer.architecture in (self._arch, "all"))
-        return sorted(set(fitting), key=lambda o: (version.order(o.version), o), reverse=True)
-
-    def _mentions(self, text: str) -> list[int]:
+    def mentions(self, text: str) -> list[int]:
         return [mention.start() for mention in re.finditer(re.escape(encode(text)), self._text)]
 
     @cached_property
@@ -76,11 +53,11 @@ class Records:
         return b"\n\n".join([b"", *self._read(), b""])
 
     @cached_property
-    def _places(self) -> Mapping[bytes, list[int]]:
+    def places(self) -> Mapping[bytes, list[int]]:
         return self._places_of(_NAME)
 
     @cached_property
-    def _provided(self) -> Mapping[str, list[int]]:
+    def provided(self) -> Mapping[str, list[int]]:
         places = defaultdict(list)
         for field in _PROVIDES.finditer(self._text):
             for virtual in _VIRTUAL.findall(decode(field[1])):
@@ -88,7 +65,7 @@ class Records:
         return places
 
     @cached_property
-    def _sources(self) -> Mapping[bytes, list[int]]:
+    def sources(self) -> Mapping[bytes, list[int]]:
         return self._places_of(_SOURCE)
 
     def _places_of(self, field: re.Pattern[bytes]) -> Mapping[bytes, list[int]]:
@@ -98,12 +75,45 @@ class Records:
             places[match[1]].append(match.end())
         return places
 
-    def _record(self, place: int) -> bytes:
+    def record(self, place: int) -> bytes:
         return self._text[self._text.rfind(b"\n\n", 0, place) : self._text.find(b"\n\n", place)]
 
-    def _name_at(self, place: int) -> str:
-        name = _NAME.search(self._record(place))
+    def name_at(self, place: int) -> str:
+        name = _NAME.search(self.record(place))
         return decode(name[1]) if name else ""
+
+
+class Records:
+    def __init__(self, text: ListText, arch: str, memo: Memo) -> None:
+        """The `text` is needed only for what the `memo` lacks."""
+        self._text = text
+        self._arch = arch
+        self._memo = memo
+
+    def named(self, package: str) -> list[Offer]:
+        """The newest first."""
+        return self._memo.get(("named", package), lambda: self._parsed(package))
+
+    def mentioning(self, text: str) -> list[str]:
+        return self._names(("mentioning", text), lambda: self._text.mentions(text))
+
+    def providing(self, virtual: str) -> list[str]:
+        return self._names(("providing", virtual), lambda: self._text.provided.get(virtual, ()))
+
+    def built_from(self, source: str) -> list[str]:
+        """Without the package that has the source's name, whose record does not give it."""
+        return self._names(
+            ("built from", source), lambda: self._text.sources.get(encode(source), ())
+        )
+
+    def _names(self, question: Hashable, places: Callable[[], Iterable[int]]) -> list[str]:
+        return self._memo.get(question, lambda: sorted(set(map(self._text.name_at, places()))))
+
+    def _parsed(self, package: str) -> list[Offer]:
+        places = self._text.places.get(encode(package), ())
+        offers = _offers(b"\n\n".join(map(self._text.record, places)))
+        fitting = (offer for offer in offers if offer.architecture in (self._arch, "all"))
+        return sorted(set(fitting), key=lambda o: (version.order(o.version), o), reverse=True)
 
 
 def _offers(records: bytes) -> list[Offer]:
