@@ -134,7 +134,11 @@ def diff(**asked: Any) -> int:
     metavar="ARCH",
     help="The architecture whose packages are compared. Default: this machine's.",
 )
-@options.flag("--predict", help="Also work out the other architectures from the headers.")
+@click.option(
+    "--predict/--no-predict",
+    default=True,
+    help="Work out the other architectures from the headers. This is the default.",
+)
 @click.option(
     "--timeout",
     type=int,

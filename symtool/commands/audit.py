@@ -12,9 +12,10 @@ from functools import partial
 from typing import cast, get_args
 
 from symtool.evidence import differing
+from symtool.evidence.archive import Archive
 from symtool.evidence.differing import SourceUpdate
 from symtool.evidence.published import Published
-from symtool.model.diagnostics import Unchecked
+from symtool.model.diagnostics import Diagnostics, Unchecked
 from symtool.model.names import checked_suite
 from symtool.model.upload import Assessment, UploadVerdict
 from symtool.planning import packages, run
@@ -81,7 +82,7 @@ def audit(
     maintainer: str = "",
     shard: str = "1/1",
     architecture: str | None = None,
-    predict: bool = False,
+    predict: bool = True,
     timeout: int = limits.AUDIT_SECONDS,
     jobs: int = 1,
     on_progress: Progress | None = None,
@@ -97,6 +98,10 @@ def audit(
         published = Published(Project(options), cache)
         differences = differing.between(published, old_suite, new_suite, flattened(sources))
         archive = published.archive(new_suite)
+        if differences[1:]:
+            whole_suite = Archive(archive.arch, old_suite, cache, None, Diagnostics())
+            for each in (archive, published.archive(old_suite), whole_suite):
+                each.index_now()
         run_key = "audit", old_suite, archive.arch, predict, archive.digests
     chosen = [
         update
