@@ -81,7 +81,7 @@ def main(folder: Path) -> None:
     files = {
         "symtool.1": page(
             "symtool",
-            "check and update the symbols files of library packages",
+            "check library uploads for ABI breaks, and keep their symbols files",
             "COMMAND [OPTION...] [BUILD...]",
             commands(),
             "symtool-gensymbols(1), dh_symtool(1), deb-src-symbols(5)",

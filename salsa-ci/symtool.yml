@@ -18,9 +18,11 @@ symtool:
       apt-get update --quiet
       install_packages abigail-tools binutils clang distro-info-data pkgconf zstd
       # The other architectures are worked out with their own C and C++ headers.
+      # A cross package for this machine's architecture would hide the native ones from clang.
       gcc=$(ls /usr/include/c++ | sort --numeric-sort | tail -n 1)
-      architectures='amd64|arm64|armel|armhf|i386|loong64|mips64el|mipsel|ppc64el|riscv64|s390x'
-      install_packages "^libstdc\+\+-$gcc-dev-($architectures)-cross\$"
+      others=$(printf '%s\n' amd64 arm64 armel armhf i386 loong64 mips64el mipsel ppc64el riscv64 s390x |
+        grep --invert-match --line-regexp "$(dpkg --print-architecture)" | paste -s -d '|')
+      install_packages "^libstdc\+\+-$gcc-dev-($others)-cross\$"
       if [ -n "${SALSA_CI_SYMTOOL_SOURCE-}" ]; then
         install_packages ca-certificates git python3-venv
         python3 -m venv /opt/symtool

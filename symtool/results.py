@@ -1,4 +1,4 @@
-"""The results that every front shows: what differs, and the edited files."""
+"""The results that the API gives and the commands print: what differs, and the edited files."""
 
 from collections.abc import Iterable, Sequence
 from typing import get_args
@@ -30,7 +30,7 @@ class Result:
 
     @property
     def changes(self) -> Sequence[Change]:
-        """By package and library, what matters most first."""
+        """They are sorted by package and library, and then by importance."""
         return list(self._changes)
 
     @property
@@ -70,7 +70,7 @@ class Result:
 
     @property
     def for_upload(self) -> bool:
-        """Whether the option or the setting was in force, so that only "safe" is `ok`."""
+        """Whether --for-upload or its setting was in force. If so, only "safe" is `ok`."""
         return self._assessment.for_upload
 
     @property
@@ -80,7 +80,7 @@ class Result:
 
     @property
     def ok(self) -> bool:
-        """False where the command does not exit with 0."""
+        """Whether the command would exit with 0."""
         return not self._assessment.status
 
 
@@ -107,7 +107,7 @@ class Update(Result):
         return self._plan.patch()
 
     def save(self) -> None:
-        """Replace every file, or, on an error, none."""
+        """Replace all the files. If there is an error, none is replaced."""
         self._plan.save()
 
 

@@ -45,6 +45,14 @@ class Archive:
         write(tree.path / "DEBIAN/control", read(tree.path / "DEBIAN/control") + lines)
         return tree
 
+    def source(self, name, version, header, code, **fields):
+        """The trees of libNAME1 and libNAME-dev, which the source package NAME builds."""
+        fields["Source"] = name
+        development = self.package(f"lib{name}-dev", version, Depends=f"lib{name}1", **fields)
+        write(development.path / f"usr/include/{name}.h", header)
+        library = self.shop.library(f"{header}\n{code}", f"lib{name}.so.1", flags=("-s",))
+        return self.package(f"lib{name}1", version, library, **fields), development
+
     def user(self, name, version, body, release):
         library, development = release
         code = f'#include "demo.h"\nint main(void) {{ {body} }}\n'

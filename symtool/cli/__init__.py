@@ -10,14 +10,18 @@ from symtool.system.errors import SymtoolError
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, message="symtool %(version)s")
 def symtool() -> None:
-    """Check and update the symbols files of Debian library packages.
+    """Tell whether a library upload breaks other programs, and keep its symbols file.
 
-    A BUILD is a shared library, a package tree, a .deb, a .changes file or a build log ('-' reads
-    a log from standard input), in any mix of packages and architectures. With none, the builds
-    are the debian/PACKAGE trees of the source package in the current directory.
+    After a build, start with 'symtool check --for-upload' in the source package.
 
-    Exit status: 0 if nothing needs the maintainer; 1 for a loss, an incompatible change, a lint
-    error or a change left unapplied; 2 for bad usage or input, when nothing is written.
+    A BUILD is a shared library, a package tree, a .deb, a .changes file, a build log ('-' for
+    standard input), or a release from apt: apt:NAME=VERSION or apt:NAME/SUITE. You can mix packages
+    and architectures. If you name none, symtool takes the debian/PACKAGE trees, or else the
+    .changes file or log that sbuild, pbuilder or gbp has left for the changelog's version.
+
+    The exit status is 0 if nothing needs your attention. It is 1 for a break, a finding to review,
+    a lint error or a change that was not applied. It is 2 for bad usage or input, and then nothing
+    has been written.
     """
 
 

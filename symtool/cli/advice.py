@@ -1,4 +1,4 @@
-"""The next command, with the builds and options of this one."""
+"""Suggests the next command, with the builds and options of this one."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -11,14 +11,14 @@ from symtool.cli import running
 from symtool.evidence.published import PREFIX
 from symtool.report import advice
 
-# They say what to print, and not what to do.
+# These options change only what is printed, so a suggested command leaves them out.
 _OUTPUT = ("style", "expand", "verbose", "as_patch", "strict")
 
 
 def next_steps(
     result: symtool.Result, apply: Callable[..., symtool.Update], is_done: bool
 ) -> list[str]:
-    """`apply` tries this command's edit again, with more flags. `is_done`: the edit was made."""
+    """`apply` tries this command's edit with more flags. `is_done` says that the edit was made."""
     context = click.get_current_context()
     editing = "history" if context.command.name == "history" else "update"
 

@@ -31,11 +31,18 @@ _UPDATE_FLAGS = (
 @options.evidence
 @options.headers
 @options.prediction
-@options.flag("--strict", help="Also fail on additions, bumps and types that were not compared.")
+@options.flag(
+    "--strict",
+    help="Also fail on new symbols, versions to raise, and types that were not compared.",
+)
 @options.report
 @options.report_formats
 def check(**asked: Any) -> int:
-    """Report what differs between the symbols file and the builds."""
+    """Report what has changed in a build, and give a verdict.
+
+    It compares the builds with their symbols files. With --for-upload or --baseline, it also
+    compares their symbols and types with those of the previous release. It changes no file.
+    """
     display, errors = Display.taken_from(asked), list[symtool.SymtoolError]()
     try:
         result: symtool.Result = running.call(symtool.reconcile, on_error=errors.append, **asked)
@@ -71,15 +78,21 @@ def check(**asked: Any) -> int:
 @options.prediction
 @options.removals
 @options.marking
-@options.flag("--mark-existing", help="Let the marking flags tag listed entries too.")
+@options.flag(
+    "--mark-existing",
+    help="Apply --mark-optional and --mark-private to the symbols already in the file too.",
+)
 @options.patch
 @options.report
 @options.formats()
 def update(**asked: Any) -> int:
-    """Bring the symbols file up to the builds, changing only the lines it must."""
+    """Edit the symbols file to match the builds.
+
+    It changes only the lines that it must. A lost symbol stays unless you give --accept-removals.
+    """
     display = Display.taken_from(asked)
     flags = {name: asked.pop(name) for name in _UPDATE_FLAGS}
-    # It spares `apply` a second comparison.
+    # Reading the headers now saves `apply` from comparing the builds again.
     is_needed = bool(flags["mark_private"] or flags["mark_existing"])
     result = running.call(symtool.reconcile, require_headers=is_needed, **asked)
 
@@ -175,9 +188,10 @@ def audit(**asked: Any) -> int:
 @options.report
 @options.formats()
 def accept(words: Sequence[str], **asked: Any) -> int:
-    """Record findings in debian/symtool.toml, so that they no longer fail.
+    """Record that findings are intended, so that they pass.
 
-    Give the builds and options with which check showed them.
+    The record goes into debian/symtool.toml. Each ID is from the report of 'symtool check'. Give
+    the same builds and options as you did there.
     """
     display = Display.taken_from(asked)
     builds = [
@@ -198,9 +212,10 @@ def accept(words: Sequence[str], **asked: Any) -> int:
 @options.prediction
 @options.formats()
 def witness(style: str, **asked: Any) -> int:
-    """Print a program that works with the previous release, and not with this one.
+    """Print a short program that shows a break.
 
-    Give the builds and options with which check showed the finding.
+    The program works with the previous release, and not with this one. The ID is from the report
+    of 'symtool check'. Give the same builds and options as you did there.
     """
     program = running.call(symtool.witness, **asked)
     process.write(machine.as_json(witness=program) if style == "json" else program)

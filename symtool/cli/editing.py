@@ -1,4 +1,4 @@
-"""init, bump, tag, history, convert and transition."""
+"""The commands init, bump, tag, history, convert and transition."""
 
 from typing import Any
 
@@ -15,7 +15,11 @@ from symtool.cli.output import Display
 @options.for_upload
 @options.suite
 @options.flag("--c++", "--demangle", "demangled", help="Write C++ symbols as (c++) lines.")
-@click.option("--dev-package", metavar="NAME", help="Default: the -dev package in debian/control.")
+@click.option(
+    "--dev-package",
+    metavar="NAME",
+    help="The package for Build-Depends-Package. Default: the -dev package in debian/control.",
+)
 @options.headers
 @options.prediction
 @options.marking
@@ -23,7 +27,10 @@ from symtool.cli.output import Display
 @options.report
 @options.formats()
 def init(**asked: Any) -> int:
-    """Write a first symbols file for each library package. Never overwrites one."""
+    """Write a first symbols file for each library package.
+
+    It never overwrites a file.
+    """
     display = Display.taken_from(asked)
     return output.conclude(running.call(symtool.init, **asked), display)
 
@@ -37,7 +44,7 @@ def init(**asked: Any) -> int:
 def bump(**asked: Any) -> int:
     """Raise the minimum version of symbols whose behaviour changed.
 
-    A SYMBOL is mangled, demangled or a glob; its @Base may be left off.
+    A SYMBOL is a mangled name, a demangled name or a glob. You can leave out its @Base.
     """
     display = Display.taken_from(asked)
     return output.conclude(running.call(symtool.bump, **asked), display)
@@ -46,7 +53,7 @@ def bump(**asked: Any) -> int:
 @click.command()
 @click.argument("tag")
 @options.symbols
-@options.flag("--remove", help="Take the tag off.")
+@options.flag("--remove", help="Remove the tag instead.")
 @options.file
 @options.package
 @options.architecture
@@ -54,9 +61,10 @@ def bump(**asked: Any) -> int:
 @options.report
 @options.formats()
 def tag(**asked: Any) -> int:
-    """Add a tag to entries, or take it off.
+    """Add a tag to symbols, or remove it.
 
-    A TAG is such as optional, optional=private or arch=amd64. A SYMBOL is as for bump.
+    Examples of a TAG are optional, optional=private and arch=amd64. A SYMBOL is a mangled name, a
+    demangled name or a glob.
     """
     display = Display.taken_from(asked)
     return output.conclude(running.call(symtool.tag, **asked), display)
@@ -71,9 +79,10 @@ def tag(**asked: Any) -> int:
 @options.report
 @options.formats()
 def history(**asked: Any) -> int:
-    """Set each minimum version from a series of past releases, in any order.
+    """Work out the minimum versions from past releases.
 
-    This may lower versions, including those raised on purpose: read --diff first.
+    Name the releases in any order. This may lower versions, even those that were raised on
+    purpose, so look at the output of --diff first.
     """
     display = Display.taken_from(asked)
 
@@ -85,13 +94,18 @@ def history(**asked: Any) -> int:
 
 @click.command()
 @options.builds
-@click.option("--to", required=True, type=click.Choice(["c++", "mangled"]), help="The spelling.")
+@click.option(
+    "--to", required=True, type=click.Choice(["c++", "mangled"]), help="The form to write."
+)
 @options.file_and_identity
 @options.patch
 @options.report
 @options.formats()
 def convert(**asked: Any) -> int:
-    """Respell C++ entries without changing what the package ships."""
+    """Rewrite C++ symbols as demangled or as mangled names.
+
+    The symbols file that the package ships stays the same.
+    """
     display = Display.taken_from(asked)
     return output.conclude(running.call(symtool.convert, **asked), display)
 
@@ -101,7 +115,9 @@ def convert(**asked: Any) -> int:
 @options.file_and_identity
 @options.for_upload
 @options.suite
-@options.flag("--keep-versions", help="Keep minimum versions instead of starting them again.")
+@options.flag(
+    "--keep-versions", help="Keep the minimum versions, instead of resetting them to this version."
+)
 @options.headers
 @options.prediction
 @options.marking
@@ -109,7 +125,7 @@ def convert(**asked: Any) -> int:
 @options.report
 @options.formats()
 def transition(**asked: Any) -> int:
-    """Carry a symbols file over a change of SONAME or package name."""
+    """Adapt a symbols file to a new SONAME or package name."""
     display = Display.taken_from(asked)
 
     def update(**flags: bool) -> symtool.Update:
@@ -125,7 +141,7 @@ def transition(**asked: Any) -> int:
         )
         return running.call(symtool.reconcile, **{n: asked[n] for n in names}).apply(**flags)
 
-    # What is left can be worked out only from the saved files, under their new names.
+    # The next step can be worked out only once the files are saved under their new names.
     follow_up = None if display.as_patch or asked["file"] else update
     result = running.call(symtool.transition, **asked)
     return output.conclude(result, display, follow_up)

@@ -1,4 +1,4 @@
-"""scan, explain and lint."""
+"""The commands scan, explain, lint, hide and rules."""
 
 import sys
 from collections.abc import Sequence
@@ -20,7 +20,10 @@ from symtool.system.text import printable
 @options.headers
 @options.formats()
 def scan(demangle: bool, style: str, **asked: Any) -> int:
-    """List the exports of libraries, with their type, binding and size."""
+    """List the symbols that libraries export.
+
+    It shows the type, binding and size of each, and whether it is part of the interface.
+    """
     result = running.call(symtool.classify, **asked)
     output.warn(result.warnings)
     if not any(one.libraries for one in result.listings):
@@ -42,7 +45,11 @@ def scan(demangle: bool, style: str, **asked: Any) -> int:
 @options.headers
 @options.formats()
 def explain(style: str, **asked: Any) -> int:
-    """Show the line that covers a symbol, its dependency and the evidence."""
+    """Show all that is known about one symbol.
+
+    That is its line in the symbols file, the dependency that a program gets by using it, and what
+    the builds and headers say of it.
+    """
     result = running.call(symtool.explain, **asked)
     explanations = result.symbols
     output.warn(result.warnings)
@@ -60,7 +67,7 @@ def explain(style: str, **asked: Any) -> int:
 @click.option("-f", "--file", "named", multiple=True, type=options.PATH, help="The same as FILE.")
 @click.option("--select", multiple=True, metavar="CHECK,...", help="Run only these checks.")
 @click.option("--ignore", multiple=True, metavar="CHECK,...", help="Skip these checks.")
-@options.flag("--fix", help="Apply safe fixes.")
+@options.flag("--fix", help="Make the fixes that need no decision.")
 @options.flag("--list", "list_checks", help="List the checks.")
 @options.formats("github", "junit")
 def lint(
@@ -72,7 +79,10 @@ def lint(
     list_checks: bool,
     style: str,
 ) -> int:
-    """Check symbols files without building. Default: all of those in debian/."""
+    """Look for mistakes in symbols files, without a build.
+
+    If you name no FILE, it checks all of those in debian/.
+    """
     from symtool.linter.run import CHECKS
 
     if list_checks:
@@ -106,12 +116,14 @@ def _show_findings(
 @click.command()
 @options.builds
 @options.package
-@click.option("--soname", metavar="NAME", help="The library, where there are several.")
+@click.option(
+    "--soname", metavar="NAME", help="The library to write the script for, if there are several."
+)
 @options.used_by
 @options.headers
 @options.formats()
 def hide(style: str, **asked: Any) -> int:
-    """Print a linker version script that exports only the interface."""
+    """Print a linker version script that hides internal symbols."""
     result = running.call(symtool.hide, **asked)
     output.warn(result.warnings)
     if style == "json":
@@ -128,7 +140,7 @@ def hide(style: str, **asked: Any) -> int:
 @click.argument("name", required=False)
 @options.formats()
 def rules(name: str | None, style: str) -> int:
-    """List the rules that findings are named after, or explain one."""
+    """List the rules that name the findings, or explain one."""
     chosen = symtool.rules(name)
     if style == "json":
         process.write(machine.as_json(rules=chosen))
@@ -140,7 +152,7 @@ def rules(name: str | None, style: str) -> int:
 @click.command("dh-advice", hidden=True)
 @click.argument("words", nargs=-1)
 def dh_advice(words: Sequence[str]) -> int:
-    """Private to dh_symtool, which passes each package and its tree."""
+    """Only dh_symtool calls this. It passes the name and the tree of each package."""
     from symtool.debhelper.advice import before_makeshlibs
 
     process.write(before_makeshlibs(zip(words[::2], words[1::2], strict=False)))

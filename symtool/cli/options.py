@@ -1,4 +1,4 @@
-"""Options that several commands share. Each is named as the API's argument is."""
+"""Options that several commands share. Each has the name of the API's argument."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-# symtool checks paths itself, so that every failure reads alike.
+# symtool checks paths itself, so that all errors about them have one form.
 PATH = click.Path(readable=False)
 
 
@@ -20,7 +20,7 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[_Function], _Funct
 
 
 def _or_default(context: click.Context, parameter: click.Parameter, paths: Any) -> Any:
-    """To the API, None means the source package's trees."""
+    """The API takes None to mean that the user has named no build."""
     return paths or None
 
 
@@ -35,7 +35,9 @@ def _setting(name: str, help: str) -> Callable[[_Function], _Function]:
 
 def formats(*extra: str) -> Callable[[_Function], _Function]:
     choices = click.Choice(["text", "json", *extra])
-    return click.option("--format", "style", type=choices, default="text", help="Output format.")
+    return click.option(
+        "--format", "style", type=choices, default="text", help="The format of the output."
+    )
 
 
 report_formats = formats("markdown", "github", "junit")
@@ -51,7 +53,7 @@ symbols = _together(
         type=PATH,
         metavar="BUILD",
         callback=_or_default,
-        help="A build that shows the symbols behind patterns. Default: the trees in debian/.",
+        help="A build, to find the symbols that patterns match. Default: the trees in debian/.",
     ),
 )
 file = click.option(
@@ -59,11 +61,15 @@ file = click.option(
     "--file",
     type=PATH,
     metavar="FILE",
-    help="The symbols file. Default: the package's, in debian/ or else in the build.",
+    help="The symbols file. Default: the one in debian/, or else the one that the build ships.",
 )
-package = click.option("-p", "--package", metavar="NAME", help="The binary package.")
+package = click.option("-p", "--package", metavar="NAME", help="The binary package to work on.")
 architecture = click.option(
-    "-a", "--arch", "architecture", metavar="ARCH", help="Default: from the build."
+    "-a",
+    "--arch",
+    "architecture",
+    metavar="ARCH",
+    help="The architecture. Default: that of the build.",
 )
 identity = _together(
     package,
@@ -72,7 +78,7 @@ identity = _together(
         "--package-version",
         "version",
         metavar="VERSION",
-        help="Default: from the build, else debian/changelog.",
+        help="The package's version. Default: that of the build, or else of debian/changelog.",
     ),
     architecture,
     click.option(
@@ -86,18 +92,21 @@ used_by = click.option(
     "--used-by",
     multiple=True,
     type=PATH,
-    help="A program, library, tree or .deb that links against the library. Repeatable.",
+    help="A reverse dependency, as a program, library, tree or .deb. Repeatable.",
 )
 suite = click.option(
-    "--suite", metavar="NAME", help="The suite that apt is asked for. Default: the changelog's."
+    "--suite",
+    metavar="NAME",
+    help="The suite that the upload is for. Default: that of the .changes file or changelog.",
 )
 for_upload = _setting(
-    "for-upload", "Set the builds against the archive, on every architecture, and give a verdict."
+    "for-upload",
+    "Compare with the release in the archive, on every architecture. Only 'safe' passes.",
 )
 users = _together(
     suite,
     used_by,
-    flag("--users-from-apt", help="Use the reverse dependencies that apt offers."),
+    flag("--users-from-apt", help="Fetch the reverse dependencies with apt."),
 )
 baseline_headers = click.option(
     "--baseline-headers",
@@ -112,9 +121,9 @@ evidence = _together(
         multiple=True,
         type=PATH,
         metavar="BUILD",
-        help="The previous release. Repeat it for more architectures, or its -dbgsym and -dev.",
+        help="The previous release. Repeat it to add architectures, or -dev and -dbgsym packages.",
     ),
-    flag("--baseline-from-apt", help="Use the release that apt offers."),
+    flag("--baseline-from-apt", help="Fetch the previous release with apt."),
     baseline_headers,
     users,
 )
@@ -130,33 +139,37 @@ headers = _together(
         "--cflags",
         default="",
         metavar="FLAGS",
-        help="What the headers need beyond what symtool finds.",
+        help="Compiler flags that the headers need, beyond those that symtool finds.",
     ),
 )
 prediction = _together(
-    _setting("predict", "Work out the architectures that were not built, from the headers."),
+    _setting("predict", "Use the headers to work out the architectures that were not built."),
     click.option(
         "--target",
         "targets",
         multiple=True,
         metavar="ARCH",
-        help="An architecture to predict. Repeatable. Default: the released ones.",
+        help="An architecture to predict. Repeatable. Default: those that the suite releases.",
     ),
 )
 report = _together(
-    flag("--all", "expand", help="List every finding and symbol instead of folding them."),
+    flag("--all", "expand", help="List every finding and symbol, however long the report gets."),
     flag("--verbose", help="Show the notes on what was read and fetched."),
 )
-patch = flag("--diff", "as_patch", help="Print a patch instead of writing.")
+patch = flag("--diff", "as_patch", help="Print a patch, and change no file.")
 mark_optional = _setting(
-    "mark-optional", "Tag inline and incidental symbols, new or lost, optional."
+    "mark-optional",
+    "Tag new or lost symbols as optional if they are inline code or compiler output.",
 )
 marking = _together(
     mark_optional,
-    _setting("mark-private", "Tag exports that no public header declares (optional=private)."),
-    flag("--subst", help="Write pkg-kde-tools' (subst) placeholders for twins."),
+    _setting("mark-private", "Tag symbols as optional=private if no public header declares them."),
+    flag(
+        "--subst",
+        help="Write one (subst) line of pkg-kde-tools for a name that differs by architecture.",
+    ),
 )
 removals = _together(
-    flag("--accept-removals", help="Turn lost entries into #MISSING: lines."),
-    flag("--prune", help="With --accept-removals, delete them instead."),
+    flag("--accept-removals", help="Record lost symbols as #MISSING: lines."),
+    flag("--prune", help="With --accept-removals, delete their lines instead."),
 )

@@ -49,7 +49,7 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def warnings(result: symtool.Result) -> list[str]:
-    """Without what was not compared, which the report says itself."""
+    """Leaves out those about what was not compared, since the report lists that itself."""
     gaps = set(map(str, result.unchecked))
     return [warning for warning in result.warnings if warning not in gaps]
 
@@ -72,7 +72,7 @@ def _coloured(words: str, style: str) -> str:
 
 
 def show(lines: Iterable[str]) -> None:
-    """`lines` are escaped already."""
+    """Prints lines in which users' text has already been escaped."""
     process.write("".join(f"{line}\n" for line in lines), is_escaped=True)
 
 
@@ -92,7 +92,7 @@ def written_lines(update: symtool.Update) -> list[str]:
 
 
 def save(update: symtool.Update, show_result: Callable[[], None]) -> int:
-    """Status 2 says that nothing was written, so nothing that fails after the save gives it."""
+    """Exit status 2 promises that nothing was written, so a failure after the save gives 1."""
     update.save()
     try:
         show_result()
@@ -107,7 +107,10 @@ def save(update: symtool.Update, show_result: Callable[[], None]) -> int:
 def conclude(
     update: symtool.Update, display: Display, apply: Callable[..., symtool.Update] | None = None
 ) -> int:
-    """Save an update, or print it as a patch, and say what it did. `apply` makes it anew."""
+    """Save an update, or print it as a patch, and say what it did.
+
+    `apply` works the update out again with more flags, to find the next step.
+    """
     taken, report = warn_briefly(update, display), display.report
     patch = update.diff() if display.as_patch else None
 

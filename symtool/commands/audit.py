@@ -169,7 +169,8 @@ def _check(options: Options, update: SourceUpdate) -> Result | None:
         with gathered(Project(sides)) as inputs:
             result = run.result(compared := packages.compared(inputs, may_be_empty=True))
     is_public = any(map(grouping.has_public_library, (*inputs.builds, *inputs.baselines)))
-    return result if is_public or compared.comparisons or result.changes else None
+    has_content = compared.comparisons or result.changes or result.unchecked
+    return result if is_public or has_content else None
 
 
 def _failed(update: SourceUpdate, error: SymtoolError) -> Result:

@@ -1,4 +1,4 @@
-"""check and update: symbols files set against builds, and the update that follows from that."""
+"""check and update: compare symbols files with builds, and work out the edits that follow."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from symtool.scanner.scanning import ErrorHandler, reraise
 
 
 class Reconciliation(Result):
-    """Symbols files set against builds."""
+    """The result of comparing symbols files with builds."""
 
     def __init__(self, result: Result, options: Options, compared: run.Run | None) -> None:
         """Without `compared`, `apply` compares the builds again."""
@@ -28,7 +28,7 @@ class Reconciliation(Result):
         mark_private: bool | None = None,
         mark_existing: bool = False,
     ) -> Update:
-        """Work out the edits. The flags are those of `symtool update`; None asks the settings."""
+        """Work out the edits, with the flags of `symtool update`. For None, the settings decide."""
         options, compared = self._options.updated(locals()), self._compared
         again, is_marking = options, bool(mark_private or mark_existing)
         if compared:
@@ -74,7 +74,7 @@ def reconcile(
     jobs: int = 1,
     on_progress: Progress | None = None,
 ) -> Reconciliation:
-    """Set builds against `file` or, given None, against each package's own."""
+    """Compare builds with `file`. If that is None, each package's own symbols file is used."""
     options = Options.of(locals())
     if debs := batch.separate_debs(options):
         return Reconciliation(batch.compare(options, debs), options, None)

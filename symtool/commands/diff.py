@@ -86,7 +86,8 @@ def _sides(
             news.append(build)
         else:
             unplaced.append(build)
-    # Where versions do not tell, two follow the order of the builds. One alone may be the newer.
+    # If versions do not tell, the first half goes with the old release, provided that both halves
+    # have the same names. Otherwise all go with the new one.
     half = len(unplaced) // 2 if len(unplaced) % 2 == 0 else 0
     names = [build.package for build in unplaced]
     half = half if sorted(names[:half]) == sorted(names[half:]) else 0
@@ -102,7 +103,7 @@ def _likeness(one: Build, other: Build) -> tuple[bool, bool]:
 
 def _compare(inputs: Inputs, before: Build, after: Build) -> Comparison:
     replaced = _replaced_sonames(before, after)
-    # Under its new SONAME, the old library shows what the change was needed for.
+    # The old library takes the new SONAME, so that the report shows why that had to change.
     renamed = (
         lib._replace(soname=replaced.get(lib.soname, lib.soname)) for lib in before.libraries
     )
@@ -116,7 +117,7 @@ def _compare(inputs: Inputs, before: Build, after: Build) -> Comparison:
 
 
 def _names_only(build: Build) -> Build:
-    """Another architecture's sizes say nothing of this one's."""
+    """Drops the symbols' types, so that sizes are not compared between architectures."""
     libraries = (
         lib._replace(exports={s: e._replace(type="NOTYPE") for s, e in lib.exports.items()})
         for lib in build.libraries

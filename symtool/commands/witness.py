@@ -31,7 +31,7 @@ def witness(
     jobs: int = 1,
     on_progress: Progress | None = None,
 ) -> str:
-    """A finding's witness, as C or C++. The keywords are those with which `reconcile` showed it."""
+    """Give a finding's witness as C or C++. Pass the keywords with which `reconcile` found it."""
     changes = reconciled(Project(Options.of(locals()))).changes
     programs = [change.witness for change in changes if change.id == id]
     programs += [cause.witness for change in changes for cause in change.causes if cause.id == id]

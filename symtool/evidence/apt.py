@@ -52,7 +52,7 @@ class Apt:
         return list(dict.fromkeys(paths))
 
     def earlier_releases(self, build: Build) -> list[str]:
-        """The package as every suite has it, up to this version."""
+        """Downloads the package's earlier versions, from every suite."""
         archive = self.archive(build.architecture)
         offers = {offer.version: offer for offer in archive.versions(build.package)}.values()
         return archive.download(
@@ -60,7 +60,7 @@ class Apt:
         )
 
     def ports(self, baseline: Build, arches: Sequence[str]) -> list[str]:
-        """The same release on other architectures, where apt has it."""
+        """Downloads the same release for the other architectures on which apt has it."""
         paths, upstream = [], version.without_revision(baseline.version)
         for arch in arches:
             try:
@@ -86,7 +86,7 @@ class Apt:
         return archive
 
     def _follow(self, distribution: str) -> None:
-        """Before an upload, the archive's own word on its rules beats the suite's name."""
+        """Before an upload, the Release file decides the distribution, not the suite's name."""
         if self._project.is_for_upload and distribution != UNKNOWN:
             self._project.source.distribution = distribution
 
@@ -94,7 +94,7 @@ class Apt:
         return self._read_all(archive, [offer])[offer]
 
     def _read_all(self, archive: Archive, offers: Sequence[Offer]) -> dict[Offer, Build]:
-        """In one download, and on all cores."""
+        """Downloads the packages together, and reads them on all cores."""
         new = [offer for offer in dict.fromkeys(offers) if offer not in self._builds]
         builds = fetched.builds(archive.download(new), self._project.options, self._cache)
         self._builds.update(zip(new, builds, strict=True))
@@ -108,7 +108,7 @@ class Apt:
         packages = grouping.by_package(builds, self._project)
         current = {*packages, *self._project.source.packages}
         for package, built in packages.items():
-            # A package that has lost its last library still has users.
+            # A package that has lost its last library still has reverse dependencies.
             is_library = is_for_upload and grouping.is_named_as_library(package)
             by_arch = {
                 b.architecture: b for b in built if is_library or grouping.has_public_library(b)
@@ -138,7 +138,7 @@ class Apt:
         return releases
 
     def _described(self, build: Build) -> Build:
-        """With what debian/ says of it, where it has no control file of its own to say so."""
+        """Fills in from debian/ what a tree without a control file does not say."""
         source = self._project.source
         current = self._project.release(build.package, [build]).version
         current = current if version.is_valid(current) else ""

@@ -80,7 +80,7 @@ class Archive:
         return self._suite.providing(name)
 
     def namesakes(self, package: str) -> list[Offer]:
-        """Those whose names differ from it in the SONAME's number at most."""
+        """The packages with the same name, apart from the SONAME's number."""
         development = conventional_development_package(package)
         return self.candidates(
             f"Package: {development.removesuffix('-dev')}",
@@ -118,7 +118,7 @@ class Archive:
         return next((i for i in self.indexes if wanted in self._lists.read(i)), self.indexes[0])
 
     def download(self, offers: Sequence[Offer]) -> list[str]:
-        """The path of each one's .deb."""
+        """Gives the path of each .deb, and fetches those that the cache lacks."""
         missing = [offer for offer in dict.fromkeys(offers) if not self._is_cached(offer)]
         while missing:
             self._on_progress(
@@ -175,7 +175,7 @@ class Archive:
     @cached_property
     def _suite(self) -> Records:
         if not self.has_suite:
-            # apt's preferences have a say in this, so it is not kept.
+            # The result depends on apt's preferences, so it is not cached.
             text = ListText(lambda: [self._lists.apt("apt-cache", "dumpavail")])
             return Records(text, self.arch, Memo({}))
         return self._records(self._in_suite)

@@ -28,7 +28,7 @@ class SourceUpdate(NamedTuple):
 
 
 def between(published: Published, old: str, new: str, named: Sequence[str]) -> list[SourceUpdate]:
-    """All of them, or those among the `named` sources."""
+    """If any sources are `named`, it looks only at those."""
     before, after = [published.archive(old)], published.archive(new)
     if before[0].suite.pocket:
         # A pocket holds only what differs from the suite that it adds to.
@@ -62,7 +62,7 @@ def _named(source: str, after: Archive, before: Sequence[Archive]) -> list[Offer
 def _update(
     new: Sequence[Offer], before: Sequence[Archive], after: Archive
 ) -> Iterator[SourceUpdate]:
-    """Nothing, if the libraries are the same in both suites or the first suite has none."""
+    """Gives nothing if the libraries are the same in both suites or the first suite has none."""
     source, old, baseline = new[0].source, list[Offer](), []
     for archive in before:
         if not old and (old := libraries_among(archive.built_from(source))):
@@ -73,7 +73,7 @@ def _update(
             if offer.package not in (o.package for o in old) and archive.in_suite(offer.package):
                 old.append(archive.in_suite(offer.package)[0])
                 baseline.append(f"{PREFIX}{offer.package}/{archive.suite.name}")
-    if not old or _identities(new) == _identities(old):
+    if not old or _versions(new) == _versions(old):
         return
     versions = old[0].source_version, new[0].source_version
     # A point release overtakes the updates in a pocket, and nobody installs those any more.
@@ -82,6 +82,5 @@ def _update(
         yield SourceUpdate(source, *versions, new[0].maintainer, tuple(baseline), build, size)
 
 
-def _identities(offers: Sequence[Offer]) -> set[tuple[str, str, str]]:
-    """The rest of a record, such as its section, can differ for one and the same file."""
-    return {(offer.package, offer.version, offer.sha256) for offer in offers}
+def _versions(offers: Sequence[Offer]) -> set[tuple[str, str]]:
+    return {(offer.package, offer.version) for offer in offers}

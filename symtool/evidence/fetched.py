@@ -19,7 +19,7 @@ def builds(paths: Sequence[str], options: Options, cache: Cache) -> list[Build]:
 
 
 def importers(paths: Sequence[str], options: Options, cache: Cache) -> list[_File]:
-    return _kept(_importers, "Reading users", paths, options, cache)
+    return _kept(_importers, "Reading reverse dependencies", paths, options, cache)
 
 
 def _kept(

@@ -1,4 +1,4 @@
-"""apt's package lists for one architecture, kept apart from the machine's, so without root."""
+"""Keeps a private copy of apt's package lists for one architecture, which needs no root."""
 
 import fcntl
 import json
@@ -126,7 +126,7 @@ class PackageLists:
 
     @contextmanager
     def _locked(self, kind: int) -> Iterator[None]:
-        """apt's own lock fails where this one waits."""
+        """This lock waits for another run, whereas apt's own would fail."""
         with os_errors("write", self._state), open(f"{self._state}/lock", "a") as stream:
             fcntl.flock(stream, kind)
             yield

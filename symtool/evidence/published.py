@@ -23,12 +23,12 @@ _NAME = re.compile(rf"{PREFIX}(src:)?({PACKAGE})(?:=(.+)|/(.+))")
 
 
 class Published:
-    """What it gives serves until the cache is closed."""
+    """The packages that it gives can be read until the cache is closed."""
 
     def __init__(self, project: Project, cache: Cache) -> None:
         self._project, self._cache = project, cache
         self.archive = memoised(self._open)
-        # Those that the releases came from, in the order in which they were asked for.
+        # The suites that the releases came from, in the order in which they were asked for.
         self._suites: list[str] = []
 
     def resolved(self, given: Iterable[str | Build]) -> list[str | Build]:
@@ -52,7 +52,7 @@ class Published:
         )
 
     def _open(self, suite: str) -> Archive:
-        """Only that suite itself, without its security and updates pockets."""
+        """Opens the suite itself, without its security and updates pockets."""
         options, diagnostics = self._project.options, Diagnostics()
         arch = options.architecture or self._project.host
         archive = Archive(arch, suite, self._cache, options.on_progress, diagnostics, is_exact=True)

@@ -1,4 +1,4 @@
-"""Which of apt's sources make up a suite, by their Release files, and which of them are lacking."""
+"""Tells from Release files which of apt's sources make up a suite, and which are missing."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from symtool.model import distribution
 from symtool.model.distribution import UNKNOWN, split_suite
 
-# What everybody who runs a release has.
+# Everybody who runs a release has these pockets.
 _POCKETS = ("", "security", "updates")
 
 
@@ -85,7 +85,7 @@ class Suite:
 
     @property
     def distribution(self) -> str:
-        """By its Release files or its name. A private repository builds on the other sources."""
+        """Its Release files or its name decide. For a private repository, the other sources do."""
         of_own, of_all = (
             {index.distribution for index in indexes} - {UNKNOWN}
             for indexes in (self._own, self._sources)
@@ -98,7 +98,7 @@ class Suite:
         """The lines that apt's sources need, to offer that section's packages in these pockets."""
         components = [section.rpartition("/")[0] or "main"]
         if any(index.origin == "Ubuntu" for index in self._own):
-            # There a package's own Section does not tell.
+            # In Ubuntu, a package's Section does not name its component.
             components.append("universe")
         lines = []
         for pocket in dict.fromkeys(pockets):
@@ -115,11 +115,11 @@ class Suite:
 
     @property
     def needed_pockets(self) -> list[str]:
-        """Those that must have been searched before a package counts as new."""
+        """The pockets that must have been searched before a package counts as new."""
         return [self.pocket, ""] if distribution.of_suite(self.name) != UNKNOWN else [self.pocket]
 
     def pockets_for(self, suite: str) -> list[str]:
-        """Those that an upload to that suite may be in."""
+        """The pockets that an upload to that suite may be in."""
         if not self.takes_in(suite):
             return []
         pocket, name = split_suite(suite)[1], self.distribution

@@ -1,7 +1,7 @@
-"""check on many .debs outside a source package, where each is set against its own symbols file.
+"""Checks many .debs outside a source package, each against the symbols file that it ships.
 
-A worker does a package's whole job and hands back only the result. The few packages about which
-others may hold evidence are then compared together with those.
+A worker checks one package and hands back only the result. If other packages may hold evidence
+about it, it is then compared again together with them.
 """
 
 import os
@@ -39,7 +39,7 @@ _HARMLESS = (
 
 class _Finished(NamedTuple):
     packages: set[str]
-    # What other builds know it by, and what it knows them by: sources and SONAMEs.
+    # The source names and SONAMEs that it has, and those that it needs from other builds.
     names: set[str]
     needs: set[str]
     result: Result
@@ -52,7 +52,7 @@ class _Unfinished(NamedTuple):
 
 
 def separate_debs(options: Options) -> list[str]:
-    """All that was given, if nothing ties it together and each core gets a package; or nothing."""
+    """The given .debs, if each can be checked alone and every core gets one. Otherwise none."""
     bare = Options().updated({name: getattr(options, name) for name in _HARMLESS})
     if (
         replace(options, predict=bool(options.predict), for_upload=bool(options.for_upload)) != bare
@@ -131,9 +131,9 @@ def _needs(builds: Sequence[Build]) -> set[str]:
 
 
 def _related(builds: Sequence[Build], finished: dict[_Group, _Finished]) -> dict[_Group, _Finished]:
-    """Those that have to be compared together with `builds`, or with each other."""
+    """The finished packages that must be compared again with `builds`, or with each other."""
     wanted = _needs(builds)
-    # Only headers have a say about a new symbol.
+    # Only headers can change how a new symbol is judged.
     if any(build.headers for build in builds):
         wanted.update(*(outcome.needs for outcome in finished.values()))
     counts = Counter(package for outcome in finished.values() for package in outcome.packages)

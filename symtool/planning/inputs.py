@@ -43,7 +43,7 @@ def scanned_builds(options: Options, are_needed: bool) -> tuple[Project, list[Bu
 
 @contextmanager
 def gathered(project: Project, needs_builds: bool = True) -> Iterator[Inputs]:
-    """The inputs serve until the `with` statement ends, and with it the hold on the cache."""
+    """The inputs are valid only inside the `with` statement, which holds the cache."""
     diagnostics = Diagnostics(project.options.on_error)
     with Cache(is_kept=project.options.keeps_cache) as cache:
         project = Published(project, cache).project()

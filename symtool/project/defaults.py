@@ -1,6 +1,6 @@
 """What dpkg-gensymbols takes from debian/ when no option says otherwise.
 
-It is apart from `Source`, whose imports and parsers would slow the drop-in by a quarter.
+This is kept out of `Source`, whose imports and parsers would slow symtool-gensymbols by a quarter.
 """
 
 import re
@@ -15,13 +15,13 @@ _ENTRY_HEADER = r"^\w[-+.\w]* +\(([^() \t]+)\)[ \t]+[-+.\w][-+.\w \t]*;"
 
 
 def template_names(package: str, arch: str) -> list[str]:
-    """The files that it tries, in its order."""
+    """The files that dpkg-gensymbols tries, in its order."""
     endings = (f"symbols.{arch}", "symbols")
     return [f"{owner}{ending}" for ending in endings for owner in (f"{package}.", "")]
 
 
 def changelog_version(path: str = "debian/changelog") -> str:
-    """python-debian's Changelog gives the previous entry when the first header is damaged."""
+    """It avoids python-debian, which gives the previous entry if the first header is damaged."""
     text = decode_file(streams.read_file(path, limits.TEMPLATE_BYTES))
     for number, line in enumerate(text.split("\n", 100), 1):
         if header := re.match(_ENTRY_HEADER, line):
@@ -33,7 +33,7 @@ def changelog_version(path: str = "debian/changelog") -> str:
 
 
 def only_package(path: str = "debian/control") -> str:
-    """dpkg counts udebs too."""
+    """The source's one binary package. A udeb counts as one, as it does for dpkg."""
     control = decode_file(streams.read_file(path, limits.TEMPLATE_BYTES))
     packages = re.findall(r"(?im)^Package:[ \t]*(\S+)", control)
     if len(packages) != 1:

@@ -1,4 +1,4 @@
-"""A command's options: its keywords, then debian/symtool.toml, then the defaults."""
+"""A command's options. Its keywords override debian/symtool.toml, which overrides the defaults."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -26,10 +26,10 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass(frozen=True)
 class Options:
-    """None leaves a switch to the settings, so one that a command does not take stays off."""
+    """The settings decide a switch that is None. One that a command lacks stays False."""
 
     file: str | Document | None = None
-    # None stands for the source package's trees.
+    # None stands for the source package's trees, or else its last build.
     builds: Sequence[str | Build] | None = None
     package: str | None = None
     version: str | None = None
@@ -68,7 +68,7 @@ class Options:
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any], **implied: Any) -> "Options":
-        """From a public function's `locals()`, so that none of its keywords can be forgotten."""
+        """Takes a public function's `locals()`, so that none of its keywords can be forgotten."""
         return cls().updated({**arguments, **implied})
 
     def updated(self, arguments: Mapping[str, Any]) -> "Options":
@@ -106,7 +106,7 @@ def document_of(file: File) -> Document | str:
 
 
 def flattened(given: object) -> tuple[Any, ...]:
-    """One or several paths, words, builds or files, as a tuple."""
+    """Turns one or several paths, words, builds or files into a tuple."""
     if isinstance(given, Build | SymbolsFile):
         return (given,)
     if isinstance(given, str | os.PathLike):

@@ -43,7 +43,7 @@ class Project:
 
     @cached_property
     def source(self) -> Source:
-        """The one that was named, or holds the file, or else, with no file, is here."""
+        """It is in `source_dir`, or else around the symbols file, or else in this folder."""
         folder, path = self.options.source_dir, self.options.path
         if folder is None:
             source = Source.of_file(path) if path else Source()
@@ -71,7 +71,7 @@ class Project:
 
     @cached_property
     def suite(self) -> str:
-        """The one that was named, or else that the upload is for; "" if nothing says."""
+        """It comes from --suite, the .changes file or the changelog, and is "" if none has one."""
         uploads = (upload.suite for upload in self.source.changelog if upload.suite != _UNRELEASED)
         return self.options.suite or self._suite_of_changes or next(uploads, "")
 
@@ -89,7 +89,7 @@ class Project:
     def settings_edit(
         self, keys: Mapping[str, Any], accepted: Sequence[Acceptance] = ()
     ) -> SettingsEdit:
-        """Of the keys, it adds those that the file lacks. A new file is of the oldest version."""
+        """Adds the keys that the settings lack. A new file gets the oldest format version."""
         path = self.source.path(FILE_NAME)
         added = {key: value for key, value in keys.items() if key not in self.stored.keys}
         if self.stored.path:
@@ -99,15 +99,15 @@ class Project:
         )
 
     def breaks(self, build: Build) -> str:
-        """Its Breaks and Conflicts."""
+        """The package's Breaks and Conflicts fields."""
         return self._field(build, "breaks")
 
     def overwrites(self, build: Build) -> str:
-        """Its Replaces and Conflicts, either of which lets it have another package's file."""
+        """Its Replaces and Conflicts fields. Either lets it take over another package's file."""
         return ", ".join(self._field(build, name) for name in ("replaces", "conflicts"))
 
     def _field(self, build: Build, name: str) -> str:
-        """debian/control may have changed since a tree was built."""
+        """For a tree it reads debian/control, which may have changed since the build."""
         stanza = self.source.packages.get(build.package)
         if not stanza or build.kind == "deb":
             return str(getattr(build, name))
@@ -141,7 +141,7 @@ class Project:
         return self.source.template(package, arch)
 
     def load(self, path: str, checked: bool = True) -> Template:
-        """One template for each file, whatever symlinks lead to it."""
+        """Each file is loaded once, whatever symlinks lead to it."""
         key = os.path.realpath(path)
         if key not in self._loaded:
             loader = self.source.loader
@@ -208,14 +208,14 @@ class Project:
         return package_of(template, self.source)
 
     def is_ours(self, package: str) -> bool:
-        """Whether debian/ speaks for this package."""
+        """Whether the debian/ folder describes this package."""
         packages = self.source.packages
         return self.source.exists and (package in packages or not packages)
 
     def release(
         self, package: str, builds: Sequence[Build], earlier: Sequence[str] = ()
     ) -> Release:
-        """`earlier` are versions known to have been released, beside the changelog's."""
+        """`earlier` lists versions that were released, in addition to those in the changelog."""
         source = self.source
         built = [build.version for build in builds if build.version]
         current = self.options.version or (version.highest(built) if built else None)

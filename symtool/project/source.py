@@ -1,4 +1,4 @@
-"""A source package: its control file, its changelog and which template is whose."""
+"""A source package: its control file, its changelog and each package's symbols file."""
 
 import glob
 import os
@@ -62,7 +62,7 @@ class TemplateName(NamedTuple):
 
 
 def has_includes(path: str) -> bool:
-    """Parsing a large file takes time, and one with no #include shares lines only as a whole."""
+    """This quick test saves parsing a large file just to learn which files it includes."""
     return b"#include" in streams.read_file(path, limits.TEMPLATE_BYTES)
 
 
@@ -93,7 +93,7 @@ class Source:
         return os.path.isdir(self.debian)
 
     def _read(self, name: str) -> bytes:
-        """Nothing, for a file that is not there."""
+        """A file that does not exist reads as empty."""
         path = self.path(name)
         return streams.read_file(path, limits.TEMPLATE_BYTES) if os.path.exists(path) else b""
 
@@ -110,7 +110,7 @@ class Source:
 
     @cached_property
     def packages(self) -> dict[str, Package]:
-        """Without udebs, which get no symbols file. Empty where there is no control file."""
+        """It leaves out udebs, which get no symbols file. With no control file it is empty."""
         packages = {}
         for stanza in self._stanzas:
             if "package" in stanza and "udeb" not in map(stanza.get, _UDEB_FIELDS):
@@ -133,7 +133,7 @@ class Source:
 
     @cached_property
     def first_package(self) -> str | None:
-        """The one that debhelper gives the files which name no package. It may be a udeb."""
+        """debhelper gives this package the files that name no package. It may be a udeb."""
         return next((stanza["package"] for stanza in self._stanzas if "package" in stanza), None)
 
     @cached_property
@@ -168,7 +168,7 @@ class Source:
 
     @cached_property
     def changelog(self) -> list[Upload]:
-        """Newest first; empty where there is none."""
+        """The uploads, newest first. With no changelog, the list is empty."""
         return read_changelog(self._read("changelog")) if self.has_changelog else []
 
     @cached_property
@@ -178,11 +178,11 @@ class Source:
 
     @cached_property
     def distribution(self) -> str:
-        """What the next upload is for."""
+        """The distribution that the next upload is for."""
         return distribution.of_uploads((u.version, u.suite, u.date) for u in self.changelog)
 
     def _distribution_of_builds(self) -> str:
-        """A package build must go on in any suite, and is then done by this system's compiler."""
+        """An unknown suite must not stop a package build, which uses this system's compiler."""
         is_known = self.distribution != distribution.UNKNOWN
         return self.distribution if is_known else distribution.of_this_system()
 
@@ -202,7 +202,7 @@ class Source:
         return usual
 
     def usual_template(self, package: str, arch: str) -> str | None:
-        """The one that it reads unless debian/rules names another with -I."""
+        """The file that the build reads, unless debian/rules names another with -I."""
         if self.uses_makeshlibs:
             systems = [s for s in _SYSTEMS if architecture.matches(arch, f"{s}-any")]
             names = [f"{package}.symbols.{suffix}" for suffix in (arch, *systems)]
@@ -213,7 +213,7 @@ class Source:
         return next(filter(generated.exists, map(self.path, names)), None)
 
     def owner_of(self, name: TemplateName) -> str | None:
-        """A file that names no package is the first one's."""
+        """A file that names no package belongs to the first package."""
         return name.package or self.first_package
 
     def symbols_files(self) -> dict[str, TemplateName]:
@@ -236,13 +236,13 @@ class Source:
 
     @cached_property
     def originals(self) -> dict[str, TemplateName]:
-        """The templates, and the .in files that a build makes templates of, under their names."""
+        """The templates, and the .in files from which a build makes templates."""
         names = {path: TemplateName.of(path.removesuffix(generated.SUFFIX)) for path in self._files}
         return {path: name for path, name in names.items() if name and name.is_template}
 
     @cached_property
     def named_architectures(self) -> set[str]:
-        """Those that have a symbols file of their own."""
+        """The architectures that have a symbols file of their own."""
         suffixes = {name.suffix for name in self.originals.values()}
         return {suffix for suffix in suffixes if suffix and architecture.traits(suffix)}
 

@@ -16,7 +16,7 @@ _OUTSIDE_PREFIX = ("etc", "var")
 
 
 def expand(path: str) -> list[str]:
-    """The .debs that a .changes file lists, which for a source upload are none; or the path."""
+    """Replaces a .changes file by the .debs that it lists. A source upload lists none."""
     if not path.endswith(".changes"):
         return [path]
     stanzas = control.read_stanzas(streams.read_file(path, limits.TEMPLATE_BYTES))

@@ -23,7 +23,7 @@ def scan_all(
     on_progress: Callable[[int, int], None] | None = None,
     cache: Cache | None = None,
 ) -> list[Build]:
-    """The `cache` keeps what is read of .debs."""
+    """With a `cache`, a .deb that has been read before is not unpacked again."""
     files = []
     for path in paths:
         try:
@@ -32,7 +32,7 @@ def scan_all(
             on_error(error)
     files = list(dict.fromkeys(files))
     builds = []
-    # Only unpacking is slow enough to pay for a process, and pipes belong to this one.
+    # Only a .deb is slow enough to be worth a worker process, and a worker cannot read our pipes.
     debs = [path for path in files if path.endswith("deb")]
     with workers.results(partial(_read, cache=cache), debs, jobs) as unpacked:
         for done, path in enumerate(files, 1):
