@@ -146,7 +146,7 @@ def _results(
     with closing(outcomes):
         for update, outcome in outcomes:
             if isinstance(outcome, SymtoolError):
-                outcome = _failed(update, outcome)
+                outcome = _failed(outcome)
             else:
                 finished[update] = outcome
             if (start := time.monotonic()) >= next_saving:
@@ -173,8 +173,8 @@ def _check(options: Options, update: SourceUpdate) -> Result | None:
     return result if is_public or has_content else None
 
 
-def _failed(update: SourceUpdate, error: SymtoolError) -> Result:
-    gap = Unchecked(update.source, str(error), "check this source by itself")
+def _failed(error: SymtoolError) -> Result:
+    gap = Unchecked("its libraries", str(error), "check this source by itself")
     return Result((), _assessment=Assessment(status=NEEDS_MAINTAINER, unchecked=(gap,)))
 
 

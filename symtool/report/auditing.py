@@ -22,7 +22,7 @@ def summary(one: AuditedSource) -> str:
     """The source, its two versions and the reason for its verdict."""
     result = one.result
     worst = [f for f in findings.of(result.changes) if f.label == result.verdict]
-    reasons = [f"{gap.what}: {gap.reason}" for gap in result.unchecked]
+    reasons = [str(gap) for gap in result.unchecked]
     reason = some(findings.counts(worst), 2) if worst else some(reasons, 1)
     if users := [user.package for user in result.affected if user.is_certain]:
         reason += f"; used by {some(list(dict.fromkeys(users)), 2)}"
