@@ -1,4 +1,4 @@
-"""The next command, with the builds and options of this one."""
+"""Suggests the next command, with the builds and options of this one."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -8,16 +8,17 @@ import click
 
 import symtool
 from symtool.cli import running
+from symtool.evidence.published import PREFIX
 from symtool.report import advice
 
-# They say what to print, and not what to do.
+# These options change only what is printed, so a suggested command leaves them out.
 _OUTPUT = ("style", "expand", "verbose", "as_patch", "strict")
 
 
 def next_steps(
     result: symtool.Result, apply: Callable[..., symtool.Update], is_done: bool
 ) -> list[str]:
-    """`apply` tries this command's edit again, with more flags. `is_done`: the edit was made."""
+    """`apply` tries this command's edit with more flags. `is_done` says that the edit was made."""
     context = click.get_current_context()
     editing = "history" if context.command.name == "history" else "update"
 
@@ -41,7 +42,7 @@ def _words(command: str, flags: dict[str, bool]) -> list[str] | None:
     if (command == "accept" and not has_source) or (running_now == "history" != command):
         return None
     # What came through a pipe cannot be read again.
-    if not all(os.path.isfile(path) or os.path.isdir(path) for path in paths):
+    if not all(os.path.isfile(p) or os.path.isdir(p) or p.startswith(PREFIX) for p in paths):
         return None
     if any(path == "-" or path.startswith(("/dev/", "/proc/")) for path in paths):
         return None

@@ -6,16 +6,20 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from symtool.evidence.lists import PackageLists
-from symtool.evidence.records import Offer, Records
+from symtool.evidence.records import ListText, Offer, Records
 from symtool.evidence.suites import PackageIndex, Suite
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.names import conventional_development_package
 from symtool.project.options import Progress
 from symtool.system.cache import Cache, Memo, digest, file_digest
 from symtool.system.errors import SymtoolError, os_errors
+from symtool.system.groups import grouped
 from symtool.system.text import encode
 
 _BATCH = 20
+# Indexing a suite's lists takes a second, so the archives of one process share the last few.
+_TEXTS: dict[object, ListText] = {}
+_TEXTS_KEPT = 8
 
 
 class Archive:
@@ -26,8 +30,12 @@ class Archive:
         cache: Cache,
         on_progress: Progress | None,
         diagnostics: Diagnostics,
+        is_exact: bool = False,
     ) -> None:
-        """With no `suite`, or one that the sources lack, it offers what apt would install."""
+        """With no `suite`, or one that the sources lack, it offers what apt would install.
+
+        A suite takes in its security and updates pockets, unless the archive `is_exact`.
+        """
         self.arch = arch
         self._on_progress = on_progress or (lambda task, done, total: None)
         self._cache = cache
@@ -41,11 +49,16 @@ class Archive:
         self.has_suite = self.suite.is_present
         # A flat repository names no suite, and so serves each.
         self._in_suite = [i for i in self.indexes if i.is_flat or self.suite.has(i)]
+        if is_exact:
+            own = (i for i in self._in_suite if not i.is_flat and i.pocket == self.suite.pocket)
+            self._in_suite = list(own)
+        # What apt said of a source that it could not read.
+        self.failure = self._lists.failure
         if self._lists.may_be_stale:
-            reason = f"{self._lists.failure}; the lists of this machine's last 'apt update' serve"
+            reason = f"{self.failure}; the lists of this machine's last 'apt update' serve"
             diagnostics.skip("newer uploads to the archive", reason, "mend or drop that source")
-        elif self._lists.failure:
-            diagnostics.warn(self._lists.failure)
+        elif self.failure:
+            diagnostics.warn(self.failure)
 
     def candidate(self, name: str) -> Offer | None:
         """The suite's package of that name, or else one that provides it."""
@@ -67,7 +80,7 @@ class Archive:
         return self._suite.providing(name)
 
     def namesakes(self, package: str) -> list[Offer]:
-        """Those whose names differ from it in the SONAME's number at most."""
+        """The packages with the same name, apart from the SONAME's number."""
         development = conventional_development_package(package)
         return self.candidates(
             f"Package: {development.removesuffix('-dev')}",
@@ -76,15 +89,22 @@ class Archive:
 
     def built_with(self, release: Offer) -> list[Offer]:
         """The other packages of the same upload, whatever their own versions are."""
-        names = {*self._everything.built_from(release.source), release.source} - {release.package}
-        upload, siblings = (release.source, release.source_version), []
-        for name in sorted(names):
-            offers = [o for o in self.versions(name) if (o.source, o.source_version) == upload]
-            # Of several binNMUs, the library's own.
-            siblings += sorted(offers, key=lambda offer: offer.version != release.version)[:1]
-        return siblings
+        offers = self.versions_from(release.source)
+        upload = (offer for offer in offers if offer.source_version == release.source_version)
+        return [
+            # Of several binNMUs, the library's own is taken.
+            min(same, key=lambda offer: offer.version != release.version)
+            for name, same in grouped(upload, lambda offer: offer.package).items()
+            if name != release.package
+        ]
+
+    def versions_from(self, source: str) -> list[Offer]:
+        """Every version of each of a source's packages, in any suite."""
+        names = sorted({*self._everything.built_from(source), source})
+        return [offer for name in names for offer in self.versions(name) if offer.source == source]
 
     def built_from(self, source: str) -> list[Offer]:
+        """The suite's newest version of each of a source's packages."""
         names = dict.fromkeys((*self._suite.built_from(source), source))
         offers = (offer for name in names for offer in self._suite.named(name)[:1])
         return [offer for offer in offers if offer.source == source]
@@ -98,7 +118,7 @@ class Archive:
         return next((i for i in self.indexes if wanted in self._lists.read(i)), self.indexes[0])
 
     def download(self, offers: Sequence[Offer]) -> list[str]:
-        """The path of each one's .deb."""
+        """Gives the path of each .deb, and fetches those that the cache lacks."""
         missing = [offer for offer in dict.fromkeys(offers) if not self._is_cached(offer)]
         while missing:
             self._on_progress(
@@ -141,11 +161,23 @@ class Archive:
             os.utime(os.path.dirname(path))
         return offer.sha256 in ("", file_digest(path))
 
+    def index_now(self) -> None:
+        """Index the lists before processes are forked, so that they need not each do it."""
+        for indexes in (self._in_suite, self.indexes):
+            text = self._text(indexes)
+            _ = text.places, text.sources, text.provided
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """The checksum of each of apt's package lists, by its path."""
+        return {index.filename: file_digest(index.filename) for index in self.indexes}
+
     @cached_property
     def _suite(self) -> Records:
         if not self.has_suite:
-            # apt's preferences have a say in this, so it is not kept.
-            return Records(lambda: [self._lists.apt("apt-cache", "dumpavail")], self.arch, Memo({}))
+            # The result depends on apt's preferences, so it is not cached.
+            text = ListText(lambda: [self._lists.apt("apt-cache", "dumpavail")])
+            return Records(text, self.arch, Memo({}))
         return self._records(self._in_suite)
 
     @cached_property
@@ -155,5 +187,13 @@ class Archive:
         return self._records(self.indexes)
 
     def _records(self, indexes: Sequence[PackageIndex]) -> Records:
-        memo = self._cache.memo("records", self.arch, [file_digest(i.filename) for i in indexes])
-        return Records(lambda: map(self._lists.read, indexes), self.arch, memo)
+        memo = self._cache.memo("records", self.arch, [self.digests[i.filename] for i in indexes])
+        return Records(self._text(indexes), self.arch, memo)
+
+    def _text(self, indexes: Sequence[PackageIndex]) -> ListText:
+        files = tuple((index.filename, self.digests[index.filename]) for index in indexes)
+        text = _TEXTS.pop(files, None) or ListText(lambda: map(self._lists.read, indexes))
+        _TEXTS[files] = text
+        for stale in list(_TEXTS)[:-_TEXTS_KEPT]:
+            _TEXTS.pop(stale, None)
+        return text
