@@ -1,6 +1,7 @@
 """The maintainer's year on the sample packages. Stock dpkg-gensymbols judges each result."""
 
 import os
+import re
 
 import pytest
 from support import (
@@ -19,14 +20,34 @@ from support import (
 DEMO, SHAPES = "debian/libdemo1.symbols", "debian/libshapes1.symbols"
 
 
+def without_comments(text):
+    return re.sub(r"(?m)^# .*\n", "", text)
+
+
 class TestInit:
+    def test_opening_comment_explains_exactly_the_tags_in_use(self, shop):
+        source = "#include <vector>\nvoid f(std::vector<int> &v, std::size_t n) { v.resize(n); }"
+        trees = [shop.build(source, arch=arch, cxx=True) for arch in ("amd64", "i386")]
+        symtool("init", "-f", "symbols", "--c++", "--mark-optional", *trees, check=True)
+        comment, _, rest = read("symbols").partition(HEADER)
+        assert '"symtool update --for-upload"' in comment
+        assert max(map(len, comment.splitlines())) <= 80
+        lists = re.findall(r"(?m)^ \(([^)]*)\)", rest)
+        used = {tag.partition("=")[0] for tags in lists for tag in tags.split("|")}
+        assert set(re.findall(r"(?m)^#   (\S+)", comment)) == used >= {"c++", "arch-bits"}
+        assert_passes("symbols", *trees)
+        assert "# " not in shipped(trees[0], "symbols")
+        symtool("update", "-f", "symbols", *trees, check=True)
+        assert read("symbols") == comment + HEADER + rest
+
     @pytest.mark.parametrize("style", [(), ("--c++",)])
     def test_first_file(self, shop, style):
         tree = shop.enter_built_sample("libshapes-1.0")
         symtool("init", *style, check=True)
         text = read(SHAPES)
         assert_passes(SHAPES, tree)
-        assert text.startswith(
+        assert text.startswith("# To update this file")
+        assert without_comments(text).startswith(
             "libshapes.so.1 libshapes1 #MINVER#\n* Build-Depends-Package: libshapes-dev\n"
         )
         assert ("(c++)" in text, " _ZN6shapes" in text) == (bool(style), not style)
@@ -53,7 +74,7 @@ class TestInit:
     def test_bare_library_names_its_package_by_policy(self, shop):
         result = symtool("init", "-v", "1:3-1", shop.library(functions("f"), "libx2.so.3"))
         assert (
-            read("libx2-3.symbols")
+            without_comments(read("libx2-3.symbols"))
             == "libx2.so.3 libx2-3 #MINVER#\n* Build-Depends-Package: libx2-dev\n f@Base 1:3\n"
         )
         assert "guess" in result.err

@@ -1,6 +1,7 @@
 """Packages that are renamed, split or merged while their libraries stay."""
 
 import os
+import shutil
 
 import pytest
 from support import (
@@ -75,6 +76,27 @@ def test_merge(shop, core, extra):
     assert read("debian/libdemo1.symbols") == CORE + restarted
     assert not os.path.exists("debian/libextra1.symbols")
     assert_passes("debian/libdemo1.symbols", tree)
+
+
+def test_opening_comment_stays_once_at_the_top_of_each_file(shop, core, extra):
+    source_package("libdemo1")
+    built(shop, "libdemo1", core, extra)
+    symtool("init", check=True)
+    whole = read("debian/libdemo1.symbols")
+    opening = whole.partition(HEADER)[0]
+    for first in (core, extra):
+        shutil.rmtree("debian/libdemo1")
+        source_package("libdemo1", "libother1")
+        built(shop, "libother1", first), built(shop, "libdemo1", extra if first is core else core)
+        symtool("transition", check=True)
+        for package in ("libdemo1", "libother1"):
+            assert read(f"debian/{package}.symbols").startswith(f"{opening}lib")
+        shutil.rmtree("debian/libdemo1"), shutil.rmtree("debian/libother1")
+        source_package("libdemo1")
+        built(shop, "libdemo1", core, extra)
+        symtool("transition", check=True)
+        assert read("debian/libdemo1.symbols").count(opening) == 1
+        assert not os.path.exists("debian/libother1.symbols")
 
 
 class TestRename:

@@ -282,7 +282,7 @@ def test_first_file_gets_the_versions_that_the_archive_proves(published):
     assert (
         symtool("init", "--for-upload", check=True).out.splitlines()[-1].startswith("Verdict: safe")
     )
-    assert read(FILE).splitlines()[2:] == [
+    assert [line for line in read(FILE).splitlines() if line[0] != "#"][2:] == [
         " get@Base 0.9",
         " (optional=private)leak@Base 1.0-2~",
         " more@Base 1.0-2~",

@@ -19,7 +19,7 @@ from symtool.reader.template import Section, Template
 from symtool.reconciler.edits import Edits
 from symtool.reconciler.matching.view import Pairing
 from symtool.system.errors import SymtoolError
-from symtool.writer import edit
+from symtool.writer import edit, introduction
 from symtool.writer.draft import Draft
 from symtool.writer.rewrite import DELETED, Relink
 from symtool.writer.served import Served
@@ -161,15 +161,18 @@ class Reshaping:
                 message = f"{move.soname} has lines in several files, and {move.package} has one"
                 raise SymtoolError(f"{message}; move them by hand", receiver.template.path)
             for template in (file.template for file in fitting):
-                rows = set(moves.rows_of(template, move.soname))
+                is_first = not receiver.template.root.texts and not received[receiver.template.root]
+                rows = _rows_of(template, move.soname, with_introduction=is_first)
                 edited = _renamed(template, renamed, names)
                 others = (Place(template.root, row) for row in range(len(template.root.lines)))
                 kept = {place: lines for place, lines in edited.items() if place in rows}
                 kept |= {place: () for place in others if place not in rows}
                 block = edit.apply(kept, ()).get(template.root, template.root.text)
                 received[receiver.template.root].append(block)
-        for file in holding:
-            replaced |= dict.fromkeys(moves.rows_of(file.template, move.soname), ())
+        for template in (file.template for file in holding):
+            is_emptied = template.sections.keys() <= {other.soname for other in self.moves}
+            rows = _rows_of(template, move.soname, with_introduction=is_emptied)
+            replaced |= dict.fromkeys(rows, ())
 
     def _restarted(self, draft: Draft) -> Draft:
         """Minimum versions start again for these libraries alone, whoever shares their lines."""
@@ -189,6 +192,16 @@ class Reshaping:
             relink = Relink(link, renaming.path(link, names), renaming.path(target, names))
             if relink != (link, link, target):
                 yield relink
+
+
+def _rows_of(template: Template, soname: str, with_introduction: bool) -> set[Place]:
+    """Return the library's lines, with or without the comment that `init` put at the top."""
+    root = template.root
+    opening = {
+        Place(root, row) for row, line in root.unusual.items() if introduction.includes(line)
+    }
+    rows = set(moves.rows_of(template, soname))
+    return rows | opening if with_introduction else rows - opening
 
 
 def _renamed(template: Template, renamed: Renaming, names: Mapping[str, str]) -> _Replaced:
