@@ -15,6 +15,7 @@ from symtool.reconciler.proposals.comparison import Comparison
 from symtool.reconciler.proposals.context import Proposals
 from symtool.results import Result, Update
 from symtool.system.errors import SymtoolError
+from symtool.writer import introduction
 from symtool.writer.draft import Draft
 from symtool.writer.plan import Plan
 from symtool.writer.settings import SettingsEdit
@@ -74,6 +75,8 @@ def update(run: Run, options: Options, settings: SettingsEdit | None = None) -> 
         raise SymtoolError("--mark-existing needs --mark-optional or --mark-private")
     draft = served.draft_of(project, run.matchings)
     proposals, draft = passes.edit(run.comparisons, draft, allowed)
+    if options.may_create:
+        draft = introduction.added_to_new_files(draft)
     changes, warnings, notes, assessment = judged(run, proposals, is_applied=True)
     may_lower = any(comparison.release.runs for comparison in run.comparisons)
     plan = Plan(

@@ -123,4 +123,4 @@ def test_names_that_need_no_c_header_are_not_private(shop):
     names = ("demo", "extension", "dgemm_", "__demo_MOD_run", "PyInit_demo", "_ZGVbN4v_demo")
     tree = shop.build(named(*names, "secret"))
     symtool("init", *HEADERS, *MARKS, "--cflags=-Iother", tree, check=True)
-    assert read("symbols").count("optional") == read("symbols").count("private)secret@") == 1
+    assert read("symbols").count("(optional") == read("symbols").count("private)secret@") == 1

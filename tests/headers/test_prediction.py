@@ -100,8 +100,8 @@ def test_c_declarations_under_an_ifdef(package):
         "(arch-bits=64|predicted=absence)wide@Base 1.0",
     ]
     symtool("update", *package.builds(), check=True)
-    assert "predicted" not in read(FILE)
-    assert "optional" not in read(FILE)
+    assert "predicted" not in "".join(entries())
+    assert "optional" not in "".join(entries())
 
 
 UNPREDICTABLE = {
@@ -281,7 +281,7 @@ class TestRealBuildsWin:
     def test_builds_take_the_marks_off(self, wrong):
         symtool("update", *wrong, check=True)
         assert_passes(FILE, *wrong)
-        assert "predicted" not in read(FILE)
+        assert "predicted" not in "".join(entries())
 
     def test_a_later_loss_of_a_predicted_name_is_a_loss(self, package):
         package.functions("a(size_t)", "b(int)")
