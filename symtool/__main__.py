@@ -1,6 +1,6 @@
-"""Where both commands start. Their imports come later, so that Ctrl-C is quiet during those too."""
+"""Starts both commands. Their imports come late, so that Ctrl-C is quiet during those too."""
 
-from symtool.system.process import run_front
+from symtool.system.process import run_command
 
 
 def command_line() -> None:
@@ -9,7 +9,7 @@ def command_line() -> None:
 
         return cli.main()
 
-    run_front(main, fatal_status=2)
+    run_command(main, fatal_status=2)
 
 
 def gensymbols() -> None:
@@ -18,7 +18,7 @@ def gensymbols() -> None:
 
         return gensymbols.main()
 
-    run_front(main, fatal_status=255)
+    run_command(main, fatal_status=255)
 
 
 if __name__ == "__main__":

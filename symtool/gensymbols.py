@@ -1,4 +1,7 @@
-"""symtool-gensymbols: dpkg-gensymbols' options, output and exit statuses."""
+"""Implements symtool-gensymbols, with the options, output and exit statuses of dpkg-gensymbols.
+
+Start-up is most of its run time, so what only a changed library needs is imported late.
+"""
 
 import glob
 import os
@@ -230,7 +233,7 @@ class _Run:
 
 
 def _perl_glob(patterns: str) -> list[str]:
-    """Perl's glob also splits at spaces, expands braces and keeps a word with no wildcard."""
+    """Expand as Perl's glob does: split at spaces, expand braces, and keep a plain word."""
     paths = []
     for word in patterns.split():
         if braces := re.search(r"\{([^{}]*)\}", word):

@@ -1,1 +1,1 @@
-"""One module for each job."""
+"""The commands, one in each module. Each is also a function of the API."""

@@ -41,7 +41,7 @@ def accept(
     jobs: int = 1,
     on_progress: Progress | None = None,
 ) -> Update:
-    """Record findings as intended. The keywords are those with which `reconcile` showed them."""
+    """Record findings as intended. Pass the keywords with which `reconcile` showed them."""
     options = Options.of(locals())
     if not reason.strip():
         raise SymtoolError("give a --reason: say why the change is acceptable")
@@ -50,7 +50,7 @@ def accept(
     with gathered(Project(options)) as inputs:
         project, compared = inputs.project, packages.compared(inputs)
         if not project.source.exists:
-            raise SymtoolError("no debian/ is here to record it in; run this in the source package")
+            raise SymtoolError("there is no debian/ directory here; run this in the source package")
         findings = list(_findings(compared, run.result(compared).changes, reason.strip()))
     known = {a.id for package in inputs.packages for a in project.settings(package).accept}
     if unknown := wanted.keys() - known - {finding.id for finding in findings}:

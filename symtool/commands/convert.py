@@ -84,10 +84,13 @@ def _convert(project: Project, builds: Sequence[Build], to_demangled: bool) -> U
     notes = [f"{counted(len(edits.replaced), 'line')} converted"]
     if kept := len(wanted) - len(edits.replaced):
         notes.append(f"{counted(kept, 'line')} kept: converting would change what is shipped")
-    thunks = (s for specs in edits.replaced.values() for s in specs if isinstance(s, Spec))
+    written = (s for specs in edits.replaced.values() for s in specs if isinstance(s, Spec))
     warnings = []
-    if any(spec.name.startswith(cxx_names.THUNK_PREFIXES) for spec in thunks):
-        warnings.append("mangled thunks hold offsets that may differ on architectures not given")
+    if any(spec.name.startswith(cxx_names.THUNK_PREFIXES) for spec in written):
+        warnings.append(
+            "the mangled name of a thunk holds an offset that may differ on other "
+            "architectures; give 'symtool update' their builds or logs"
+        )
     plan = Plan(draft.edited(edits, keep_sorted=True), builds=matchings)
     warnings += [warning for file in given for warning in file.template.warnings()]
     return Update(plan, warnings, notes)
@@ -114,7 +117,7 @@ def _demangled(section: Section, libraries: Libraries, demangler: Demangler) -> 
 
 
 def _is_contradicted(entry: TemplateEntry, libraries: Libraries) -> bool:
-    """Here dpkg treats a pattern differently, or a surviving variant would hide a loss."""
+    """Whether the builds disagree with the line, so that a (c++) line would act differently."""
     having = {arch for arch, library in libraries.items() if entry.name in library.exports}
     named = set(filter(entry.applies, libraries))
     may_be_absent = entry.is_optional or bool(entry.spec.missing)
@@ -148,13 +151,13 @@ def _mangled(section: Section, libraries: Libraries, demangler: Demangler) -> Re
             specs.append(spec)
         # Tags that fit the builds may leave out an architecture that nobody has built.
         lines = [entry.replaced_by(spec) for spec in specs]
-        ports = filter(entry.applies, architecture.PORTS)
-        is_whole = all(any(line.applies(arch) for line in lines) for arch in ports)
+        arches = filter(entry.applies, architecture.PORTS)
+        is_whole = all(any(line.applies(arch) for line in lines) for arch in arches)
         yield from _as_one(group[::-1], tuple(specs) if is_whole else None)
 
 
 def _as_one(group: Sequence[TemplateEntry], specs: tuple[Spec, ...] | None) -> Respelling:
-    """`specs` replace the first line and the others go, if all of them say the same."""
+    """Replace the group by `specs` if all its lines say the same, and else keep it as it is."""
     first, *others = group
     alike = {(entry.document, entry.flattened._replace(name="", quote="")) for entry in group}
     if len(alike) > 1 or first.has("subst"):

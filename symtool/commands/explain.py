@@ -1,4 +1,4 @@
-"""explain: the line that covers a symbol, its dependency, and what the evidence says."""
+"""explain: shows the line that covers a symbol, its dependency, and what the builds say."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -91,7 +91,7 @@ def explain(
     jobs: int = 1,
     on_progress: Progress | None = None,
 ) -> Explained:
-    """The line that covers a symbol, its dependency, and what the evidence says."""
+    """Return the line that covers a symbol, its dependency, and what the builds say of it."""
     with gathered(Project(Options.of(locals())), needs_builds=False) as inputs:
         return _explain(inputs, symbol)
 
@@ -110,7 +110,7 @@ def _explain(inputs: Inputs, query: str) -> Explained:
 
     @cache
     def classifier(soname: str) -> Classifier:
-        """For the symbols that the comparison had nothing to say about."""
+        """Return a classifier for the symbols of which the comparison said nothing."""
         having = [build for build in built if build.library(soname)]
         evidence = inputs.collector.evidence_of(having) if having else Evidence(users=users)
         return Classifier(soname, by_architecture(having, soname), evidence, index.demangler)

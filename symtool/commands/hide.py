@@ -1,4 +1,4 @@
-"""hide: a linker version script that exports only what a library's users can need."""
+"""hide: writes a linker version script that exports only what other programs can need."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -50,8 +50,9 @@ class Hiding:
         ]
         if any(script.hidden for script in self.scripts):
             lines.append(
-                "Hiding a released symbol is a removal. Check for users with --used-by; "
-                "'symtool update --accept-removals' then takes the relinked build."
+                "Hiding a released symbol is a removal. Give its reverse dependencies with "
+                "--used-by to keep what they import. Then build with the script, and run "
+                "'symtool update --accept-removals'."
             )
         return lines
 
@@ -68,11 +69,11 @@ def hide(
     jobs: int = 1,
     on_progress: Progress | None = None,
 ) -> Hiding:
-    """For each library, a linker version script that exports only its interface."""
+    """Return, for each library, a linker version script that exports only its interface."""
     project, scanned = Project(Options.of(locals(), require_headers=True)).with_builds(True)
     for build in scanned:
         build.require_exports()
-    # The package's own programs and libraries are users too.
+    # The package's own programs and libraries import symbols too.
     paths = dict.fromkeys([*(build.origin for build in scanned), *project.source.trees()])
     importers = [importer for path in paths for importer, _ in inputs.read_importers(path)]
     scripts = []

@@ -11,14 +11,7 @@ from symtool.model.names import checked_package
 from symtool.planning import comparing, run
 from symtool.planning.inputs import NO_LIBRARY, Inputs, gathered
 from symtool.project import grouping
-from symtool.project.options import (
-    Builds,
-    Options,
-    Path,
-    Paths,
-    Progress,
-    Words,
-)
+from symtool.project.options import Builds, Options, Path, Paths, Progress, Words
 from symtool.project.project import Project
 from symtool.reconciler.proposals import history
 from symtool.reconciler.proposals.comparison import Comparison
@@ -26,7 +19,7 @@ from symtool.results import Update
 from symtool.system.errors import SymtoolError
 from symtool.writer.settings import SettingsEdit
 
-_EXISTS = "already exists; 'symtool update' keeps it current"
+_EXISTS = "already exists; run 'symtool update' to bring it up to date"
 
 
 def init(
@@ -52,7 +45,7 @@ def init(
     jobs: int = 1,
     on_progress: Progress | None = None,
 ) -> Update:
-    """A first symbols file for each library package. It never replaces one."""
+    """Make a first symbols file for each library package. It never replaces one."""
     options = Options.of(locals(), may_create=True, require_headers=bool(mark_private))
     dev = checked_package(dev_package) if dev_package else None
     with gathered(Project(options)) as inputs:
@@ -88,7 +81,10 @@ def init(
 
 
 def _date_symbols(inputs: Inputs, comparison: Comparison) -> None:
-    """Each gets the first release in the archive that has it, unless this one extends its types."""
+    """Give each symbol the version of the first release in the archive that has it.
+
+    A symbol whose types this release extends or changes gets this release's version instead.
+    """
     release = comparison.release
     if release.version == UNKNOWN_VERSION:
         return
@@ -105,7 +101,7 @@ def _date_symbols(inputs: Inputs, comparison: Comparison) -> None:
 
 
 def _settings(project: Project, options: Options) -> SettingsEdit:
-    """What later runs need in order to treat the file as this one did."""
+    """Return the settings with which later runs treat the file as this one did."""
     top = project.source.path(os.pardir)
     keys = {
         "predict": options.predict is not False,
@@ -119,7 +115,7 @@ def _settings(project: Project, options: Options) -> SettingsEdit:
 
 
 def _development_package(library: Build, builds: Sequence[Build]) -> str | None:
-    """The one -dev .deb of the same source among the arguments."""
+    """Return the -dev .deb of the same source among the builds, if there is exactly one."""
     related = (build for build in builds if build.kind == "deb" and build.source == library.source)
     names = {build.package for build in related if build.package.endswith("-dev")}
     return names.pop() if len(names) == 1 else None

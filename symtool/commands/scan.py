@@ -1,4 +1,4 @@
-"""scan: each library's exports, with their categories."""
+"""scan: lists each library's exports, with their categories."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -62,7 +62,7 @@ def classify(
     jobs: int = 1,
     on_progress: Progress | None = None,
 ) -> Classified:
-    """What `symtool scan` shows: every export, and whether it is interface."""
+    """Return every export with its category, as `symtool scan` shows it."""
     with gathered(Project(Options.of(locals()))) as inputs:
         for build in inputs.builds:
             build.require_exports()

@@ -65,7 +65,7 @@ def _parsed(text: str, remove: bool) -> Tag:
         raise SymtoolError(f"{excerpt(text)} is not one tag, such as optional or optional=private")
     name, value = parts[1], parts[2]
     if name in _SPELLINGS:
-        raise SymtoolError(f"({name}) says how a name is read; 'symtool convert' respells lines")
+        raise SymtoolError(f"({name}) changes how dpkg reads the name; use 'symtool convert'")
     if name in ARCH_TAG_VALUES and not remove and value not in ARCH_TAG_VALUES[name]:
         raise SymtoolError(f"{name} must be {' or '.join(ARCH_TAG_VALUES[name])}")
     listed = architecture.split_list(value or "")
@@ -77,7 +77,7 @@ def _parsed(text: str, remove: bool) -> Tag:
 
 
 def _changed(tags: Tags, wanted: Tag, remove: bool) -> Tags:
-    """With no value, the tag stands for itself under any value."""
+    """Return the tags with `wanted` added or removed. Without a value, it matches any value."""
     name, value = wanted
     matching = [tag for tag in tags if tag[0] == name and value in (None, tag[1])]
     if remove:
@@ -88,6 +88,7 @@ def _changed(tags: Tags, wanted: Tag, remove: bool) -> Tags:
 def _retagged(selected: Selected, wanted: Tag, remove: bool) -> Spec:
     entry = selected.entry
     if remove and wanted[0] in dict(entry.inherited):
-        message = f"{excerpt(entry.name)} gets ({wanted[0]}) from an #include; move the line"
+        cause = f"{excerpt(entry.name)} gets ({wanted[0]}) from an #include"
+        message = f"{cause}; move the line out of the included file"
         raise SymtoolError(message, entry.place.file, entry.place.line)
     return entry.spec._replace(tags=_changed(entry.spec.tags, wanted, remove))

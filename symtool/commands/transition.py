@@ -46,7 +46,7 @@ def transition(
 
 
 def _transition(inputs: Inputs, keep_versions: bool) -> Update:
-    """Rename, move and reset in memory, then bring those files up to the builds as update would."""
+    """Rename, move and reset the files in memory, then update them from the builds."""
     project, comparisons = inputs.project, []
     shape = Reshaping(project, inputs.builds, keep_versions)
     for package, release in shape.releases.items():
@@ -90,7 +90,8 @@ def _kept_names(shape: Reshaping, project: Project) -> Iterator[str]:
         if renaming.sonames and not renaming.packages and package in project.source.packages:
             soname, successor = min(renaming.sonames.items())
             remedy = sonames.renaming(package, soname, successor, project.source)
-            yield f"{package} keeps its name without {soname}, so its users will not load. {remedy}"
+            effect = "so its reverse dependencies will not start"
+            yield f"{package} keeps its name without {soname}, {effect}. {remedy}"
 
 
 def _moved(shape: Reshaping) -> Iterator[Change]:

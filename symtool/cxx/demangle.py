@@ -13,12 +13,12 @@ class Demangler:
     """Runs c++filt once per batch of names and remembers the answers."""
 
     def __init__(self, in_full: bool = False) -> None:
-        """`in_full` also reads names of over 1,024 characters, which dpkg leaves mangled."""
+        """With `in_full`, also read names of over 1,024 characters, which dpkg leaves mangled."""
         self._in_full = in_full
         self._known: dict[str, str] = {}
 
     def learn(self, symbols: Iterable[str]) -> Mapping[str, str]:
-        """A mapping that holds at least the C++ names among `symbols`."""
+        """Demangle the symbols in one batch, and return all that is known so far."""
         known = self._known
         asked = [s for s in symbols if s.startswith("_Z") and s not in known and "\t" not in s]
         if asked:
@@ -30,7 +30,7 @@ class Demangler:
         return known
 
     def __call__(self, symbol: str) -> str:
-        """The readable form of a C++ name; any other as it is. `learn` makes many calls quick."""
+        """Return a C++ name demangled, and any other as it is. Call `learn` first for many."""
         if symbol.startswith("_Z") and symbol not in self._known:
             self.learn([symbol])
         return self._known.get(symbol, symbol)
@@ -49,12 +49,12 @@ def _cppfilt(symbols: list[str], *options: str) -> list[str]:
 
 
 def spaced(demangled: str) -> str:
-    """The spelling that dpkg 1.22.7 and later compare: `> >`, never `>>`."""
+    """Return the name as dpkg 1.22.7 and later spell it: with `> >`, never `>>`."""
     if "operator>>" in demangled:
         return demangled
     return demangled.replace(">>", "> >").replace(">>", "> >")
 
 
 def as_dpkg_spells(demangled: str) -> str:
-    """The one spelling that the installed dpkg matches."""
+    """Return the name in the one spelling that the installed dpkg matches."""
     return spaced(demangled) if ">>" in demangled and dpkg.has(dpkg.SPACED_BRACKETS) else demangled

@@ -30,7 +30,7 @@ _TOKEN = re.compile(
 
 
 class Parts(NamedTuple):
-    """Of `int a::b::f<int>(long)`: the scope `a::b` and the name `a::b::f<int>`."""
+    """A name's parts: `int a::b::f<int>(long)` has the scope `a::b` and the name `a::b::f<int>`."""
 
     scope: str
     name: str
@@ -64,7 +64,7 @@ def split(demangled: str) -> Parts:
 
 
 def owner(demangled: str) -> str:
-    """The outermost namespace or class, with a `<` after it if it is a template."""
+    """Return the outermost namespace or class, with a `<` after it if it is a template."""
     scope, name = split(demangled)
     outermost = re.match(r"\w+<?", scope or name)
     return outermost[0] if outermost else ""
@@ -86,18 +86,18 @@ class Entity(NamedTuple):
 
     @property
     def is_function(self) -> bool:
-        """An allocator does not count: it is weak so that programs can replace it."""
+        """Whether it is a function. Operators new and delete, which programs replace, are not."""
         is_allocator = self.path[0].startswith(("operator new", "operator delete"))
         return self.parameters is not None and not is_allocator
 
     @property
     def is_plain_function(self) -> bool:
-        """No instantiation: if it is weak, that is because it was inline."""
+        """Whether it is a function and no template, so that a weak one must have been inline."""
         return self.is_function and not self.is_template
 
 
 def plain(demangled: str) -> str:
-    """Without what differs between compilers and versions of dpkg."""
+    """Return the name without ABI tags and spacing, which differ between compilers and dpkgs."""
     return re.sub(r"\[abi:\w+\]|(?<=>) (?=>)", "", demangled)
 
 

@@ -31,7 +31,7 @@ def _listed(code: str, otherwise: str, names: str) -> Callable[[str], str]:
 
 
 def _time_t(arch: str) -> str:
-    """As pkg-kde-tools has it since the transition."""
+    """Return the mangling of time_t, as pkg-kde-tools has it since the 64-bit transition."""
     return "x" if time64.is_widened_by_default(arch) else "l"
 
 
@@ -51,7 +51,7 @@ TYPES: dict[str, Callable[[str], str]] = {
 
 
 def mangled(placeholder: str, arch: str, distribution: Callable[[], str]) -> str:
-    """The distribution is asked for only where it matters, since that reads the changelog."""
+    """Return a placeholder's mangling. `distribution` is slow, so it is called only if needed."""
     is_open = (placeholder, arch) == ("long_double", "ppc64el")
     if is_open and DISTRIBUTIONS[distribution()].has_ieee_long_double:
         return "u9__ieee128"

@@ -1,4 +1,4 @@
-"""Twins: one C++ declaration that architectures spell differently, through a typedef."""
+"""Finds twins: the names that one C++ declaration has on different architectures."""
 
 import re
 from collections import defaultdict
@@ -67,17 +67,17 @@ class Spelling(NamedTuple):
 
 class TwinMatch(NamedTuple):
     twins: tuple[Spelling, ...]
-    # Every port that should spell it this way, where the types say so.
+    # Every architecture that should spell it this way, where the types say so.
     predicted: Arches | None
 
 
 def find(
     spellings: Iterable[Spelling], prefers_time_t: bool = False, distribution: str | None = None
 ) -> dict[Spelling, TwinMatch]:
-    """The spellings that have a twin, or whose types alone show that they will.
+    """Return a match for each spelling that has a twin, or whose types show that it will.
 
-    Without i386, int64_t and time_t explain the same names; `prefers_time_t` decides.
-    Without ppc64el, the distribution decides its long double.
+    Without an i386 build, int64_t and time_t explain the same names, and `prefers_time_t` decides.
+    Without a ppc64el build, the distribution decides its long double.
     """
     preferred = _TIME64_FAMILIES if prefers_time_t else frozenset()
     if distribution and DISTRIBUTIONS[distribution].has_ieee_long_double:
@@ -104,7 +104,7 @@ def are_twins(demangled: str, arch: str, other: str, other_arch: str) -> bool:
 
 
 def skeleton(demangled: str) -> str:
-    """The name without the types that can differ between architectures. Twins share it."""
+    """Return the name without the types that can differ by architecture. Twins share this."""
     return _dissect(demangled)[0]
 
 
@@ -127,12 +127,12 @@ def may_differ_on_32_bit(demangled: str) -> bool:
 
 
 def may_differ(demangled: str, built: str, target: str) -> bool:
-    """Whether it holds a type that some typedef would give another name on the target."""
+    """Whether the name holds a type that some typedef would spell otherwise on the target."""
     return not _varying(built, target).isdisjoint(_dissect(demangled)[1])
 
 
 def may_be_configured(types: str, built: str, target: str) -> bool:
-    """Whether it holds an integer type that was right where built, and might not be there."""
+    """Whether `types` holds an integer type that configure may choose otherwise for the target."""
     integers = {match["integer"] for match in _SLOT.finditer(types)}
     if architecture.bits(built) == "64":
         # Whoever has a 64-bit long, and writes long long, wants that everywhere.
@@ -146,7 +146,7 @@ def _varying(built: str, target: str) -> frozenset[str]:
 
 
 def with_placeholders(names: Mapping[str, str], distribution: str) -> str | None:
-    """One (subst) name that expands to each architecture's mangled name, if there is one."""
+    """Return one (subst) name that expands to each architecture's name, or None if none does."""
     codes = [re.findall("u9__ieee128|.", name) for name in names.values()]
     if len(set(map(len, codes))) > 1:
         return None
@@ -167,7 +167,7 @@ def with_placeholders(names: Mapping[str, str], distribution: str) -> str | None
 
 
 def _dissect(demangled: str) -> tuple[str, tuple[str, ...]]:
-    """The name with its variable types blanked, and those types."""
+    """Return the name with its varying types blanked, and those types."""
     slots = []
 
     def blank(match: re.Match[str]) -> str:
@@ -193,7 +193,10 @@ def _explaining(
     slots: Mapping[Spelling, tuple[str, ...]],
     preferred: frozenset[int] = frozenset(),
 ) -> list[int | None] | None:
-    """For each slot the family that explains it, or None for a fixed type; None if none does."""
+    """Return the typedef family of each varying type, or None if no family fits one of them.
+
+    A type that is the same in all the members has None in the list.
+    """
     explained: list[int | None] = []
     for column in zip(*(slots[member] for member in members), strict=True):
         is_fixed = len(set(column)) == 1
@@ -228,10 +231,10 @@ def _predict(
     varying = tuple(
         (i, s) for i, s in zip(explained, group[spelling], strict=False) if i is not None
     )
-    return _ports_spelling(varying) | spelling.arches if varying else None
+    return _architectures_spelling(varying) | spelling.arches if varying else None
 
 
 @lru_cache(maxsize=1024)
-def _ports_spelling(varying: tuple[tuple[int, str], ...]) -> Arches:
-    ports = architecture.PORTS
-    return frozenset(a for a in ports if all(_FAMILIES[i](a) == type_ for i, type_ in varying))
+def _architectures_spelling(varying: tuple[tuple[int, str], ...]) -> Arches:
+    known = architecture.PORTS
+    return frozenset(a for a in known if all(_FAMILIES[i](a) == type_ for i, type_ in varying))

@@ -17,7 +17,7 @@ _VA_LIST = re.compile(r"__va_list_tag\*|std::__va_list")
 
 
 def of(entity: Entity, is_member: bool) -> list[str]:
-    """The plainest first."""
+    """Return the source of each way to use the entity, the simplest first."""
     if entity.is_local or not _SPELLABLE.fullmatch(entity.signature):
         return []
     if entity.is_of_type:
@@ -63,7 +63,7 @@ def of(entity: Entity, is_member: bool) -> list[str]:
 
 
 def implicit_constructors(name: str) -> list[str]:
-    """A piece that only names the class, then one for each that it may have without saying so."""
+    """Return source that only names the class, then a use of each implicit constructor."""
     if not _SPELLABLE.fullmatch(name):
         return []
     return [
@@ -75,7 +75,7 @@ def implicit_constructors(name: str) -> list[str]:
 
 
 def _of_class(name: str) -> list[str]:
-    """Its constructors name its vtable, and a derived class names its typeinfo."""
+    """Return uses that need a class's vtable or typeinfo, as constructing or deriving does."""
     return [
         _overriding(name),
         f"void *{NAME}() {{ return ::new {name}; }}",
@@ -85,7 +85,7 @@ def _of_class(name: str) -> list[str]:
 
 
 def _exactly(name: str, pointer: str, types: list[str], qualifiers: str = "") -> str:
-    """Unlike a call, it does not compile once a parameter has another type."""
+    """Return a use that, unlike a call, stops compiling when a parameter changes its type."""
     parameter = f"R ({pointer}f)({', '.join(types)}){qualifiers}"
     return (
         f"template <class R> auto {NAME}_is({parameter}) {{ return f; }}\n"
@@ -94,7 +94,7 @@ def _exactly(name: str, pointer: str, types: list[str], qualifiers: str = "") ->
 
 
 def _overriding(base: str) -> str:
-    """Its vtable names each virtual function of the base, private or not."""
+    """Return a derived class, whose vtable names each virtual function of the base."""
     return f"struct {NAME} : {base} {{ virtual void use(); }};\nvoid {NAME}::use() {{}}"
 
 
@@ -104,6 +104,6 @@ def _declared(type_: str, name: str) -> str:
 
 
 def _passed(type_: str, name: str) -> str:
-    """As an rvalue where it may be a class that cannot be copied."""
+    """Return the argument, cast to an rvalue if it may be a class that cannot be copied."""
     is_plain = type_.endswith("*") or (type_.endswith("&") and not type_.endswith("&&"))
     return name if is_plain else f"static_cast<decltype({name}) &&>({name})"

@@ -22,7 +22,7 @@ from symtool.system.text import excerpt, printable
 
 
 def after_gensymbols(verdict: Verdict, build: Build, libraries: Sequence[Library]) -> str:
-    """The readable report and the command that updates the file, below dpkg's diff."""
+    """Return the report and the command that updates the file, to print below dpkg's diff."""
     template = verdict.template
     assert template
     path = template.path
@@ -65,7 +65,7 @@ def after_gensymbols(verdict: Verdict, build: Build, libraries: Sequence[Library
 
 
 def before_makeshlibs(trees: Iterable[tuple[str, str]]) -> str:
-    """Warnings for what dpkg-gensymbols never sees. `trees` are packages with their trees."""
+    """Return warnings on what dpkg-gensymbols never sees. `trees` are packages and their paths."""
     project = Project(Options())
     warnings = [
         f"{path} is named after no package in debian/control, so it is not used; "
@@ -103,5 +103,5 @@ def _hidden_loss(change: Change, build: Build) -> str:
 
 
 def _prefixed(lines: Iterable[str]) -> str:
-    """So that no line can be taken for a part of the diff."""
+    """Join the lines, each with a prefix so that none can be taken for a part of the diff."""
     return "".join(f"symtool: {line}".rstrip() + "\n" for line in lines)

@@ -62,5 +62,5 @@ class Check(NamedTuple):
 
 
 def and_others(count: int) -> str:
-    """One finding stands for many lines with one cause."""
+    """Return the words that let one finding stand for `count` lines with the same cause."""
     return f" (and on {count - 1:,} more {'line' if count == 2 else 'lines'})" if count > 1 else ""

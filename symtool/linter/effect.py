@@ -35,7 +35,7 @@ def unknown_development_packages(subject: Subject) -> Iterator[Flaw]:
 
 
 def unversioned_dependencies(subject: Subject) -> Iterator[Flaw]:
-    """A virtual package or a fixed version leaves #MINVER# out on purpose."""
+    """Report a dependency without #MINVER#, unless it is virtual or has a fixed version."""
     for section in subject.template.sections.values():
         used = {e.spec.dependency for e in section.entries if e.spec.minver.strip("0~")}
         for number, place in _dependency_lines(section).items():
@@ -44,7 +44,7 @@ def unversioned_dependencies(subject: Subject) -> Iterator[Flaw]:
                 not subject.stanza and not number and re.fullmatch(PACKAGE, dependency)
             )
             if is_bare and (str(number) if number else "") in used:
-                message = f"with no #MINVER# after {dependency}, no minimum version can act"
+                message = f"minimum versions have no effect; write #MINVER# after {dependency}"
                 yield Flaw(message, place)
 
 
@@ -57,11 +57,11 @@ def unused_alternatives(subject: Subject) -> Iterator[Flaw]:
             readers = includers.get(os.path.realpath(place.file), ())
             is_alone = {p.removesuffix(SUFFIX) for p in readers} <= {subject.template.path}
             if number and number not in used and is_alone:
-                yield Flaw(f"no symbol has this line's dependency id, {number}", place)
+                yield Flaw(f"this line has no effect: no symbol has its id, {number}", place)
 
 
 def _dependency_lines(section: Section) -> dict[int, Place]:
-    """By dependency id, the header in force and the '|' lines after it."""
+    """Return the header in force and the '|' lines after it, by dependency id."""
     after = section.preamble[section.preamble.index(section.header) :]
     alternatives = (at for at in after if isinstance(at.document.lines[at.row], Alternative))
     return dict(
@@ -70,7 +70,7 @@ def _dependency_lines(section: Section) -> dict[int, Place]:
 
 
 def unread_files(source: Source) -> Iterator[tuple[str, str | None, str]]:
-    """Each file that looks like a package's own but that no build reads: path, package, cause."""
+    """Yield the path, package and cause for each package's file that no build reads."""
     for path, name in source.symbols_files().items():
         package = source.owner_of(name)
         if package in source.packages and not source.has_other_use(path):
@@ -80,7 +80,7 @@ def unread_files(source: Source) -> Iterator[tuple[str, str | None, str]]:
 
 
 def files_read(source: Source) -> dict[str, list[str]]:
-    """Each usual file, with those that builds read for it: itself, or what the rules name."""
+    """Map each usual file to those that builds read instead, where debian/rules passes -I."""
     read: dict[str, dict[str, None]] = {}
     for package, stanza in source.packages.items() if "-I" in source.rules else ():
         for arch in filter(stanza.builds_on, architecture.PORTS):
@@ -95,19 +95,19 @@ def _why_unread(path: str, name: TemplateName, package: str, source: Source) -> 
         # Any other ending may be a backup, or the input of a generated file.
         near = difflib.get_close_matches(name.suffix, architecture.PORTS, 1, 0.75)
         if near or architecture.is_known(name.suffix):
-            return f"{excerpt(name.suffix)} is no architecture, so no build reads the file"
+            return f"{excerpt(name.suffix)} is not an architecture, so no build reads the file"
         return ""
     is_architecture = architecture.traits(name.suffix) is not None
     arches = [name.suffix] if is_architecture else architecture.PORTS
     built = list(filter(stanza.builds_on, arches))
     chosen = {source.template(package, arch) for arch in built}
-    # A file for an operating system may be for a port that we do not list.
+    # A file for an operating system may be for an architecture that we do not list.
     is_for_system = name.suffix and path == source.template(package, f"{name.suffix}-amd64")
     is_usual = any(path == source.usual_template(package, arch) for arch in built)
     if path in chosen or is_for_system or is_usual or stanza.architectures == "all":
         return ""
     if not built:
-        # With no ending, it may be for a port that we do not list.
+        # With no ending, it may be for an architecture that we do not list.
         return (
             name.suffix and f"{package} is not built on {name.suffix}, so no build reads the file"
         )

@@ -47,7 +47,7 @@ def repeated_headers(subject: Subject) -> Iterator[Flaw]:
     for place, line in subject.lines():
         if isinstance(line, Header):
             if (place.document, line.soname) in seen:
-                yield Flaw(f"a second header for {line.soname} replaces its dependencies", place)
+                yield Flaw(f"this second header for {line.soname} overrides the first", place)
             seen.add((place.document, line.soname))
 
 
@@ -107,7 +107,7 @@ def no_library(subject: Subject) -> Iterator[Flaw]:
 
 
 def packages_without_file(source: Source) -> Iterator[str]:
-    """Packages that are named like a shared library's."""
+    """Yield the packages that are named like a shared library's and have no symbols file."""
     covered = set(map(source.owner_of, (source.symbols_files() | source.originals).values()))
     # debian/rules may make a file for any package.
     sources = (name for name in source.symbols_files().values() if name.suffix == "in")

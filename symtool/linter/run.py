@@ -1,4 +1,4 @@
-"""The table of checks, and running them."""
+"""Lists the lint checks, and runs them."""
 
 import os
 import re
@@ -36,13 +36,18 @@ CHECKS = (
     Check("dpkg-specific", "warning", "a form that only some dpkg reads", syntax.dpkg_specific),
     Check("version-above-changelog", "error", "a future version", versions.above_changelog),
     Check("missing-epoch", "error", "a version without its epoch", versions.missing_epoch),
-    Check("debian-revision", "warning", "a version that bars backports", versions.debian_revision),
+    Check("debian-revision", "warning", "a version no backport can meet", versions.debian_revision),
     Check("prerelease-version", "warning", "2.0rc1 for 2.0~rc1", versions.prerelease),
     Check("invalid-dependency", "error", "a malformed dependency", headers.invalid_dependencies),
     Check("invalid-dependency-id", "error", "an id out of range", headers.invalid_dependency_ids),
     Check("repeated-header", "warning", "two headers for one SONAME", headers.repeated_headers),
     Check("unknown-field", "error", "a field that dpkg does not know", headers.unknown_fields),
-    Check("package-placeholder", "warning", "#PACKAGE# as -dev", headers.package_placeholder),
+    Check(
+        "package-placeholder",
+        "warning",
+        "#PACKAGE# in Build-Depends-Package",
+        headers.package_placeholder,
+    ),
     Check(
         "missing-build-depends-package",
         "info",
@@ -74,13 +79,13 @@ CHECKS = (
     Check("no-library", "error", "a file where no library can be", headers.no_library),
     # These are about the source package, so no template can be their subject.
     Check(_UNREAD, "warning", "a file that debhelper never reads", lambda subject: ()),
-    Check(STALE_ACCEPTANCE, "warning", "an accepted finding that is over", lambda subject: ()),
+    Check(STALE_ACCEPTANCE, "warning", "an [[accept]] that can be deleted", lambda subject: ()),
     Check(_NO_FILE, "info", "a library package with no file", lambda subject: ()),
 )
 
 
 def _files_of(source: Source) -> list[str]:
-    """Its templates, and the .in files from which its packages' templates are made."""
+    """Return the source package's symbols files, and the .in files from which they are made."""
     named = source.originals.items()
     paths = (
         p for p, n in named if not p.endswith(generated.SUFFIX) or n.package in source.packages
@@ -97,7 +102,7 @@ class Linter:
         ignore: Collection[str] = (),
         source: Source | None = None,
     ) -> None:
-        """With no files, those of `source`, by default the package in the current directory."""
+        """Load the files or, given none, those of `source` or of the current directory."""
         names = [check.name for check in CHECKS]
         for name in (*select, *ignore):
             if name not in names:
@@ -108,7 +113,7 @@ class Linter:
         # The source packages that are checked as a whole. Naming the settings file asks for that.
         self._whole = [] if files else [source or Source()]
         if self._whole and not self._whole[0].exists:
-            raise SymtoolError("no debian/ is here; name a symbols file")
+            raise SymtoolError("there is no debian/ directory here; name a symbols file")
         settings = [f for f in files if isinstance(f, str) and os.path.basename(f) == FILE_NAME]
         for path in settings:
             if not os.path.exists(path):
@@ -129,7 +134,7 @@ class Linter:
         self.templates = list(map(loader.load, dict.fromkeys(paths)))
 
     def findings(self, templates: Sequence[Template]) -> list[Finding]:
-        """`templates` are its own, as they were read or after some fixes."""
+        """Return the findings in `templates`, which are the linter's own or their fixed forms."""
         findings = [
             Finding(
                 check.name,
@@ -157,16 +162,16 @@ class Linter:
             subject = Subject(template, source, package if is_read else None)
             for check in self._checks:
                 for flaw in check.run(subject) if self._runs(check.name, source, package) else ():
-                    if not (flaw.place and self._awaits_rules(flaw.place)):
+                    if not (flaw.place and self._has_placeholder(flaw.place)):
                         yield check, template, flaw
 
-    def _awaits_rules(self, place: Place) -> bool:
-        """Whether it is a line of a .in file that has a placeholder left."""
+    def _has_placeholder(self, place: Place) -> bool:
+        """Whether the line is in a .in file and has a placeholder that debian/rules fills in."""
         is_generated = place.file in self._generated
         return is_generated and bool(_PLACEHOLDER.search(place.document.texts[place.row]))
 
     def _as_built(self, file: str | Document) -> list[str | Document]:
-        """For a .in file, the copy that the build makes of it, where that can be known."""
+        """Return the file or, for a .in file, the copy that the build makes, if that is known."""
         if isinstance(file, Document) or not re.search(_SOURCE_ENDING, file):
             return [file]
         source, copy = self._source_of(file), file.removesuffix(generated.SUFFIX)
@@ -205,7 +210,7 @@ class Linter:
             yield from stale_acceptances(source, self._settings_of(source))
 
     def _runs(self, check: str, source: Source | None, package: str | None) -> bool:
-        """A check that was selected by name runs whatever the settings say."""
+        """Whether a check runs for a package. Selecting it by name overrules the settings."""
         ignored = self._settings_of(source).of(package).ignore_checks if source else ()
         is_wanted = check in self._selected or check not in ignored
         return is_wanted and any(check == enabled.name for enabled in self._checks)
@@ -221,7 +226,7 @@ class Linter:
         return self._sources.setdefault(source.debian, source) if source else None
 
     def _roots_of(self, path: str) -> Iterable[str]:
-        """A file that others include makes sense only as a part of them."""
+        """Return the files to check for `path`: those that include it, or else itself."""
         source = self._source_of(path)
         includers = source.includers.get(os.path.realpath(path), []) if source else []
         name = TemplateName.of(path.removesuffix(generated.SUFFIX))

@@ -21,7 +21,7 @@ def require_known_checks(settings: Settings, known: Collection[str]) -> None:
 
 
 def stale_acceptances(source: Source, settings: Settings) -> Iterator[Finding]:
-    """Those that no comparison with the previous upload can need."""
+    """Report each [[accept]] that no comparison with the previous upload can need."""
     owners: dict[Acceptance, str | None] = dict.fromkeys(settings.source.accept)
     for package, table in settings.packages.items():
         owners = dict.fromkeys(table.accept, package) | owners

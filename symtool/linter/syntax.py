@@ -28,7 +28,7 @@ _TAGS = (
     *("subst", "predicted", "confirmed"),
 )
 _ALIASES = {"cpp": "c++", "cxx": "c++", "c+": "c++", "architecture": "arch", "bits": "arch-bits"}
-# Ports that some versions of dpkg know and others do not.
+# Architectures that some versions of dpkg know and others do not.
 _SOMETIME = ("avr32", "m32r", "tilegx", "powerpcspe", "arm64ilp32", "lpia", "kfreebsd-", "knetbsd-")
 
 
@@ -72,7 +72,7 @@ def _distinct_tags(subject: Subject) -> Iterator[tuple[str, str | None, Place, s
 
 
 def mistyped_tags(subject: Subject) -> Iterator[Flaw]:
-    """Unknown tags are legal, so only those that resemble a real one are reported."""
+    """Report the tags that resemble a real one. Any other unknown tag is legal."""
     for name, value, place, others in _distinct_tags(subject):
         if name in ARCH_TAG_VALUES and value is not None and value not in ARCH_TAG_VALUES[name]:
             allowed = " or ".join(ARCH_TAG_VALUES[name])
@@ -82,7 +82,7 @@ def mistyped_tags(subject: Subject) -> Iterator[Flaw]:
 
 
 def tag_typo(name: str) -> str:
-    """What is wrong with a tag that resembles a real one; "" for any other."""
+    """Return what is wrong with a tag that resembles a real one, or "" for any other."""
     if name in _TAGS:
         return ""
     words = re.split(r"[\s,;:=]+", name.lower())
@@ -98,9 +98,7 @@ def unknown_architectures(subject: Subject) -> Iterator[Flaw]:
     for name, value, place, others in _distinct_tags(subject):
         listed = architecture.split_list(value or "") if name == "arch" else []
         if len({item.startswith("!") for item in listed}) > 1:
-            message = (
-                "the list mixes negated and plain names, so it takes in all it does not negate"
-            )
+            message = "the list mixes names with and without '!', so it also includes all others"
             yield Flaw(message + others, place, severity="warning")
         for arch in {item.removeprefix("!") for item in listed} - reported:
             reported.add(arch)
@@ -131,7 +129,7 @@ def _why_unmatchable(entry: TemplateEntry) -> str:
     placeholders = [match[2] for match in subst.PLACEHOLDER.finditer(name)] if "{" in name else []
     if entry.has("subst"):
         unknown = [word for word in placeholders if word not in subst.TYPES]
-        return f"{{{unknown[0]}}} is no known placeholder" if unknown else ""
+        return f"{{{unknown[0]}}} is not a known placeholder" if unknown else ""
     return "its placeholder needs the tag (subst)" if set(placeholders) & set(subst.TYPES) else ""
 
 
@@ -157,7 +155,7 @@ def shadowed_entries(subject: Subject) -> Iterator[Flaw]:
 
 
 def _leaves_architectures_out(entry: TemplateEntry, earlier: TemplateEntry) -> bool:
-    """Whether the two lines were meant to add up. Overriding an included line is legal."""
+    """Whether the later line takes away architectures that the earlier one was meant to keep."""
     if arch_tags(entry.tags) in ((), arch_tags(earlier.tags)):
         return False
     before, after = (set(filter(e.applies, architecture.PORTS)) for e in (earlier, entry))

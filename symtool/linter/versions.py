@@ -18,7 +18,7 @@ def _distinct(entries: Iterable[TemplateEntry]) -> Iterator[tuple[str, Place, st
 
 
 def _uploads(subject: Subject) -> list[str]:
-    """Newest first; empty with no changelog, or where debian/rules gives another version."""
+    """Return the changelog's versions, newest first, or none if debian/rules passes -v."""
     source = subject.source
     if not source or not source.has_changelog:
         return []
@@ -30,7 +30,8 @@ def _uploads(subject: Subject) -> list[str]:
 def above_changelog(subject: Subject) -> Iterator[Flaw]:
     for current in _uploads(subject)[:1]:
         for minver, place, others in _distinct(above_version(subject.entries(), current)):
-            yield Flaw(f"{minver} is above the changelog's {current}{others}", place)
+            message = f"{minver} is above the changelog's {current}, so dpkg would lower it"
+            yield Flaw(message + others, place)
 
 
 def missing_epoch(subject: Subject) -> Iterator[Flaw]:
@@ -57,7 +58,7 @@ def missing_epoch(subject: Subject) -> Iterator[Flaw]:
         is_current = version.without_revision(meant) == version.without_revision(uploads[0])
         if any(too_old) or is_current or not before:
             message = f"{minver} lacks the epoch, so every release since {epoch}:0 satisfies it"
-            yield Flaw(message + others, place)
+            yield Flaw(f"{message}; write {meant}{others}", place)
 
 
 def debian_revision(subject: Subject) -> Iterator[Flaw]:
@@ -70,7 +71,10 @@ def debian_revision(subject: Subject) -> Iterator[Flaw]:
 
 
 def _bars_backports(minver: str) -> bool:
-    """No upload has the revision 0, and a word after the hyphen is a part of upstream's version."""
+    """Whether the version has a Debian revision that sorts above its own backport.
+
+    No upload has the revision 0, and a word after the hyphen is a part of upstream's version.
+    """
     upstream, _, revision = minver.rpartition("-")
     if not re.match(r"[0-9]", revision) or re.match(r"0($|[+~])", revision):
         return False

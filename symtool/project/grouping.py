@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
 from symtool.model import version
@@ -13,6 +12,7 @@ from symtool.project import makeshlibs
 from symtool.project.project import Project
 from symtool.scanner.package import one_per_soname
 from symtool.system.errors import SymtoolError
+from symtool.system.groups import grouped
 
 _NOT_RUNTIME = ("-dev", "-doc", "-bin", "-common", "-data", "-tools", "-utils", "-dbg")
 
@@ -20,20 +20,18 @@ _NOT_RUNTIME = ("-dev", "-doc", "-bin", "-common", "-data", "-tools", "-utils", 
 def by_package(
     builds: Sequence[Build], project: Project, baselines: Sequence[Build] = ()
 ) -> dict[str, list[Build]]:
-    """Every build, with its package and architecture filled in."""
+    """Group the builds by package, with their package and architecture filled in."""
     builds = [with_architecture(build, project) for build in builds if not _is_debug(build)]
-    silent = list(filter(_is_silent_log, builds))
-    spoken = [build for build in builds if not _is_silent_log(build)]
-    grouped = defaultdict(list)
-    for build in _chosen(spoken, project):
-        built = makeshlibs.as_built(build, project.source, baselines, spoken)
-        grouped[build.package].append(built)
-    for build in silent:
-        for package in _checked_in(build, grouped, project):
-            logs = (other for other in grouped[package] if not other.lists_exports)
+    others = [build for build in builds if not _is_log_without_diff(build)]
+    source, chosen = project.source, _chosen(others, project)
+    built = (makeshlibs.as_built(build, source, baselines, others) for build in chosen)
+    packages = grouped(built, lambda build: build.package)
+    for build in filter(_is_log_without_diff, builds):
+        for package in _checked_in(build, packages, project):
+            logs = (other for other in packages[package] if not other.lists_exports)
             if all(other.architecture != build.architecture for other in logs):
-                grouped[package].append(build._replace(package=package))
-    return dict(sorted(grouped.items()))
+                packages[package].append(build._replace(package=package))
+    return dict(sorted(packages.items()))
 
 
 def with_architecture(build: Build, project: Project) -> Build:
@@ -45,10 +43,8 @@ def with_architecture(build: Build, project: Project) -> Build:
 
 
 def one_per_architecture(builds: Iterable[Build]) -> list[Build]:
-    grouped = defaultdict(list)
-    for build in sorted(builds, key=lambda build: build.origin):
-        grouped[build.architecture].append(build)
-    return [_merged(grouped[arch]) for arch in sorted(grouped)]
+    by_arch = grouped(sorted(builds, key=lambda b: b.origin), lambda build: build.architecture)
+    return [_merged(by_arch[arch]) for arch in sorted(by_arch)]
 
 
 def has_public_library(build: Build) -> bool:
@@ -78,12 +74,12 @@ def has_only_modules(build: Build, upload: Sequence[Build], project: Project) ->
 
 
 def name_of(build: Build) -> str:
-    """A tree has no control file before dh_gencontrol, and is named after its package."""
+    """Return the build's package or, for a tree with no control file yet, its folder's name."""
     return build.package or os.path.basename(os.path.normpath(build.origin))
 
 
 def stems(build: Build) -> set[tuple[str, str]]:
-    """What it has in common with another release of itself."""
+    """Return the architecture and SONAME stems, which a build shares with its other releases."""
     return {(build.architecture, soname_stem(library.soname)) for library in build.libraries}
 
 
@@ -91,13 +87,13 @@ def _is_debug(build: Build) -> bool:
     return bool(build.debug_files) and not build.libraries
 
 
-def _is_silent_log(build: Build) -> bool:
-    """It stands for every package that passed without a diff."""
+def _is_log_without_diff(build: Build) -> bool:
+    """Whether the build is the part of a log that stands for the packages without a diff."""
     return not build.lists_exports and not build.package
 
 
 def _merged(builds: list[Build]) -> Build:
-    """A binary carries the diff of its log, which the matching then holds it to."""
+    """Merge one architecture's builds. A binary takes its log's diff, and must agree with it."""
     binaries = [build for build in builds if build.lists_exports]
     logs = [build for build in builds if not build.lists_exports]
     if not binaries or not logs:
@@ -109,7 +105,7 @@ def _merged(builds: list[Build]) -> Build:
 
 
 def _merged_alike(builds: list[Build]) -> Build:
-    """Bare libraries add up; anything else given twice must agree."""
+    """Merge builds of one kind. Bare libraries add up, and any others must be equal."""
     first, *others = builds
     libraries = [library for build in builds for library in build.libraries]
     for other in others:
@@ -154,7 +150,7 @@ def _chosen(builds: list[Build], project: Project) -> list[Build]:
 
 
 def _served_by_file(builds: list[Build], project: Project) -> list[Build]:
-    """Of several packages, the ones that the named file is about."""
+    """Return the builds of the one package that the file named with -f is about."""
     packages = {build.package for build in builds if has_public_library(build)}
     if template := project.template:
         listed = set(map(soname_stem, template.sections))
@@ -176,7 +172,7 @@ def _tree_name(build: Build, project: Project) -> str | None:
 
 
 def _guess(build: Build, named: set[str], project: Project) -> str:
-    """The package of a bare library, or of a tree with no control file."""
+    """Return the package of a bare library, or of a tree with no control file."""
     if name := _tree_name(build, project):
         return name
     source, sonames = project.source, [library.soname for library in build.libraries]
@@ -201,19 +197,19 @@ def _guess(build: Build, named: set[str], project: Project) -> str:
 
 
 def _listed(project: Project, package: str, arch: str) -> set[str]:
-    """A file that cannot be read is its own package's problem, and is reported there."""
+    """Return the SONAMEs in the package's file. An unreadable file is reported elsewhere."""
     with suppress(SymtoolError):
         if path := project.file_for(package, arch):
             return set(project.load(path, checked=False).sections)
     return set()
 
 
-def _checked_in(log: Build, grouped: dict[str, list[Build]], project: Project) -> set[str]:
-    """The packages that a log vouches for by printing no diff."""
+def _checked_in(log: Build, given: Collection[str], project: Project) -> set[str]:
+    """Return the packages that a log shows to have passed, by printing no diff for them."""
     if project.options.package:
         return {project.options.package}
     if project.template:
-        return set(grouped) or set(filter(None, [project.package_of(project.template)]))
+        return set(given) or set(filter(None, [project.package_of(project.template)]))
     source, arch = project.source, log.architecture
     packages = {name for name, stanza in source.packages.items() if stanza.builds_on(arch)}
-    return {name for name in packages or grouped if project.file_for(name, arch)}
+    return {name for name in packages or given if project.file_for(name, arch)}

@@ -1,4 +1,4 @@
-"""A package as its build sees it: which libraries dh_makeshlibs passes on, and where they lie."""
+"""Works out which of a package's libraries dh_makeshlibs gives to dpkg-gensymbols."""
 
 import os
 import posixpath
@@ -9,6 +9,7 @@ from functools import lru_cache
 from symtool.model.build import Build, Library
 from symtool.model.diagnostics import Unchecked
 from symtool.model.names import PACKAGE, conventional_package
+from symtool.project.named_template import PACKAGE_OPTION
 from symtool.project.source import Source
 from symtool.reader.template import Section, Template
 from symtool.scanner.files import is_public_directory
@@ -17,18 +18,17 @@ from symtool.system.text import decode
 
 _LANGUAGE_MODULES = re.compile(r"usr/lib/([^/]+-[^/]+/)?[^/]*(jni|python|perl|ruby)[^/]*/")
 _EXCLUSION = re.compile(r"(?:(?<!\S)-X\s*|--exclude[= ])((?:\$\([^)]*\)|[^\s;])+)")
-_PACKAGE_OPTION = re.compile(r"(?<!\S)(?:-p\s*|--package[= ])(\S+)")
 _VARIABLE = re.compile(r"\$+(?:\([^)]*\)|\{[^}]*\}|\w+)")
 
 
 def as_built(
     build: Build, source: Source, baselines: Sequence[Build] = (), others: Sequence[Build] = ()
 ) -> Build:
-    """The build, with each library outside the loader's directories marked for what it is.
+    """Return the build with each library marked as public, private or misplaced.
 
-    One that dh_makeshlibs passes to dpkg-gensymbols counts as public. One that has merely been
-    installed in the wrong place is misplaced. A public one that it leaves out counts as private.
-    `others` are the builds that its symlinks may lead into.
+    A library is public if dh_makeshlibs passes it to dpkg-gensymbols, wherever it lies. It is
+    misplaced if it was installed in the wrong directory. `others` are the builds that symlinks may
+    lead into.
     """
     build = _with_linked(build, source, others)
     excluded = _excluded_public(build, source)
@@ -51,7 +51,7 @@ def as_built(
 
 
 def unchecked(build: Build, baselines: Sequence[Build]) -> Iterator[Unchecked]:
-    """The libraries of a package, as it is built, that no check can speak for."""
+    """Yield the package's libraries that no check covers, each with the reason."""
     for soname in sorted(build.elsewhere):
         reason = f"in {build.package} it is a symlink into another package"
         yield Unchecked(soname, reason, "give that package too")
@@ -66,17 +66,18 @@ def unchecked(build: Build, baselines: Sequence[Build]) -> Iterator[Unchecked]:
 def foreign_headers(
     template: Template, package: str, source: Source
 ) -> Iterator[tuple[Section, str]]:
-    """Those that name neither the package nor a virtual one, each with what to say."""
+    """Yield each section whose header depends on another package, with a message on it."""
     provided = {name for stanza in source.packages.values() for name in stanza.provides}
     accepted = {"#PACKAGE#", package, *provided}
     for section in template.sections.values():
         named = re.findall(rf"(?:^|[,|])\s*(#PACKAGE#|{PACKAGE})", section.dependencies[0])
         if package in source.packages and named and accepted.isdisjoint(named):
-            yield section, f"users of {section.soname} would depend on {named[0]}, not on {package}"
+            effect = f"programs that use {section.soname} would depend on {named[0]}"
+            yield section, f"{effect}, not on {package}; change the package on this line"
 
 
 def _with_linked(build: Build, source: Source, others: Sequence[Build]) -> Build:
-    """With the libraries that dpkg-gensymbols saw, and debian/rules then replaced by symlinks."""
+    """Add the libraries that dpkg-gensymbols saw and debian/rules then replaced by symlinks."""
     replaced = _shipped_sonames(build) - {library.soname for library in build.libraries}
     if not replaced:
         return build
@@ -105,7 +106,7 @@ def _with_linked(build: Build, source: Source, others: Sequence[Build]) -> Build
 
 
 def _is_misplaced(library: Library, build: Build, source: Source) -> bool:
-    """Whether the package is named after the library, and nothing shows its place to be meant."""
+    """Whether the package is named after the library, and nothing names its directory."""
     usual_name = re.escape(conventional_package(library.soname))
     if not re.fullmatch(rf"{usual_name}(t64|v5|[a-z])?", build.package):
         return False
@@ -131,16 +132,17 @@ def _is_passed(library: Library, build: Build, source: Source) -> bool:
 
 
 def _excluded_public(build: Build, source: Source) -> set[str]:
-    """Only an -X that is spelled out, in a call for this package, may take one from the check.
+    """Return the public libraries that debian/rules keeps out of the symbols file.
 
-    Where a script stands in for dh_makeshlibs, only the file that it made can tell.
+    Only an -X without a variable, in a call for this package, counts. Where a script replaces
+    dh_makeshlibs, the file that it made decides.
     """
     if build.package not in source.packages or build.kind == "library":
         return set()
     items = [
         item
         for options in _calls(source.rules)
-        if build.package in (_PACKAGE_OPTION.findall(options) or [build.package])
+        if build.package in (PACKAGE_OPTION.findall(options) or [build.package])
         for item in _items(options)
         if item and "$" not in item
     ]
@@ -161,7 +163,7 @@ def _is_shipped(library: Library, build: Build) -> bool:
 
 
 def _shipped_sonames(build: Build) -> frozenset[str]:
-    """The package's own symbols file records what dpkg-gensymbols was given."""
+    """Return the SONAMEs in the built package's own symbols file."""
     return _headers_in(build.shipped.data) if build.shipped else frozenset()
 
 
@@ -176,14 +178,14 @@ def _is_replaced(rules: str) -> bool:
 
 
 def _exclusions(rules: str) -> Iterator[str]:
-    """A regex for each -X of dh_makeshlibs, in which a variable may stand for anything."""
+    """Yield a regex for each -X of dh_makeshlibs, in which a variable matches anything."""
     for options in _calls(rules):
         for item in _items(options):
             yield ".*".join(map(re.escape, _VARIABLE.split(item)))
 
 
 def _calls(rules: str) -> list[str]:
-    """The options that each call gives to dh_makeshlibs itself."""
+    """Return the options that each call gives to dh_makeshlibs itself."""
     calls = re.findall(r"(?i)(?:makeshlibs|\bdh \$@)(.*)", rules)
     return [options.partition(" -- ")[0] for options in calls]
 

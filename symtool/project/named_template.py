@@ -1,4 +1,4 @@
-"""The template that debian/rules gives to dpkg-gensymbols with -I, in place of the usual one."""
+"""Finds the symbols file that debian/rules gives to dpkg-gensymbols with -I."""
 
 import posixpath
 import re
@@ -8,15 +8,15 @@ from functools import lru_cache
 from symtool.model import architecture
 
 _TEMPLATE_OPTION = re.compile(r"""(?<!\S)["']?-I(\S+)""")
-_PACKAGE_OPTION = re.compile(r"(?<!\S)(?:-p\s*|--package[= ])(\S+)")
+PACKAGE_OPTION = re.compile(r"(?<!\S)(?:-p\s*|--package[= ])(\S+)")
 _NO_PACKAGE_OPTION = re.compile(r"(?<!\S)(?:-N\s*|--no-package[= ])(\S+)")
 _INDEPENDENT_OPTION = re.compile(r"(?<!\S)(?:-i|--indep)(?!\S)")
 
 
 def named_template(rules: str, program: str, package: str, arch: str) -> str | None:
-    """The file, relative to debian/, that every call of `program` for the package names.
+    """Return the file, relative to debian/, that every call of `program` for the package names.
 
-    None where only running make could tell, and for a file that the rules may generate.
+    Return None if only running make could tell, or if the rules may generate the file.
     """
     given = {path for options, path in _calls(rules, program) if _is_for(package, options)}
     written = given.pop() if len(given) == 1 else None
@@ -30,7 +30,7 @@ def named_template(rules: str, program: str, package: str, arch: str) -> str | N
 
 @lru_cache(maxsize=4)
 def _calls(rules: str, program: str) -> list[tuple[str, str | None]]:
-    """The options of each call, and its -I file unless the call is conditional."""
+    """Return each call's options, with its -I file unless the call is conditional."""
     calls = []
     for line, is_conditional in _lines(rules):
         for call in re.finditer(rf"(?<![\w-]){program}(?![\w:-])([^;&|]*)", line):
@@ -41,7 +41,7 @@ def _calls(rules: str, program: str) -> list[tuple[str, str | None]]:
 
 
 def _lines(rules: str) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it is under a condition of make or of the shell."""
+    """Yield each line, and whether it is under a condition of make or of the shell."""
     depth = 0
     for line in rules.split("\n"):
         depth += bool(re.match(r" *ifn?(eq|def)\b", line)) - bool(re.match(r" *endif\b", line))
@@ -50,7 +50,7 @@ def _lines(rules: str) -> Iterator[tuple[str, bool]]:
 
 def _is_for(package: str, options: str) -> bool:
     return (
-        package in (_PACKAGE_OPTION.findall(options) or [package])
+        package in (PACKAGE_OPTION.findall(options) or [package])
         and package not in _NO_PACKAGE_OPTION.findall(options)
         and not _INDEPENDENT_OPTION.search(options)
     )

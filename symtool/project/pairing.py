@@ -20,14 +20,14 @@ def pair(build: Build, project: Project) -> Pairing | None:
         template = project.load(path)
     if template:
         is_specific = served.is_architecture_specific(project, build.package, template)
-        return Pairing(logged.pinned(build, template), template, is_specific)
+        return Pairing(logged.with_sonames(build, template), template, is_specific)
     if build.shipped and build.package not in source.packages:
         return Pairing(build, _shipped(build), is_architecture_specific=True)
     return None
 
 
 def orphan_paths(builds: Sequence[Build], project: Project) -> list[str]:
-    """The files, left under a former package name, that describe these libraries."""
+    """Return the files that list these libraries but still have a former package's name."""
     libraries = (library for build in builds for library in build.libraries if library.public)
     stems = {soname_stem(library.soname) for library in libraries}
     return sorted({path for stem in stems for path in project.orphans_by_stem.get(stem, ())})
@@ -38,7 +38,7 @@ def orphan_for(builds: Sequence[Build], project: Project) -> list[Template]:
 
 
 def blank(package: str, project: Project) -> Template:
-    """The file that a package without one would get."""
+    """Return an empty symbols file at the path where the package would get one."""
     name = f"{package}.symbols"
     source = project.source
     path = project.options.path or source.path(name if source.exists else f"../{name}")
@@ -48,12 +48,12 @@ def blank(package: str, project: Project) -> Template:
 
 
 def without_file(build: Build) -> Pairing:
-    """A missing symbols file is an empty one that has no path, and so gets no edits."""
+    """Pair the build with an empty file that has no path, and so gets no edits."""
     return Pairing(build, Template(Document("", "")), is_architecture_specific=True)
 
 
 def matched(builds: Sequence[Build], project: Project) -> dict[str, Matching]:
-    """By package, those of the builds that have a symbols file."""
+    """Match the builds that have a symbols file against it, by package."""
     by_package = {
         package: [paired for build in built if (paired := pair(build, project))]
         for package, built in grouping.by_package(builds, project).items()

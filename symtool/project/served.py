@@ -17,7 +17,7 @@ from symtool.writer.served import Served
 
 
 def files_of(source: Source, package: str) -> dict[str, Arches]:
-    """Each file that dh_makeshlibs takes for the package, and on which architectures."""
+    """Map each file that dh_makeshlibs takes for the package to the architectures that read it."""
     suffixes = source.named_architectures
     stanza = source.packages.get(package)
     arches = {*architecture.PORTS, *suffixes}
@@ -30,7 +30,7 @@ def files_of(source: Source, package: str) -> dict[str, Arches]:
 
 
 def architectures_of(project: Project, package: str, template: Template) -> Arches:
-    """Where the package's builds read this file; for one that none reads, what its name says."""
+    """Return the architectures that read this file or, if none does, those that its name says."""
     real = os.path.realpath(template.path)
     files = files_of(project.source, package)
     if reading := [arches for path, arches in files.items() if os.path.realpath(path) == real]:
@@ -54,7 +54,7 @@ def as_served(project: Project, package: str, template: Template) -> Served:
 
 
 def draft_of(project: Project, builds: Mapping[str, Matching]) -> Draft:
-    """The files that the builds of these packages read, ready to be edited."""
+    """Return a draft of the files that the builds of these packages read."""
     given = []
     for package, matching in builds.items():
         for template in dict.fromkeys(pairing.template for pairing in matching.pairings):
@@ -68,7 +68,7 @@ def draft_of(project: Project, builds: Mapping[str, Matching]) -> Draft:
 
 
 def requested(project: Project) -> list[Served]:
-    """The files that a command without builds is about."""
+    """Return the files that a command is about when it is given no builds."""
     if template := project.template:
         package = project.options.package or project.package_of(template) or ""
         return [as_served(project, package, template)]
@@ -90,7 +90,7 @@ def requested(project: Project) -> list[Served]:
 def with_others(
     project: Project, given: Iterable[Served], renamed: Mapping[str, str] | None = None
 ) -> list[Served]:
-    """`given`, their packages' other files, and every file that shares a line with those."""
+    """Return `given`, their packages' other files, and every file that shares a line with those."""
     given = list(given)
     packages = {served.package for served in given}
     candidates = [
@@ -122,7 +122,7 @@ def _candidates(project: Project, packages: set[str], given: list[Served]) -> It
 
 
 def _as_far_as_known(project: Project, path: str) -> Template:
-    """A bad line or an unknown placeholder is its own package's problem, and is reported there."""
+    """Load a file despite bad lines and unknown placeholders, which are reported elsewhere."""
     if os.path.exists(path):
         return project.load(path, checked=False)
     try:
@@ -132,7 +132,7 @@ def _as_far_as_known(project: Project, path: str) -> Template:
 
 
 def _merged(readers: Iterable[Served]) -> list[Served]:
-    """One for each package and file, whatever symlinks lead to it."""
+    """Merge the readers into one for each package and file, whatever symlinks lead to it."""
     merged: dict[object, Served] = {}
     for served in readers:
         first = merged.setdefault((served.package, served.template.root), served)

@@ -4,8 +4,10 @@ import dataclasses
 import os
 import re
 import shlex
+import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any, NoReturn, TypeVar
 
@@ -23,7 +25,7 @@ from symtool.model.settings import (
 from symtool.project.source import Source
 from symtool.system import limits, streams
 from symtool.system.errors import SymtoolError
-from symtool.system.text import excerpt
+from symtool.system.text import decode_file, excerpt
 
 _Value = TypeVar("_Value")
 _TYPE_NAMES = {
@@ -44,7 +46,7 @@ _LONGEST_FLAGS = 100_000
 
 
 def read_settings(source: Source) -> Settings:
-    """The defaults, where the source package has no such file."""
+    """Return the source package's settings, or the defaults if it has no such file."""
     path = source.path(FILE_NAME)
     if not os.path.lexists(path):
         return Settings()
@@ -57,10 +59,12 @@ class _Reader:
         self._source = source
         data = streams.read_file(path, limits.SETTINGS_BYTES)
         try:
-            self._text = data.decode("utf-8-sig")
+            self._text = decode_file(data, "strict")
         except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise SymtoolError("not UTF-8, which TOML requires", path, line) from None
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise SymtoolError(
+                "not UTF-8, which TOML requires; save it as UTF-8", path, line
+            ) from None
         # tomllib keeps no positions.
         self._id_lines = {
             identity: number
@@ -91,8 +95,6 @@ class _Reader:
         return Settings(self._path, for_upload, frozenset(table), common, packages)
 
     def _parse(self) -> dict[str, Any]:
-        import tomllib
-
         for number, line in enumerate(self._text.split("\n"), 1):
             if line.count(".") > _MOST_DOTS and not line.lstrip().startswith("#"):
                 raise SymtoolError(f"more than {_MOST_DOTS} dots on a line", self._path, number)
@@ -201,8 +203,6 @@ class _Reader:
 
     def _refuse_unknown(self, table: Collection[str], known: Collection[str], prefix: str) -> None:
         for name in (name for name in table if name not in known):
-            from difflib import get_close_matches
-
             hint = f"the keys here are {', '.join(known)}"
             if name in ("version", "for-upload", *_SETTINGS):
                 hint = "it belongs above the first line in [ ]"

@@ -53,7 +53,7 @@ class SymbolsFile:
 
     @property
     def text(self) -> str:
-        """The file itself, exactly as it was given."""
+        """The text of the file itself, exactly as it was given."""
         return self._template.root.text
 
     @property
@@ -62,7 +62,7 @@ class SymbolsFile:
 
     @cached_property
     def entries(self) -> Sequence[Entry]:
-        """Library by library, in reading order, with those of included files."""
+        """The symbol lines of each library in reading order, with those of included files."""
         return tuple(
             Entry(
                 name=entry.name,
@@ -86,7 +86,7 @@ class SymbolsFile:
         version: str | None = None,
         template: bool = False,
     ) -> str:
-        """What dpkg-gensymbols writes for this build; with `template`, what it does with -t."""
+        """Return what dpkg-gensymbols writes for this build. `template` stands for its -t."""
         built, *others = [build] if isinstance(build, Build) else scan_all([os.fspath(build)])
         if others or not built.lists_exports:
             raise SymtoolError("only one library, tree or .deb can be rendered", built.origin)
@@ -107,9 +107,9 @@ class SymbolsFile:
         architecture: str | None = None,
         version: str | None = None,
     ) -> str:
-        """What a program that uses these mangled symbols depends on. @Base may be left off.
+        """Return the dependency of a program that uses these mangled symbols.
 
-        `version` is the library package's, for #CURVER#.
+        @Base may be left off. `version` is that of the library package, for #CURVER#.
         """
         arch = architectures.checked(architecture or architectures.host_architecture())
         given = [symbols] if isinstance(symbols, str) else symbols
@@ -148,13 +148,13 @@ def loads(text: str, path: str | os.PathLike[str] = "symbols") -> SymbolsFile:
 
 
 def header_package(template: Template) -> str | None:
-    """The first package that a header names."""
+    """Return the first package that a header names."""
     words = (re.match(names.PACKAGE, s.dependencies[0]) for s in template.sections.values())
     return next((word[0] for word in words if word), None)
 
 
 def package_of(template: Template, source: Source) -> str | None:
-    """The package that a file belongs to, by its name or else its first header."""
+    """Return the package that a file belongs to, by its name or else by its first header."""
     name = TemplateName.of(template.path)
     if name and name.package in source.packages:
         return name.package

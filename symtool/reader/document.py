@@ -1,4 +1,4 @@
-"""One physical symbols file, flat and lossless."""
+"""Holds one symbols file without losing a byte, and without following its includes."""
 
 import re
 from collections.abc import Callable
@@ -59,7 +59,7 @@ class Document:
         return [self.unusual.get(row) or plain_spec(c) for row, c in enumerate(self._columns)]
 
     def spec(self, row: int) -> Spec:
-        """What a symbol line says."""
+        """Return what the symbol line in this row says."""
         line = self.unusual.get(row)
         return line if isinstance(line, Spec) else plain_spec(self._columns[row])
 

@@ -29,7 +29,7 @@ class Place(NamedTuple):
 
 
 class TemplateEntry:
-    """`spec` is the line as written; `name` and `tags` are what it means."""
+    """A symbol line. `spec` is the line as written, and `name` and `tags` are what it means."""
 
     __slots__ = ("document", "inherited", "kind", "name", "row", "spec", "tags")
 
@@ -56,7 +56,7 @@ class TemplateEntry:
 
     @property
     def is_symver_or_regex(self) -> bool:
-        """Whether it can cover unrelated symbols, so that one of them can go unnoticed."""
+        """Whether it can match unrelated symbols, so that the loss of one can go unnoticed."""
         return self.kind in ("symver", "generic")
 
     @property
@@ -68,7 +68,7 @@ class TemplateEntry:
         return spec._replace(name=spec.name if spec.tags else self.name, tags=self.tags)
 
     def replaced_by(self, spec: Spec) -> "TemplateEntry":
-        """The entry that another line would be in its place."""
+        """Return the entry that `spec` would be if it stood in this line's place."""
         return TemplateEntry(spec, self.document, self.row, self.inherited)
 
     def has(self, tag: str) -> bool:
@@ -79,6 +79,7 @@ class TemplateEntry:
 
     def name_on(self, arch: str) -> str:
         if "{" in self.name and self.has("subst"):
+            # Few files need it, and importing it would slow every start of the drop-in.
             from symtool.cxx import subst
 
             return subst.expand(self.name, arch, self.document.distribution)
@@ -108,12 +109,12 @@ def arch_tags(tags: Tags) -> Tags:
 
 
 def listed_architectures(tags: Tags) -> list[str]:
-    """The words of the arch= tag, as written."""
+    """Return the words of the arch= tag, as they are written."""
     return architecture.split_list(dict(tags).get("arch") or "")
 
 
 def above_version(entries: Iterable[TemplateEntry], current: str) -> list[TemplateEntry]:
-    """Those whose minimum version dpkg lowers, in silence, in a package of this version."""
+    """Return the entries whose minimum version dpkg silently lowers to `current`."""
     live = [entry for entry in entries if not entry.spec.missing]
     future = {v for v in {entry.spec.minver for entry in live} if version.compare(v, current) > 0}
     return [entry for entry in live if entry.spec.minver in future]

@@ -91,7 +91,7 @@ def has_tag(tags: Tags, name: str) -> bool:
 
 
 def merge_tags(tags: Tags, overrides: Tags) -> Tags:
-    """A repeated tag keeps its first position and takes its last value."""
+    """Return both sets of tags. A repeated tag keeps its first position and its last value."""
     return tuple(dict((*tags, *overrides)).items())
 
 

@@ -1,4 +1,4 @@
-"""Narrows the names that each regex is tried on, so that many regexes do not cost the square."""
+"""Narrows the names that each regex is tried on, so that many regexes stay fast."""
 
 import re
 from collections import Counter, defaultdict
@@ -12,7 +12,7 @@ _KEY_LENGTH = 8
 
 
 def required_text(regex: str) -> list[str]:
-    """Stretches that every match contains. It finds none in a regex that it is unsure of."""
+    """Return the literal texts that every match contains, or none if the regex is unusual."""
     if _UNSURE.search(regex):
         return []
     runs, depth = [""], 0
@@ -31,7 +31,7 @@ def required_text(regex: str) -> list[str]:
 
 
 def candidates(regexes: Sequence[str], subjects: Sequence[str]) -> list[list[int] | None]:
-    """For each regex, the positions of the subjects that it could match; None for all of them."""
+    """Return for each regex the positions of the subjects that it could match, or None for all."""
     pieces = [
         {
             piece

@@ -1,4 +1,4 @@
-"""(regex) patterns. They are Perl's, so Perl runs them, in a process that can be stopped."""
+"""Matches (regex) patterns. Perl defines them, so it runs them, in a process with a time limit."""
 
 import signal
 from collections.abc import Iterator, Sequence
@@ -36,7 +36,7 @@ Query = tuple[TemplateEntry, str, int]
 
 
 def search(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[list[int]]:
-    """For each query, the positions of the subjects that it matches."""
+    """Return for each query the positions of the subjects that it matches."""
     hits = []
     for (entry, _, _), answer in zip(queries, _answers(queries, lists), strict=True):
         if answer.startswith("!"):
@@ -46,7 +46,7 @@ def search(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[lis
 
 
 def invalid(entries: Sequence[TemplateEntry]) -> Iterator[tuple[TemplateEntry, str]]:
-    """The entries whose regex does not compile, each with the cause."""
+    """Yield the entries whose regex does not compile, each with the cause."""
     answers = _answers([(entry, entry.name, 0) for entry in entries], [[]])
     for entry, answer in zip(entries, answers, strict=True):
         if answer.startswith("!"):
@@ -75,7 +75,7 @@ def _answers(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[s
 
 @lru_cache(maxsize=4)
 def _ask_perl(data: bytes) -> tuple[list[str], int]:
-    """The addon's advice and the gate's proof ask again what has just been answered."""
+    """Return Perl's answers and exit status. They are cached, as later steps ask the same."""
     done = programs.run(["/usr/bin/perl", "-e", _PROGRAM], data, confined=True)
     return decode(done.stdout).split("\n")[:-1], done.returncode
 
@@ -83,6 +83,7 @@ def _ask_perl(data: bytes) -> tuple[list[str], int]:
 def _narrowed(queries: Sequence[Query], lists: Sequence[Sequence[str]]) -> list[list[int] | None]:
     if len(queries) < _MANY or not any(lists):
         return [None] * len(queries)
+    # Few files need it, and importing it would slow every start of the drop-in.
     from symtool.reader.literals import candidates
 
     by_list = []

@@ -21,7 +21,7 @@ class InForce(NamedTuple):
 
 
 def in_force(entries: Iterable[TemplateEntry], arch: str) -> InForce:
-    """The later of two lines with one name wins, whatever their tags."""
+    """Index the entries as dpkg does: the later of two with one name wins, whatever their tags."""
     index = InForce({"exact": {}, "c++": {}, "symver": {}}, [], {})
     for entry in entries:
         if entry.kind == "generic":
@@ -55,11 +55,11 @@ class Section:
 
     @cached_property
     def entries(self) -> list[TemplateEntry]:
-        """In reading order, with the ones that a later line shadows."""
+        """The entries in reading order, including those that a later line overrides."""
         return self.entries_except(())
 
     def plain_lines(self) -> dict[str, str]:
-        """By name, the text of each line that has no tag and is spelled as dpkg writes it."""
+        """Return by name the text of each line that has no tag and is spelled as dpkg writes it."""
         lines: dict[str, str] = {}
         for document, rows, inherited in self.runs:
             if not inherited:
@@ -69,7 +69,7 @@ class Section:
         return lines
 
     def entries_except(self, plain_names: Container[str]) -> list[TemplateEntry]:
-        """Without the plain lines of these names, which then never become objects."""
+        """Return the entries, but skip the plain lines of these names to save time."""
         return [
             TemplateEntry(document.spec(row), document, row, inherited)
             for document, rows, inherited in self.runs
@@ -78,17 +78,17 @@ class Section:
         ]
 
     def places_of(self, entry: TemplateEntry) -> list[Place]:
-        """Its line and the exact repeats of it, which a file made by c++filt is full of."""
+        """Return the entry's line and its exact repeats, of which c++filt leaves many."""
         repeats = (other for other in self._shadowed_by(entry) if _is_repeat(other, entry))
         return [entry.place, *(other.place for other in repeats)]
 
     def shadows(self, entry: TemplateEntry) -> bool:
-        """Whether a different line of the same name would come into force without it."""
+        """Whether deleting the entry would bring a different line of the same name into force."""
         return not all(_is_repeat(other, entry) for other in self._shadowed_by(entry))
 
     @cached_property
     def overrides(self) -> dict[TemplateEntry, TemplateEntry]:
-        """For each entry that shadows others on some architecture, the nearest of them."""
+        """Map each entry that overrides others on some architecture to the nearest of them."""
         varies = any(entry.has("subst") for entry in self.entries if "{" in entry.name)
         arches = architecture.PORTS if varies else architecture.PORTS[:1]
         return {k: v for arch in arches for k, v in in_force(self.entries, arch).overrides.items()}

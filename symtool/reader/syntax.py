@@ -55,7 +55,7 @@ Columns = tuple[str, str, str, str]
 
 
 def plain_columns(text: str) -> list[Columns]:
-    """Nearly every line has one of two plain shapes. Others are left empty, for `parse_line`."""
+    """Split each line of the two commonest shapes. Others get empty columns, for `parse_line`."""
     return _PLAIN.findall(text)
 
 
@@ -65,7 +65,7 @@ def plain_spec(columns: Columns) -> Spec:
 
 
 def parse_line(text: str) -> Parsed:
-    """`text` includes its line ending."""
+    """Parse one line with its ending, and say why stock dpkg would read it differently."""
     if len(text) > limits.LINE_BYTES:
         return Bad(f"the line is longer than the limit of {limits.size(limits.LINE_BYTES)}"), ""
     raw = text.removesuffix("\n")
@@ -200,14 +200,14 @@ def _parse_tags(inside: str) -> tuple[Tags, str]:
 
 
 def trailing_text(text: str, spec: Spec) -> str:
-    """What follows a symbol's versions on its line, such as a comment; dpkg ignores it."""
+    """Return what follows a symbol's versions on its line, such as a comment. dpkg ignores it."""
     after_name = text.partition(f"{spec.quote}{spec.name}{spec.quote}")[2]
     columns = re.match(_VERSIONS, after_name.rstrip(SPACE))
     return columns[5] if columns else ""
 
 
 def ignored_part(text: str, line: Line) -> str:
-    """What dpkg passes over in a line, other than a comment; "" if nothing."""
+    """Return a message on what dpkg ignores in a line, other than a comment, or else ""."""
     if isinstance(line, Skipped):
         return f"dpkg ignores this line: {line.cause}"
     if isinstance(line, Spec):

@@ -53,7 +53,7 @@ class Template:
         return self.root.path
 
     def checked(self) -> "Template":
-        """Itself, unless some line cannot be understood."""
+        """Return the template, or raise if one of its lines cannot be understood."""
         if self.problems:
             message, place = self.problems[0]
             if len(self.problems) > 1:
@@ -62,7 +62,7 @@ class Template:
         return self
 
     def warnings(self) -> list[str]:
-        """One warning for each way in which dpkg-gensymbols reads a file other than it is meant."""
+        """Return one warning for each way in which dpkg-gensymbols would misread the file."""
         warnings = []
         for document in self.documents:
             first_rows: dict[str, int] = {}
@@ -80,7 +80,7 @@ class Template:
         return warnings + [located(message, at.file, at.line) for message, at in islice(places, 1)]
 
     def unfilled_placeholders(self) -> Iterator[Problem]:
-        """Each #CURVER#, where the installed dpkg is too old for it."""
+        """Yield each #CURVER# that the installed dpkg is too old to fill in."""
         for section in self.sections.values():
             for place in section.preamble:
                 if "#CURVER#" in place.document.texts[place.row] and not dpkg.has(dpkg.CURVER):
@@ -238,7 +238,7 @@ class _Resolver:
 
 
 def _is_only_prose(document: Document) -> bool:
-    """Some packages keep such a file, since without one dh_makeshlibs runs no dpkg-gensymbols."""
+    """Whether the file holds only prose. Some packages keep one so that dh_makeshlibs runs."""
     return len(document.unusual) == len(document.texts) and all(
         isinstance(line, Comment | Skipped) or (isinstance(line, Bad) and line.is_prose)
         for line in document.unusual.values()

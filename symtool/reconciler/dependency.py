@@ -20,7 +20,7 @@ def implied(section: Section, used: Iterable[TemplateEntry], package: str, arch:
     for entry in used:
         number = int(entry.spec.dependency or 0)
         if number >= len(section.dependencies):
-            message = f"the dependency id {number} has no alternative dependency to stand for"
+            message = f"no '|' line has the dependency id {number}; add one, or remove the id"
             raise SymtoolError(message, entry.place.file, entry.place.line)
         minvers[number].append(entry.spec.minver)
     parts = []
@@ -33,6 +33,6 @@ def implied(section: Section, used: Iterable[TemplateEntry], package: str, arch:
 
 
 def is_met_by(field: str, old: Build, new: Build) -> bool:
-    """Whether a dependency that `new` gives its users lets them be installed with `old`."""
+    """Whether `old` satisfies a dependency that programs get by building against `new`."""
     installed = provided_versions(old.provides) | {old.package or new.package: old.version}
     return not shuts_out(field, installed, {new.package, *provided_versions(new.provides)})

@@ -29,7 +29,7 @@ class Edits:
             raise conflict_at(place)
 
     def include(self, other: "Edits", editor: Editor | None = None) -> None:
-        """With `editor`, the other's replacements are meant for that library alone."""
+        """Add the other's edits. With `editor`, its replacements are for that library alone."""
         for place, lines in other.replaced.items():
             if editor:
                 self.requested.setdefault(place, {})[editor] = lines

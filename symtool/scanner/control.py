@@ -1,20 +1,23 @@
-"""Control files, relations and changelogs, read by python-debian.
+"""Reads control files, relations and changelogs with python-debian."""
 
-Its modules are imported on first use: the drop-in needs none, and they would slow it by a quarter.
-"""
-
+import logging
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+from debian.changelog import Changelog
+from debian.deb822 import Deb822, PkgRelation
 
 from symtool.model import architecture, version
 from symtool.model.build import Build
 from symtool.model.names import checked_package
 from symtool.system.errors import SymtoolError
+from symtool.system.text import decode_file
 
-if TYPE_CHECKING:
-    from debian.deb822 import PkgRelation
+# python-debian logs what it skips, which would reach the terminal unescaped.
+logging.getLogger("debian.deb822").setLevel(logging.ERROR)
+logging.getLogger("debian.changelog").setLevel(logging.ERROR)
 
 
 class Upload(NamedTuple):
@@ -28,15 +31,13 @@ class Upload(NamedTuple):
 
 
 def read_stanzas(data: bytes) -> list[dict[str, str]]:
-    """Field names come in lower case."""
-    from debian.deb822 import Deb822
-
+    """Return the stanzas of a control file, with field names in lower case."""
     stanzas = Deb822.iter_paragraphs(_lines(data), use_apt_pkg=False)
     return [{name.lower(): value.strip() for name, value in s.items()} for s in stanzas]
 
 
 def related_packages(field: str) -> tuple[str, ...]:
-    """The packages that a field such as Depends names, alternatives included."""
+    """Return the packages that a field such as Depends names, alternatives included."""
     return tuple(relation["name"] for relation in _relations(field))
 
 
@@ -47,7 +48,7 @@ def names_release(field: str, package: str, release: str, arch: str = "") -> boo
 
 
 def provided_versions(field: str) -> dict[str, str]:
-    """Each name in a Provides field, with its version or ""."""
+    """Map each name in a Provides field to its version, or to ""."""
     return {r["name"]: r["version"][1] if r["version"] else "" for r in _relations(field)}
 
 
@@ -75,7 +76,7 @@ def _is_met(relation: "PkgRelation.ParsedRelation", release: str) -> bool:
 
 
 def _applies(relation: "PkgRelation.ParsedRelation", arch: str) -> bool:
-    """In an ordinary build, which has no build profile."""
+    """Whether the relation holds on this architecture, in a build with no build profile."""
     listed = " ".join(("" if a.enabled else "!") + a.arch for a in relation["arch"] or ())
     profiles = relation["restrictions"] or [[]]
     is_built = any(not any(term.enabled for term in terms) for terms in profiles)
@@ -83,19 +84,13 @@ def _applies(relation: "PkgRelation.ParsedRelation", arch: str) -> bool:
 
 
 def _relations(field: str) -> "list[PkgRelation.ParsedRelation]":
-    from debian.deb822 import PkgRelation
-
-    _silence("debian.deb822")
     # python-debian does not know substitution variables; a digit is a valid name or version.
     choices = PkgRelation.parse_relations(re.sub(r"\$\{[^{}]*\}", "0", " ".join(field.split())))
     return [relation for choice in choices for relation in choice if relation["name"].strip("0")]
 
 
 def read_changelog(data: bytes) -> list[Upload]:
-    """Newest first, without the entries that cannot be read."""
-    from debian.changelog import Changelog
-
-    _silence("debian.changelog")
+    """Return the entries that can be read, newest first."""
     uploads = []
     for block in Changelog(_lines(data)):
         with suppress(ValueError):
@@ -109,25 +104,19 @@ def read_changelog(data: bytes) -> list[Upload]:
 
 
 def _lines(data: bytes) -> list[str]:
-    return re.split(r"\r?\n", data.decode("utf-8-sig", "replace"))
-
-
-def _silence(logger: str) -> None:
-    """python-debian logs what it skips, which would reach the user's terminal as it is."""
-    import logging
-
-    logging.getLogger(logger).setLevel(logging.ERROR)
+    # python-debian encodes each line again, which fails on an escaped byte.
+    return re.split(r"\r?\n", decode_file(data, "replace"))
 
 
 def source_of(fields: Mapping[str, str]) -> tuple[str, str]:
-    """The name and the version of the source package that a binary package was built from."""
+    """Return the name and version of the source package that a binary package was built from."""
     name, _, rest = fields.get("source", fields["package"]).partition(" ")
     stated = rest.strip("() ")
     return name, stated if version.is_valid(stated) else re.sub(r"\+b\d+$", "", fields["version"])
 
 
 def identified(build: Build, control: bytes) -> Build:
-    """`build`, with the package, version and architecture that its control file gives."""
+    """Return `build` with the package, version and other fields of its control file."""
     fields = next(iter(read_stanzas(control)), {})
     for name in ("package", "version", "architecture"):
         if name not in fields:

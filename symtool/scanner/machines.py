@@ -34,7 +34,7 @@ COPY_RELOCATION = {machine: copy for machine, (copy, _) in _MACHINES.items()}
 
 
 def architecture(machine: str | int, bits: int, order: str, flags: int) -> str:
-    """The Debian architecture of a Linux binary, or "" for an unknown one."""
+    """Return the Debian architecture of a Linux binary, or "" for an unknown one."""
     name = _MACHINES[machine][1].get((bits, order), "") if machine in _MACHINES else ""
     if name == "armel" and flags & _ARM_HARD_FLOAT:
         return "armhf"

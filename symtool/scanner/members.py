@@ -11,6 +11,8 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import IO, BinaryIO, NamedTuple, cast
 
+from debian.arfile import ArMember
+
 from symtool.model.build import Origin
 from symtool.system import limits, streams
 from symtool.system.errors import SymtoolError, os_errors
@@ -32,7 +34,7 @@ class Member(NamedTuple):
 
 
 def members(path: str) -> Iterator[Member]:
-    """Control files come as DEBIAN/NAME, from either kind of package."""
+    """Yield the files of a package tree or a .deb. Control files are named DEBIAN/NAME."""
     return _tree_members(path) if os.path.isdir(path) else _deb_members(path)
 
 
@@ -86,9 +88,7 @@ def _deb_members(path: str) -> Iterator[Member]:
 
 
 def _ar_parts(stream: IO[bytes]) -> list[tuple[str, IO[bytes]]]:
-    """ArFile would do this walk, but loops for ever on a negative size."""
-    from debian.arfile import ArMember
-
+    """Return an ar archive's members. ArFile would, but it loops for ever on a negative size."""
     end = stream.seek(0, io.SEEK_END)
     stream.seek(len(DEB_MAGIC))
     parts: list[tuple[str, IO[bytes]]] = []
@@ -164,7 +164,7 @@ class _ForwardOnly:
         return True
 
     def finish(self) -> None:
-        """tarfile takes any unreadable header for the end; a whole archive ends in zeros."""
+        """Raise unless the archive ends in zeros. tarfile takes any bad header for the end."""
         if len(self._last) != 512 or any(self._last):
             raise ValueError("its list of files is cut short")
         # The compressor's checksum comes last.

@@ -1,4 +1,8 @@
-"""What symtool keeps between runs, in one folder of limited size."""
+"""Keeps values and unpacked trees between runs, in one folder of limited size.
+
+There are two ways to cache. `Cache.kept` keeps a value under a key, and `Cache.tree` a folder.
+`load` and `store` are the two halves of `kept`, and a `Memo` is one value that grows.
+"""
 
 import fcntl
 import glob
@@ -28,18 +32,18 @@ _Value = TypeVar("_Value")
 
 
 def directory() -> str:
-    """Where the cache is kept, or "" for a user with no home. A relative path does not count."""
+    """Return the cache's folder, or "" if there is no home. A relative path does not count."""
     homes = (os.environ.get("XDG_CACHE_HOME", ""), os.path.expanduser("~/.cache"))
     return next((os.path.join(home, "symtool") for home in homes if os.path.isabs(home)), "")
 
 
 def digest(*parts: object) -> str:
-    """Of values whose repr() is the same in every run, which a set's is not."""
+    """Return a digest of values whose repr() is the same in every run, which a set's is not."""
     return hashlib.sha256(encode(repr(parts))).hexdigest()
 
 
 def file_digest(path: str) -> str:
-    """Of its content, or "" if it is no regular file that can be read."""
+    """Return a digest of the file's content, or "" if it is no readable regular file."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return ""
     with os_errors("read", path), open(path, "rb") as stream:
@@ -48,7 +52,7 @@ def file_digest(path: str) -> str:
 
 @cache
 def _own_code() -> str:
-    """A digest of symtool's modules, by size and time, as Python tells that one has changed."""
+    """Return a digest of the sizes and times of symtool's modules, which shows a change."""
     folders = os.walk(os.path.dirname(os.path.dirname(__file__)))
     paths = sorted(f"{top}/{n}" for top, _, names in folders for n in names if n.endswith(".py"))
     return digest(sys.version, paths, [(s.st_size, s.st_mtime_ns) for s in map(os.stat, paths)])
@@ -66,17 +70,17 @@ class Memo:
         self.has_grown = False
 
     def get(self, question: Hashable, compute: Callable[[], _Value]) -> _Value:
-        """The answer must depend on the question and the memo's inputs alone."""
+        """Return the answer, computed once. It must follow from the question and the memo's key."""
         if question not in self.answers:
             self.answers[question], self.has_grown = compute(), True
         return cast(_Value, self.answers[question])
 
 
 class Cache:
-    """Use it in a `with` statement: no run removes an entry while another holds the cache.
+    """The cache, for a `with` statement. No run removes an entry while another holds it.
 
-    It lasts for this run only unless it `is_kept`, in a folder that no other user can change.
-    Its pickles and its apt configuration are trusted like programs.
+    It outlasts the run only if it `is_kept`, and no other user can change its folder. Its pickles
+    and its apt configuration are trusted like programs.
     """
 
     def __init__(self, is_kept: bool = True) -> None:
@@ -95,7 +99,7 @@ class Cache:
         self._path = ""
 
     def __getstate__(self) -> str:
-        """A worker process uses the folder that this one holds."""
+        """Pickle only the path, so that a worker process uses the folder that this one holds."""
         return self.path
 
     def __setstate__(self, path: str) -> None:
@@ -111,21 +115,21 @@ class Cache:
         return self._path
 
     def kept(self, compute: Callable[[], _Value], *inputs: object) -> _Value:
-        """`inputs` are a key, as for `load`."""
+        """Return the value under the key `inputs`, which is computed and stored if need be."""
         if (value := self.load(inputs)) is None:
             self.store(inputs, value := compute())
         return cast(_Value, value)
 
     def memo(self, *inputs: object) -> Memo:
-        """`inputs` are a key too. It is stored when the cache is closed."""
+        """Return the memo under the key `inputs`. It is stored when the cache is closed."""
         memo = Memo(cast(dict[Hashable, object], self.load(inputs) or {}))
         self.on_close(lambda: self.store(inputs, memo.answers) if memo.has_grown else None)
         return memo
 
     def load(self, key: object) -> object:
-        """None if there is no such entry, or it is damaged, or another user could write it.
+        """Return the stored value, or None if it is absent, damaged or open to another user.
 
-        The key names the value, and holds all that it depends on but symtool's code.
+        The key must hold all that the value depends on, except symtool's code.
         """
         path = os.path.join(self.path, "values", name := _entry_name(key))
         try:
@@ -150,11 +154,11 @@ class Cache:
             self.failure = f"cannot write to the cache {self.path}: {error.strerror}"
 
     def is_in_tree(self, path: str) -> bool:
-        """Whether it is, or is in, a folder from `tree`, whose name stands for all its content."""
+        """Whether the path is within a folder from `tree`, whose name stands for its content."""
         return path.startswith(f"{self.path}/trees/") and "/../" not in path
 
     def known_tree(self, key: object) -> str:
-        """The folder that `tree` made earlier, or "" if it is gone or has changed."""
+        """Return the folder that `tree` made earlier, or "" if it is gone or has changed."""
         trees = os.path.join(self.path, "trees")
         with os_errors("write to the cache", self.path):
             match self.load(key):
@@ -164,7 +168,7 @@ class Cache:
         return ""
 
     def tree(self, key: object, fill: Callable[[str], None]) -> str:
-        """A folder that `fill` has filled, now or earlier. Equal contents share one."""
+        """Return a folder that `fill` has filled, now or earlier. Equal contents share one."""
         if path := self.known_tree(key):
             return path
         trees = os.path.join(self.path, "trees")
@@ -211,7 +215,7 @@ class Cache:
 
 
 def _prepare(path: str) -> str:
-    """Create the cache's folders. Gives the reason why they cannot be used, or else ""."""
+    """Create the cache's folders. Return why they cannot be used, or else ""."""
     if not _is_plain(path):
         return f"apt or clang cannot take the path {path}"
     for folder in ("", *_FOLDERS):
@@ -231,7 +235,7 @@ def _limit() -> int:
 
 
 def _trim(top: str, lock: int, limit: int) -> None:
-    """Remove what was used longest ago. While another run holds the cache, that falls to it."""
+    """Remove what was used longest ago, unless another run holds the cache and will do that."""
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -253,7 +257,7 @@ def _size(path: str) -> int:
 
 
 def _seal(tree: str) -> str:
-    """Date every file alike, so that any later change shows. Gives a name with content and size."""
+    """Date every file alike, so that a change shows. Return a name for the content and size."""
     contents = []
     for name, _ in _files_in(tree):
         path = os.path.join(tree, name)

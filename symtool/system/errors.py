@@ -1,4 +1,4 @@
-"""The one exception family."""
+"""The exception that symtool raises for bad input or usage."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -25,7 +25,7 @@ class SymtoolError(Exception):
         self.message = message
         self.file = file
         self.line = line
-        # Further lines for the user to read.
+        # Further lines to print below the message.
         self.details = tuple(details)
 
     def __str__(self) -> str:

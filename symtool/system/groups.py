@@ -9,7 +9,7 @@ _Key = TypeVar("_Key")
 
 
 def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> defaultdict[_Key, list[_Item]]:
-    """The groups, and the items in each, keep the order in which they came."""
+    """Group the items by key. The groups, and the items in each, keep their order."""
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

@@ -42,7 +42,7 @@ def size(count: int) -> str:
 
 
 def from_environment(name: str) -> int | None:
-    """A limit that the user has set."""
+    """Return the number in an environment variable, or None if it is not set."""
     given = os.environ.get(name, "")
     if given and not given.isdecimal():
         raise SymtoolError(f"{name} is '{given}', not a number")

@@ -14,7 +14,7 @@ def is_private(status: os.stat_result) -> bool:
 
 
 def make_private_folder(path: str) -> str:
-    """Create the folder with its parents. Gives the one that another user could change, or "".
+    """Create the folder and its parents. Return one that another user could change, or "".
 
     Nothing is created below another user's folder, where its owner could not remove it.
     """

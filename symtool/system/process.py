@@ -1,4 +1,4 @@
-"""What the fronts share as processes: standard output, signals and the way they end."""
+"""What both commands share as processes: standard output, signals and the way they end."""
 
 import gc
 import io
@@ -42,7 +42,7 @@ def write(text: str, *, is_escaped: bool = False) -> None:
             raise _ClosedPipe from None
 
 
-def run_front(main: Callable[[], int], fatal_status: int) -> NoReturn:
+def run_command(main: Callable[[], int], fatal_status: int) -> NoReturn:
     """Run a command to its exit. Ctrl-C and a closed pipe end it as they end any Unix tool."""
     _use_utf8()
     # Nearly every object lives until the end, so collecting or freeing them only costs time.
@@ -75,7 +75,7 @@ def _use_utf8() -> None:
 
 
 def _open_standard_streams() -> None:
-    """A closed stream becomes the null device, so that no file of ours takes its number."""
+    """Open the null device for a closed stream, so that no file of ours takes its number."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

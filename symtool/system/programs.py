@@ -36,7 +36,7 @@ class Timeout(SymtoolError):
 def start(
     command: Sequence[str], stdin: int | IO[bytes], cwd: str | None = None, **variables: str
 ) -> "Popen[bytes]":
-    """The `variables` are added to its environment."""
+    """Start a program with pipes for its output, and `variables` added to its environment."""
     import subprocess
 
     environment = {**os.environ, **variables} if variables else None
@@ -65,7 +65,10 @@ def run(
     cwd: str | None = None,
     **variables: str,
 ) -> "CompletedProcess[bytes]":
-    """Feed `data` to a program. Past `seconds`, or `confined` and out of memory, it fails."""
+    """Feed `data` to a program and return its result.
+
+    It is stopped after `seconds`. If it is `confined`, its memory is limited too.
+    """
     import resource
     import subprocess
 

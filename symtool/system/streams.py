@@ -1,4 +1,7 @@
-"""Reading files that may be compressed, within a limit."""
+"""Reads files that may be compressed, within a limit.
+
+Decompressors are imported on first use, since the drop-in seldom needs one.
+"""
 
 import io
 import os
@@ -81,7 +84,7 @@ def read_limited(stream: IO[bytes], limit: int, name: str) -> bytes:
 
 @contextmanager
 def opened(path: str) -> Iterator[IO[bytes]]:
-    """A file to read. A failure is an error that names it."""
+    """Open a file for reading. A failure is an error that names it."""
     with os_errors("read", path), open(path, "rb") as stream:
         yield stream
 
@@ -108,7 +111,7 @@ def repack(data: bytes, stored: bytes | None, path: str) -> bytes:
 
 
 def compression(stored: bytes | None, path: str) -> str | None:
-    """The module that reads the `stored` bytes or, for a new file, that its name asks for."""
+    """Return the module for the `stored` bytes or, for a new file, for its name's ending."""
     if stored is None:
         return _SUFFIXES.get(os.path.splitext(path)[1])
     return next((module for magic, module in _MODULES.items() if stored.startswith(magic)), None)

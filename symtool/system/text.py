@@ -1,4 +1,4 @@
-"""Symbols files are bytes. They travel as text that encodes back to the same bytes."""
+"""Turns bytes into text that encodes back to the same bytes, and words it for messages."""
 
 import os
 import re
@@ -14,13 +14,13 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
-def decode_file(data: bytes) -> str:
-    """The text of a file that is only read, without the byte order mark that an editor may add."""
-    return data.decode("utf-8-sig", "surrogateescape")
+def decode_file(data: bytes, errors: str = "surrogateescape") -> str:
+    """Return the text of a file that is only read, without any byte order mark at its start."""
+    return data.decode("utf-8-sig", errors)
 
 
 def encode(text: str) -> bytes:
-    """Also the sort key for names, which dpkg orders by their bytes."""
+    """Return the bytes of a text. This is also the key by which dpkg sorts names."""
     return text.encode("utf-8", "surrogateescape")
 
 
@@ -46,12 +46,12 @@ def printable_lines(text: str, keep_bytes: bool = False) -> str:
 
 
 def excerpt(text: str) -> str:
-    """Quote the start of a user's text in a message."""
+    """Return the start of some input in quotes, for a message."""
     return f"'{text}'" if len(text) <= 70 else f"'{text[:67]}...'"
 
 
 def shared_start(one: str, other: str) -> int:
-    """How many characters two names begin with in common."""
+    """Return the length of the prefix that two names share."""
     return len(os.path.commonprefix([one, other]))  # noqa: RUF071 - names, not paths
 
 
@@ -60,6 +60,6 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def some(names: Sequence[str], most: int, separator: str = ", ") -> str:
-    """The first few names, and how many more there are."""
+    """Join the first few names, and say how many more there are."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return separator.join(names[:most]) + more

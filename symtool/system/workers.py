@@ -27,7 +27,7 @@ def results(
     jobs: int,
     on_progress: _Progress = None,
 ) -> Iterator[Iterator[_Result]]:
-    """In the order of the items. Work that is not done when the block ends is dropped."""
+    """Yield the results in the items' order. Work not done when the block ends is dropped."""
     job = partial(_job, function)
     pool = None
     if jobs > 1 and len(items) > 1:
@@ -60,7 +60,7 @@ def _start_worker() -> None:
 
 def _job(function: Callable[[_Item], _Result], item: _Item) -> _Result:
     result = function(item)
-    # The fronts turn the collector off, so what the item left is all in the youngest generation.
+    # The commands turn the collector off, so what the item left is in the youngest generation.
     gc.collect(0)
     return result
 
@@ -71,7 +71,7 @@ def in_threads(
     jobs: int,
     on_progress: _Progress = None,
 ) -> list[_Result]:
-    """For work that waits on other programs. In the order of the items."""
+    """Return the results in the items' order, for work that waits on other programs."""
     with ThreadPoolExecutor(jobs) as pool:
         return list(_counted(pool.map(function, items), len(items), on_progress))
 

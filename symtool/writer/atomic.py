@@ -25,7 +25,11 @@ class Replacement(NamedTuple):
 def replace_all(
     replacements: Sequence[Replacement], deleted: Sequence[str], expected: Mapping[str, bytes]
 ) -> None:
-    """`expected` is what each file that the edit depends on held when it was read."""
+    """Apply all the replacements and deletions, or none.
+
+    `expected` is what each file that the edit depends on held when it was read. If one has changed
+    since, nothing is written.
+    """
     paths = [*expected, *(replacement.path for replacement in replacements)]
     with _locked(paths), _uninterrupted(), ExitStack() as cleanup:
 

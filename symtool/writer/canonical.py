@@ -20,7 +20,7 @@ def render(
     missing: bool = False,
     matches: bool = False,
 ) -> str:
-    """The file that a package ships or, with `template`, one that keeps tags and patterns."""
+    """Return the file that a package ships or, with `template`, one with tags and patterns."""
     lines: list[str] = []
     for soname in sorted(outcomes, key=encode):
         outcome = outcomes[soname]

@@ -19,7 +19,7 @@ from symtool.writer.served import Served
 
 @dataclass(frozen=True)
 class Draft:
-    """Each step reads the edited text again, so `served` is what dpkg would then see."""
+    """Symbols files with edits applied in memory. `served` is what dpkg would now read."""
 
     original: Sequence[Served]
     # The same packages, in the same order.
@@ -40,7 +40,7 @@ class Draft:
         return sorted(changed, key=lambda rewrite: rewrite.path)
 
     def current(self, template: Template) -> Template:
-        """What has become of a template of an earlier step."""
+        """Return a template of an earlier step as the edits have left it."""
         return self._by_root[self.origins.get(template.root, template.root)]
 
     def is_architecture_specific(self, served: Served) -> bool:
@@ -53,7 +53,7 @@ class Draft:
     def edited(
         self, edits: Edits, version: str = UNKNOWN_VERSION, keep_sorted: bool = False
     ) -> "Draft":
-        """`edits` are about this draft's templates, for the upload `version`."""
+        """Return the draft after `edits`, which are to its templates, for the upload `version`."""
         replaced, overrides = sharing.divide(edits, self.served, version)
         placer = Placer(self.served)
         headers = [
@@ -80,7 +80,7 @@ class Draft:
         paths: Mapping[Document, str] | None = None,
         links: Sequence[Relink] = (),
     ) -> "Draft":
-        """With new text, or a new path, for some of this draft's files."""
+        """Return the draft with new text, or a new path, for some of its files."""
         paths = paths or {}
         new = {
             old: _successor(old, paths.get(old, old.path), texts.get(old, old.text))

@@ -21,9 +21,10 @@ def apply(
     added: Iterable[tuple[Place, Line]],
     keep_sorted: bool = False,
 ) -> dict[Document, str]:
-    """The new text of each file that changes. Each added line comes with the one that it follows.
+    """Return the new text of each file that changes.
 
-    With `keep_sorted`, symbols that stood in order do so again under their new names.
+    Each added line comes with the one that it follows. With `keep_sorted`, symbols that stood in
+    order do so again under their new names.
     """
     by_row: dict[Document, dict[int, Sequence[Line]]] = defaultdict(dict)
     for (document, row), lines in replaced.items():
@@ -39,7 +40,7 @@ def apply(
 
 
 def format_line(line: Line) -> str:
-    """The text of a line. It must read back as what it is, so that no name can pose as syntax."""
+    """Return a line's text, quoted if need be, so that no name can be read as syntax."""
     if not isinstance(line, Spec):
         return str(line)
     if UNKNOWN_VERSION in (line.minver, line.missing):
@@ -56,7 +57,7 @@ def format_line(line: Line) -> str:
 
 
 def as_unix(text: str) -> str:
-    """The text without the CRLF line endings and byte order marks that every other edit keeps."""
+    """Return the text without the CRLF endings and byte order marks that other edits keep."""
     return text.replace("\r\n", "\n").replace(f"\n{BOM}", "\n").removeprefix(BOM)
 
 

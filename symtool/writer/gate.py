@@ -11,7 +11,7 @@ from symtool.writer.proof.permissions import Permissions
 
 
 class ProvedPlan:
-    """Making one raises unless the edits do what the plan says, and nothing else."""
+    """A plan that can be saved. Making one raises unless its edits do just what it says."""
 
     def __init__(self, plan: Plan) -> None:
         self._draft = plan.draft

@@ -25,7 +25,7 @@ def exists(path: str) -> bool:
 
 
 def in_memory(path: str, package_version: str) -> Document:
-    """The copy that a clean tree lacks. Only the names in dpkg's pkg-info.mk can be filled in."""
+    """Return the copy that a build would make. Only the names in pkg-info.mk can be filled in."""
     source, upstream = Document.read(path + SUFFIX), version.without_revision(package_version)
     values = {
         "DEB_VERSION": package_version,
@@ -48,7 +48,7 @@ def in_memory(path: str, package_version: str) -> Document:
 
 
 def unfilled(path: str) -> Document:
-    """What can be known of a copy that only debian/rules can make: enough to follow its includes.
+    """Return enough of a generated file to follow its includes, with its placeholders left.
 
     Its own header may be unreadable or still to come, so it gets one for its lines to stand under.
     """
@@ -56,7 +56,10 @@ def unfilled(path: str) -> Document:
 
 
 def with_sources(rewrites: Sequence[Rewrite]) -> Iterator[Rewrite]:
-    """A copy that is on disk changes too, so that the next check agrees without a new build."""
+    """Carry each rewrite over to its .in file.
+
+    A generated copy on disk changes too, so that the next check needs no new build.
+    """
     for rewrite in rewrites:
         copy, text, path = rewrite
         has_source = os.path.isfile(copy.path + SUFFIX)
@@ -92,7 +95,7 @@ def _carried(copy: Document, text: str, source: Document) -> str:
 
 
 def _with_placeholders(new: Sequence[str], filled: str, original: str) -> list[str] | None:
-    """`new`, with the placeholders back in the successor of `filled`. None if that is in doubt."""
+    """Return `new` with the placeholders of `original` put back, or None if that is in doubt."""
     subject = _subject(filled)
     successors = [index for index, text in enumerate(new) if _subject(text) == subject]
     if len(successors) > 1 or len(filled.split()) != len(original.split()):
@@ -109,7 +112,7 @@ def _with_placeholders(new: Sequence[str], filled: str, original: str) -> list[s
 
 
 def _subject(text: str) -> object:
-    """What an edit leaves of a line: its kind, or its symbol apart from the version node."""
+    """Return what no edit changes in a line: its kind, or its symbol without the version node."""
     line = parse_line(text)[0]
     if not isinstance(line, Spec):
         return type(line)
@@ -118,13 +121,13 @@ def _subject(text: str) -> object:
 
 
 def _span(number: str, count: str | None) -> tuple[int, int]:
-    """The first row and the length. An empty span is named by the line before it."""
+    """Return a hunk's first row and length. diff names an empty one by the line before it."""
     length = 1 if count is None else int(count)
     return int(number) - bool(length), length
 
 
 def _rows_in(source: Document, copy: Document) -> Mapping[int, int]:
-    """For the copy's rows, the ones that they come from, where that is certain."""
+    """Map the copy's rows to the rows of the .in file that they come from, where that is sure."""
     places: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for side, document in enumerate((copy, source)):
         for row, text in enumerate(document.texts):

@@ -17,7 +17,7 @@ _SORTED_SHARE = 0.75
 
 class Order:
     def __init__(self, template: Template, soname: str, allowed: Set[Document]) -> None:
-        """`allowed` are the files that may take the line; the library is open in each."""
+        """Index the library's lines in the `allowed` files, which may take a new line."""
         section = template.sections[soname]
         self._above = cache(_above)
         documents = [document for document in section.open_after if document in allowed]
@@ -40,7 +40,7 @@ class Order:
         self._entries = [self._entries[i] for i in ranked]
 
     def anchor(self, name: str) -> Place:
-        """The line that a new symbol should follow."""
+        """Return the line that a new symbol should follow."""
         if not self._is_sorted or not self._entries:
             return self._end
         position = bisect_right(self._keys, encode(name))
@@ -55,7 +55,7 @@ class Order:
 
 
 def _above(entry: TemplateEntry) -> Place:
-    """The line before an entry and the comments that belong to it."""
+    """Return the line before an entry and before the comments that belong to it."""
     row, lines = entry.row - 1, entry.document.lines
     while row >= 0 and isinstance(lines[row], Comment):
         row -= 1

@@ -32,7 +32,7 @@ class Placer:
     def new_sections(
         self, sections: Sequence[tuple[Template, tuple[Line, ...]]]
     ) -> Iterator[tuple[Place, tuple[Line, ...]]]:
-        """Each new library's first lines, and the line that they follow."""
+        """Yield each new library's first lines, with the line that they follow."""
         wanted: dict[str, dict[Template, tuple[Line, ...]]] = defaultdict(dict)
         for template, lines in sections:
             assert isinstance(lines[0], Header)
@@ -50,7 +50,7 @@ class Placer:
     def reopened(
         self, inserted: Iterable[Insertion], overrides: Iterable[Insertion]
     ) -> Iterator[tuple[Place, tuple[Line, ...]]]:
-        """A second header, for a library whose lines all stand in files that others read too."""
+        """Yield a second header for each library whose lines are all in shared files."""
         closed = [
             target
             for wanted in _grouped(inserted)
@@ -67,7 +67,7 @@ class Placer:
             yield end, (Header(soname, main), *map(Alternative, others))
 
     def place(self, inserted: Iterable[Insertion]) -> Iterator[tuple[Place, Spec]]:
-        """Each new line, and the line that it follows."""
+        """Yield each new line, with the line that it follows."""
         for wanted in _grouped(inserted):
             done: set[_Target] = set()
             for target in sorted(wanted, key=lambda t: -len(self._readers(t, t[0].root))):
@@ -88,7 +88,7 @@ class Placer:
         return Place(root, len(root.lines) - 1)
 
     def _find_readers(self, target: _Target, document: Document) -> list[tuple[Served, _Target]]:
-        """Every library that a line for `target` would join, if it stood in `document`."""
+        """Return every library that a line for `target` would join if it stood in `document`."""
         template, soname = target
         has_no_header = document in template.sections[soname].included
         return [
@@ -107,7 +107,7 @@ class Placer:
     def _choose_documents(
         self, target: _Target, wanting: frozenset[_Target], alike: frozenset[_Target]
     ) -> frozenset[Document]:
-        """Where the line may go: best where all who want it, and no others, would read it."""
+        """Return the files for a line, preferring those read by just the libraries that want it."""
         template, soname = target
         packages = {
             reader.package for reader in self._reading[template.root] if reader.template is template
@@ -153,12 +153,12 @@ class Placer:
 
 
 def after_includes(template: Template, soname: str) -> Place:
-    """The line after which a new one shadows all that the template includes."""
+    """Return the line after which a new one overrides all that the template includes."""
     return Place(template.root, template.sections[soname].open_after[template.root])
 
 
 def _grouped(inserted: Iterable[Insertion]) -> Iterable[Mapping[_Target, Spec]]:
-    """The requests that one line could serve, if its architecture tags were chosen for all."""
+    """Group the insertions that one line could serve, given the right architecture tags."""
     groups: dict[Spec, dict[_Target, Spec]] = defaultdict(dict)
     for template, soname, spec in inserted:
         plain = spec._replace(tags=drop_tags(spec.tags, *ARCH_TAGS)) if spec.tags else spec

@@ -29,14 +29,14 @@ class Relink(NamedTuple):
 
 
 def patch(changed: Sequence[Rewrite], links: Sequence[Relink]) -> str:
-    """For `patch -p1` or `git apply`, run in the current directory."""
+    """Return a patch for `patch -p1` or `git apply`, run in the current directory."""
     if links:
         raise SymtoolError("a patch cannot rename a symlink; leave out --diff", links[0].old_path)
     return "".join(_file_patches(changed))
 
 
 def unified_diff(old: str, new: str, old_label: str, new_label: str, context: int = 3) -> str:
-    """By diff(1): difflib is quadratic, and picks other hunks than dpkg-gensymbols shows."""
+    """Return the output of diff(1). difflib is quadratic, and picks other hunks than dpkg."""
     with os_errors("write", tempfile.gettempdir()), tempfile.NamedTemporaryFile() as before:
         before.write(encode(old))
         before.flush()

@@ -19,16 +19,17 @@ class SettingsEdit(NamedTuple):
     accepted: Sequence[Acceptance] = ()
 
     def proved(self) -> list[Rewrite]:
-        """It raises unless the new text means what the old did, and the additions."""
+        """Return the rewrite, or raise unless it adds just the new keys and acceptances."""
         if not self.keys and not self.accepted:
             return []
-        text = self._text()
-        intended = {**self.keys, **tomllib.loads(self.document.text.removeprefix(BOM))}
+        old = self.document.text.removeprefix(BOM)
+        text = self._added_to(old)
+        intended = {**self.keys, **tomllib.loads(old)}
         if self.accepted:
             tables = (acceptance.table for acceptance in self.accepted)
             intended["accept"] = [*intended.get("accept", ()), *tables]
         try:
-            is_proved = tomllib.loads(text.removeprefix(BOM)) == intended
+            is_proved = tomllib.loads(text) == intended
         except ValueError:
             is_proved = False
         if not is_proved:
@@ -38,15 +39,15 @@ class SettingsEdit(NamedTuple):
                 self.document.path,
                 details=[*as_toml(self.keys), *lines],
             )
-        return [Rewrite(self.document, text, self.document.path)]
+        mark = self.document.text.removesuffix(old)
+        return [Rewrite(self.document, mark + text, self.document.path)]
 
-    def _text(self) -> str:
-        old = self.document.text
+    def _added_to(self, old: str) -> str:
         newline = "\r\n" if "\r\n" in old else "\n"
-        old += newline if old.removeprefix(BOM) and not old.endswith("\n") else ""
+        old += newline if old and not old.endswith("\n") else ""
         # A key below a table's header would be that table's. Comments stay with their table.
-        table = re.search(r"(?m)^(?:\s*\n)?(?:[ \t]*#.*\n)*[ \t]*\[", old.removeprefix(BOM))
-        top = table.start() + old.startswith(BOM) if table else len(old)
+        table = re.search(r"(?m)^(?:\s*\n)?(?:[ \t]*#.*\n)*[ \t]*\[", old)
+        top = table.start() if table else len(old)
         keys = "".join(line + newline for line in as_toml(self.keys))
         tables = (line for acceptance in self.accepted for line in ("", *acceptance.as_toml()))
         return old[:top] + keys + old[top:] + "".join(line + newline for line in tables)

@@ -15,7 +15,7 @@ from symtool.writer.served import Served
 def divide(
     edits: Edits, served: Sequence[Served], version: str
 ) -> tuple[dict[Place, tuple[Line, ...]], list[Insertion]]:
-    """The lines to replace, and those for a template's own file that shadow a shared line.
+    """Return the lines to replace in place, and new lines that override a shared line.
 
     `version` marks an entry as #MISSING: where it cannot be deleted.
     """

@@ -1,4 +1,4 @@
-"""The text of a linker version script."""
+"""Formats a linker version script."""
 
 import re
 from collections.abc import Iterator, Sequence

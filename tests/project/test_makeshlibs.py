@@ -128,7 +128,8 @@ def test_any_library_that_the_baseline_had_in_public_is_lost(shop):
 
 def test_header_that_names_the_former_package():
     write(PATH, "libdemo.so.1 libdemo0 #MINVER#\n one@Base 1.0\n")
-    assert f"{PATH}:1: users of libdemo.so.1 would depend on libdemo0" in symtool("check").err
+    warning = f"{PATH}:1: programs that use libdemo.so.1 would depend on libdemo0"
+    assert warning in symtool("check").err
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ class Move(NamedTuple):
 def find(
     project: Project, builds: Mapping[str, Sequence[Build]], owners: Mapping[str, str]
 ) -> list[Move]:
-    """`owners` gives the name on a package's files, where that is not the package's own."""
+    """Return the libraries that moved. `owners` maps a package to the old name on its files."""
     source = project.source
     built = {
         package: {lib.soname for build in group for lib in build.libraries if lib.public}
@@ -41,7 +41,10 @@ def find(
         return [Served(owner, project.load(path, checked=False), arches) for path, arches in read]
 
     def differences(owner: str, sonames: set[str]) -> tuple[list[str], list[str]]:
-        """What its files list in vain, and what they lack, apart from changes of SONAME."""
+        """Return the SONAMEs that the files list in vain, and those that they lack.
+
+        A SONAME that has merely changed is in neither list.
+        """
         listed = {soname for file in files(owner) for soname in file.template.sections}
         lost, added = sorted(listed - sonames), sorted(sonames - listed)
         kept = successors(lost, added)
@@ -63,7 +66,7 @@ def find(
 
 
 def rows_of(template: Template, soname: str) -> Iterator[Place]:
-    """The library's lines in the template's own file, from the comments above its header on."""
+    """Yield the library's lines in the file itself, from the comments above its header on."""
     root, section = template.root, template.sections[soname]
     foreign = (s for s in template.sections.values() if s.header.document is not root)
     if section.header.document is not root or any(foreign):

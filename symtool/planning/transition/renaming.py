@@ -32,7 +32,7 @@ class Renaming(NamedTuple):
     development: Mapping[str, str] = MappingProxyType({})
 
     def line(self, line: Line, files: Mapping[str, str]) -> Line:
-        """`files` are all the packages whose files get new names, since it may include those."""
+        """Return the line with the new names. `files` has every renamed package, for includes."""
         if isinstance(line, Header):
             return Header(self.sonames.get(line.soname, line.soname), self._text(line.dependency))
         if isinstance(line, Alternative):
@@ -55,7 +55,7 @@ def path(old: str, packages: Mapping[str, str]) -> str:
 
 
 def owner_of(package: str, owners: Mapping[str, str], project: Project) -> str:
-    """The package name that its files go by; "" for a file that is not in a debian/ folder."""
+    """Return the package name on the package's files, or "" for a file outside debian/."""
     if not project.template:
         return owners.get(package, package)
     file = project.options.path or ""
@@ -64,7 +64,7 @@ def owner_of(package: str, owners: Mapping[str, str], project: Project) -> str:
 
 
 def files_of(package: str, owner: str, project: Project) -> list[Served]:
-    """The package's files, for every architecture."""
+    """Return the package's files, for every architecture."""
     if project.template and not owner:
         return [served.as_served(project, package, project.template)]
     files = served.files_of(project.source, owner)
@@ -72,7 +72,7 @@ def files_of(package: str, owner: str, project: Project) -> list[Served]:
 
 
 def former_owners(builds: Mapping[str, Sequence[Build]], project: Project) -> dict[str, str]:
-    """For each package that has no file, the name of those that describe its libraries."""
+    """Map each package that has no file to the name on the files that list its libraries."""
     heirs = defaultdict(list)
     for package, group in builds.items() if not project.template else ():
         built = [build for build in group if build.libraries]
@@ -103,7 +103,8 @@ def _former_owner(package: str, builds: Sequence[Build], project: Project) -> st
             )
         ]
         if len(set(owners)) > 1:
-            raise SymtoolError(f"several files could be the one that {package} succeeds; use -f")
+            message = f"several files could be the earlier symbols file of {package}"
+            raise SymtoolError(f"{message}; name the right one with -f")
     return max(owners, key=partial(shared_start, package), default=None)
 
 
@@ -115,7 +116,7 @@ def of(
     moved: Set[str],
     project: Project,
 ) -> Renaming:
-    """`moved` are the SONAMEs that come from, or go to, another package."""
+    """Work out a package's new names. `moved` are the SONAMEs that change their package."""
     built = {library.soname for build in builds for library in build.libraries}
     listed = {soname for template in templates for soname in template.sections}
     lost, added = sorted(listed - built - moved), sorted(built - listed - moved)
@@ -134,7 +135,7 @@ def of(
 
 
 def _development_packages(templates: Sequence[Template], source: Source) -> dict[str, str]:
-    """Those that the fields name, and that debian/control now has with another version in them."""
+    """Map each -dev package in a field to its successor in debian/control, if it has one."""
     fields = (section.fields for template in templates for section in template.sections.values())
     named = {
         name for values in fields for text in values.values() for name in re.findall(PACKAGE, text)
@@ -151,7 +152,7 @@ def _without_version(package: str) -> str:
 def _former_names(
     package: str, owner: str, template: Template, has_new_soname: bool, project: Project
 ) -> list[str]:
-    """What the file's name and its header call the package. Either may be edited already."""
+    """Return the package's old names in the file's name and header. Either may be new already."""
     former = [owner] if owner and owner != package else []
     header = header_package(template)
     if header is None or header in (package, owner):

@@ -28,7 +28,7 @@ _Replaced = dict[Place, tuple[Line, ...]]
 
 
 class Reshaping:
-    """`draft` holds the files under their new names, before they follow the builds' symbols."""
+    """Renames and moves symbols files in memory. `draft` has the result, with the old symbols."""
 
     def __init__(self, project: Project, builds: Sequence[Build], keep_versions: bool) -> None:
         self._project = project
@@ -55,12 +55,12 @@ class Reshaping:
         self.draft = self._reshaped() if keep_versions else self._restarted(self._reshaped())
 
     def holder_of(self, move: Move) -> str:
-        """The package whose files lose the library."""
+        """Return the package whose files lose the library."""
         heirs = (package for package, owner in self._owners.items() if owner == move.owner)
         return next(heirs, move.owner)
 
     def still_loaded(self, package: str) -> frozenset[str]:
-        """Its SONAMEs that programs which were built earlier go on loading."""
+        """Return the package's SONAMEs that programs which were built earlier go on loading."""
         moved = {move.soname for move in self.moves if move.soname == move.new_soname}
         renamed = self.renamings.get(package)
         if renamed and renamed.packages and not self._stands_in_for(package, renamed.packages):
@@ -69,7 +69,7 @@ class Reshaping:
         return frozenset(moved | listed.difference(renamed.sonames if renamed else ()))
 
     def _stands_in_for(self, package: str, former: Collection[str]) -> bool:
-        """After the 64-bit time_t rename, most architectures still provide the old name."""
+        """Whether the package provides a former name, as a t64 one does on most architectures."""
         stanza = self._project.source.packages.get(package)
         provided = stanza.provides if stanza else ()
         return any(old in provided or time64.is_rename(old, package) for old in former)
@@ -113,7 +113,7 @@ class Reshaping:
             ]
 
     def _new_files(self, package: str, received: Sequence[Move]) -> Iterator[Served]:
-        """One for each file that its first library has lines in."""
+        """Yield an empty file for each file that the package's first library has lines in."""
         for file in received[0].files if received else ():
             name = TemplateName.of(file.template.path)
             suffix = f".{name.suffix}" if name and name.suffix else ""
@@ -175,7 +175,7 @@ class Reshaping:
             replaced |= dict.fromkeys(rows, ())
 
     def _restarted(self, draft: Draft) -> Draft:
-        """Minimum versions start again for these libraries alone, whoever shares their lines."""
+        """Reset the minimum versions of the renamed and moved libraries, and of no others."""
         edits = Edits()
         for package, template, *_ in draft.served:
             renamed = self.renamings.get(package, Renaming(package, {}, {}))
@@ -222,7 +222,10 @@ def _restart(section: Section, minver: str) -> Edits:
 
 
 def _symlinks(project: Project) -> dict[str, str]:
-    """Those among the symbols files. Their targets are read first, and so under their own names."""
+    """Return the target of each symbols file that is a symlink.
+
+    The targets are loaded here, so that they are known by their own names.
+    """
     source = project.source
     links = list(filter(os.path.islink, source.symbols_files())) if source.exists else []
     for link in links:

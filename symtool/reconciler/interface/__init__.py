@@ -1,1 +1,1 @@
-"""What counts as a library's interface, and whether its types changed."""
+"""Decides which exports are a library's interface, and which it could hide."""

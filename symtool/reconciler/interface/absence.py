@@ -1,4 +1,4 @@
-"""Positive grounds that no public header declares a name, under any #if, read by clang or not."""
+"""Finds proof that no public header declares a name, even in a part that clang skipped."""
 
 import re
 from functools import cache
@@ -30,9 +30,9 @@ class Absence:
         self._may_be_built = cache(self._is_made_of_pieces)
 
     def grounds(self, entity: Entity, is_weak: bool, is_lost_data: bool = False) -> str:
-        """Empty where there is doubt."""
+        """Return the proof that no header declares the entity, or "" if there is doubt."""
         is_on_demand = is_weak and entity.is_function
-        # A header that nobody has could declare anything, but would not make users import this.
+        # A header that nobody has could declare anything, but not make programs import this.
         if not self._is_complete and not is_on_demand:
             return ""
         path, vocabulary = entity.path, self._vocabulary
@@ -66,7 +66,7 @@ class Absence:
         return len(name) in self._ends(name)
 
     def _ends(self, name: str) -> set[int]:
-        """The lengths of the starts of `name` that are pieces and numbers joined."""
+        """Return the length of each prefix of `name` that macros could paste together."""
         pieces, ends = self._vocabulary.pieces, {0}
         for start in range(len(name)) if pieces else ():
             if start in ends:

@@ -1,4 +1,4 @@
-"""Whether a program has any way to use a function that the headers declare."""
+"""Decides whether a program has any way to use a function that the headers declare."""
 
 import re
 from collections import defaultdict
@@ -14,6 +14,7 @@ from symtool.model.interface import (
     Place,
     References,
 )
+from symtool.system.groups import grouped
 
 
 class Access:
@@ -24,24 +25,23 @@ class Access:
         references: References,
         mentions: Callable[[str], Mapping[str, int]],
     ) -> None:
-        """`mentions` counts a word in each header that has it, under any #if."""
+        """Index the declarations. `mentions` counts a word in each header, under any #if."""
         self._interface = interface
         self._references = references
         self._mentions = mentions
         self._by_symbol: dict[str, list[Declaration]] = defaultdict(list)
-        self._by_place: dict[Place, list[Declaration]] = defaultdict(list)
+        self._by_place = grouped(declarations, _place)
         for declaration in declarations:
-            self._by_place[_place(declaration)].append(declaration)
             for symbol in declaration.symbols:
                 self._by_symbol[symbol].append(declaration)
 
     def callers(self, symbol: str) -> Iterator[Declaration]:
-        """The functions whose code in the headers leads to it, the nearest first."""
+        """Yield the functions whose code in the headers leads to the symbol, the nearest first."""
         places = [_place(declaration) for declaration in self._by_symbol.get(symbol, ())]
         for place in places:
-            users = sorted(set(self._references.users.get(place, ())).difference(places))
-            places += users
-            yield from (d for user in users for d in self._by_place.get(user, ()) if d.symbols)
+            callers = sorted(set(self._references.users.get(place, ())).difference(places))
+            places += callers
+            yield from (d for each in callers for d in self._by_place.get(each, ()) if d.symbols)
 
     def is_used(self, symbol: str) -> bool:
         """Whether code in the headers refers to it."""
@@ -103,7 +103,10 @@ class Access:
         return owner in objects.exposed or bool(called & {name, ANY_NAME} or words & objects.hidden)
 
     def unmakeable(self, entity: Entity) -> tuple[str, bool]:
-        """The class of a parameter that no program can make or get, and whether null will do."""
+        """Return the class of a parameter that no program can make or get, or else "".
+
+        The second value says whether the parameter is a pointer, so that a program could pass null.
+        """
         found = []
         for parameter in entity.parameters or ():
             taken = re.fullmatch(r"([\w:]+)(?: const)?(\*|&&?)", parameter)
@@ -112,7 +115,10 @@ class Access:
         return min(found, key=lambda each: each[1], default=("", False))
 
     def _is_kept_inside(self, path: tuple[str, ...]) -> bool:
-        """A class that is merely declared may be another library's, unless ours adopts it."""
+        """Whether only the library can make an object of this class, which headers merely declare.
+
+        Such a class may be another library's, unless one of ours nests it or has it as a friend.
+        """
         name, records = path[-1], self._interface.records
         forms = [record for record in records if record.key.path[-1] == name]
         same = [record for record in forms if record.key.path == path]
@@ -128,7 +134,10 @@ class Access:
         )
 
     def _are_resolved(self, word: str, headers: Mapping[str, int]) -> bool:
-        """False if it stands in a macro, in skipped text, or where a template may mean anything."""
+        """Whether clang resolved every mention of the word in these headers.
+
+        It has not where the word is in a macro, in skipped text, or depends on a template argument.
+        """
         counts, resolved = self._mentions(word), self._references.resolved
         return all(counts.get(h, 0) <= resolved.get((h, word), 0) for h in headers)
 

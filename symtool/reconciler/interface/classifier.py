@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
@@ -14,12 +13,11 @@ from symtool.model.names import node_of, without_node
 from symtool.reconciler.evidence import Evidence
 from symtool.reconciler.interface import classify, kept
 from symtool.reconciler.interface.classify import Judgement
+from symtool.reconciler.interface.declarations import Answer, Declarations, Linkage
+from symtool.system.groups import grouped
 from symtool.system.text import some
 
-if TYPE_CHECKING:
-    from symtool.reconciler.interface.declarations import Answer, Declarations, Linkage
-
-_BORROWED = Judgement("incidental", "another library's inline code", "inline")
+_FOREIGN_INLINE = Judgement("incidental", "another library's inline code", "inline")
 
 
 class ReleaseExports:
@@ -28,7 +26,7 @@ class ReleaseExports:
     def __init__(
         self,
         libraries: Iterable[Library | None],
-        headers: "Declarations | None",
+        headers: Declarations | None,
         provided: Collection[str],
         demangler: Demangler,
     ) -> None:
@@ -41,14 +39,14 @@ class ReleaseExports:
     def has(self, symbol: str) -> bool:
         return bool(self._exports(symbol, self._libraries))
 
-    def linkage(self, symbol: str) -> "Linkage":
+    def linkage(self, symbol: str) -> Linkage:
         if any(export.binding == "GLOBAL" for export in self._exports(symbol, self._bound)):
             return "strong"
         bindings = {export.binding for export in self._exports(symbol, self._libraries)}
         return "weak" if bindings and "GLOBAL" not in bindings else "unknown"
 
     def judge(self, symbol: str, by_name: Judgement) -> Judgement:
-        """What the headers make of a symbol; `by_name` where they do not say."""
+        """Return the category that the headers give a symbol, or `by_name` if they do not say."""
         demangled = self._demangler(symbol)
         if not self._headers or without_node(symbol) == node_of(symbol):
             return by_name
@@ -56,7 +54,7 @@ class ReleaseExports:
         answer = self._settled(symbol)
         if (answer.declared == "public" or answer.is_doubt) and "{lambda(" not in demangled:
             is_for_all = answer.key not in self._headers.interface.for_some_ports
-            return self._judgement(answer, "")._replace(is_for_all_ports=is_for_all)
+            return self._judgement(answer, "")._replace(is_for_all_architectures=is_for_all)
         if answer.declared == "inline" and self._is_cxx(symbol):
             return self._judgement(answer, "templinst" if entity.is_template else "inline")
         if by_name.reason:
@@ -64,7 +62,7 @@ class ReleaseExports:
         if answer.declared == "private" and self._may_be_private(symbol):
             return self._judgement(answer, "private")
         if linkage == "weak" and entity.is_plain_function:
-            return Judgement("incidental", "weak, so inline in the library's own code", "inline")
+            return Judgement("incidental", "inline code of the library, as it is weak", "inline")
         is_instance = linkage == "weak" and entity.is_function and self._are_its_headers
         is_foreign = is_instance and entity.path[:1] not in self._scopes
         if is_foreign and self._headers.belongs_to_missing_header(entity.path):
@@ -72,7 +70,7 @@ class ReleaseExports:
         return by_name
 
     def why_never_imported(self, symbol: str) -> str:
-        """What shows that no program built on the headers imports it; "" if nothing does."""
+        """Return the proof that no program built on the headers imports the symbol, or ""."""
         headers, exports = self._headers, self._exports(symbol, self._libraries)
         if not headers or not exports or without_node(symbol) == node_of(symbol):
             return ""
@@ -87,13 +85,13 @@ class ReleaseExports:
         is_data = all(export.type == "OBJECT" for export in exports)
         return answer.reason or headers.absence.grounds(entity, False, is_data)
 
-    def is_borrowed(self, symbol: str) -> bool:
-        """Whether it is a weak plain function, in a scope where nothing is defined on purpose."""
+    def is_foreign_inline(self, symbol: str) -> bool:
+        """Whether the symbol is a weak function of a scope in which the library defines nothing."""
         entity = names.entity(self._demangler(symbol))
         is_weak = entity.is_plain_function and self.linkage(symbol) == "weak"
         return is_weak and entity.path[:-1] not in self._scopes
 
-    def _judgement(self, answer: "Answer", tag: str) -> Judgement:
+    def _judgement(self, answer: Answer, tag: str) -> Judgement:
         assert self._headers
         category: Category = "incidental" if tag else "interface"
         judgement = Judgement(category, answer.reason, tag, "", answer.declared)
@@ -107,14 +105,14 @@ class ReleaseExports:
         demangled = self._demangler(symbol)
         return "(" in demangled or "::" in demangled or demangled != symbol
 
-    def _answer(self, symbol: str) -> "Answer":
+    def _answer(self, symbol: str) -> Answer:
         assert self._headers
         # In C, a weak symbol is an alias or a default, and as deliberate as any other.
         linkage = self.linkage(symbol) if self._is_cxx(symbol) else "unknown"
         return self._headers.answer(names.entity(self._demangler(symbol)), linkage)
 
-    def _settled(self, symbol: str) -> "Answer":
-        """The headers' answer, or the compiler's where they leave a question."""
+    def _settled(self, symbol: str) -> Answer:
+        """Return the headers' answer, after asking the compiler if they leave a question open."""
         assert self._headers
         answer = self._answer(symbol)
         if answer.use and answer.key:
@@ -125,7 +123,7 @@ class ReleaseExports:
 
     @cached_property
     def _uses(self) -> Mapping[str, frozenset[Use]]:
-        """By header, so that one run of the compiler settles all its questions."""
+        """Group the open questions by header, so that one run of the compiler answers each."""
         uses = defaultdict(set)
         for answer in map(self._answer, self._symbols):
             if answer.use and answer.key:
@@ -134,7 +132,7 @@ class ReleaseExports:
 
     @cached_property
     def _scopes(self) -> set[QualifiedName]:
-        """The classes and namespaces around what it defines on purpose."""
+        """Return the classes and namespaces in which the library defines a global symbol."""
         strong = (symbol for symbol in self._symbols if self.linkage(symbol) == "strong")
         paths = (names.entity(self._demangler(symbol)).path for symbol in strong)
         return {(), *(path[:length] for path in paths for length in range(len(path)))}
@@ -146,7 +144,11 @@ class ReleaseExports:
         return symbols
 
     def _may_be_private(self, symbol: str) -> bool:
-        """An older version served older headers, and a name of libc's serves libc's."""
+        """Whether these headers could show the symbol to be private.
+
+        They cannot for an older symbol version, which served older headers, or for a name that a
+        dependency such as libc provides too.
+        """
         assert self._headers
         name = without_node(symbol)
         is_older = any(symbol in library.hidden for library in self._libraries)
@@ -166,10 +168,7 @@ class ReleaseExports:
 
     @cached_property
     def _mangled(self) -> Mapping[str, list[str]]:
-        by_demangled = defaultdict(list)
-        for symbol in self._symbols:
-            by_demangled[names.plain(self._demangler(symbol))].append(symbol)
-        return by_demangled
+        return grouped(self._symbols, lambda symbol: names.plain(self._demangler(symbol)))
 
 
 class Classifier:
@@ -182,9 +181,9 @@ class Classifier:
         kept_subjects: Collection[str] = (),
         judgements: dict[str, Judgement] | None = None,
     ) -> None:
-        """`libraries` are by architecture; a log has None.
+        """Take the libraries by architecture, with None for a build log.
 
-        `judgements` are shared with classifiers that differ from this one in their users alone.
+        Classifiers that differ only in their reverse dependencies may share `judgements`.
         """
         self._kept = kept_subjects
         self._judgements = {} if judgements is None else judgements
@@ -199,7 +198,7 @@ class Classifier:
         self._lost = evidence.lost.get(soname, ())
 
     def judge(self, symbol: str) -> Judgement:
-        """`symbol` is an export, or the name on a (c++) line."""
+        """Return the category of an export, or of the name on a (c++) line."""
         if symbol not in self._judgements:
             self._judgements[symbol] = self._judge_unused(symbol)
         judgement = self._judgements[symbol]
@@ -209,9 +208,9 @@ class Classifier:
         return judgement
 
     def could_pass_for_incidental(self, symbol: str) -> bool:
-        """Whether it would be, once it is lost, to someone who lacks this release's headers."""
+        """Whether the symbol would look incidental once it is lost and these headers are gone."""
         by_name = classify.judge(symbol, self._demangler(symbol), self._soname)
-        return bool(by_name.tag) or self._new.is_borrowed(symbol)
+        return bool(by_name.tag) or self._new.is_foreign_inline(symbol)
 
     def users(self, symbol: str) -> tuple[str, ...]:
         users = self._evidence.users
@@ -237,10 +236,10 @@ class Classifier:
             return now
         if self._kept and kept.subject(demangled) in self._kept:
             return Judgement("interface", "a comment in the file keeps it required")
-        if is_lost and not now.header and self._old.is_borrowed(symbol):
-            return by_name if by_name.reason else _BORROWED
+        if is_lost and not now.header and self._old.is_foreign_inline(symbol):
+            return by_name if by_name.reason else _FOREIGN_INLINE
         # A function that moved into a header, or out of all of them, looks harmless in the new.
-        # Without a baseline, a weak copy on another port shows that it comes and goes.
+        # Without a baseline, a weak copy on another architecture shows that it comes and goes.
         is_on_demand = (self._old if is_old else self._new).linkage(symbol) == "weak"
         is_plain = names.entity(demangled).is_plain_function
         is_inline = is_on_demand and now.declared == "inline" and (is_plain or not is_old)

@@ -21,7 +21,7 @@ class Judgement(NamedTuple):
     header: str | None = None
     header_line: int | None = None
     # No #if on the machine stands around its declaration.
-    is_for_all_ports: bool = False
+    is_for_all_architectures: bool = False
     # The file, as in a declaration's key. `header` is its name in an #include.
     header_path: str = ""
 
@@ -82,7 +82,7 @@ _compiled = cache(re.compile)
 
 
 def judge(symbol: str, demangled: str, soname: str, is_strong: bool = False) -> Judgement:
-    """`is_strong`: its binding shows that it was defined on purpose, not emitted on demand."""
+    """Return a symbol's category by its name. `is_strong` says that its binding is global."""
     for pattern, maker in VOLATILE:
         if _compiled(pattern).search(symbol) and not (maker == "Rust" and _is_rust(soname)):
             reason = f"{maker} puts a hash of the build in this name"
@@ -91,7 +91,9 @@ def judge(symbol: str, demangled: str, soname: str, is_strong: bool = False) -> 
         if _compiled(pattern).match(symbol):
             return Judgement("incidental", reason, tag)
     if "{lambda(" in demangled:
-        return Judgement("incidental", "its name holds a lambda, which no user can spell", "lambda")
+        return Judgement(
+            "incidental", "its name holds a lambda, which no program can name", "lambda"
+        )
     outermost = _outermost(symbol, demangled)
     for label, pattern, owner in FOREIGN:
         if _compiled(pattern).fullmatch(outermost) and not re.search(owner, soname):
@@ -102,13 +104,13 @@ def judge(symbol: str, demangled: str, soname: str, is_strong: bool = False) -> 
 
 
 def has_vague_linkage(library: Library) -> bool:
-    """False after link-time optimisation, which makes every symbol global."""
+    """Whether the library has weak C++ functions. Link-time optimisation makes all global."""
     exports = library.exports.items()
     return any(e.binding == "WEAK" and e.type == "FUNC" for s, e in exports if s.startswith("_Z"))
 
 
 def _is_rust(soname: str) -> bool:
-    """A library for Rust programs has a hash in its own name, and they import those symbols."""
+    """Whether the library is for Rust programs, which import names with a hash in them."""
     return bool(re.search(r"-[0-9a-f]{16}\.so", soname))
 
 

@@ -1,7 +1,6 @@
 """Finds an export's declaration in the public headers."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence, Set
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
@@ -13,6 +12,7 @@ from symtool.model.changes import Declared
 from symtool.model.interface import Declaration, Interface, Key, QualifiedName, Record, Use
 from symtool.reconciler.interface.absence import Absence
 from symtool.reconciler.interface.imports import Imports
+from symtool.system.groups import grouped
 
 # "strong" is defined on purpose, "weak" emitted on demand. After LTO the binding says neither.
 Linkage = Literal["strong", "weak", "unknown"]
@@ -34,7 +34,7 @@ class Answer(NamedTuple):
 
 
 class _Overloads(NamedTuple):
-    """Of the declarations that a symbol may belong to."""
+    """The declarations that a symbol may belong to, by kind."""
 
     # The one whose body a program is least sure to see.
     inline: Declaration | None
@@ -49,7 +49,7 @@ _SKIPPED = "it may be declared in a part that clang did not read"
 
 class Declarations:
     def __init__(self, interface: Interface, probe: Probe, included: Callable[[str], str]) -> None:
-        """`included` gives the name under which a program includes a key's header."""
+        """Index the headers. `included` gives the name by which a program includes a header."""
         self.included = included
         self.interface = interface
         self.probe = probe
@@ -58,13 +58,9 @@ class Declarations:
         self.answer = cache(self._answer)
         self._overloads = cache(self._find_overloads)
         self._own_first = sorted(interface.declarations, key=lambda d: not d.is_own)
-        self._by_path: dict[QualifiedName, list[Declaration]] = defaultdict(list)
-        for declaration in self._own_first:
-            self._by_path[declaration.key.path].append(declaration)
-        self._records: dict[QualifiedName, list[Record]] = defaultdict(list)
-        for record in interface.records:
-            if record.is_defined:
-                self._records[record.key.path].append(record)
+        self._by_path = grouped(self._own_first, lambda declaration: declaration.key.path)
+        defined = (record for record in interface.records if record.is_defined)
+        self._records = grouped(defined, lambda record: record.key.path)
 
     def _answer(self, entity: Entity, linkage: Linkage) -> Answer:
         if instantiation := self.imports.instantiation_of(entity):
@@ -83,11 +79,9 @@ class Declarations:
     @cached_property
     def _by_signature(self) -> dict[str, list[Declaration]]:
         mangled = [declaration for declaration in self._own_first if declaration.symbols]
-        demangler, by_signature = Demangler(), defaultdict(list)
+        demangler = Demangler()
         demangler.learn(declaration.symbols[0] for declaration in mangled)
-        for declaration in mangled:
-            by_signature[names.plain(demangler(declaration.symbols[0]))].append(declaration)
-        return by_signature
+        return grouped(mangled, lambda declaration: names.plain(demangler(declaration.symbols[0])))
 
     def _skipped_declaration(self, entity: Entity, linkage: Linkage) -> Key | None:
         specialisation = self.imports.specialisation_of(entity) if linkage != "weak" else None
@@ -117,7 +111,7 @@ class Declarations:
             return self._if_always_inline(inline, entity)
         implicit = self._implicit(entity)
         if outlined and not inline and implicit == _UNKNOWN:
-            return Answer(None, "it is weak, but its namesake has no body", outlined.key)
+            return Answer(None, "it is weak, but a function of its name has no body", outlined.key)
         return implicit
 
     def _find_overloads(
@@ -159,7 +153,7 @@ class Declarations:
     def _of_instance(
         self, inline: Declaration, outlined: Declaration | None, entity: Entity, linkage: Linkage
     ) -> Answer:
-        """A template has no mangled name, so any of its overloads may be the one."""
+        """Answer for an instance of a template, which may come from any of its overloads."""
         answer = self._if_always_inline(inline, entity)
         # A probe might not see the one that has no body.
         if outlined and (not answer.declared or outlined.key in self.interface.conditional):
@@ -193,7 +187,7 @@ class Declarations:
         return Use(entity.signature, self.is_member(entity))
 
     def _implicit(self, entity: Entity) -> Answer:
-        """The members that a class gets without declaring them."""
+        """Answer for a member that a class gets without declaring it."""
         scope, name = entity.path[:-1], entity.path[-1]
         records = self._records.get(scope)
         if not records or not all(r.is_valid for r in records) or self.imports.prototype_of(entity):
@@ -205,14 +199,14 @@ class Declarations:
 
     def _of_type(self, entity: Entity) -> Answer:
         records = self._records.get(entity.path, [])
-        # Each user of a template emits its vtable, wherever the virtual functions are defined.
+        # Each program emits a template's vtable, wherever the virtual functions are defined.
         plain = [record for record in records if not record.is_template]
         if keyed := next((record for record in plain if record.has_key_function), None):
             return Answer("public", "its class is declared", keyed.key)
         if place := self.imports.key_function_of(entity.path):
             return Answer(None, "a program may see a virtual function without its body", place)
         if records and all(record.is_valid for record in records):
-            return Answer("inline", "emitted by each user of its class", records[0].key)
+            return Answer("inline", "emitted by each program that uses its class", records[0].key)
         if plain and plain[0].is_own:
             return Answer(None, "its class could not be read in full", plain[0].key)
         return _UNKNOWN
@@ -224,7 +218,7 @@ class Declarations:
         return entity.path[:-1] in self._records
 
     def headers_of(self, entity: Entity) -> list[str]:
-        """Those that may declare it."""
+        """Return the headers that may declare the entity."""
         found = self._by_signature.get(entity.signature) or self._namesakes(entity)
         if not found and (skipped := self.imports.prototype_of(entity)):
             return [skipped.header]
@@ -234,7 +228,7 @@ class Declarations:
         return any(each.is_own for each in self._namesakes(entity))
 
     def is_foreign(self, entity: Entity) -> bool:
-        """Whether it is a template of another library, which these headers leave to each user."""
+        """Whether the entity is another library's template, which each program instantiates."""
         scopes = (entity.path[:length] for length in range(1, len(entity.path) + 1))
         records = (record for scope in scopes for record in self._records.get(scope, ()))
         is_ours = self.is_own(entity) or any(record.is_own for record in records)

@@ -50,7 +50,10 @@ class Names:
 
 
 def can_go(symbol: str, export: Export, entity: Entity, judgement: Judgement) -> bool:
-    """Vtables, typeinfo and the statics of inline code stay: a program must have one of each."""
+    """Whether the export may be hidden.
+
+    Vtables, typeinfo and the statics of inline code may not, as a program must have one of each.
+    """
     if judgement.family in RUST_FAMILIES:
         return True
     if judgement.declared == "inline" or judgement.tag not in _DISPENSABLE:
@@ -66,7 +69,7 @@ def cover(
     others: Names,
     is_allowed: Callable[[str, Pattern], bool] = lambda name, pattern: True,
 ) -> list[Pattern]:
-    """The widest allowed patterns for the names that are `paths`' keys, which spare `others`."""
+    """Return the widest allowed patterns that match the keys of `paths` and none of `others`."""
     names = Names(paths)
     chosen: list[Pattern] = []
     covered: set[str] = set()
@@ -87,7 +90,7 @@ def matched(patterns: Collection[Pattern], names: Names) -> set[str]:
 
 
 def portable(exact: Pattern, demangled: str, is_32_bit: bool) -> Pattern:
-    """A glob for what a C++ name is on other architectures."""
+    """Return a glob that also matches what a C++ name is on other architectures."""
     start = re.match(MANGLED_PREFIX, exact.text)
     if not start or not re.fullmatch(r"\w+", exact.text, re.ASCII):
         return exact
@@ -104,7 +107,7 @@ def portable(exact: Pattern, demangled: str, is_32_bit: bool) -> Pattern:
 
 
 def _any_offsets(prefix: str) -> str:
-    """A thunk's offsets differ between architectures."""
+    """Replace a thunk's offsets by wildcards, since they differ between architectures."""
     return re.sub(r"n?\d[\d_n]*", "*_", prefix)
 
 

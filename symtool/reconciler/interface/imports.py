@@ -1,18 +1,12 @@
-"""Signs that programs import a symbol which looks like inline code, or which clang did not see."""
+"""Finds signs that programs import a symbol which looks inline, or which clang did not see."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from symtool.cxx.names import STANDARD_NAMESPACES, Entity
-from symtool.model.interface import (
-    ANY_NAME,
-    Instantiation,
-    Interface,
-    Key,
-    Prototype,
-    QualifiedName,
-)
+from symtool.model.interface import ANY_NAME, Instantiation, Interface, Key, QualifiedName
+from symtool.system.groups import grouped
 
 # clang and c++filt spell these differently, or architectures do.
 _UNSTEADY = re.compile(r"_\w+|nullptr_t|std|struct|enum|union|class|unnamed|anonymous|restrict")
@@ -20,7 +14,7 @@ _UNSTEADY = re.compile(r"_\w+|nullptr_t|std|struct|enum|union|class|unnamed|anon
 
 class Imports:
     def __init__(self, interface: Interface) -> None:
-        self._for_some_ports = interface.for_some_ports
+        self._for_some_architectures = interface.for_some_ports
         self._instantiations: dict[str, list[Instantiation]] = defaultdict(list)
         self._specialisations: dict[str, Key] = {}
         for instantiation in interface.instantiations:
@@ -31,13 +25,11 @@ class Imports:
                 steady = frozenset(w for w in instantiation.arguments if not _UNSTEADY.fullmatch(w))
                 self._instantiations[name].append(Instantiation(key, steady))
         self.may_instantiate_anything = ANY_NAME in self._instantiations
-        self._prototypes: dict[str, list[Prototype]] = defaultdict(list)
+        self._prototypes = grouped(interface.prototypes, lambda prototype: prototype.key.path[-1])
         self._key_functions: dict[str, Key] = {}
         virtual = {p.key.header: p for p in reversed(interface.prototypes) if p.is_virtual}
         for prototype in virtual.values():
             self._key_functions |= dict.fromkeys(prototype.scopes, prototype.key)
-        for prototype in interface.prototypes:
-            self._prototypes[prototype.key.path[-1]].append(prototype)
         own = [declaration for declaration in interface.declarations if declaration.is_own]
         for declaration in own:
             may_be_key = declaration.is_virtual and not declaration.is_template
@@ -73,9 +65,9 @@ class Imports:
         found = self.instantiation_of(entity) or self.specialisation_of(entity)
         return bool(found or self.prototype_of(entity)) or self.may_instantiate_anything
 
-    def is_for_other_ports(self, entity: Entity) -> bool:
-        """Whether it may be declared under an #if on the machine that does not hold here."""
-        return not self._for_some_ports.isdisjoint(self._prototypes_of(entity))
+    def is_for_other_architectures(self, entity: Entity) -> bool:
+        """Whether the entity may be declared under an #if that holds on other architectures."""
+        return not self._for_some_architectures.isdisjoint(self._prototypes_of(entity))
 
     def _prototypes_of(self, entity: Entity) -> Iterator[Key]:
         scope = entity.path[:-1]

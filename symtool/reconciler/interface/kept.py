@@ -18,7 +18,7 @@ def comment(demangled: str) -> Comment:
 
 
 def subject(demangled: str) -> str:
-    """The same for all members of one instance of a class template, on every architecture."""
+    """Return a key that all members of one template instance share, on every architecture."""
     return twins.skeleton(_owner(demangled))
 
 

@@ -33,7 +33,7 @@ class Node(NamedTuple):
 
 class ScriptPlan:
     def __init__(self, soname: str, libraries: Mapping[str, Library], evidence: Evidence) -> None:
-        """`libraries` are by architecture."""
+        """Decide which exports stay. `libraries` are by architecture."""
         if not evidence.headers:
             raise SymtoolError(f"found no public headers for {soname}; give them with --headers")
         self._soname = soname
@@ -77,7 +77,7 @@ class ScriptPlan:
         if self._parents:
             yield (
                 f"{self._soname} has version nodes, so this script replaces its present one and "
-                "names what stays; if that names symbols of other architectures, "
+                "lists the symbols to keep; if the present one has symbols of other architectures, "
                 "give their builds too"
             )
         if len(self._parents) > 1 and self._unbuilt:
@@ -85,7 +85,7 @@ class ScriptPlan:
             yield f"no given build shows the version node of {names}; check it in the script"
 
     def _unwanted(self) -> list[Pattern]:
-        """Naming what goes, and not what stays, spares what only other architectures declare."""
+        """Return patterns for what to hide. This spares what only other architectures declare."""
         paths = {name: path for name, path in self._paths.items() if name not in self._kept}
         headers = self._headers
         words = Names(headers.interface.vocabulary.words | headers.interface.vocabulary.foreign)
@@ -106,7 +106,7 @@ class ScriptPlan:
         return hiding.cover(paths, Names(self._kept), is_undeclared)
 
     def _versioned(self) -> list[Node]:
-        """This script replaces one that may have hidden anything, so it names what stays."""
+        """Return nodes that list what stays, as the script that they replace may hide anything."""
         by_node, older = defaultdict(set), defaultdict(list)
         for symbol in sorted(self._symbols):
             # An older version gets its node from the source, through .symver.
@@ -140,14 +140,14 @@ class ScriptPlan:
         return sorted({*patterns, *(glob for glob in globs if not others.has_match(glob))})
 
     def _overload_sets(self, nodes: Sequence[Node], others: Names) -> list[Pattern]:
-        """Patterns for the overloads that no given build has, of functions that span nodes."""
+        """Return patterns for the unbuilt overloads of functions that are in several nodes."""
         named = (p.text for node in nodes for p in node.exported if not p.is_glob)
         paths = {name: self._paths[name] for name in named}
         return hiding.cover(paths, others, lambda name, pattern: pattern.path == paths[name])
 
     @cached_property
     def _unbuilt(self) -> list[Pattern]:
-        """The functions that the headers declare for other architectures only."""
+        """Return patterns for the functions that the headers declare for other architectures."""
         interface, built = self._headers.interface, {path[-1] for path in self._paths.values()}
         declared = {
             p.key.path[0] for p in interface.prototypes if p.key in interface.for_some_ports

@@ -51,7 +51,7 @@ class Locator:
     def library_of(
         self, hunk: Hunk, lines: Sequence[DiffLine], added: Sequence[TemplateEntry]
     ) -> str:
-        """The library of the lines that come before any header; "" if that is in doubt."""
+        """Return the library of the lines that come before any header, or "" if in doubt."""
         if len(self._remaining) < 2:
             return "".join(self._remaining)
         leading = takewhile(lambda line: not isinstance(line.content, Header), lines)
@@ -75,7 +75,7 @@ class Locator:
         return "" if any(self._excuses(best[0], line, rivals) for line in lost) else best[0]
 
     def _unmoved(self, number: int, known: Sequence[TemplateEntry]) -> str:
-        """The library that has exactly these lines from this line number on."""
+        """Return the library that has exactly these lines from this line number on, or ""."""
         index = bisect_left(self._last_lines, number)
         if index == len(self._sonames) or self._sonames[index] in self._lost:
             return ""
@@ -110,7 +110,7 @@ class Locator:
 
     @cached_property
     def _holders(self) -> Mapping[str, Mapping[str, TemplateEntry]]:
-        """For each name, the libraries that list it."""
+        """Map each name to the libraries that list it."""
         listed = [(s, entry) for s in self._remaining for entry in self._matchers[s].entries]
         self._demangler.learn(entry.name for _, entry in listed)
         holders: dict[str, dict[str, TemplateEntry]] = defaultdict(dict)
@@ -120,7 +120,7 @@ class Locator:
         return holders
 
     def _key(self, entry: TemplateEntry) -> str:
-        """The same for a mangled line and for the (c++) line that it was converted to."""
+        """Return a key that a mangled line shares with the (c++) line for the same symbol."""
         return spaced(self._demangler(entry.name))
 
 

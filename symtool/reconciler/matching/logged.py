@@ -1,4 +1,4 @@
-"""Turns a logged diff into observations, by symbol, so that the file may have been edited since."""
+"""Reads a logged diff symbol by symbol, so that the file may have been edited since."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,8 +16,8 @@ from symtool.system.text import excerpt
 _NEWER = "give a log or a build that was made with this file"
 
 
-def pinned(build: Build, template: Template) -> Build:
-    """The build with each hunk's library noted in it, so that it can meet an edited template."""
+def with_sonames(build: Build, template: Template) -> Build:
+    """Return the build with each hunk's library recorded, which later edits cannot then confuse."""
     if not build.hunks:
         return build
     return build._replace(hunks=tuple(LoggedDiff(build, template, Demangler()).hunks))
@@ -49,7 +49,7 @@ class LoggedDiff:
             raise SymtoolError(message, self._origin)
 
     def observe(self, soname: str, matcher: Matcher) -> Observation:
-        """Only presence is taken from the log: dpkg's versions and dropped tags are not."""
+        """Return what the log shows to be present or absent. Its versions and tags are ignored."""
         lines = [line for line in self._added.get(soname, ()) if line.applies(matcher.arch)]
         present = [line for line in lines if not line.spec.missing]
         symbols = [line.name_on(matcher.arch) for line in present if line.kind == "exact"]
@@ -89,7 +89,7 @@ class LoggedDiff:
     def _converted(
         self, lost: Sequence[TemplateEntry], matcher: Matcher
     ) -> Iterator[TemplateEntry]:
-        """The entries that now stand for lost lines which the file no longer has as they were."""
+        """Yield the entries that now stand for lost lines which the file spells otherwise."""
         if not lost:
             return
         arch = matcher.arch
@@ -113,7 +113,7 @@ class LoggedDiff:
     def _respelled(
         self, lost: Sequence[TemplateEntry], matcher: Matcher
     ) -> Iterator[tuple[TemplateEntry, TemplateEntry]]:
-        """Lost (c++) lines that the file now has mangled, or with other spacing."""
+        """Pair each lost (c++) line with the entry that now has it mangled or spaced otherwise."""
         arch = matcher.arch
         lines = {spaced(line.name_on(arch)): line for line in lost if line.kind == "c++"}
         self._demangler.learn(entry.name for entry in matcher.entries)

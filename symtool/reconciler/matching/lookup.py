@@ -1,4 +1,4 @@
-"""Finds the symbols that a user means by a mangled name, a demangled one or a glob."""
+"""Finds the symbols that a mangled name, a demangled name or a glob stands for."""
 
 import difflib
 import fnmatch
@@ -59,7 +59,7 @@ class Index:
         return list(dict.fromkeys(hit for query in queries for hit in self._find(query)))
 
     def assumed(self, symbols: Iterable[str]) -> Iterator[Hit]:
-        """Where no build can be asked, the patterns that would cover these exports."""
+        """Yield the patterns that would cover these exports, for libraries with no build."""
         symbols = [symbol for symbol in symbols if symbol.isprintable() and " " not in symbol]
         for template, matcher in self._unbuilt:
             assert matcher.section

@@ -1,4 +1,4 @@
-"""The one matcher. It records what is there; dpkg's verdict and the proposals interpret it."""
+"""Matches exports against lines. It only records what is there, and judges nothing."""
 
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
@@ -34,7 +34,7 @@ class Matcher:
         demangler: Demangler,
         entries: Iterable[TemplateEntry] | None = None,
     ) -> None:
-        """`entries` stand in for the section's."""
+        """Index the section's entries or, if they are given, `entries` instead."""
         self.section = section
         self.arch = arch
         self._demangler = demangler
@@ -55,7 +55,7 @@ class Matcher:
         return Observation(covered, new, absent)
 
     def cover(self, symbols: Iterable[str]) -> tuple[dict[str, TemplateEntry], list[str]]:
-        """The entry for each symbol, in dpkg's order of precedence, and the symbols left over."""
+        """Return each symbol's entry, by dpkg's order of precedence, and the symbols with none."""
         exact = self._named["exact"]
         covered = {}
         left = []
@@ -73,21 +73,21 @@ class Matcher:
         return covered, [symbol for symbol in left if symbol not in covered]
 
     def foreign_patterns(self, new: list[str]) -> dict[str, TemplateEntry]:
-        """The patterns that would cover these symbols, but for their architecture tags."""
+        """Return the patterns that would cover these symbols, but for their architecture tags."""
         return dict([*self._by_node(new), *self._by_demangled_name(new)])
 
     def misspelled(self, seen: Observation) -> dict[str, TemplateEntry]:
-        """The absent lines that would cover these symbols, but for a slip in their spelling."""
+        """Return the absent lines that would cover new symbols, but for a slip in spelling."""
         return self._misspaced(seen) | self._with_full_node(seen)
 
     def _with_full_node(self, seen: Observation) -> dict[str, TemplateEntry]:
-        """(symver) lines that name the node's own symbol, NODE@NODE."""
+        """Return the (symver) lines that say NODE@NODE where they should say NODE."""
         lines = {e.name: e for e in seen.absent if e.kind == "symver" and not e.spec.missing}
         names = ((symbol, "{0}@{0}".format(node_of(symbol))) for symbol in seen.new if lines)
         return {symbol: lines[name] for symbol, name in names if name in lines}
 
     def _misspaced(self, seen: Observation) -> dict[str, TemplateEntry]:
-        """(c++) lines that space `>>` otherwise than dpkg does."""
+        """Return the (c++) lines that space `>>` otherwise than dpkg does."""
         lines = {
             spaced(entry.name_on(self.arch)): entry
             for entry in seen.absent
@@ -101,7 +101,7 @@ class Matcher:
         return {symbol: lines[name] for symbol, name in names if name in lines}
 
     def counterpart(self, other: TemplateEntry) -> TemplateEntry | None:
-        """The entry in force that names what `other`, a line from elsewhere, names."""
+        """Return the entry in force that has the name of `other`, a line from another file."""
         if other.kind != "generic":
             return self._named[other.kind].get(other.name_on(self.arch))
         # One text can stand under several tags, and those may have been edited since.
@@ -170,7 +170,7 @@ class Matcher:
         return covered
 
     def _converted(self, symbols: list[str], chain: tuple[str, ...]) -> list[tuple[str, str]]:
-        """Each symbol that survives the steps, with the text they make of it."""
+        """Return each symbol that the steps can convert, with the text that they make of it."""
         pairs = [(symbol, symbol) for symbol in symbols]
         for step in chain:
             if step == "symver":
@@ -182,7 +182,7 @@ class Matcher:
 
 
 def _steps(entry: TemplateEntry) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The conversions before the regex, and all of them."""
+    """Return the pattern's conversions that come before its regex, and all its conversions."""
     tags = [tag for tag, _ in entry.tags if tag in ("c++", "symver", "regex")]
     whole = tuple(tag for tag in tags if tag != "regex")
     return whole[: tags.index("regex")] if "regex" in tags else whole, whole

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from symtool.cxx.demangle import Demangler
 from symtool.reader.template import Section
-from symtool.reconciler.matching.view import Pairing, View, look
+from symtool.reconciler.matching.view import Pairing, View, views_of
 
 
 class Matching:
-    """It comes before the evidence, so that what is costly is gathered only if it is needed."""
+    """The matches of one package's builds. They decide what costly evidence is gathered."""
 
     def __init__(self, pairings: Sequence[Pairing]) -> None:
         self.pairings = sorted(pairings, key=lambda pairing: pairing.build.architecture)
@@ -18,7 +18,7 @@ class Matching:
         # The sections whose library is gone, each with the builds that lack it.
         self.lost: dict[Section, list[Pairing]] = {}
         for pairing in self.pairings:
-            by_soname, lost_sonames = look(pairing, self.demangler)
+            by_soname, lost_sonames = views_of(pairing, self.demangler)
             for soname, view in by_soname.items():
                 self.views.setdefault(soname, []).append(view)
             for soname in sorted(lost_sonames):

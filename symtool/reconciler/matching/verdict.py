@@ -1,4 +1,4 @@
-"""dpkg-gensymbols' reading of the observations, blind spots included."""
+"""Judges the matches exactly as dpkg-gensymbols does, including the losses that it misses."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import filterfalse
@@ -47,7 +47,7 @@ class Outcome:
         return bool(before - after)
 
     def merge(self, observation: Observation) -> None:
-        """Take in one library file. dpkg merges several of one SONAME in turn."""
+        """Apply one library file. dpkg applies several files of one SONAME in turn."""
         earlier = dict(self.unlisted)
         used_earlier = {pattern for pattern, _ in earlier.values()}
         # Finding a symbol leaves nearly every line as it is.
@@ -99,7 +99,7 @@ class Outcome:
         return spec
 
     def _required(self) -> tuple[set[Hashable], set[Hashable]]:
-        """What had to be there before and after, among the entries that could have changed."""
+        """Return what is required before and after, among the entries that could have changed."""
         # Equal generic patterns count as one, so an unchanged one stands in for its double.
         entries = [*self.changed, *(e for e in self.matcher.entries if e.kind == "generic")]
         entries = [entry for entry in entries if not entry.is_optional]
@@ -156,7 +156,7 @@ class Verdict:
         return not touched and self.outcomes.keys() == self.sections.keys()
 
     def reference(self) -> Mapping[str, Outcome]:
-        """The template as it was read."""
+        """Return the outcomes before any library is applied, for the old side of the diff."""
         outcomes = {s: self.outcomes.get(s) or self._untouched(s, ()) for s in self.sections}
         return {s: Outcome(o.matcher, o.settled, self._version) for s, o in outcomes.items()}
 
@@ -172,7 +172,7 @@ class Verdict:
         return Outcome(matcher, settled, self._version)
 
     def _settled(self, section: Section, files: Sequence[Library]) -> dict[str, str]:
-        """The plain lines whose symbol every file exports: nearly all, in most templates."""
+        """Return the plain lines whose symbol every file exports. Most lines are such."""
         minvers = {minver for document, _, _ in section.runs for minver in document.plain_minvers}
         if any(compare(minver, self._version) > 0 for minver in minvers):
             return {}

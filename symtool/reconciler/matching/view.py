@@ -17,7 +17,7 @@ from symtool.system.text import excerpt
 
 
 class Pairing(NamedTuple):
-    """A build and its template. `is_architecture_specific`: no other architecture reads that."""
+    """A build and its symbols file, which is architecture-specific if no other one reads it."""
 
     build: Build
     template: Template
@@ -34,7 +34,7 @@ class View:
         self.matcher = matcher
         # None for a log, which shows only what differs.
         self.library = library
-        seen = _without_tolerance(seen)
+        seen = _ignoring_unpredictable(seen)
         misspelled = matcher.misspelled(seen)
         # The lines that dpkg misses for their spelling alone, with the exports they mean.
         self.misspelled = by_entry(misspelled)
@@ -68,8 +68,8 @@ class View:
         return not entry.spec.missing and entry not in self.lost and entry.applies(self.arch)
 
 
-def _without_tolerance(seen: Observation) -> Observation:
-    """What only a pattern of --predict's tolerates is new to the file, once a build shows it."""
+def _ignoring_unpredictable(seen: Observation) -> Observation:
+    """Count as new the exports that only an (optional=unpredictable) pattern covers."""
     covered = seen.covered
     tolerated = {s for s, e in covered.items() if e.kind == "generic" and UNPREDICTABLE in e.tags}
     if tolerated:
@@ -82,8 +82,8 @@ def by_entry(covered: Mapping[str, TemplateEntry]) -> dict[TemplateEntry, list[s
     return dict(grouped(covered, covered.__getitem__))
 
 
-def look(pairing: Pairing, demangler: Demangler) -> tuple[dict[str, View], set[str]]:
-    """A view for each library that the build shows, and the SONAMEs that it has lost."""
+def views_of(pairing: Pairing, demangler: Demangler) -> tuple[dict[str, View], set[str]]:
+    """Return a view of each library that the build shows, and the SONAMEs that it has lost."""
     build, sections = pairing.build, pairing.template.sections
 
     def matcher_for(soname: str) -> Matcher:
@@ -117,7 +117,7 @@ def look(pairing: Pairing, demangler: Demangler) -> tuple[dict[str, View], set[s
 
 
 def _require_agreement(view: View, logged: Observation) -> None:
-    """A library shows all that the log of its own build does."""
+    """Raise if a library contradicts the log that was given for the same architecture."""
     assert view.library
     present = (e for e in logged.absent if e in view.matches and e not in view.misspelled)
     absent = (symbol for symbol in logged.new if symbol not in view.library.exports)

@@ -1,4 +1,4 @@
-"""Predicted lines that stand beside no built one."""
+"""Proposes predicted lines for the symbols and files that no build has."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -16,7 +16,7 @@ from symtool.system.groups import grouped
 
 
 def propose_for_other_files(library: PredictedLibrary, entry: TemplateEntry) -> None:
-    """A new line's counterparts, for the targets that have a file of their own."""
+    """Copy a new line to the targets that have a file of their own, under their names."""
     context, exports = library.context, library.exports_of[entry]
     if not entry.is_optional and not library.prediction.inline.isdisjoint(exports):
         return
@@ -27,14 +27,16 @@ def propose_for_other_files(library: PredictedLibrary, entry: TemplateEntry) -> 
         names = spellings.spelled_on(exports, targets, as_cpp, context.demangler)
         tags = spellings.tags_for(names, frozenset(t.arch for t in targets), context)
         for name, arches in names.items():
-            spec = Spec(name, minver, (*tags[name], *kept, marks.unbuilt(minver, context.release)))
+            spec = Spec(
+                name, minver, (*tags[name], *kept, marks.predicted_tag(minver, context.release))
+            )
             if as_cpp and not name.startswith("_Z"):
                 spec = demangled_line(spec, name)
-            _insert(library, targets, spec, arches, f"as {entry.name} is new")
+            _insert(library, targets, spec, arches, f"it is the new {entry.name} there")
 
 
 def propose_unbuilt(library: PredictedLibrary) -> None:
-    """Optional lines for what the headers declare on other architectures only."""
+    """Propose optional lines for what the headers declare on other architectures only."""
     context, unbuilt = library.context, library.prediction.unbuilt
     context.demangler.learn(unbuilt)
     wanted = {
@@ -42,12 +44,12 @@ def propose_unbuilt(library: PredictedLibrary) -> None:
         for symbol, declared_on in unbuilt.items()
         if (arches := frozenset(a for a in declared_on if not _is_undefined(library, symbol, a)))
     }
-    _add_optional(library, wanted, marks.MAYBE, "declared only there")
+    _add_optional(library, wanted, marks.DECLARED_ONLY, "the headers declare it only there")
 
 
-def propose_from_ports(library: PredictedLibrary) -> None:
-    """Optional lines for what the previous release exported on other architectures only."""
-    exports = library.previous.only_on_ports()
+def propose_from_previous_release(library: PredictedLibrary) -> None:
+    """Propose optional lines for what the previous release had on other architectures only."""
+    exports = library.previous.only_on_targets()
     wanted = {
         symbol: exports[symbol]
         for symbol in exports
@@ -96,15 +98,15 @@ def _insert(
         line
         and line.spec.missing
         and line.name in library.just_removed
-        and marks.MAYBE in spec.tags
+        and marks.DECLARED_ONLY in spec.tags
     ):
         # It has moved under an #if. The real builds lost it, but these targets have not.
         kept = line.spec._replace(missing="")
         library.rewrite(line, archtags.retagged(kept, line.inherited, arch_tags(spec.tags)), ())
-        spec, note = kept, "still declared there"
+        spec, note = kept, "the headers still declare it there"
     elif not library.has_line(spec.name, targets):
         library.insert(targets[0], spec)
-    elif line and marks.MAYBE in line.tags:
+    elif line and marks.DECLARED_ONLY in line.tags:
         if not (arches := frozenset(arch for arch in arches if not line.applies(arch))):
             return
         wider = widening.widened(library, line, arches)

@@ -14,7 +14,7 @@ _UNSURE = re.compile(
 
 
 def target_has_types(name: str, target: str, built_name: str, built: str) -> bool:
-    """False if `name` holds a type that the target may lack. Both names are demangled."""
+    """Whether the target is sure to have every type in `name`. Both names are demangled."""
     words = set(re.findall(r"\w+", name))
     if "__int128" in words and architecture.bits(target) == "32" and target != "x32":
         return False

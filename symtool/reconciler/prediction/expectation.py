@@ -38,19 +38,19 @@ class Expectation:
         context.demangler.learn([*self.names, *self.sources])
 
     def expects(self, name: str) -> bool:
-        """`name` is mangled or demangled. A thunk is expected only without its offset."""
+        """Whether this mangled or demangled name is expected here. A mangled thunk never is."""
         return spaced(name) in self._expected
 
     def declares(self, name: str) -> bool:
         return spaced(without_node(name)) in self._declared
 
     def line_for(self, name: str) -> TemplateEntry | None:
-        """The line for a mangled or demangled name, whatever its architecture tags."""
+        """Return the line for a mangled or demangled name, whatever its architecture tags."""
         lines = self._by_name
         return lines.get(spaced(name)) or lines.get(spaced(self._context.demangler(name)))
 
     def contradicted(self) -> Iterator[tuple[TemplateEntry, list[str]]]:
-        """The lines that apply here and would match nothing, each with the exports it is about."""
+        """Yield the lines that apply here and would match nothing, each with its exports."""
         for entry in self.matcher.entries:
             name = entry.name_on(self.arch)
             if entry.is_symver_or_regex or entry.spec.missing or not entry.applies(self.arch):
@@ -80,7 +80,7 @@ class Expectation:
         return architecture.bits(self.arch) not in map(architecture.bits, built)
 
     def _retyped(self, entry: TemplateEntry, name: str) -> list[str]:
-        """The exports that are expected here with other integer types than the line's."""
+        """Return the exports that are expected here with other integer types than the line's."""
         exports = self._unlisted.get(twins.skeleton(spaced(self._context.demangler(name))), [])
         if marks.is_unbuilt(entry) or name != entry.name:
             return exports
@@ -109,7 +109,7 @@ class Expectation:
 
     @cached_property
     def _built(self) -> Mapping[str, list[str]]:
-        """The built exports, under both forms of their names."""
+        """Index the built exports by their mangled and their demangled names."""
         exports = defaultdict(list)
         self._context.demangler.learn(self._prediction.names)
         for export in self._prediction.names:
@@ -119,7 +119,7 @@ class Expectation:
 
     @cached_property
     def _unlisted(self) -> Mapping[str, list[str]]:
-        """By skeleton, the exports whose name here has no line that applies."""
+        """Index by skeleton the exports whose name here has no line that applies."""
         covered, _ = self.matcher.cover(self.sources)
         exports = defaultdict(list)
         for name, export in self.sources.items():

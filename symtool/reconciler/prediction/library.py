@@ -1,4 +1,4 @@
-"""What the predicted proposals for one library share: its targets, and the first pass's work."""
+"""Holds what the predictions for one library share: its targets, and the edits so far."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -25,7 +25,7 @@ class PredictedLibrary:
         earlier: Sequence[Change],
         previous: PreviousRelease,
     ) -> None:
-        """`earlier` is what the real builds changed in this library."""
+        """Start with `earlier`, the changes that the real builds made in this library."""
         self.context = context
         self.prediction = prediction
         self.targets = targets
@@ -51,7 +51,7 @@ class PredictedLibrary:
 
     @cached_property
     def added(self) -> dict[Place, TemplateEntry]:
-        """The lines that the first pass wrote, or brought back."""
+        """The lines that the real builds have just added, or brought back."""
         is_new_library = any(change.kind == "library-added" for change in self.earlier)
         new = {
             change.symbol
@@ -91,7 +91,7 @@ class PredictedLibrary:
         return [target for target in self.targets if entry.place in target.by_place]
 
     def builds_of(self, entry: TemplateEntry) -> tuple[Arches, Arches]:
-        """The built architectures that have what the line names, and all that read it."""
+        """Return the built architectures that have the line's symbol, and all that read it."""
         lines = [(view, view.by_place.get(entry.place)) for view in self.context.views]
         seen = frozenset(view.arch for view, line in lines if line and view.has(line))
         return seen, frozenset(view.arch for view, line in lines if line)
@@ -102,16 +102,16 @@ class PredictedLibrary:
         return is_alone and readers[0].is_architecture_specific
 
     def has_line(self, name: str, targets: Sequence[Expectation], is_sure: bool = False) -> bool:
-        """`name` is as a line would spell it. With `is_sure`, an optional=predicted one is none."""
+        """Whether a line has this name. With `is_sure`, (optional=predicted) does not count."""
         if any((target.template.path, name) in self._written for target in targets):
             return True
         lines = filter(None, (target.line_for(name) for target in targets))
         return not all(
-            line.spec.missing or (is_sure and marks.MAYBE in line.tags) for line in lines
+            line.spec.missing or (is_sure and marks.DECLARED_ONLY in line.tags) for line in lines
         )
 
     def rewrite(self, entry: TemplateEntry, kept: Spec | None, twins: Sequence[Spec]) -> bool:
-        """Put `kept` and its twins in the entry's place. False if that changes nothing."""
+        """Put `kept` and its twins in the entry's place, and return whether that is a change."""
         if kept == entry.spec and not twins:
             return False
         readers = self.readers_of(entry)
@@ -138,7 +138,7 @@ class PredictedLibrary:
         )
         if self.context.options.prune and not is_shadowing:
             return None
-        return marks.removed(entry.spec)._replace(missing=self.context.release.version)
+        return marks.unmarked(entry.spec)._replace(missing=self.context.release.version)
 
     def insert(self, target: Expectation, spec: Spec) -> None:
         self._written.add((target.template.path, spec.name))
@@ -148,7 +148,7 @@ class PredictedLibrary:
     def report(
         self, kind: ChangeKind, symbol: str, arches: Arches, minver: str, note: str, **details: Any
     ) -> None:
-        """For a change that is predicted on all of `arches`."""
+        """Report a change that is predicted on all of `arches`."""
         on = tuple(sorted(arches))
         self.context.report(kind, symbol, on, minver, notes=[note], predicted_on=on, **details)
 
@@ -160,8 +160,10 @@ class PredictedLibrary:
         return any(line and line.spec.missing for line in lines)
 
     def _drop_namesakes(self, name: str, targets: Sequence[Expectation]) -> None:
-        """A #MISSING: or optional=predicted line of that name would compete with the new one."""
+        """Delete any #MISSING: or (optional=predicted) line that would override the new one."""
         for target in targets:
-            if (line := target.line_for(name)) and (line.spec.missing or marks.MAYBE in line.tags):
+            if (line := target.line_for(name)) and (
+                line.spec.missing or marks.DECLARED_ONLY in line.tags
+            ):
                 self.edited.add(line.place)
                 self.context.proposals.edits.replace(line.place)

@@ -13,7 +13,7 @@ from symtool.reader.lines import Spec, Tags, demangled_line, merge_tags
 from symtool.reconciler.prediction import spellings
 from symtool.reconciler.prediction.library import PredictedLibrary
 from symtool.reconciler.proposals import archtags, marks
-from symtool.reconciler.proposals.items import NOWHERE, can_be_demangled
+from symtool.reconciler.proposals.items import NOWHERE, can_be_demangled, spelled_elsewhere
 from symtool.system.text import encode
 
 
@@ -21,7 +21,7 @@ class LineProposal:
     def __init__(
         self, library: PredictedLibrary, entry: TemplateEntry, exports: Sequence[str], lost: Arches
     ) -> None:
-        """`exports` are those that it is about, and `lost` the targets on which it would fail."""
+        """Take a line, the exports that it covers, and the targets on which it would fail."""
         self._library, self._context = library, library.context
         self._entry, self._exports, self._lost = entry, exports, lost
         self._targets = library.readers_of(entry)
@@ -50,7 +50,7 @@ class LineProposal:
         if not self._targets:
             return
         is_old = self._library.was_released(entry, self._lost)
-        if is_old and not self._has_consent():
+        if is_old and not self._may_narrow():
             notes = [self._explain(self._twins())]
             self._report("removed", entry.name, self._lost, notes, is_required=True, blocked=True)
             return
@@ -75,14 +75,14 @@ class LineProposal:
             twin = min(twins_on, default=self._name if self._is_offset_only() else None)
             self._report("arch", entry.name, self._seen, notes, is_required=is_required, twin=twin)
         for name, arches in twins_on.items():
-            note = f"its twin is {self._context.demangler(entry.name)}"
+            note = spelled_elsewhere(self._context.demangler(entry.name))
             kind: ChangeKind = "added" if is_old else "arch"
             self._report(kind, name, arches, [note], minver=minver, twin=entry.name)
 
     def _is_offset_only(self) -> bool:
         return self._is_thunk and self._is_respelled and self._lost <= self._present()
 
-    def _has_consent(self) -> bool:
+    def _may_narrow(self) -> bool:
         """Whether a line of an earlier release may stop applying where it would fail."""
         context = self._context
         if context.may_remove(self._entry.name) or (
@@ -112,7 +112,7 @@ class LineProposal:
         return self._seen.union(expected)
 
     def _twins(self) -> dict[str, Arches]:
-        """The other names that need a line."""
+        """Return the symbol's other names that need a line, each with its architectures."""
         is_added = self._library.is_added(self._entry)
         needed_on = {}
         for name, arches in self._spellings().items():
@@ -123,7 +123,7 @@ class LineProposal:
         return needed_on
 
     def _tags(self, twins_on: dict[str, Arches]) -> tuple[Spec | None, dict[str, Tags]]:
-        """The line as it should be, or None if it holds nowhere; and its twins' tags."""
+        """Return the corrected line, or None if it holds nowhere, and its twins' tags."""
         entry, present = self._entry, self._present()
         names = {**self._spellings(), **twins_on, self._name: present}
         names = {name: arches for name, arches in names.items() if arches}
@@ -148,7 +148,7 @@ class LineProposal:
         return (demangled_line(spec, self._name) if self._is_respelled else spec), tags
 
     def _fold_into_subst(self, twins_on: dict[str, Arches], is_old: bool) -> bool:
-        """Make one (subst) line of them all, where that is wanted and placeholders can."""
+        """Make one (subst) line of the twins if that is wanted and possible, and say if so."""
         entry = self._entry
         if is_old or not twins_on or not self._library.prefers_subst or self._seen != self._given:
             return False
@@ -168,7 +168,7 @@ class LineProposal:
 
     def _explain(self, twins_on: dict[str, Arches]) -> str:
         if twins_on:
-            return f"its twin is {self._context.demangler(min(twins_on, key=encode))}"
+            return spelled_elsewhere(self._context.demangler(min(twins_on, key=encode)))
         if not self.is_predictable:
             return "it cannot be predicted, so it is required only where it was built"
         if self._is_thunk:
@@ -184,7 +184,7 @@ class LineProposal:
         minver: str | None = None,
         **details: Any,
     ) -> None:
-        """`minver` is given for a line that does not exist yet."""
+        """Report a change. `minver` is given only for a line that does not exist yet."""
         is_listed = minver is None
         present = self._present() if is_listed else arches
         absent = (self._settled - present) | (self._lost if is_listed else NOWHERE)

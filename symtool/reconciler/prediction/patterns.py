@@ -38,7 +38,7 @@ class Patterns:
         self.covered = {export for exports in self._matches.values() for export in exports}
 
     def propose(self, lines: Mapping[TemplateEntry, Sequence[str]]) -> None:
-        """For these lines, which this run has written or narrowed, and their exports."""
+        """Propose patterns for the exports of `lines`, which this run has written or narrowed."""
         self._follow_exports()
         # One regex takes all of a name's overloads, so it has the newest one's version.
         overloads = defaultdict(list)
@@ -61,7 +61,7 @@ class Patterns:
                 self._insert(Spec(text, minver, (*CPP, *tags), '"', dependency))
 
     def _follow_exports(self) -> None:
-        """A pattern goes with its last export, and rises with their lines' minimum versions."""
+        """Remove each pattern that matches no export, and raise the others with their exports."""
         library = self._library
         line_of = {export: entry for entry, of in library.exports_of.items() for export in of}
         for pattern, exports in self._matches.items():
@@ -74,7 +74,7 @@ class Patterns:
             newest = version.highest([pattern.spec.minver, *minvers])
             if not exports:
                 library.rewrite(pattern, None, ())
-                self._report(pattern.spec, "nothing that is built is like it any more")
+                self._report(pattern.spec, "it no longer matches any symbol of the builds")
             elif version.compare(newest, pattern.spec.minver) > 0:
                 library.rewrite(pattern, pattern.spec._replace(minver=newest), ())
                 self._report(pattern.spec._replace(minver=newest), "it covers a newer symbol")
@@ -92,7 +92,7 @@ class Patterns:
         )
 
     def _family(self, export: str) -> str:
-        """Each compiler instantiates other templates of another library, so one regex takes all."""
+        """Return one regex for all instances from the export's foreign library, or else ""."""
         context = self._context
         demangled = context.demangler(export)
         is_foreign = classify.judge(export, demangled, context.soname).tag == "templinst"
@@ -110,7 +110,7 @@ class Patterns:
         return {entry: [exports[index] for index in indexes] for entry, indexes in pairs}
 
     def _insert(self, spec: Spec) -> None:
-        """Into each file that a build and a target share."""
+        """Insert the pattern into each file that a build and a target share."""
         built = {view.template.path for view in self._context.views}
         shared = {t.template: t for t in self._library.targets if t.template.path in built}
         for target in shared.values() if spec.name not in self._texts else ():
@@ -127,7 +127,7 @@ def is_pattern(entry: TemplateEntry) -> bool:
 
 
 def _regexes(names: Iterable[str]) -> Iterator[str]:
-    """For these demangled names, with any parameters and template arguments."""
+    """Yield regexes that match these demangled names with any parameters and template arguments."""
     members = defaultdict(set)
     for name in names:
         path = cxx_names.entity(name).path
@@ -146,7 +146,7 @@ def _regexes(names: Iterable[str]) -> Iterator[str]:
 
 
 def _regex(part: str, name: str) -> str:
-    """For one part of a qualified name."""
+    """Return the regex for one part of a qualified name."""
     if part == CONVERSION:
         return "operator [^(]+"
     escaped = re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", part)

@@ -19,22 +19,23 @@ class PreviousRelease:
         self._context, evidence, demangler = context, context.evidence, context.demangler
         # The t64 rename changes names, so they tell nothing across it.
         builds = {} if context.release.is_renamed_for_time64 else evidence.ports
-        ports = {arch: port for arch in builds if (port := builds[arch].library(context.soname))}
-        baselines = (evidence.baseline(arch, context.soname) for arch in context.arches if ports)
+        found = ((arch, build.library(context.soname)) for arch, build in builds.items())
+        exports = {arch: library.exports.keys() for arch, library in found if library}
+        baselines = (evidence.baseline(arch, context.soname) for arch in context.arches if exports)
         self._where_built = {export for old in baselines if old for export in old.exports}
-        demangler.learn(self._where_built.union(*(port.exports for port in ports.values())))
+        demangler.learn(self._where_built.union(*exports.values()))
         self._names = {
-            arch: {*port.exports, *(spaced(demangler(export)) for export in port.exports)}
-            for arch, port in ports.items()
+            arch: {*names, *(spaced(demangler(name)) for name in names)}
+            for arch, names in exports.items()
         }
         # By target and skeleton, the exports that the built architectures did not have.
         self._others: dict[str, dict[str, list[str]]] = {}
-        for arch, port in ports.items() if self._where_built else ():
-            others = sorted(port.exports.keys() - self._where_built)
+        for arch, names in exports.items() if self._where_built else ():
+            others = sorted(names - self._where_built)
             self._others[arch] = grouped(others, lambda export: twins.skeleton(demangler(export)))
 
     def had(self, arch: str, name: str) -> bool | None:
-        """Whether it exported this mangled or demangled name there. None if that is not known."""
+        """Whether it exported this mangled or demangled name there, or None if that is unknown."""
         return spaced(name) in self._names[arch] if arch in self._names else None
 
     def settled(self, prediction: LibraryPrediction) -> LibraryPrediction:
@@ -58,8 +59,8 @@ class PreviousRelease:
                     del there[arch]
         return replace(prediction, names=names)
 
-    def only_on_ports(self) -> Mapping[str, Arches]:
-        """What it exported on some targets, with nothing like it where it is built."""
+    def only_on_targets(self) -> Mapping[str, Arches]:
+        """Return what it exported on some targets, with no twin on a built architecture."""
         skeletons = {twins.skeleton(self._context.demangler(name)) for name in self._where_built}
         exports = defaultdict(set)
         for arch, others in self._others.items():

@@ -41,9 +41,10 @@ def propose(
     options: UpdateOptions,
     earlier: Sequence[Change],
 ) -> Proposals:
-    """`comparison` is of the file as the first pass, which made the `earlier` changes, left it.
+    """Return the proposals for the targets, after the real builds made the `earlier` changes.
 
-    `readers` has each target's file, and whether no other architecture reads that.
+    `comparison` is against the file with those changes. `readers` has each target's file, and
+    whether no other architecture reads it.
     """
     proposals, release, matching = Proposals(), comparison.release, comparison.matching
     for soname, views in sorted(matching.views.items()):
@@ -95,16 +96,17 @@ def _propose(library: PredictedLibrary) -> None:
         additions.propose_for_other_files(library, entry)
     additions.propose_unbuilt(library)
     if library.added and len(library.added) == len(library.exports_of):
-        additions.propose_from_ports(library)
+        additions.propose_from_previous_release(library)
     if unpredictable:
         library.context.warn(
             f"{counted(unpredictable, 'line')} cannot be predicted, "
-            "yet must hold on every architecture"
+            "yet the file requires them on every architecture; if a build fails, "
+            "give its log to 'symtool update'"
         )
 
 
 def _contradicted(library: PredictedLibrary) -> dict[Place, _Line]:
-    """The required lines that would fail."""
+    """Return the required lines that would fail on some target."""
     lines: dict[Place, _Line] = {}
     for target in library.targets:
         for entry, exports in target.contradicted():
@@ -122,7 +124,7 @@ def _was_seen_there(library: PredictedLibrary, entry: TemplateEntry, arch: str) 
 
 
 def _never_built(library: PredictedLibrary, lines: list[_Line]) -> Iterator[tuple[Place, Arches]]:
-    """The old lines that no earlier release was checked against, where they would fail."""
+    """Yield the old lines that would fail on targets where no release was checked with them."""
     context = library.context
     old = [line for line in lines if library.is_old(line.entry)]
     retyped = [retyping for line in old for retyping in _retypings(library, line)]
@@ -157,7 +159,10 @@ def _is_required_everywhere(entry: TemplateEntry) -> bool:
 
 
 def _shows_file_unchecked(library: PredictedLibrary, line: _Line) -> bool:
-    """Whether this release's lines cannot have met those targets. time_t changes under any file."""
+    """Whether the line shows that this release's file was never checked on those targets.
+
+    A change of time_t does not show that, since it happens to a file that was right.
+    """
     entry = line.entry
     if library.is_added(entry) or library.is_old(entry) or not _is_required_everywhere(entry):
         return False

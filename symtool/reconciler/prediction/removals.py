@@ -35,7 +35,7 @@ def propose(library: PredictedLibrary) -> None:
 
 
 def _unbuilt_entries(library: PredictedLibrary) -> Iterator[TemplateEntry]:
-    """The live lines that apply to no real build, and that nothing has edited yet."""
+    """Yield the lines in force that apply to no real build, and that nothing has edited yet."""
     seen = set(library.edited)
     for target in library.targets:
         for entry in target.matcher.entries:
@@ -50,7 +50,7 @@ class _Removal:
     def __init__(
         self, library: PredictedLibrary, entry: TemplateEntry, alike: Sequence[Change]
     ) -> None:
-        """`alike` are the real builds' losses that differ from the line in their types at most."""
+        """Take a line, and the real builds' losses that differ from it at most in their types."""
         self._library, self._context, self._entry = library, library.context, entry
         self._demangled = self._context.demangler(entry.name)
         self._names = {
@@ -69,7 +69,7 @@ class _Removal:
             is_undeclared = bool(names) and all(t.is_undeclared(name) for t, name in names)
             return is_undeclared and (marks.is_unbuilt(self._entry) or self._has_left_headers())
         if not names:
-            return self._is_for_every_port()
+            return self._is_for_every_architecture()
         # A declaration that has moved under an #ifdef lives on there.
         built = (self._library.prediction.declared.get(arch, ()) for arch in cause.architectures)
         is_still_declared = any(without_node(cause.symbol or "") in declared for declared in built)
@@ -80,7 +80,9 @@ class _Removal:
         symbol = cause.symbol if cause and cause.symbol else entry.name
         judgement = self._context.judge(symbol)
         never_existed = self._never_existed()
-        is_required = not entry.is_optional or (marks.MAYBE in entry.tags and not never_existed)
+        is_required = not entry.is_optional or (
+            marks.DECLARED_ONLY in entry.tags and not never_existed
+        )
         blocked = False
         if never_existed and not (cause and cause.blocked):
             library.rewrite(entry, None, ())
@@ -114,7 +116,7 @@ class _Removal:
         )
 
     def _is_same_function(self, loss: Change) -> bool:
-        """An overload may look like a twin, and yet no typedef explains it."""
+        """Whether the loss is of this line's function or its twin, and not of an overload."""
         arches = self._arches or filter(self._entry.applies, architecture.PORTS)
         return self._demangled == loss.demangled or any(
             twins.are_twins(loss.demangled or "", built, self._demangled, arch)
@@ -128,9 +130,11 @@ class _Removal:
         return was_lacking or marks.never_existed(self._entry, self._context.release, False)
 
     def _retired(self) -> Spec | None:
-        """A line stays for the ports that nothing has spoken for."""
+        """Return the line after the removal. It stays for architectures that nothing has shown."""
         entry, tags = self._entry, arch_tags(self._entry.tags)
-        if not self._is_for_every_port() and (rest := archtags.adjust(tags, NOWHERE, self._arches)):
+        if not self._is_for_every_architecture() and (
+            rest := archtags.adjust(tags, NOWHERE, self._arches)
+        ):
             return archtags.retagged(entry.spec, entry.inherited, rest)
         retired = self._library.retired(entry)
         if retired and self.cause and self.cause.symbol == entry.name:
@@ -139,17 +143,17 @@ class _Removal:
             return archtags.retagged(retired, entry.inherited, wider or ())
         return retired
 
-    def _is_for_every_port(self) -> bool:
-        """Whether the loss holds for all that the line applies to, and not only for the targets."""
+    def _is_for_every_architecture(self) -> bool:
+        """Whether the loss holds wherever the line applies, and not only on the targets."""
         entry, context = self._entry, self._context
         if marks.is_unbuilt(entry) or self._library.is_architecture_specific(entry):
             return True
         named = listed_architectures(entry.tags)
         released = distribution.released_architectures(context.release.distribution)
-        ports = {*filter(entry.applies, released), *filter(architecture.traits, named)}
+        wanted = {*filter(entry.applies, released), *filter(architecture.traits, named)}
         is_twin = bool(self.cause and self.cause.demangled != self._demangled)
         is_unmentioned = not _mentions(context.evidence.headers, self._demangled, default=True)
-        is_all_read = bool(self._arches) and self._arches.issuperset(ports)
+        is_all_read = bool(self._arches) and self._arches.issuperset(wanted)
         return is_all_read or (is_twin and is_unmentioned) or self._has_left_headers()
 
     def _has_left_headers(self) -> bool:

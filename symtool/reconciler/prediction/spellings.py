@@ -18,7 +18,7 @@ from symtool.reconciler.proposals.items import can_be_demangled
 def spelled_on(
     exports: Sequence[str], targets: Sequence[Expectation], as_cpp: bool, demangler: Demangler
 ) -> dict[str, Arches]:
-    """Each name that a line for these exports needs, with the targets that need it."""
+    """Map each name that a line for these exports needs to the targets that need it."""
     spellings = defaultdict(set)
     for target in targets:
         for name in filter(None, map(target.names.get, exports)):
@@ -32,16 +32,16 @@ def spelled_on(
 def twin_of(
     entry: TemplateEntry, name: str, tags: Tags, minver: str, release: Release, as_cpp: bool
 ) -> Spec:
-    """The line for another spelling. `tags` are its architecture tags."""
-    kept = drop_tags(marks.removed(entry.spec).tags, *ARCH_TAGS, "c++", "subst")
+    """Return the line for another spelling of an entry. `tags` are its architecture tags."""
+    kept = drop_tags(marks.unmarked(entry.spec).tags, *ARCH_TAGS, "c++", "subst")
     spec = Spec(name, minver, dependency=entry.spec.dependency)
     spec = archtags.retagged(spec, entry.inherited, tags)
-    spec = spec._replace(tags=(*spec.tags, *kept, marks.unbuilt(minver, release)))
+    spec = spec._replace(tags=(*spec.tags, *kept, marks.predicted_tag(minver, release)))
     return demangled_line(spec, name) if as_cpp and not name.startswith("_Z") else spec
 
 
 def tags_for(names: Mapping[str, Arches], known: Arches, context: Context) -> dict[str, Tags]:
-    """The architecture tags for twins. Of the `known` architectures, each has exactly its own."""
+    """Return architecture tags for twins, so that each `known` architecture gets only its own."""
     spellings = {
         name: twins.Spelling(context.demangler(name), arches) for name, arches in names.items()
     }
@@ -56,14 +56,14 @@ def tags_for(names: Mapping[str, Arches], known: Arches, context: Context) -> di
     tags = {}
     for name, arches in names.items():
         match = matches.get(spellings[name])
-        ports = match.predicted if match else None
+        predicted = match.predicted if match else None
         if arches == known:
             tags[name] = archtags.describe(arches, frozenset())
         elif is_ambiguous:
             # time_t or int64_t: only i386 tells them apart.
             tags[name] = archtags.listing(arches)
-        elif ports and ports & known == arches:
-            tags[name] = archtags.predicting(ports, known)
+        elif predicted and predicted & known == arches:
+            tags[name] = archtags.predicting(predicted, known)
         elif len(arches) == 1:
             # One architecture is no evidence about its kind.
             tags[name] = archtags.listing(arches)

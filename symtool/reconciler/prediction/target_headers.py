@@ -32,6 +32,6 @@ def target_headers(reading: Reading) -> TargetHeaders:
 
 
 def portable_key(declaration: Declaration) -> Key:
-    """The same for a declaration in each architecture's copy of a system header."""
+    """Return a key that a declaration has in each architecture's copy of a system header."""
     key = declaration.key
     return key if declaration.is_own else key._replace(header=basename(key.header))

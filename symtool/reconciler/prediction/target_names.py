@@ -15,7 +15,7 @@ from symtool.model.prediction import HeaderLine, LibraryPrediction, Prediction
 from symtool.reconciler.interface import classify
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.prediction.builtin_types import target_has_types
-from symtool.reconciler.prediction.port import Doubt, Port
+from symtool.reconciler.prediction.target_declarations import Doubt, TargetDeclarations
 from symtool.reconciler.proposals.context import Context
 
 
@@ -26,18 +26,20 @@ class _Export(NamedTuple):
     declaration: Declaration | None
     # Of the class or template that it comes from, if it has no declaration of its own.
     place: HeaderLine | None
-    # Whether it is defined on purpose, and nothing suggests that only some ports define it.
+    # Whether it is defined on purpose, and nothing suggests that only some architectures define it.
     is_for_all: bool
 
 
 class TargetNames:
-    """For one library."""
+    """Predicts the names of one library's exports on each target."""
 
     def __init__(self, context: Context, prediction: Prediction) -> None:
         self._context, self._demangler = context, context.demangler
         self._prediction, self._headers = prediction, prediction.headers
         self._libraries = {view.arch: view.library for view in context.views if view.library}
-        self._port = cache(lambda built, target: Port(prediction, built, target, self._demangler))
+        self._on_target = cache(
+            lambda built, target: TargetDeclarations(prediction, built, target, self._demangler)
+        )
         self._signatures = cache(self._by_signature)
         # In one batch, all the names that will be asked about.
         exports = [symbol for library in self._libraries.values() for symbol in library.exports]
@@ -57,15 +59,17 @@ class TargetNames:
                 there = dict(self._names(export, others))
                 checks = [(there.pop(arch), real[arch]) for arch in real if arch in there]
                 # What is wrong about another real build is not trusted for the targets.
-                is_borne_out = all(not name or self._demangler(name) in has for name, has in checks)
-                predicted[export.symbol] = there if is_borne_out or is_inline else {}
+                is_confirmed_by_build = all(
+                    not name or self._demangler(name) in has for name, has in checks
+                )
+                predicted[export.symbol] = there if is_confirmed_by_build or is_inline else {}
                 inline.update([export.symbol] if is_inline else ())
         is_read = bool(self._headers) and not any(self._headers[arch].errors for arch in real)
         declared = {a: h.symbols for a, h in self._headers.items() if is_read and not h.errors}
         return LibraryPrediction(predicted, frozenset(inline), declared, self._unbuilt())
 
     def _exports(self, built: str, library: Library) -> Iterator[tuple[_Export, bool]]:
-        """Each one, and whether a compiler emits it as it sees fit."""
+        """Yield each export, and whether a compiler is free to leave it out."""
         entities = {symbol: names.entity(self._demangler(symbol)) for symbol in library.exports}
         weak = {s for s, export in library.exports.items() if export.binding != "GLOBAL"}
         with_vtable = {entities[symbol].path for symbol in entities if symbol.startswith("_ZTV")}
@@ -109,7 +113,7 @@ class TargetNames:
     def _seems_for_all(
         self, symbol: str, entity: names.Entity, judgement: Judgement, is_lto: bool
     ) -> bool:
-        """For an export whose declaration clang did not show."""
+        """Whether an export whose declaration clang did not show seems to exist everywhere."""
         portability = self._prediction.portability
         words = [part.lstrip("~") for part in entity.path[-2:] if not part.startswith("operator")]
         if judgement.declared == "private" or not portability.conditional_words.isdisjoint(words):
@@ -119,7 +123,7 @@ class TargetNames:
         return not is_lto and (not self._headers or portability.plain_words.issuperset(words))
 
     def _names(self, export: _Export, targets: Sequence[str]) -> Iterator[tuple[str, str | None]]:
-        """A target is left out where there is doubt."""
+        """Yield the export's name on each target, leaving out the targets in doubt."""
         if without_node(export.symbol) == node_of(export.symbol):
             yield from ((target, export.symbol) for target in targets)
         elif not self._is_left_to_the_build(export):
@@ -128,17 +132,17 @@ class TargetNames:
                     yield target, self._name(export, target)
 
     def _is_left_to_the_build(self, export: _Export) -> bool:
-        """Headers often declare the routines for every processor, and each build has its own."""
+        """Whether it is a routine for one processor, which headers often declare for all."""
         if not any(map(is_for_one_processor, export.entity.path)):
             return False
-        return not export.declaration or self._context.judge(export.symbol).is_for_all_ports
+        return not export.declaration or self._context.judge(export.symbol).is_for_all_architectures
 
     def _name(self, export: _Export, target: str) -> str | None:
         symbol, built, _, declaration, place, is_for_all = export
         if declaration:
-            name = self._port(built, target).name_of(declaration)
+            name = self._on_target(built, target).name_of(declaration)
             return name and _respelled(symbol, declaration.symbols[0], name)
-        if place and not self._port(built, target).has(place):
+        if place and not self._on_target(built, target).has(place):
             return None
         demangled = self._demangler(symbol)
         is_alike = not twins.may_differ(demangled, built, target)
@@ -153,7 +157,7 @@ class TargetNames:
         return {names.plain(self._demangler(d.symbols[0])): d for d in named}
 
     def _unbuilt(self) -> Mapping[str, Arches]:
-        """What this library's headers declare for some targets only, and for no built one."""
+        """Return what the headers declare for some targets, and for no built architecture."""
         if not self._headers:
             return {}
         built = [self._headers[arch] for arch in self._libraries]
@@ -192,7 +196,7 @@ def _is_emitted_on_demand(
 
 
 def _implemented_classes(strong: Mapping[str, names.Entity]) -> set[QualifiedName]:
-    """Those of which the library defines a member function other than a constructor."""
+    """Return the classes of which the library defines a member other than a constructor."""
     paths = (e.path for s, e in strong.items() if s.startswith("_ZN") and e.is_function)
     return {path[:-1] for path in paths if path[-2:-1] != path[-1:]}
 

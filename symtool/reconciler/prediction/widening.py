@@ -1,4 +1,4 @@
-"""A prediction is about one release: a line that an earlier one narrowed is looked at afresh."""
+"""Widens the lines that an earlier release's prediction narrowed, if that no longer holds."""
 
 from collections.abc import Sequence, Set
 
@@ -13,7 +13,7 @@ from symtool.reconciler.proposals.items import NOWHERE
 
 
 def propose(library: PredictedLibrary, tolerated: Set[str]) -> None:
-    """`tolerated` are the exports that were in doubt, and so have a pattern."""
+    """Widen what can be. `tolerated` are the exports that were in doubt, and so have a pattern."""
     for entry, exports in library.exports_of.items():
         was_absent = marks.ABSENCE in entry.tags
         was_in_doubt = entry.kind == "c++" and {*exports} <= tolerated
@@ -53,12 +53,12 @@ def _widen(
             library.rewrite(line, twin._replace(minver=minver) if was_absent else twin, ())
         else:
             continue
-        note = "the headers now declare it there" if was_absent else "the last release had it"
+        note = "the headers now declare it there" if was_absent else "the previous release had it"
         kind: ChangeKind = "added" if was_absent else "arch"
         library.report(kind, name, gained, minver, note, file=entry.place.file)
     is_settled = len(known) == len(readers) and all(t.names[e] for t in known for e in exports)
     if spec != entry.spec or twins:
-        library.rewrite(entry, marks.removed(spec) if is_settled else spec, twins)
+        library.rewrite(entry, marks.unmarked(spec) if is_settled else spec, twins)
 
 
 def widened(library: PredictedLibrary, line: TemplateEntry, gained: Arches) -> Spec:

@@ -9,14 +9,14 @@ from symtool.reconciler.interface import kept
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.proposals import archtags, marks
 from symtool.reconciler.proposals.context import Context
-from symtool.reconciler.proposals.items import NOWHERE, Item
+from symtool.reconciler.proposals.items import NOWHERE, Item, spelled_elsewhere
 from symtool.system.text import counted, encode, excerpt
 
 _VOLATILE_TAGS: Tags = (("regex", None), ("optional", "volatile"))
 
 
 def propose(context: Context, items: list[Item]) -> None:
-    """`items` are the lines that do not exist yet."""
+    """Propose a line for each of `items`, which have none yet."""
     known_absent = _host_if_checked(context, items) if items else NOWHERE
     families = set()
     untagged = []
@@ -30,7 +30,7 @@ def propose(context: Context, items: list[Item]) -> None:
         if judgement.family:
             spec = Spec(judgement.family, spec.minver, _VOLATILE_TAGS, '"')
         elif sibling:
-            note = f"its twin is {context.demangler(sibling.name)}"
+            note = spelled_elsewhere(context.demangler(sibling.name))
         else:
             spec, note = context.habits.follow(item.view, spec, item.symbols)
         if context.options.mark_optional or not item.view.section:
@@ -58,7 +58,7 @@ def propose(context: Context, items: list[Item]) -> None:
 
 
 def _keep_required(context: Context, item: Item, judgements: dict[str, Judgement]) -> None:
-    """Record what speaks for a symbol that looks incidental, for the day when it is lost."""
+    """Add a comment that keeps a symbol required, if its name will look incidental once lost."""
     for symbol, judgement in judgements.items():
         has_evidence = not judgement.tag and (judgement.header or judgement.reason)
         if has_evidence and context.classifier.could_pass_for_incidental(symbol):
@@ -99,7 +99,7 @@ def _line_for(
 
 
 def _spelled_otherwise(item: Item) -> Arches:
-    """The unbuilt architectures that the file names for another spelling of the function."""
+    """Return the unbuilt architectures for which the file has another spelling of the item."""
     others = (*item.succeeded, *(twin.entry for twin in item.twins if twin.entry))
     seen = (entry for entry in others if not entry.spec.missing and not marks.is_unbuilt(entry))
     lists = (listed_architectures(entry.tags) for entry in seen)
@@ -107,7 +107,7 @@ def _spelled_otherwise(item: Item) -> Arches:
 
 
 def _existing_twin(context: Context, item: Item) -> TemplateEntry | None:
-    """The line whose minimum version this one shares."""
+    """Return the existing line whose minimum version the item shares, if there is one."""
     entries = [twin.entry for twin in item.twins if twin.entry and not twin.entry.spec.missing]
     entries += item.corrected
     if not entries or item.is_retyped:
@@ -120,10 +120,10 @@ def _existing_twin(context: Context, item: Item) -> TemplateEntry | None:
 
 
 def _host_if_checked(context: Context, items: list[Item]) -> Arches:
-    """The maintainer's architecture, unless the file seems to be behind this upload there.
+    """Return the maintainer's architecture if it has no build, and must lack the new symbols.
 
-    What other architectures add, that one then lacks. Logs come from the builds that failed, so
-    they suggest as much even when this upload has added no entry.
+    That is so if the file has a line of this upload, and so was updated there. Logs come from the
+    builds that failed, so they suggest the same, unless a new symbol looks portable.
     """
     if not context.unbuilt_host:
         return NOWHERE
@@ -154,5 +154,5 @@ def _warn_about_32_bit(context: Context, names: list[str]) -> None:
         context.warn(
             f"{counted(len(risky), 'new C++ symbol')} seen only on 64-bit, such as "
             f"{excerpt(risky[0])}, may be spelled differently on 32-bit; "
-            "give an i386 or armhf build too"
+            "use --predict, or give an i386 or armhf build too"
         )

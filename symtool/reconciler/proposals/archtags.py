@@ -19,7 +19,7 @@ _GENERAL: tuple[Tags, ...] = (
 
 @lru_cache(maxsize=4096)
 def describe(present: Arches, absent: Arches) -> Tags:
-    """The most general tag that takes in `present` and leaves out `absent`."""
+    """Return the most general tag that includes `present` and excludes `absent`."""
     for tags in _GENERAL:
         if _fits(tags, present, absent):
             return tags
@@ -32,7 +32,7 @@ def excluding(absent: Set[str]) -> Tags:
 
 @lru_cache(maxsize=4096)
 def adjust(tags: Tags, gained: Arches, lost: Arches) -> Tags | None:
-    """Change `tags` for these architectures and no others. None if none would be left."""
+    """Change `tags` for these architectures and no others. Return None if none is left."""
     listed = listed_architectures(tags)
     named = {name.removeprefix("!") for name in listed}
     known = {*architecture.PORTS, *filter(architecture.traits, named), *gained, *lost}
@@ -49,7 +49,7 @@ def predicting(predicted: Arches, given: Arches) -> Tags:
 
 
 def retagged(spec: Spec, inherited: Tags, wanted: Tags) -> Spec:
-    """The line with the architecture tags `wanted`, whatever it inherits from an include."""
+    """Return the line with the architecture tags `wanted`, whatever it inherits from an include."""
     inherited = arch_tags(inherited)
     # A tag with no value lifts the inherited one.
     lifted = tuple((name, None) for name, _ in inherited if name not in dict(wanted))
@@ -59,7 +59,7 @@ def retagged(spec: Spec, inherited: Tags, wanted: Tags) -> Spec:
 
 
 def _edited(tags: Tags, listed: list[str], gained: Arches, lost: Arches) -> Tags:
-    """The maintainer's own list with the fewest changes."""
+    """Return the maintainer's own list with the fewest changes."""
     if all(name.startswith("!") for name in listed):
         dropped, added = {f"!{arch}" for arch in gained}, {f"!{arch}" for arch in lost}
     else:

@@ -10,7 +10,7 @@ from symtool.model.names import node_of, without_node
 
 
 def link(changes: list[Change]) -> list[Change]:
-    """`changes` are of one library. Pairs name each other in `counterpart`."""
+    """Return one library's changes, with each pair naming each other in `counterpart`."""
     if not {"removed", "added"} <= {change.kind for change in changes}:
         return changes
     linked = list(changes)

@@ -1,16 +1,15 @@
 """Proposals for lines that the builds contradict: lost, returned or on other architectures."""
 
 from symtool.cxx import names as cxx_names
-from symtool.model import architecture
 from symtool.model.changes import ChangeKind
-from symtool.reader.entry import TemplateEntry, arch_tags
+from symtool.reader.entry import TemplateEntry, arch_tags, listed_architectures
 from symtool.reader.lines import Spec, Tags
 from symtool.reconciler.interface import classify
 from symtool.reconciler.interface.classify import Judgement
 from symtool.reconciler.matching.internal import internal_symbols
 from symtool.reconciler.proposals import archtags, marks
 from symtool.reconciler.proposals.context import Context
-from symtool.reconciler.proposals.items import NOWHERE, Item
+from symtool.reconciler.proposals.items import NOWHERE, Item, spelled_elsewhere
 from symtool.system.text import excerpt
 
 
@@ -28,7 +27,7 @@ class EntryProposal:
 
     def propose(self) -> None:
         if not self._item.is_contradicted:
-            self._context.rewrite(self._entry, marks.settled(self._entry.spec, self._item))
+            self._context.rewrite(self._entry, marks.after_builds(self._entry.spec, self._item))
         elif self._entry.spec.missing:
             self._return()
         elif self._item.is_mispredicted:
@@ -55,7 +54,7 @@ class EntryProposal:
         return not (is_new and item.presumed)
 
     def _is_public_loss(self) -> bool:
-        """Whether a port lacks what has been released, and what the headers promise every port."""
+        """Whether one architecture lacks a released symbol that the headers declare for all."""
         context, item, entry = self._context, self._item, self._entry
         if not self._lost or entry.is_optional or item.twins or item.spelling:
             return False
@@ -64,7 +63,7 @@ class EntryProposal:
         # A baseline that had it has been asked already.
         if all(context.evidence.baseline(arch, context.soname) for arch in self._lost):
             return False
-        return self._judgement.declared == "public" and self._judgement.is_for_all_ports
+        return self._judgement.declared == "public" and self._judgement.is_for_all_architectures
 
     def _was_released(self) -> bool:
         """Whether the previous release had it, on an architecture that now lacks it."""
@@ -75,7 +74,7 @@ class EntryProposal:
         )
 
     def _return(self) -> None:
-        """Programs built while it was away must not be satisfied by those versions."""
+        """Restore a #MISSING: line, with a version above the releases that lacked the symbol."""
         release, spec = self._context.release, self._entry.spec._replace(missing="")
         if release.runs or (not self._entry.is_optional and release.predates(spec.minver)):
             symbols = self._item.view.matches[self._entry]
@@ -86,13 +85,13 @@ class EntryProposal:
         self._context.rewrite(self._entry, spec)
 
     def _withdraw(self) -> None:
-        """A prediction that is wrong on one architecture is not trusted on the unbuilt ones."""
+        """Narrow a wrongly predicted line to the builds that have it, or else delete it."""
         entry, is_optional = self._entry, self._entry.is_optional
         note = f"it was only predicted, and {' '.join(sorted(self._lost))} does not have it"
         self._report("arch", self._present, entry.spec.minver, [note], is_required=not is_optional)
         if self._present:
             tags = archtags.listing(self._present)
-            spec = archtags.retagged(marks.removed(entry.spec), entry.inherited, tags)
+            spec = archtags.retagged(marks.unmarked(entry.spec), entry.inherited, tags)
             self._context.rewrite(entry, spec)
         else:
             self._delete()
@@ -109,7 +108,7 @@ class EntryProposal:
         if spec != entry.spec:
             notes = self._explain_move()
             self._report("arch", self._present, spec.minver, notes, is_required=is_required)
-        self._context.rewrite(entry, marks.settled(spec, item))
+        self._context.rewrite(entry, marks.after_builds(spec, item))
         for absorbed in item.absorbed:
             self._context.rewrite(absorbed)
         if is_required and self._judgement.category == "interface":
@@ -120,16 +119,16 @@ class EntryProposal:
         if item.spelling:
             notes.append(f"spelled differently between architectures; becomes {item.name}")
         elif item.twins:
-            notes.append(f"its twin is {self._context.demangler(item.twins[0].name)}")
+            notes.append(spelled_elsewhere(self._context.demangler(item.twins[0].name)))
         if self._gained:
             notes.append(f"also on {' '.join(sorted(self._gained))}")
         if item.presumed and not item.present:
-            notes.append(f"taken to hold on {' '.join(item.presumed)}, which was not given")
+            notes.append(f"assumed to exist on {' '.join(item.presumed)}, which has no build here")
         return notes
 
     def _warn_where_expected(self) -> None:
         host_architecture = self._context.release.host_architecture
-        named = sorted(filter(self._item.names, self._lost))
+        named = sorted(filter(self._item.is_listed_for, self._lost))
         name = excerpt(self._context.demangler(self._item.name))
         if named:
             place = f"{' '.join(named)}, which the file names for it"
@@ -139,7 +138,8 @@ class EntryProposal:
             place = f"{host_architecture}, where this file was probably checked before"
         else:
             return
-        self._context.warn(f"{name} is gone on {place}: an ABI break there?", self._entry)
+        advice = "that may be an ABI break, so run 'symtool check --for-upload'"
+        self._context.warn(f"{name} is gone on {place}; {advice}", self._entry)
 
     def _fitted(self, spec: Spec, is_optional: bool) -> Spec:
         # An optional line may be absent anywhere, so narrowing it would only add noise.
@@ -150,7 +150,7 @@ class EntryProposal:
         return spec if wanted is None else archtags.retagged(spec, self._entry.inherited, wanted)
 
     def _wanted_tags(self, lost: frozenset[str]) -> Tags | None:
-        """None when no architecture is left."""
+        """Return the architecture tags that fit the builds, or None if no architecture is left."""
         item = self._item
         if stated := arch_tags(self._entry.tags):
             # Several architectures of the other kind have it, so the kind was the wrong idea.
@@ -197,9 +197,9 @@ class EntryProposal:
         )
 
     def _may_have_been_released(self) -> bool:
-        """An earlier release's line that is optional only because no build had shown it."""
+        """Whether the line is optional only as a prediction, and a release may have had it."""
         is_known = self._lost <= self._context.evidence.baselines.keys()
-        return marks.MAYBE in self._entry.tags and (self._was_released() or not is_known)
+        return marks.DECLARED_ONLY in self._entry.tags and (self._was_released() or not is_known)
 
     def _retire(self) -> None:
         entry, context = self._entry, self._context
@@ -217,14 +217,16 @@ class EntryProposal:
             return True
         if item.view.is_architecture_specific and entry.document is item.view.template.root:
             return False
-        if (headers := self._context.evidence.headers) and headers.imports.is_for_other_ports(
+        if (
+            headers := self._context.evidence.headers
+        ) and headers.imports.is_for_other_architectures(
             cxx_names.entity(self._context.demangler(item.name))
         ):
             return True
-        listed = architecture.split_list(dict(entry.tags).get("arch") or "")
+        listed = listed_architectures(entry.tags)
         if any(name not in item.given and not _is_broad(name) for name in listed):
             return True
-        # A line for all Linux ports, or all ports but some, is as good as untagged.
+        # A line for all of Linux, or for all architectures but some, is as good as untagged.
         is_general = len(arch_tags(entry.tags)) == bool(listed) and all(map(_is_broad, listed))
         if not is_general and len(item.given) == 1:
             return True
@@ -245,7 +247,7 @@ class EntryProposal:
         return spec._replace(tags=(*spec.tags, ("optional", self._judgement.tag)))
 
     def _imported_symbol(self) -> str | None:
-        """A symbol that this line stood for and that some given user imports."""
+        """Return a symbol of this line that a reverse dependency imports, if there is one."""
         context = self._context
         if not self._entry.is_symver_or_regex:
             return self._item.name if context.users(self._item.name) else None

@@ -38,12 +38,12 @@ def gather(context: Context) -> list[Item]:
 
 
 def _is_loss_logged(view: View, entry: TemplateEntry) -> bool:
-    """dpkg logs no loss of a line as new as the package."""
+    """Whether a log would show the entry's loss. dpkg hides it for a line as new as the package."""
     return version.compare(entry.spec.minver, view.build.version) < 0
 
 
 def _unlogged_losses(context: Context, view: View) -> set[TemplateEntry]:
-    """The entries that a log is silent about, although it adds another spelling of them."""
+    """Return the entries that a log is silent about, although it adds another spelling of them."""
     host = frozenset([context.release.host_architecture]) - {view.arch, ""}
     added = [*view.new, *(entry.name for entry in view.unexpected)]
     if view.library or not host or not added:
@@ -87,7 +87,11 @@ def _entry_item(context: Context, entry: TemplateEntry, origin: View, unlogged: 
         if view.has(line) and line not in unlogged.get(view, ())
     )
     item = Item(entry.name_on(origin.arch), origin, given, present, entry)
-    if not present and not entry.spec.missing and not any(item.names(arch) for arch in given):
+    if (
+        not present
+        and not entry.spec.missing
+        and not any(item.is_listed_for(arch) for arch in given)
+    ):
         item.presumed = frozenset(filter(entry.applies, context.unbuilt_host))
         if not item.presumed and not any(map(entry.applies, given)):
             item.presumed = frozenset(list(filter(entry.applies, architecture.PORTS))[:1])
@@ -118,7 +122,7 @@ def _tests_prediction(view: View, entry: TemplateEntry) -> bool:
 def _uncontradicted(
     context: Context, items: list[Item], is_wanted: Callable[[View, TemplateEntry], bool]
 ) -> list[Item]:
-    """Wanted lines that are right as they stand, and so are not among `items`."""
+    """Return the wanted lines that are right as they stand, and so are not among `items`."""
     seen = {item.entry.place for item in items if item.entry}
     wanted = []
     for view in {view.section: view for view in context.views}.values():

@@ -40,7 +40,7 @@ class Habits:
         self._neighbours = cache(lambda section, group: _summed(self._groups(section)[group]))
 
     def follow(self, view: View, spec: Spec, symbols: Mapping[str, Arches]) -> tuple[Spec, str]:
-        """The line as its neighbours would have it, and the words for that in the report."""
+        """Return the line with what its neighbours all have, and a note on that for the report."""
         group = self._nearest(view.section, spec.name)
         if group is None:
             return spec, ""
@@ -65,7 +65,7 @@ class Habits:
         return spec, "; ".join(notes)
 
     def is_demangled(self, view: View, symbol: str) -> bool | None:
-        """Whether its neighbours are (c++) lines; None where they do not say."""
+        """Whether the symbol's neighbours are (c++) lines, or None if they do not agree."""
         if _is_thunk(symbol):
             # Even one such line among mangled ones was put there on purpose.
             return self._thunks(view.template) == {"c++"} or None
@@ -76,7 +76,7 @@ class Habits:
         return "c++" in spellings
 
     def _fitting(self, tags: Tags, spec: Spec, symbols: Mapping[str, Arches]) -> Tags:
-        """Builds, users and headers know better than a habit."""
+        """Return those of the neighbours' tags that no build, header or import contradicts."""
         seen = {arch for arches in symbols.values() for arch in arches}
         if arch_tags(spec.tags) or not all(applies(arch_tags(tags), arch) for arch in seen):
             tags = tuple(tag for tag in tags if tag[0] not in ARCH_TAGS)
@@ -105,7 +105,7 @@ class Habits:
 
 
 def _groups_of(demangled: str) -> Iterator[_Group]:
-    """The narrowest first."""
+    """Yield the groups of neighbours that a name belongs to, the narrowest first."""
     node, name = node_of(demangled), without_node(demangled)
     if name.isidentifier():
         starts = [

@@ -10,13 +10,13 @@ from symtool.reconciler.proposals.context import Context, Presence
 
 
 def newest(builds: Sequence[Build]) -> list[Build]:
-    """The latest build for each architecture."""
+    """Return the latest build for each architecture."""
     ordered = sorted(builds, key=lambda build: version.order(build.version))
     return list({build.architecture: build for build in ordered}.values())
 
 
 def runs(builds: Sequence[Build]) -> dict[str, dict[str, Presence]]:
-    """By SONAME and symbol: since when each of today's symbols has been there without a break."""
+    """Return by SONAME and symbol since which release each current symbol has always been there."""
     ordered = sorted(builds, key=lambda build: version.order(build.version))
     releases = list(dict.fromkeys(build.version for build in ordered))
     # A symbol's run starts after the last release in which an architecture that has it lacked it.
@@ -68,6 +68,6 @@ def propose(context: Context) -> None:
 
 
 def _corrected(minver: str, run: Presence) -> str:
-    """A version between two given releases, or before the first, may be right, and so stays."""
+    """Return the version that the releases prove. One that they leave possible stays."""
     is_too_low = run.lacking is not None and version.compare(minver, run.lacking) <= 0
     return run.first if is_too_low or version.compare(minver, run.first) > 0 else minver

@@ -28,7 +28,7 @@ class Item:
     # For a line found in no build: where it presumably still holds.
     presumed: Arches = NOWHERE
     twins: tuple["Item", ...] = ()
-    # Every port that spells it this way, where its types show that.
+    # Every architecture that spells it this way, where its types show that.
     spelled_on: Arches | None = None
     # Lines that this one makes redundant.
     absorbed: tuple[TemplateEntry, ...] = ()
@@ -64,8 +64,8 @@ class Item:
         others = [twin.name for twin in self.twins] + list(self.symbols if self.entry else ())
         return min(others, default=None)
 
-    def names(self, arch: str) -> bool:
-        """Whether the file lists the line for this very architecture: someone has seen it there."""
+    def is_listed_for(self, arch: str) -> bool:
+        """Whether the file names this very architecture for the line, as if it was seen there."""
         assert self.entry
         if self.view.is_architecture_specific and self.entry.document is self.view.template.root:
             return arch == self.view.arch
@@ -77,6 +77,11 @@ class Item:
         if self.spelling == CPP:
             return demangled_line(spec, self.name)
         return spec._replace(name=self.name, tags=merge_tags(self.spelling, spec.tags), quote="")
+
+
+def spelled_elsewhere(demangled: str) -> str:
+    """Return the report's note on a symbol that has this twin."""
+    return f"on other architectures it is {demangled}"
 
 
 def can_be_demangled(symbol: str, demangled: str) -> bool:

@@ -7,7 +7,7 @@ from symtool.reconciler.proposals.context import Context
 
 
 def propose(context: Context, decided: Set[TemplateEntry | None]) -> None:
-    """`decided` are the entries that other proposals deal with."""
+    """Tag the incidental entries as optional, except the `decided` ones that others handle."""
     done = {entry.place for entry in decided if entry} | context.proposals.edits.replaced.keys()
     for view in context.views:
         context.demangler.learn(view.covered)

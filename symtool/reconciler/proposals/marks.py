@@ -10,13 +10,16 @@ from symtool.reconciler.proposals.items import Item
 # The name was built, and the headers say that the architectures which its tags exclude lack it.
 ABSENCE: Tag = ("predicted", "absence")
 # Declared for other architectures only, so nothing shows that this library defines it.
-MAYBE: Tag = ("optional", "predicted")
+DECLARED_ONLY: Tag = ("optional", "predicted")
 # A real build overruled the headers.
 CONFIRMED: Tag = ("confirmed", None)
 
 
-def unbuilt(minver: str, release: Release) -> Tag:
-    """For a name that no build has shown. It names the release, unless the minimum version does."""
+def predicted_tag(minver: str, release: Release) -> Tag:
+    """Return the tag for a name that no build has shown.
+
+    It names the release if `minver` is older.
+    """
     return "predicted", release.minver if release.predates(minver) else None
 
 
@@ -33,7 +36,7 @@ def is_confirmed(entry: TemplateEntry) -> bool:
 
 
 def predicted_in(entry: TemplateEntry) -> str:
-    """The release for which an unbuilt name was predicted."""
+    """Return the release for which an unbuilt name was predicted."""
     named = dict(entry.spec.tags).get("predicted")
     return named if named and version.is_valid(named) else entry.spec.minver
 
@@ -56,27 +59,27 @@ def never_existed(entry: TemplateEntry, release: Release, is_replaced: bool) -> 
 
 def is_outdated_absence(entry: TemplateEntry, release: Release) -> bool:
     """Whether an earlier release was predicted to lack it where the line does not apply."""
-    is_narrow = ABSENCE in entry.spec.tags or MAYBE in entry.spec.tags
+    is_narrow = ABSENCE in entry.spec.tags or DECLARED_ONLY in entry.spec.tags
     return is_narrow and release.minver != UNKNOWN_VERSION and release.predates(entry.spec.minver)
 
 
-def removed(spec: Spec) -> Spec:
+def unmarked(spec: Spec) -> Spec:
     return spec._replace(tags=tuple(tag for tag in spec.tags if not _is_mark(tag)))
 
 
-def settled(spec: Spec, item: Item) -> Spec:
-    """The line with the marks that are still true, now that these builds have been seen."""
+def after_builds(spec: Spec, item: Item) -> Spec:
+    """Return the line with only the marks that are still true after these builds."""
     assert item.entry
     entry, excluded = item.entry, {arch for arch in item.given if not item.entry.applies(arch)}
     if spec.minver != entry.spec.minver:
         # It is new there in this release, so the prediction for an earlier one was not wrong.
-        spec = removed(spec)
+        spec = unmarked(spec)
         return spec._replace(tags=(*spec.tags, ABSENCE)) if arch_tags(spec.tags) else spec
     if excluded & item.present and (item.corrected or ABSENCE in spec.tags):
-        return spec._replace(tags=merge_tags(removed(spec).tags, (CONFIRMED,)))
-    is_borne_out = item.present if is_unbuilt(entry) else excluded
-    return removed(spec) if is_borne_out else spec
+        return spec._replace(tags=merge_tags(unmarked(spec).tags, (CONFIRMED,)))
+    is_confirmed_by_build = item.present if is_unbuilt(entry) else excluded
+    return unmarked(spec) if is_confirmed_by_build else spec
 
 
 def _is_mark(tag: Tag) -> bool:
-    return tag[0] == "predicted" or tag == MAYBE
+    return tag[0] == "predicted" or tag == DECLARED_ONLY

@@ -69,7 +69,10 @@ def _was_absent(context: Context, twin: Item, item: Item) -> bool:
 
 
 def uses_subst(context: Context) -> bool:
-    """The tag alone does not count: stock dpkg ignores it, and would fail on a placeholder."""
+    """Whether the file has a placeholder.
+
+    The tag alone does not count, as stock dpkg ignores it.
+    """
     arch = context.views[0].arch
     return any(entry.name_on(arch) != entry.name for entry in context.all_entries())
 

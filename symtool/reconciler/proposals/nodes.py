@@ -1,4 +1,4 @@
-"""A new version node is written as the one before it is, and takes over a renamed one's lines."""
+"""Writes a new version node as the one before it is written, or moves a renamed node's lines."""
 
 import re
 from collections import defaultdict
@@ -19,7 +19,7 @@ _Lost = Mapping[TemplateEntry, Item]
 
 
 def propose(context: Context, items: Sequence[Item]) -> list[Item]:
-    """Gives back the items that are left to the other proposals."""
+    """Propose lines for new version nodes, and return the items left to other proposals."""
     new: dict[tuple[View, str], list[Item]] = defaultdict(list)
     for item in items if not context.release.runs else ():
         if not item.entry and not item.twins and node_of(item.name) != "Base":
@@ -52,7 +52,7 @@ def _node(entry: TemplateEntry) -> str:
 
 
 def _last_of(view: View, series: str, nodes: Mapping[str, object]) -> list[TemplateEntry]:
-    """The lines of the series' newest node; none, if some line is for one of `nodes`."""
+    """Return the lines of the series' newest node, or none if one of `nodes` has a line."""
     live = (e for e in view.matcher.entries if e.kind != "generic" and not e.spec.missing)
     listed = grouped(live, _node)
     earlier = [node for node in listed if node_series(node) == series]
@@ -72,7 +72,7 @@ def _is_private(entries: Sequence[TemplateEntry]) -> bool:
 
 
 def _may_move(context: Context, entry: TemplateEntry, view: View) -> bool:
-    """Its old name goes, which is a removal like any other."""
+    """Whether the line may move to the new node, which removes its old name."""
     is_used = context.users(entry.name) or context.imported_matches(view).get(entry)
     return (entry.is_optional or context.may_remove(entry.name)) and not is_used
 
@@ -146,7 +146,7 @@ def _move_listed(
     items: Sequence[Item],
     lost: _Lost,
 ) -> Iterator[Item]:
-    """Each line keeps its tags. Those that no build can show move too, as their node has gone."""
+    """Move a lost node's lines to the new node with their tags, even those that no build shows."""
     view, given, minver = items[0].view, items[0].given, context.release.minver
     new = {item.name: item for item in items}
     context.demangler.learn(_renamed(entry.name, node) for entry in entries)

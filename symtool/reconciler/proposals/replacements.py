@@ -38,7 +38,7 @@ class _Replacement(NamedTuple):
 
 @lru_cache(maxsize=1 << 16)
 def function_of(demangled: str) -> str:
-    """What a function's overloads, and so its spellings, share; "" for anything else."""
+    """Return a key that a function's overloads and twins share, or "" for anything else."""
     return twins.skeleton(cxx_names.split(demangled).name) if "(" in demangled else ""
 
 
@@ -63,7 +63,7 @@ def link(context: Context, items: list[Item]) -> None:
     ]
     checked = checked_architectures(context, context.arches, [r.names for r in retyped])
     for lost, entry, (arch, old, new), successor in retyped:
-        if lost.names(arch) or was_built_there(context, entry, arch, checked):
+        if lost.is_listed_for(arch) or was_built_there(context, entry, arch, checked):
             lost.is_retyped = True
             lost.is_time64_change = twins.is_time64_change(old, new, arch)
             if successor and not successor.entry:
@@ -96,7 +96,7 @@ def _replacements(context: Context, items: list[Item]) -> Iterator[_Replacement]
 
 
 def checked_architectures(context: Context, arches: Arches, retyped: list[Retyping]) -> set[str]:
-    """Those on which the untagged lines of earlier releases are taken to have been right."""
+    """Return the architectures on which the old untagged lines are taken to have been right."""
     host = context.release.host_architecture
     # time_t alone changes under a file that was right. Any other twin shows that it never was.
     unchecked = {arch for arch, old, new in retyped if not twins.is_time64_change(old, new, arch)}

@@ -1,25 +1,21 @@
 """Respells lines that dpkg misses only for a slip: `>>` in (c++), or NODE@NODE in (symver)."""
 
 import re
-from collections import defaultdict
 
 from symtool.cxx import names, subst
 from symtool.model import dpkg
 from symtool.model.names import node_of
-from symtool.reader.entry import Place, TemplateEntry
+from symtool.reader.entry import TemplateEntry
 from symtool.reader.lines import Spec, has_tag, mangled_line
-from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals.context import Context
+from symtool.system.groups import grouped
 
 _CAUSE = f"dpkg misses its (c++) line: '>>' became '> >' in {dpkg.SPACED_BRACKETS}"
 
 
 def propose(context: Context) -> None:
-    sightings: dict[Place, list[tuple[View, TemplateEntry]]] = defaultdict(list)
-    for view in context.views:
-        for entry in view.misspelled:
-            sightings[entry.place].append((view, entry))
-    for seen in sightings.values():
+    sightings = ((view, entry) for view in context.views for entry in view.misspelled)
+    for seen in grouped(sightings, lambda sighting: sighting[1].place).values():
         entry = seen[0][1]
         exports = {tuple(sorted(view.misspelled[line])) for view, line in seen}
         symbols = min(exports)

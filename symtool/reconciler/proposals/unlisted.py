@@ -1,4 +1,4 @@
-"""Lost and new symbols that no line shows. Only the previous release or a user does."""
+"""Finds lost and new symbols that only the previous release or a reverse dependency shows."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from symtool.reconciler.matching.internal import internal_symbols
 from symtool.reconciler.matching.view import View
 from symtool.reconciler.proposals import raising
 from symtool.reconciler.proposals.context import Context
+from symtool.system.groups import grouped
 from symtool.system.text import excerpt
 
 
@@ -25,17 +26,15 @@ class _Loss(NamedTuple):
 
 
 def propose(context: Context) -> None:
-    by_symbol = defaultdict(list)
-    for view in context.views:
-        for loss in _losses(context, view):
-            by_symbol[loss.symbol].append(loss)
+    found = (loss for view in context.views for loss in _losses(context, view))
+    by_symbol = grouped(found, lambda loss: loss.symbol)
     context.demangler.learn(by_symbol)
     for _, losses in sorted(by_symbol.items()):
         _propose_removal(context, losses[0], sorted({loss.view.arch for loss in losses}))
 
 
 def propose_additions(context: Context) -> None:
-    """With no symbols file, a symbol is new if the previous release lacks it."""
+    """Report the symbols that the previous release lacks, for a package with no symbols file."""
     arches = defaultdict(set)
     for view in context.views:
         if old := context.evidence.baseline(view.arch, context.soname):
@@ -64,7 +63,7 @@ def _gone(view: View, expected: set[str]) -> list[str]:
 
 
 def _losses(context: Context, view: View) -> Iterator[_Loss]:
-    """Lost symbols whose line, if they have one, is still satisfied."""
+    """Yield the lost symbols whose line, if they have one, is still satisfied."""
     old = context.evidence.baseline(view.arch, context.soname)
     if not view.section and not old:
         return
@@ -84,12 +83,12 @@ def _losses(context: Context, view: View) -> Iterator[_Loss]:
 
 
 def _hides(context: Context, entry: TemplateEntry, symbol: str) -> bool:
-    """Whether an optional pattern that has nothing left to match would take the symbol along."""
+    """Whether an optional pattern that no longer matches anything hides a needed symbol's loss."""
     return entry.is_optional and entry.kind == "generic" and _is_needed(context, symbol)
 
 
 def _is_declared(context: Context, symbol: str) -> bool:
-    """Without headers, any name of the interface may be."""
+    """Whether a header may declare the symbol. Without headers, all of the interface may be."""
     return context.judge(symbol).category == "interface" and not context.is_private_node(symbol)
 
 
@@ -136,6 +135,6 @@ def _propose_removal(context: Context, loss: _Loss, arches: list[str]) -> None:
 
 
 def _line(context: Context, loss: _Loss) -> Spec:
-    """For a symbol that the file never listed. Only the previous release dates it."""
+    """Return a line for a symbol that the file never listed, dated by the previous release."""
     previous = context.evidence.baselines.get(loss.view.arch)
     return Spec(loss.symbol, version.minimum_version((previous and previous.version) or "0"))

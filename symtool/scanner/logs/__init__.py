@@ -1,1 +1,1 @@
-"""Build logs: the diffs of dpkg-gensymbols, held to what it says beside them."""
+"""Reads the diffs of dpkg-gensymbols from build logs, and checks them against its messages."""

@@ -1,4 +1,4 @@
-"""One diff in a log, freed of line prefixes, other jobs' output and a mailer's rewriting."""
+"""Reads one diff in a log, despite line prefixes, other jobs' output and a mailer's wrapping."""
 
 import re
 from functools import cached_property
@@ -50,7 +50,7 @@ class Diff:
 
     @property
     def may_go_on(self) -> bool:
-        """False if the last hunk reaches the end of the file, and so lacks its full context."""
+        """Whether more hunks could follow. None can after one that reaches the end of the file."""
         ending = self._hunks[-1][2][-_CONTEXT_LINES:] if self._hunks else []
         return all(line[0] == " " for line in ending)
 
@@ -59,7 +59,7 @@ class Diff:
         return SymtoolError(message, self.build.origin, self._number)
 
     def read(self, line: str) -> bool:
-        """Whether the line belongs to this diff."""
+        """Take in the line, and return whether it belongs to this diff."""
         prefix = self._prefix.match(line)
         text = line[prefix.end() :] if prefix else ""
         if header := _HUNK_HEADER.match(text):
@@ -93,7 +93,7 @@ class Diff:
 
     @cached_property
     def events(self) -> dict[Event, set[str]]:
-        """What in it can fail a build, each with its symbols or SONAMEs."""
+        """The changes in the diff that can fail a build, each with its symbols or SONAMEs."""
         before = set(self._symbols("-"))
         required = [s for s in self._symbols("+") if not re.search(r"(^|\|)optional\b", s.tags)]
         gone, added = self._sonames("-"), self._sonames("+")
@@ -120,7 +120,7 @@ class Diff:
         self.is_followed = False
 
     def _read_in_hunk(self, text: str, piece: str) -> bool:
-        """`piece` is the line as the rest of a wrapped one, which may have lost the prefix."""
+        """Take in a hunk's line. `piece` is tried as the rest of a line that was wrapped."""
         whole = _diff_line(text)
         if not whole and piece:
             pieces = self._pieces = [*self._pieces[-_MOST_PIECES:], piece]
@@ -148,7 +148,7 @@ class Diff:
 
 
 def _diff_line(text: str) -> str:
-    """The line as dpkg printed it, or "" if it is none of a diff's."""
+    """Return the line as dpkg printed it, or "" if it is no line of a diff."""
     # List archives take NAME@NODE for a mail address.
     if " at " in text and "@" not in text:
         restored = re.sub(r"(?<=\S) at (?=[\w.+-]+[\"']? [0-9]\S*( [0-9]+)?$)", "@", text)
@@ -159,7 +159,7 @@ def _diff_line(text: str) -> str:
 
 
 def _rejoined(pieces: list[str]) -> str:
-    """The diff line that the last piece completes, if there is one."""
+    """Return the diff line that the last piece completes, or "" if there is none."""
     start = next((i for i in reversed(range(len(pieces) - 1)) if pieces[i][0] in "+- "), None)
     if start is None:
         # An unchanged line that broke at its indent, or lost it.

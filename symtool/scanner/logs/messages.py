@@ -1,4 +1,4 @@
-"""What dpkg-gensymbols and dh_makeshlibs say that they found, which the diffs must bear out."""
+"""Reads what dpkg-gensymbols and dh_makeshlibs report, and checks that the diffs show it."""
 
 import re
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ class _Claim(NamedTuple):
 
 
 class _Announcement(NamedTuple):
-    """That a diff is printed. `path` is its template, where the message names that."""
+    """A message that a diff is printed. `path` is the symbols file, if the message names it."""
 
     path: str | None
     claims: list[_Claim]
@@ -40,7 +40,7 @@ class _Announcement(NamedTuple):
 
 
 class Messages:
-    """Those of one build. They go to another stream than the diffs, so may come before or after."""
+    """The messages of one build. They go to standard error, so may precede or follow a diff."""
 
     def __init__(self, log: str) -> None:
         self._log = log
@@ -54,7 +54,7 @@ class Messages:
         self._labels_errors = False
 
     def read(self, line: str, number: int) -> bool:
-        """Whether the line is such a message."""
+        """Take in the line, and return whether it is such a message."""
         if message := _MESSAGE.search(line):
             self._read_message(message[1], message[2], number)
         elif step := _STEP_ERROR.search(line):

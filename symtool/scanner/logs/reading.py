@@ -37,9 +37,9 @@ _LONGEST_MESSAGE = 5000
 
 
 def read_log(stream: IO[bytes], name: str) -> list[Build]:
-    """One build for each diff, and a nameless one for the packages that passed in silence.
+    """Return one build for each diff, and a nameless one for the packages that printed none.
 
-    The log of an "Architecture: all" build gives none.
+    The log of an "Architecture: all" build gives no builds.
     """
     log = _Log(name)
     with streams.decompressed(stream, name) as content:
@@ -69,7 +69,7 @@ class _Attempt:
 
     @property
     def is_architecture_dependent(self) -> bool:
-        """False, too, where only the source package was made."""
+        """Whether it built architecture-dependent packages, which a source-only build does not."""
         return False in self._targets
 
     def add(self, diff: Diff) -> None:
@@ -128,7 +128,7 @@ class _Log:
         self._header_start = ""
 
     def read_block(self, block: bytes) -> None:
-        """Nearly all of a log is compiler output, which is skipped without a look at its lines."""
+        """Read the lines of dpkg and dh in a block, and skip the compiler's output quickly."""
         position = 0
         while position < len(block):
             start, diff = position, self._diff
@@ -146,7 +146,7 @@ class _Log:
         self._number += block.count(b"\n", position)
 
     def builds(self) -> list[Build]:
-        """A later attempt takes the place of an earlier one's result for the same package."""
+        """Return the builds. Of several attempts at one package, the last counts."""
         latest: dict[tuple[str, str], list[Build]] = {}
         unfinished: dict[str, _Attempt] = {}
         for attempt in self._attempts:

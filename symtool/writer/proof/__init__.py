@@ -1,1 +1,1 @@
-"""What the gate shows about a plan before it may be saved."""
+"""Proves that a plan's edits do what it reports, before it may be saved."""

@@ -12,7 +12,7 @@ from symtool.system.text import excerpt
 from symtool.writer.plan import Plan
 from symtool.writer.proof.permissions import Allowed, Permissions, refusal
 
-_LOST, _NEW, _UNEXPECTED = "lost", "new", "present, against its line"
+_LOST, _NEW, _UNEXPECTED = "lost", "new", "present, although its line excludes it"
 
 
 def prove(plan: Plan, permissions: Permissions) -> None:
@@ -36,7 +36,7 @@ def prove(plan: Plan, permissions: Permissions) -> None:
 
 
 def _matched(before: View, template: Template, soname: str, demangler: Demangler) -> View:
-    """The same build against the edited template."""
+    """Return the view of the same build against the edited template."""
     matcher = Matcher(template.sections.get(soname), before.arch, demangler)
     if before.library:
         seen = matcher.observe(before.library.exports)
@@ -62,7 +62,7 @@ def _matched(before: View, template: Template, soname: str, demangler: Demangler
 
 
 def _faults(view: View, demangler: Demangler) -> set[tuple[str, str]]:
-    """What dpkg-gensymbols -c2 would object to, by demangled name."""
+    """Return what dpkg-gensymbols -c2 would object to, by demangled name."""
 
     def names(entries: set[TemplateEntry]) -> list[str]:
         return [entry.name_on(view.arch) for entry in entries if not entry.is_optional]
@@ -94,7 +94,7 @@ def _is_older(view: View, plan: Plan) -> bool:
 def _wrong_versions(
     plan: Plan, before: View, after: View, allowed: Allowed, demangler: Demangler
 ) -> Iterator[str]:
-    """An export may pass from one line to another, so this goes by what the package ships."""
+    """Yield the unreported changes to the version or dependency that each export ships with."""
     for symbol, entry in after.covered.items():
         now, earlier = entry.spec, before.covered.get(symbol)
         wanted = allowed.bumped.get(symbol)

@@ -30,7 +30,10 @@ class _Terms(NamedTuple):
 
 
 def prove(plan: Plan, permissions: Permissions) -> Iterator[str]:
-    """Gives a warning for each package that is changed along with another."""
+    """Raise on any unreported change.
+
+    Yield a warning for each package changed along with another.
+    """
     renamed = {r.document.path for r in plan.draft.rewrites if r.path != r.document.path}
     for before, after in zip(plan.draft.original, plan.draft.served, strict=True):
         if before.template is after.template:
@@ -84,7 +87,7 @@ def _changes(
 
 
 class _SectionProof:
-    """Only the lines that differ, and their namesakes, are looked at on each architecture."""
+    """Compares one library's lines before and after, looking only at names that differ."""
 
     def __init__(
         self, old: Section, new: Section, allowed: Sequence[Allowed], demangler: Demangler
@@ -99,7 +102,7 @@ class _SectionProof:
         self._shadowing = [entry for section in (old, new) for entry in section.overrides]
 
     def distinct(self, arches: Iterable[str]) -> Iterable[str]:
-        """One architecture for each way in which these lines can be read."""
+        """Return one architecture for each way in which these lines can be read."""
         tags = {entry.tags for entry in (*self._differing, *self._shadowing)}
         names = {entry.name for entry in self._differing}
         tags |= {e.tags for s in self._sections for e in s.entries if e.tags and e.name in names}
@@ -127,7 +130,7 @@ class _SectionProof:
     def _live(
         self, entries: Sequence[TemplateEntry], arch: str
     ) -> Mapping[str, list[TemplateEntry]]:
-        """By demangled name, so that a line may change its spelling."""
+        """Return the lines in force by demangled name, so that a line may change its spelling."""
         named, generic, _ = in_force(entries, arch)
         live = defaultdict(list)
         for entry in (*(e for by_name in named.values() for e in by_name.values()), *generic):
@@ -146,7 +149,7 @@ class _SectionProof:
         }
 
     def _patterns_of_reported(self, arch: str) -> Mapping[str, set[ChangeKind]]:
-        """A pattern may change for a reported symbol, and its others may then get own lines."""
+        """Return what may change in the patterns that cover a reported symbol."""
         kinds: dict[str, set[ChangeKind]] = defaultdict(set)
         if not any(entry.is_symver_or_regex for entry in self._differing):
             return kinds
@@ -173,7 +176,7 @@ def _terms(entries: Iterable[TemplateEntry], is_restarted: bool) -> set[_Terms]:
 def _is_confirmation(
     entries: Iterable[TemplateEntry], before: set[_Terms], after: set[_Terms]
 ) -> bool:
-    """A predicted line that a build has borne out becomes required, and nothing is reported."""
+    """Whether a predicted line has merely become required, which needs no report."""
     was_predicted = any(("optional", "predicted") in entry.tags for entry in entries)
     return was_predicted and after == {terms._replace(is_required=True) for terms in before}
 
@@ -181,7 +184,7 @@ def _is_confirmation(
 def _revived(
     old: Sequence[TemplateEntry], new: Sequence[TemplateEntry], arch: str
 ) -> Iterator[str]:
-    """A shadowed line comes into force when the lines above it stay and the last one goes."""
+    """Yield a cause for each overridden line that the edit would bring into force."""
     before, after = _stacks(old, arch), _stacks(new, arch)
     for key, stack in after.items():
         earlier = before.get(key, [])

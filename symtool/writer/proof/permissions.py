@@ -1,11 +1,12 @@
 """What the reported changes allow an edit to do."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from symtool.cxx.demangle import Demangler
 from symtool.model.changes import Change, ChangeKind
 from symtool.system.errors import SymtoolError
+from symtool.system.groups import grouped
 from symtool.writer.plan import Plan
 
 
@@ -41,12 +42,8 @@ class Allowed:
 class Permissions:
     def __init__(self, plan: Plan, demangler: Demangler) -> None:
         self.demangler = demangler
-        grouped = defaultdict(list)
-        for change in plan.changes:
-            grouped[change.package, change.soname].append(change)
-        self._allowed: Mapping[tuple[str, str], Allowed] = {
-            library: Allowed(changes, demangler) for library, changes in grouped.items()
-        }
+        by_library = grouped(plan.changes, lambda change: (change.package, change.soname))
+        self._allowed = {key: Allowed(changes, demangler) for key, changes in by_library.items()}
         self._nothing = Allowed((), demangler)
 
     def of(self, package: str, soname: str) -> Allowed:
@@ -54,4 +51,5 @@ class Permissions:
 
 
 def refusal(cause: str, file: str, line: int | None = None) -> SymtoolError:
-    return SymtoolError(f"nothing was written, because the edit {cause}", file, line)
+    message = f"nothing was written, because the edit {cause}; edit the file by hand"
+    return SymtoolError(message, file, line)

@@ -1,4 +1,4 @@
-"""What the headers settle about one built architecture's declarations on one target."""
+"""Works out from the headers what a built architecture's declarations are on one target."""
 
 import re
 from functools import cached_property
@@ -13,10 +13,10 @@ from symtool.reconciler.prediction.target_headers import portable_key
 
 
 class Doubt(Exception):
-    """The headers do not settle it."""
+    """Raised where the headers do not settle a question."""
 
 
-class Port:
+class TargetDeclarations:
     def __init__(
         self, prediction: Prediction, built: str, target: str, demangler: Demangler
     ) -> None:
@@ -30,7 +30,7 @@ class Port:
         self._faulty = {self._there.errors[error] for error in new_errors}
 
     def name_of(self, declaration: Declaration) -> str | None:
-        """Its first mangled name there, or None if it is absent."""
+        """Return the declaration's first mangled name on the target, or None if it is absent."""
         here, there, built_name = self._here, self._there, declaration.symbols[0]
         same = there.declarations.get(portable_key(declaration))
         # Another branch of an #if may declare the same thing.
@@ -54,7 +54,7 @@ class Port:
         return name
 
     def has(self, place: HeaderLine) -> bool:
-        """Whether it has the type or template that is declared there."""
+        """Whether the target has the type or template that is declared at this place."""
         _require(not self._there.has_failed and place not in self._portability.configured)
         is_absent = place in self._here.places and place not in self._there.places
         _require(self._is_sound or not is_absent)
