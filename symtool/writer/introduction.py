@@ -20,7 +20,7 @@ _MEANINGS = {
     "quoted": "The name needs quotes, which dpkg reads only after a tag.",
     "optional": "The build passes without the symbol. The value says why.",
     "predicted": "symtool worked out from the headers where the line holds.\n"
-    "dpkg ignores this tag, and a real build removes it.",
+    "dpkg ignores it; an update from a real build removes it.",
 }
 _EXPLANATIONS = {
     tag: [f"#   {'' if row else tag:<13}{text}" for row, text in enumerate(meaning.split("\n"))]
