@@ -27,7 +27,7 @@ def as_any_compiler_has_it(output):
 
 def quoted_words(page):
     """Whole words only, so that --predict does not pass for being a part of --no-predict."""
-    spans = re.findall(r"`([^`]+)`", read(ROOT / "docs" / page))
+    spans = re.findall(r"`([^`]+)`", re.sub(r"(?s)```.*?```", "", read(ROOT / "docs" / page)))
     return {word for span in spans for word in span.split()}
 
 
