@@ -41,7 +41,7 @@ def _others_may_write(status: os.stat_result) -> bool:
 
 
 def _is_own_group(gid: int) -> bool:
-    """Debian gives each user a group of their own, and with it often a umask of 002."""
+    """Whether it is the user's own group, which Debian often makes writable by a umask of 002."""
     try:
         user, group = pwd.getpwuid(os.geteuid()), grp.getgrgid(gid)
     except KeyError:
