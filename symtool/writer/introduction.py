@@ -18,7 +18,7 @@ _MEANINGS = {
     "subst": "Each {type} differs by architecture. This needs\n"
     "dh-sequence-symtool or pkg-kde-tools in the build.",
     "quoted": "The name needs quotes, which dpkg reads only after a tag.",
-    "optional": "The build passes without the symbol. The value says why.",
+    "optional": "The symbol may be absent. The value says why.",
     "predicted": "symtool worked out from the headers where the line holds.\n"
     "dpkg ignores it; an update from a real build removes it.",
 }
