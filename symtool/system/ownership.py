@@ -14,7 +14,7 @@ def is_private(status: os.stat_result) -> bool:
 
 
 def make_private_folder(path: str) -> str:
-    """Create the folder with its parents. Gives the one that another user could change, or "".
+    """Create the folder and its parents. Return one that another user could change, or "".
 
     Nothing is created below another user's folder, where its owner could not remove it.
     """
@@ -41,7 +41,7 @@ def _others_may_write(status: os.stat_result) -> bool:
 
 
 def _is_own_group(gid: int) -> bool:
-    """Debian gives each user a group of their own, and with it often a umask of 002."""
+    """Whether it is the user's own group, which Debian often makes writable by a umask of 002."""
     try:
         user, group = pwd.getpwuid(os.geteuid()), grp.getgrgid(gid)
     except KeyError:
