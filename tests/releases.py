@@ -7,6 +7,8 @@ from support import ROOT, symtool, write
 
 planted = runpy.run_path(ROOT / "benchmarks/planted.py")
 spelled = planted["spelled"]
+# These only say why a difference in the text is harmless.
+EXPLAINING = ("declaration-respelled", "declaration-removed", "version-changed")
 
 
 def release(shop, number, header, code, cxx=False, name="demo.h", flags=("-g",), arch="amd64"):
@@ -25,7 +27,8 @@ def releases(shop, header, code, **recipe):
 
 def causes_in(*arguments):
     changes = symtool("diff", "--format", "json", *arguments).json["changes"]
-    return list({cause["id"]: cause for c in changes for cause in c["causes"]}.values())
+    causes = {cause["id"]: cause for change in changes for cause in change["causes"]}
+    return [cause for cause in causes.values() if cause["rule"] not in EXPLAINING]
 
 
 def causes_of(*arguments):

@@ -117,7 +117,8 @@ class _Loader:
         collector, arch = self._inputs.collector, self.upgrade.arch
         release = self._inputs.builds if user is self._new else self._inputs.baselines
         own = (build.library(soname) for build in release if build.architecture == arch)
-        if library := next(filter(None, own), None):
+        given = (library for library in collector.users.libraries if library.soname == soname)
+        if library := next(filter(None, (*own, *given)), None):
             return library, True
         installed = collector.installed(soname, arch, self.upgrade.new.origin)
         # What was built here was linked to what is installed here.

@@ -19,6 +19,8 @@ _INCLUDE_ROOT = re.compile(
     rf"|{_PREFIX}lib/\w+-\w+-gnu\w*/[^/]+(?=/[^/]+\.h/?$)"
 )
 _BUILD_FILE = re.compile(rf"{_PREFIX}(lib(64)?|share)/(.*/)?(pkgconfig/[^/]+\.pc|[^/]+\.cmake)")
+# Only a .pc or CMake file can lead to such a header.
+_HEADER_ELSEWHERE = re.compile(r"(?!usr/share/doc/).*\.h(h|pp|xx)?")
 _DEBUG = "usr/lib/debug/"
 _LONGEST_CHAIN = 40
 
@@ -29,7 +31,7 @@ def read_package(path: str, is_tree: bool) -> Build:
     architectures = []
     links = {}
     debug_files = []
-    headers, development_files = set(), set()
+    headers, elsewhere, development_files = set(), set(), set()
     for member in members(path):
         name = member.name
         if include_root(name) or _BUILD_FILE.fullmatch(name):
@@ -50,6 +52,8 @@ def read_package(path: str, is_tree: bool) -> Build:
             debug_files.append(member.origin)
         elif include_root(name):
             headers.add(posixpath.basename(name))
+        elif _HEADER_ELSEWHERE.fullmatch(name):
+            elsewhere.add(posixpath.basename(name))
         elif files.has_library_name(name) and not name.startswith("DEBIAN/"):
             with member.open() as stream:
                 if elf.is_library_file(stream.read(files.HEAD_BYTES), member.origin):
@@ -63,7 +67,7 @@ def read_package(path: str, is_tree: bool) -> Build:
         architecture=build.architecture or next(iter(architectures), ""),
         libraries=one_per_soname(marked),
         debug_files=tuple(debug_files),
-        headers=frozenset(headers),
+        headers=frozenset(headers or (elsewhere if development_files else ())),
         development_files=frozenset(development_files),
     )
 

@@ -3,7 +3,7 @@
 import shutil
 
 from archive import Archive, build_here
-from releases import releases
+from releases import release, releases
 from support import HEADER, functions, source_package, write
 
 TAKE = "int f(struct s *s) { return 0; }"
@@ -16,6 +16,10 @@ def struct(members):
 
 def function(declaration):
     return f"{declaration};", f"{declaration} {{}}"
+
+
+def beside(text):
+    return f"{text}\nint f(void);", "int f(void) {}"
 
 
 def enum(values):
@@ -48,6 +52,25 @@ C = {
         "int f(int version) { return version; }",
     ),
     "limit-changed": ("#define MAX_ITEMS {{100|200}}\nint f(void);", "int f(void) {}"),
+    "value-changed": beside('#define KEY "{{host|name}}"'),
+    "version-changed": beside("#define DEMO_VERSION_MINOR {{0|1}}"),
+    "inline-body-changed": beside("#define PACK(a, b) (a << {{16|20}} ^ b)"),
+    "conditional-text-changed": beside("#ifdef MORE\nstruct s { int {{a, b|b, a}}; };\n#endif"),
+    "unused-text-changed": beside("#ifdef _WIN32\nint g({{void|int}});\n#endif"),
+    "declaration-removed": beside("{{#define OLD_NAME f|}}"),
+    "declaration-respelled": function("int f({{|const}} char *text)"),
+    "qualifier-changed": function("int f({{const|}} char *text)"),
+    "layout-depends-on-build": struct("\n#ifndef NDEBUG\nlong owner;\n#endif\nlong used;"),
+    "symbol-undefined": ("int f(void);", "int g(void); int f(void) { return {{0|g()}}; }"),
+    "static-tls-grew": (
+        "int f(void);",
+        'static __thread int n {{|__attribute__((tls_model("initial-exec")))}};'
+        "int f(void) { return n++; }",
+    ),
+    "variable-bound-locally": (
+        "extern int level;",
+        'int level {{|__attribute__((visibility("protected")))}} = 1;',
+    ),
     "parameters-changed": function("int f({{int|double}} by)"),
     "parameters-reordered": function("int f({{int x, int y|int y, int x}})"),
     "array-parameter-grew": function("void f(char out[{{16|32}}])"),
@@ -75,6 +98,15 @@ CXX = {
     "unreachable-type-changed": (
         'extern "C" int f(void *); class Text { public: Text() {} char *s{{|, *owned}}; };',
         "int f(void *) { return 0; }",
+    ),
+    "data-size-changed": (
+        "class S { public: S(); virtual ~S(); private: bool open{{|, dirty}}; };",
+        "S::S() {} S::~S() {}",
+    ),
+    "default-argument-changed": ("int f(int mode = {{0|1}});", "int f(int) { return 0; }"),
+    "declaration-changed": (
+        "template <class T> struct Span { T *begin; {{T *end|long size}}; }; int f();",
+        "int f() { return 0; }",
     ),
     "passing-changed": (
         "struct S { long n; {{|~S() {} }} }; long f(S);",
@@ -213,3 +245,41 @@ def removal_not_cleared(shop):
     build_here(archive.release("int a(void);", functions("a"), "2.0-1"))
     write(FILE, f"{HEADER} a@Base 1.0\n#MISSING: 2.0-1# b@Base 1.0\n")
     return "check", "--for-upload"
+
+
+@pair
+def flags_changed(shop):
+    trees = releases(shop, *beside("#ifdef WIDE\n#endif"))
+    for tree, flags in zip(trees, ("", "-DWIDE"), strict=True):
+        write(tree.path / "usr/lib/pkgconfig/demo.pc", f"Cflags: {flags}\n")
+    return "diff", *trees
+
+
+def needing(shop, *sonames):
+    """For each SONAME, a release that needs it and takes its struct, or needs none for ""."""
+    write("needed/bar.h", "struct bar { int x; }; int bar(void);\n")
+    for number, soname in enumerate(sonames):
+        needed = [shop.library(functions("bar"), soname)] if soname else []
+        flags = ("-s", f"-I{shop.path}/needed", "-Wl,--no-as-needed", *map(str, needed))
+        header = "#include <bar.h>\nint f(struct bar *);"
+        yield release(shop, number, header, "int f(struct bar *b) { return 0; }", flags=flags)
+
+
+@pair
+def dependency_changed(shop):
+    return "diff", *needing(shop, "libbar.so.1", ""), "--cflags=-Ineeded"
+
+
+@pair
+def dependency_soname_changed(shop):
+    return "diff", *needing(shop, "libbar.so.1", "libbar.so.2"), "--cflags=-Ineeded"
+
+
+@pair
+def needed_library_dropped(shop):
+    before, after = needing(shop, "libbar.so.1", "")
+    bar = shop.library(functions("bar"), "libbar.so.1")
+    code = "int f(void *), bar(void); int run(void) { return f(0) + bar(); }"
+    plugin = shop.library(code, "plugin.so", flags=("-Wl,--no-as-needed", str(before.library)))
+    given = "--used-by", plugin, "--used-by", bar
+    return "diff", before, after, *given, "--cflags=-Ineeded"

@@ -12,7 +12,7 @@ from symtool.model.causes import Cause, effect_of, identify
 from symtool.reconciler.types import pairing
 from symtool.scanner.headers import text
 from symtool.scanner.headers.directives import NESTING
-from symtool.scanner.headers.items import Item, Words
+from symtool.scanner.headers.items import HeaderItem, Words
 from symtool.scanner.headers.macros import reachable
 from symtool.scanner.headers.written import Written
 from symtool.system.text import shared_start
@@ -70,12 +70,12 @@ class Accounting:
         )
         return list({cause.id: cause for cause in found}.values())
 
-    def _rule(self, old: Item, new: Item | None) -> str:
+    def _rule(self, old: HeaderItem, new: HeaderItem | None) -> str:
         """It is "" for what the symbol table or the comparison of constants answers for."""
         if old.kind == "unused" or old.file in self._old.for_other_platforms:
             return "unused-text-changed"
-        if not new or (old.parts and not new.parts and old.kind != "declaration"):
-            is_defined = old.parts or old.kind in ("class", "enum")
+        if not new or (old.is_defined and not new.is_defined and old.kind != "declaration"):
+            is_defined = old.is_defined or old.kind in ("class", "enum")
             return "declaration-removed" if is_defined and old.name else ""
         rule = self._of_code(old, new) or self._of_declaration(old, new)
         is_wrapper = self._is_c_library and old.kind == "function" and len(old.path) > 1
@@ -83,7 +83,7 @@ class Accounting:
             return "unreachable-type-changed"
         return rule
 
-    def _of_code(self, old: Item, new: Item) -> str:
+    def _of_code(self, old: HeaderItem, new: HeaderItem) -> str:
         """For the parts that programs compile in."""
         had, has = dict(old.parts), dict(new.parts)
         if old.kind == "macro" or new.kind == "macro":
@@ -107,7 +107,7 @@ class Accounting:
             "version-changed" if self._is_version(old.name, old.file, *values) else "value-changed"
         )
 
-    def _of_declaration(self, old: Item, new: Item) -> str:
+    def _of_declaration(self, old: HeaderItem, new: HeaderItem) -> str:
         if old.kind == "macro" or new.kind == "macro":
             is_same = old.parts == new.parts and old.head != new.head
             return "inline-body-changed" if is_same and old.kind == new.kind else ""
@@ -119,7 +119,7 @@ class Accounting:
         if not before and not after:
             return "" if pairing.content(old) == pairing.content(new) else "declaration-respelled"
         # A program has its own instance of a template's function, under a name of its own.
-        if old.is_template and not (old.kind == "function" and "body" in dict(old.parts)):
+        if old.is_template and not (old.kind == "function" and old.path in self._defined):
             return "declaration-changed"
         if old.file in self._old.unread or new.file in self._new.unread:
             return ""
@@ -127,16 +127,16 @@ class Accounting:
         is_parsed = is_parsed and all(self._new.is_parsed(new.file, item) for item in after)
         return "declaration-respelled" if is_parsed else "conditional-text-changed"
 
-    def _are_parsed(self, old: Item, new: Item) -> bool:
+    def _are_parsed(self, old: HeaderItem, new: HeaderItem) -> bool:
         return self._old.is_parsed(old.file, old) and self._new.is_parsed(new.file, new)
 
-    def _is_switched(self, old: Item, new: Item) -> bool:
+    def _is_switched(self, old: HeaderItem, new: HeaderItem) -> bool:
         """Whether an #if now chooses another of its definitions."""
         if not old.parts or len(self._variants[new.path, new.head]) < 2:
             return False
         return self._old.is_parsed(old.file, old) != self._new.is_parsed(new.file, new)
 
-    def _is_annotation(self, old: Item, new: Item) -> bool:
+    def _is_annotation(self, old: HeaderItem, new: HeaderItem) -> bool:
         """Whether the macro only makes or chooses declarations, which are compared themselves."""
         name = old.path[-1]
         bodies = [self._plain(part) for item in (old, new) for _, part in item.parts]
@@ -209,6 +209,10 @@ class Accounting:
         return reachable(writing, lambda name: self._users.get(name, ()))
 
     @cached_property
+    def _defined(self) -> set[Words]:
+        return {item.path for item in self._old.items if item.is_defined}
+
+    @cached_property
     def _variants(self) -> dict[tuple[Words, Words], set[object]]:
         """The definitions that each macro or function has in the new release."""
         variants: dict[tuple[Words, Words], set[object]] = defaultdict(set)
@@ -216,7 +220,7 @@ class Accounting:
             variants[item.path, item.head].add(item.parts)
         return variants
 
-    def _cause(self, rule: str, old: Item, new: Item | None) -> Cause:
+    def _cause(self, rule: str, old: HeaderItem, new: HeaderItem | None) -> Cause:
         is_called = old.kind == "function" or (old.kind == "macro" and bool(old.head))
         is_type = old.kind in ("class", "enum") or "typedef" in old.head
         place, effect = new or old, effect_of(rule)
@@ -256,10 +260,12 @@ def unclaimed(causes: Sequence[Cause], of_types: Sequence[Cause]) -> list[Cause]
     return [cause for cause in causes if cause.rule not in _OF_TYPES or not is_claimed(cause)]
 
 
-def _differing_members(old: Item, new: Item) -> tuple[list[Item], list[Item]]:
+def _differing_members(
+    old: HeaderItem, new: HeaderItem
+) -> tuple[list[HeaderItem], list[HeaderItem]]:
     """Those of each that the other does not have in the same order. An enum may grow at its end."""
 
-    def keys(holder: Item) -> list[object]:
+    def keys(holder: HeaderItem) -> list[object]:
         depth = len(holder.conditions)
         return [
             (m.conditions[depth:], pairing.content(m._replace(parts=()))) for m in holder.members
@@ -300,7 +306,7 @@ def _without_annotations(words: Words, macros: Set[str]) -> Words:
     return tuple(plain)
 
 
-def _lines(written: Written, item: Item | None) -> list[str]:
+def _lines(written: Written, item: HeaderItem | None) -> list[str]:
     lines = written.lines(item.file)[item.first - 1 : item.last] if item else ()
     return [" ".join(words) for line in lines if (words := line.split())]
 

@@ -3,42 +3,41 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
-from symtool.scanner.headers.items import Item
+from symtool.scanner.headers.items import HeaderItem
 
 
-def content(item: Item) -> Hashable:
+def content(item: HeaderItem) -> Hashable:
     """All that it says, wherever it stands."""
     depth = len(item.conditions)
     members = tuple((member.conditions[depth:], content(member)) for member in item.members)
     return item.head, item.parts, members
 
 
-def _is_macro(item: Item) -> bool:
-    return item.kind == "macro"
-
-
 # Ever looser keys. An item for which one gives None takes no part in that round.
-_ROUNDS: Sequence[Callable[[Item], Hashable]] = (
+_ROUNDS: Sequence[Callable[[HeaderItem], Hashable]] = (
     lambda item: (item.path, item.conditions, content(item)),
-    lambda item: (item.path, item.conditions, item.head, _is_macro(item), bool(item.parts)),
+    lambda item: (item.path, item.conditions, item.head, item.kind, item.is_defined),
     lambda item: (item.path, content(item)),
     lambda item: (item.path, item.head[:3]) if item.kind == "use" else None,
-    lambda item: (item.path, item.head, item.kind) if item.kind != "use" else None,
+    lambda item: (item.path, item.head, item.kind, item.is_defined),
     lambda item: (item.path, item.parts) if item.parts else None,
-    # It may have moved to another namespace, or from a macro to a function.
-    lambda item: item.path if item.parts else None,
-    lambda item: (item.path[-1], item.head) if item.parts and item.path[-1] else None,
-    lambda item: (item.path, item.kind) if item.kind != "function" else None,
-    # A C++ function with other parameters is another symbol, but may have the same name in C.
+    # It may have turned from a macro into a function, or moved to another namespace.
+    lambda item: (item.path, item.is_defined) if item.parts else None,
+    lambda item: (item.path[-1], item.head) if item.is_defined and item.path[-1] else None,
+    lambda item: (item.path, item.kind) if item.kind not in ("function", "use") else None,
+    # A member function with other parameters is another symbol, but a C function is not.
     lambda item: (item.path, item.head[item.head.index("(") :]) if "(" in item.head else None,
     lambda item: item.path if len(item.path) == 1 and item.kind == "function" else None,
+    lambda item: item.path if item.kind == "use" else None,
 )
 
 
-def differing(old: Sequence[Item], new: Sequence[Item]) -> Iterator[tuple[Item, Item | None]]:
+def differing(
+    old: Sequence[HeaderItem], new: Sequence[HeaderItem]
+) -> Iterator[tuple[HeaderItem, HeaderItem | None]]:
     """Each old item that is not written as before, with its successor if it has one."""
     for number, key in enumerate(_ROUNDS):
-        free: dict[Hashable, deque[Item]] = defaultdict(deque)
+        free: dict[Hashable, deque[HeaderItem]] = defaultdict(deque)
         for item in new:
             free[key(item)].append(item)
         left = []

@@ -31,7 +31,10 @@ class Versions(NamedTuple):
         """`known` are all the words in the headers."""
         if all(map(_spells, values, (self.old, self.new))):
             return True
-        if "copyright" in values[0].lower() and len({_DATE.sub("", value) for value in values}) == 1:
+        if (
+            "copyright" in values[0].lower()
+            and len({_DATE.sub("", value) for value in values}) == 1
+        ):
             return True
         spelled = words(re.sub(r"(?i)(?<=[a-z]{3})(version|date)", r"_\1", name))
         marks = [word for word in spelled if word in _WHOLE | _PARTS | _VAGUE]

@@ -9,7 +9,7 @@ from typing import TypeVar, cast
 
 from symtool.scanner.headers import clang
 from symtool.scanner.headers.confinement import PATH_VARIABLES, named_by
-from symtool.scanner.headers.items import Item
+from symtool.scanner.headers.items import HeaderItem
 from symtool.scanner.headers.job import Job, Parse
 from symtool.scanner.headers.pool import Pool
 from symtool.system.cache import Cache, digest, file_digest
@@ -51,10 +51,10 @@ class CachedClang:
         lacks_types = not parse.packed_types and not parse.failure and wants_types(parse)
         return self._parses.get((key, "with types"), parsed) if lacks_types else parse
 
-    def items(self, texts: Sequence[str]) -> Sequence[Sequence[Item]]:
+    def items(self, texts: Sequence[str]) -> Sequence[Sequence[HeaderItem]]:
         """The macros and declarations in each."""
 
-        def split() -> Sequence[Sequence[Item]]:
+        def split() -> Sequence[Sequence[HeaderItem]]:
             parse = self._pool.run(
                 Job("", (), {}, frozenset(), texts=tuple(texts)), lambda _: False
             )

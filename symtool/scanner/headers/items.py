@@ -31,7 +31,7 @@ _NULLS = dict.fromkeys(("NULL", "nullptr", "__null"), "0")
 _DEEPEST = 64
 
 
-class Item(NamedTuple):
+class HeaderItem(NamedTuple):
     """A macro or a declaration. Its parameters are known by their position."""
 
     kind: Kind
@@ -45,7 +45,7 @@ class Item(NamedTuple):
     # What programs compile in: a "body", a "value", or a "default N" for an argument.
     parts: tuple[tuple[str, Words], ...] = ()
     # Of a class or enum: those whose order matters.
-    members: tuple["Item", ...] = ()
+    members: tuple["HeaderItem", ...] = ()
     # A template, or a member of one.
     is_template: bool = False
     # Whether it is among its class's `members` too.
@@ -56,8 +56,12 @@ class Item(NamedTuple):
     def name(self) -> str:
         return "::".join(self.path)
 
+    @property
+    def is_defined(self) -> bool:
+        return any(label in ("body", "value") for label, _ in self.parts)
 
-def items_in(lines: Sequence[Line]) -> list[Item]:
+
+def items_in(lines: Sequence[Line]) -> list[HeaderItem]:
     stream = directives.stream_of(lines)
     items = [*map(_macro, stream.macros), *_Splitter(stream.code).all()]
     for tokens in filter(None, stream.alternatives):
@@ -67,12 +71,14 @@ def items_in(lines: Sequence[Line]) -> list[Item]:
     return items
 
 
-def _item(kind: Kind, name: str, tokens: Sequence[Token], head: Words, **parts: Words) -> Item:
+def _item(
+    kind: Kind, name: str, tokens: Sequence[Token], head: Words, **parts: Words
+) -> HeaderItem:
     place = tokens[0].line, tokens[-1].line, tokens[0].conditions
-    return Item(kind, tuple(name.split("::")), *place, head, tuple(parts.items()))
+    return HeaderItem(kind, tuple(name.split("::")), *place, head, tuple(parts.items()))
 
 
-def _macro(tokens: Sequence[Token]) -> Item:
+def _macro(tokens: Sequence[Token]) -> HeaderItem:
     name, *rest = (token.text for token in tokens)
     if rest[:1] != [PARAMETERS] or ")" not in rest:
         return _item("macro", name, tokens, (), value=tuple(_NULLS.get(w, w) for w in rest))
@@ -136,10 +142,12 @@ class _Splitter:
                 self._closers[opened.pop()] = index
         self._closers |= dict.fromkeys(opened, len(tokens))
 
-    def all(self) -> list[Item]:
+    def all(self) -> list[HeaderItem]:
         return self._scope(0, len(self._tokens), _Enclosure())[0]
 
-    def _scope(self, start: int, end: int, scope: _Enclosure) -> tuple[list[Item], list[Item]]:
+    def _scope(
+        self, start: int, end: int, scope: _Enclosure
+    ) -> tuple[list[HeaderItem], list[HeaderItem]]:
         """All its items, and those among its own whose order matters."""
         items, ordered = [], []
         while start < end:
@@ -150,7 +158,7 @@ class _Splitter:
             items += found
         return items, ordered
 
-    def _statement(self, start: int, end: int, scope: _Enclosure) -> tuple[int, list[Item]]:
+    def _statement(self, start: int, end: int, scope: _Enclosure) -> tuple[int, list[HeaderItem]]:
         """Where the next one starts, and this one's item before those inside it."""
         texts, tokens = self._texts, self._tokens
         if texts[start] in (";", "}", ",", ":"):
@@ -176,7 +184,10 @@ class _Splitter:
             if "namespace" in words or words[:1] == ["extern"] or _are_macros(words):
                 return self._namespace(words, stop, scope)
         item, stop = (self._function if head.call else self._declaration)(start, head, end, scope)
-        return stop, [item._replace(is_template=scope.is_template)]
+        item = item._replace(is_template=scope.is_template)
+        # A body can move out of its class, and leave the default arguments behind.
+        halves = (item.parts[:-1], item.parts[-1:]) if item.is_defined and item.parts[1:] else ()
+        return stop, [item._replace(parts=parts) for parts in halves] or [item]
 
     def _head(self, start: int, end: int, scope: _Enclosure) -> _Head:
         texts, top, calls, index, angles = self._texts, list[int](), [], start, 0
@@ -206,7 +217,9 @@ class _Splitter:
             plain = calls[-1:] * is_function
         return _Head(top, stop, plain[0] if plain and texts[start] != "typedef" else 0)
 
-    def _namespace(self, words: list[str], brace: int, scope: _Enclosure) -> tuple[int, list[Item]]:
+    def _namespace(
+        self, words: list[str], brace: int, scope: _Enclosure
+    ) -> tuple[int, list[HeaderItem]]:
         named = words[words.index("namespace") + 1 :] if "namespace" in words else []
         path = tuple(w for w in named if w.isidentifier() and w not in _NOT_NAMES)
         inner = scope._replace(depth=scope.depth + 1)
@@ -215,7 +228,7 @@ class _Splitter:
 
     def _class(
         self, start: int, head: _Head, brace: int, end: int, scope: _Enclosure
-    ) -> tuple[int, list[Item]]:
+    ) -> tuple[int, list[HeaderItem]]:
         texts, tokens, close = self._texts, self._tokens, self._closers[brace]
         stop = self._skip(close + 1, end, ";")
         words = [texts[index] for index in head.top]
@@ -236,7 +249,9 @@ class _Splitter:
         inside = (i._replace(path=(name, *i.path)) for i in items if not inner.is_enum)
         return stop + 1, [item, *inside]
 
-    def _function(self, start: int, head: _Head, end: int, scope: _Enclosure) -> tuple[Item, int]:
+    def _function(
+        self, start: int, head: _Head, end: int, scope: _Enclosure
+    ) -> tuple[HeaderItem, int]:
         texts, tokens, close = self._texts, self._tokens, min(self._closers[head.call], head.stop)
         parameters = list(self._parameters(head.call + 1, close))
         renames = {**scope.renames, **_numbered([name for name, *_ in parameters], "parameter")}
@@ -257,6 +272,8 @@ class _Splitter:
             while texts[stop] == "catch":
                 stop = self._after(self._skip(stop, end, "{"))
             parts["body"] = _spelled(tokens[head.stop : stop], renames)
+        elif "=" in texts[(comma := self._skip(close + 1, stop, ",")) : stop]:
+            parts["default of a later function"] = _spelled(tokens[comma:stop], renames)
         signature += tokens[close + 1 : head.stop if "body" in parts else stop]
         spelled = _spelled(signature, scope.renames)
         return _item(
@@ -277,7 +294,9 @@ class _Splitter:
             name = f"{scope}::{name}"
         return name
 
-    def _declaration(self, start: int, head: _Head, end: int, scope: _Enclosure) -> tuple[Item, int]:
+    def _declaration(
+        self, start: int, head: _Head, end: int, scope: _Enclosure
+    ) -> tuple[HeaderItem, int]:
         texts, tokens = self._texts, self._tokens
         stop = self._skip(head.stop, end, "," if scope.is_enum else ";")
         pointers = (i for i in head.top if texts[i] == "(" and texts[i + 1] == "*")
@@ -339,7 +358,7 @@ def _parameter_name(words: list[str]) -> str:
     return plain[-1] if plain[1:] and _is_name(plain[-1]) and plain[-2] != "::" else ""
 
 
-def _takes_room(item: Item) -> bool:
+def _takes_room(item: HeaderItem) -> bool:
     """Whether it may have a place in an object, or in a vtable."""
     if item.kind == "function":
         return "virtual" in item.head

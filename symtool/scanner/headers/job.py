@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar, cast
 
 from symtool.model.interface import Declaration, Instantiation, Record, References, as_included
 from symtool.model.types import TypeTable
-from symtool.scanner.headers.items import Item
+from symtool.scanner.headers.items import HeaderItem
 
 # The file that includes the headers. It exists in memory only.
 MAIN_FILE = "/symtool-headers"
@@ -94,7 +94,7 @@ class Parse(NamedTuple):
     origin: str = ""
     # The answers to a Job's `skips`, by real path, and to its `texts`.
     skipped: Mapping[str, frozenset[int]] = {}
-    items: Sequence[Sequence[Item]] = ()
+    items: Sequence[Sequence[HeaderItem]] = ()
 
     @property
     def declarations(self) -> Sequence[Declaration]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache, cached_property
 
-from symtool.scanner.headers.items import Item
+from symtool.scanner.headers.items import HeaderItem
 from symtool.scanner.headers.job import Parse
 from symtool.scanner.headers.platforms import for_other_platforms
 from symtool.scanner.headers.units import Reading, Unit
@@ -29,7 +29,7 @@ class Written:
         self._preprocessed = cache(self._preprocess)
 
     @cached_property
-    def items(self) -> list[Item]:
+    def items(self) -> list[HeaderItem]:
         contents = (streams.read_file(path, limits.HEADER_BYTES) for path in self._paths.values())
         found = self._first.parser.clang.items(list(map(decode_file, contents)))
         named = zip(self._paths, found, strict=True)
@@ -53,7 +53,7 @@ class Written:
         paths = set.intersection(*map(for_other_platforms, self._readings))
         return {self._names[path] for path in paths}
 
-    def is_parsed(self, file: str, item: Item) -> bool:
+    def is_parsed(self, file: str, item: HeaderItem) -> bool:
         """Whether some parse saw it, so that its types and values are compared."""
         path, has_if = self._paths[file], any(word.startswith("#if") for word in item.head)
         lines = range(item.first, (item.last if has_if else item.first) + 1)
