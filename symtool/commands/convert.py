@@ -152,7 +152,7 @@ def _mangled(section: Section, libraries: Libraries, demangler: Demangler) -> Re
             specs.append(spec)
         # Tags that fit the builds may leave out an architecture that nobody has built.
         lines = [entry.replaced_by(spec) for spec in specs]
-        arches = filter(entry.applies, architecture.PORTS)
+        arches = filter(entry.applies, architecture.KNOWN)
         is_whole = all(any(line.applies(arch) for line in lines) for arch in arches)
         yield from _as_one(group[::-1], tuple(specs) if is_whole else None)
 

@@ -236,5 +236,5 @@ def _predict(
 
 @lru_cache(maxsize=1024)
 def _architectures_spelling(varying: tuple[tuple[int, str], ...]) -> Arches:
-    known = architecture.PORTS
+    known = architecture.KNOWN
     return frozenset(a for a in known if all(_FAMILIES[i](a) == type_ for i, type_ in varying))

@@ -59,7 +59,7 @@ class Apt:
             [o for o in offers if version.compare(o.version, build.version) < 0]
         )
 
-    def ports(self, baseline: Build, arches: Sequence[str]) -> list[str]:
+    def other_builds(self, baseline: Build, arches: Sequence[str]) -> list[str]:
         """Downloads the same release for the other architectures on which apt has it."""
         paths, upstream = [], version.without_revision(baseline.version)
         for arch in arches:

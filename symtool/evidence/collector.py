@@ -85,14 +85,17 @@ class EvidenceCollector:
             self._project, self._builds, self.apt(), self._cache, self._diagnostics
         )
 
-    def with_ports(self, evidence: Evidence, arches: Sequence[str]) -> Evidence:
+    def with_other_builds(self, evidence: Evidence, arches: Sequence[str]) -> Evidence:
         """With the previous release's builds for these architectures, where apt has them."""
         baseline = next(iter(evidence.baselines.values()))
-        wanted = [arch for arch in arches if baseline.version and arch not in evidence.ports]
-        ports = fetched.builds(
-            self.apt().ports(baseline, wanted), self._project.options, self._cache
+        wanted = [arch for arch in arches if baseline.version and arch not in evidence.other_builds]
+        other_builds = fetched.builds(
+            self.apt().other_builds(baseline, wanted), self._project.options, self._cache
         )
-        return replace(evidence, ports={**evidence.ports, **{b.architecture: b for b in ports}})
+        return replace(
+            evidence,
+            other_builds={**evidence.other_builds, **{b.architecture: b for b in other_builds}},
+        )
 
     def evidence_of(self, builds: Sequence[Build]) -> Evidence:
         """Enough to judge the exports of one package's builds, with no symbols file."""
@@ -107,9 +110,11 @@ class EvidenceCollector:
         baselines = {old.architecture: old for old in previous}
         names = {build.package for build in (*builds, *previous)}
         related = (old for old in self.baselines if old.libraries and old.package in names)
-        ports = {old.architecture: old for old in related if old.architecture not in baselines}
+        other_builds = {
+            old.architecture: old for old in related if old.architecture not in baselines
+        }
         users = reverse.at_risk(self.users, builds, previous, self._project)
-        evidence = Evidence(baselines, ports, users=users).with_lost(matching)
+        evidence = Evidence(baselines, other_builds, users=users).with_lost(matching)
         is_changed = any(_exports(baselines.get(b.architecture, b)) != _exports(b) for b in builds)
         if matching.has_differences or is_changed or has_types or self.headers.are_needed(builds):
             return self._with_headers(evidence, builds)

@@ -30,13 +30,13 @@ def _kept(
     cache: Cache,
 ) -> list[_Item]:
     # Each path holds a digest of the package.
-    known = {path: cast(list[_Item] | None, cache.load((task, path))) for path in paths}
+    known = {path: cast(list[_Item] | None, cache.load((read.__name__, path))) for path in paths}
     # The largest first, so that no core is left with one at the end.
     unread = sorted((p for p in known if known[p] is None), key=os.path.getsize, reverse=True)
     with workers.results(read, unread, options.jobs, options.progress(task)) as results:
         for path, items in zip(unread, results, strict=True):
             known[path] = items
-            cache.store((task, path), items)
+            cache.store((read.__name__, path), items)
     return [item for items in known.values() for item in items or ()]
 
 

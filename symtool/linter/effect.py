@@ -83,7 +83,7 @@ def files_read(source: Source) -> dict[str, list[str]]:
     """Map each usual file to those that builds read instead, where debian/rules passes -I."""
     read: dict[str, dict[str, None]] = {}
     for package, stanza in source.packages.items() if "-I" in source.rules else ():
-        for arch in filter(stanza.builds_on, architecture.PORTS):
+        for arch in filter(stanza.builds_on, architecture.KNOWN):
             if usual := source.usual_template(package, arch):
                 read.setdefault(usual, {})[source.template(package, arch) or usual] = None
     return {usual: list(paths) for usual, paths in read.items()}
@@ -93,12 +93,12 @@ def _why_unread(path: str, name: TemplateName, package: str, source: Source) -> 
     stanza = source.packages[package]
     if not name.is_template:
         # Any other ending may be a backup, or the input of a generated file.
-        near = difflib.get_close_matches(name.suffix, architecture.PORTS, 1, 0.75)
+        near = difflib.get_close_matches(name.suffix, architecture.KNOWN, 1, 0.75)
         if near or architecture.is_known(name.suffix):
             return f"{excerpt(name.suffix)} is not an architecture, so no build reads the file"
         return ""
     is_architecture = architecture.traits(name.suffix) is not None
-    arches = [name.suffix] if is_architecture else architecture.PORTS
+    arches = [name.suffix] if is_architecture else architecture.KNOWN
     built = list(filter(stanza.builds_on, arches))
     chosen = {source.template(package, arch) for arch in built}
     # A file for an operating system may be for an architecture that we do not list.

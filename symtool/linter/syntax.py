@@ -103,7 +103,7 @@ def unknown_architectures(subject: Subject) -> Iterator[Flaw]:
         for arch in {item.removeprefix("!") for item in listed} - reported:
             reported.add(arch)
             if not architecture.is_known(arch) and not arch.startswith(_SOMETIME):
-                near = difflib.get_close_matches(arch[:40], architecture.PORTS, 1)
+                near = difflib.get_close_matches(arch[:40], architecture.KNOWN, 1)
                 hint = f"; did you mean '{near[0]}'?" if near else ""
                 yield Flaw(f"{excerpt(arch)} is not a Debian architecture{hint}", place)
 
@@ -158,10 +158,10 @@ def _leaves_architectures_out(entry: TemplateEntry, earlier: TemplateEntry) -> b
     """Whether the later line takes away architectures that the earlier one was meant to keep."""
     if arch_tags(entry.tags) in ((), arch_tags(earlier.tags)):
         return False
-    before, after = (set(filter(e.applies, architecture.PORTS)) for e in (earlier, entry))
+    before, after = (set(filter(e.applies, architecture.KNOWN)) for e in (earlier, entry))
     is_override = entry.document is not earlier.document and not entry.inherited and before & after
     # Tags that contradict those of their include leave a line in force nowhere.
-    is_void = not before and any(applies(earlier.spec.tags, arch) for arch in architecture.PORTS)
+    is_void = not before and any(applies(earlier.spec.tags, arch) for arch in architecture.KNOWN)
     return not is_override and not is_void and not (before and before <= after)
 
 

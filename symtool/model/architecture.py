@@ -13,7 +13,7 @@ Arches = frozenset[str]
 _TABLES = "/usr/share/dpkg"
 
 # What Debian, its ports and Ubuntu build for. A written tag must be right for all of these.
-PORTS = (
+KNOWN = (
     *("alpha", "amd64", "arm64", "armel", "armhf", "hppa", "hurd-amd64", "hurd-i386", "i386"),
     *("loong64", "m68k", "mips64el", "mipsel", "powerpc", "ppc64", "ppc64el", "riscv64"),
     *("s390x", "sh4", "sparc64", "x32"),

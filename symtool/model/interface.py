@@ -147,7 +147,7 @@ class Interface(NamedTuple):
     prototypes: tuple[Prototype, ...] = ()
     # The declarations and records under an #if, and those under one that tests the machine.
     conditional: frozenset[Key] = frozenset()
-    for_some_ports: frozenset[Key] = frozenset()
+    for_some_architectures: frozenset[Key] = frozenset()
     # The inline declarations that a program can see without their definition.
     uncertain_bodies: frozenset[Key] = frozenset()
 

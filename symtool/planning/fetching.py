@@ -31,8 +31,8 @@ def with_more_evidence(
             previous = list(evidence.baselines.values())
             at_risk = reverse.at_risk(users, comparison.builds, previous, inputs.project)
             evidence = replace(evidence, users=at_risk)
-        if comparison.prediction and _needs_ports(comparison, own):
-            evidence = inputs.collector.with_ports(evidence, comparison.prediction.targets)
+        if comparison.prediction and _needs_other_builds(comparison, own):
+            evidence = inputs.collector.with_other_builds(evidence, comparison.prediction.targets)
         completed.append(comparison.with_evidence(evidence))
     return completed
 
@@ -97,7 +97,7 @@ def _needs_users(comparison: Comparison, changes: Sequence[Change]) -> bool:
     )
 
 
-def _needs_ports(comparison: Comparison, changes: Sequence[Change]) -> bool:
+def _needs_other_builds(comparison: Comparison, changes: Sequence[Change]) -> bool:
     """Whether the previous release's other architectures could settle a prediction."""
     views = (view for views in comparison.matching.views.values() for view in views)
     is_first = not all(view.section for view in views)

@@ -1,6 +1,7 @@
 """Judges the relations that a package gives: its shlibs version, and Replaces after a rename."""
 
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -46,9 +47,10 @@ def _weak_shlibs(comparison: Comparison, changes: Sequence[Change]) -> Iterator[
         if field and old.version and not build.shipped and dependency.is_met_by(field, old, build):
             reason = f"its shlibs file says {field}, but {some(sorted(names), _NAMES_SHOWN)}"
             reason += f" cannot be used with {old.version}"
-            remedy = (
-                f"In debian/rules, run:\n  dh_makeshlibs -p{package} -V'{package} (>= {minver})'"
-            )
+            own = rf"(?<![^\s,|]){re.escape(package)}(\s*\([^)]*\))?(?![^\s,|])"
+            raised, count = re.subn(own, f"{package} (>= {minver})", field)
+            raised = shlex.quote(raised if count else f"{package} (>= {minver})")
+            remedy = f"In debian/rules, run:\n  dh_makeshlibs -p{package} -V{raised}"
             yield _finding("shlibs-version-too-low", build, soname, reason=reason, remedy=remedy)
 
 

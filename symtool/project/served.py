@@ -20,7 +20,7 @@ def files_of(source: Source, package: str) -> dict[str, Arches]:
     """Map each file that dh_makeshlibs takes for the package to the architectures that read it."""
     suffixes = source.named_architectures
     stanza = source.packages.get(package)
-    arches = {*architecture.PORTS, *suffixes}
+    arches = {*architecture.KNOWN, *suffixes}
     files = defaultdict(set)
     for arch in sorted(arches) if source.exists else ():
         is_built = stanza is None or stanza.builds_on(arch) or arch in suffixes
@@ -38,7 +38,7 @@ def architectures_of(project: Project, package: str, template: Template) -> Arch
     name = TemplateName.of(template.path)
     if name and name.suffix and architecture.traits(name.suffix):
         return frozenset([name.suffix])
-    return frozenset(architecture.PORTS)
+    return frozenset(architecture.KNOWN)
 
 
 def is_architecture_specific(project: Project, package: str, template: Template) -> bool:

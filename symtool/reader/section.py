@@ -90,7 +90,7 @@ class Section:
     def overrides(self) -> dict[TemplateEntry, TemplateEntry]:
         """Map each entry that overrides others on some architecture to the nearest of them."""
         varies = any(entry.has("subst") for entry in self.entries if "{" in entry.name)
-        arches = architecture.PORTS if varies else architecture.PORTS[:1]
+        arches = architecture.KNOWN if varies else architecture.KNOWN[:1]
         return {k: v for arch in arches for k, v in in_force(self.entries, arch).overrides.items()}
 
     def _shadowed_by(self, entry: TemplateEntry) -> Iterator[TemplateEntry]:

@@ -85,7 +85,7 @@ class Evidence:
     # By architecture.
     baselines: Mapping[str, Build] = field(default_factory=dict)
     # The previous release on the architectures that were not built.
-    ports: Mapping[str, Build] = field(default_factory=dict)
+    other_builds: Mapping[str, Build] = field(default_factory=dict)
     # By architecture and SONAME.
     types: Mapping[tuple[str, str], TypeChanges] = field(default_factory=dict)
     users: Users = field(default_factory=Users)

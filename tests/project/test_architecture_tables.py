@@ -12,7 +12,7 @@ WILDCARDS = (
 )
 
 
-@pytest.mark.parametrize("arch", architecture.PORTS)
+@pytest.mark.parametrize("arch", architecture.KNOWN)
 def test_traits_are_dpkgs(arch):
     listed = run("dpkg-architecture", f"-a{arch}", check=True).out
     values = dict(line.removeprefix("DEB_HOST_").split("=") for line in listed.splitlines())

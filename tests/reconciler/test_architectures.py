@@ -17,7 +17,7 @@ from support import (
     write,
 )
 
-from symtool.model.architecture import PORTS
+from symtool.model.architecture import KNOWN
 from symtool.reader.entry import applies
 from symtool.reconciler.proposals import archtags
 
@@ -168,10 +168,10 @@ def test_adjusting_a_tag_touches_no_other_architecture():
     for _ in range(300):
         choices = [("arch", chance.choice(lists)), ("arch-bits", "64"), ("arch-endian", "little")]
         tags = tuple(chance.sample(choices, chance.randint(1, 2)))
-        flipped = set(chance.sample(PORTS, chance.randint(1, 4)))
-        before = {arch for arch in PORTS if applies(tags, arch)}
+        flipped = set(chance.sample(KNOWN, chance.randint(1, 4)))
+        before = {arch for arch in KNOWN if applies(tags, arch)}
         after = archtags.adjust(tags, frozenset(flipped - before), frozenset(flipped & before))
-        assert {a for a in PORTS if after is not None and applies(after, a)} == before ^ flipped
+        assert {a for a in KNOWN if after is not None and applies(after, a)} == before ^ flipped
 
 
 @pytest.mark.parametrize("given", [("amd64",), ("s390x",), ("amd64", "i386")])

@@ -53,7 +53,7 @@ class ReleaseExports:
         entity, linkage = names.entity(demangled), self.linkage(symbol)
         answer = self._settled(symbol)
         if (answer.declared == "public" or answer.is_doubt) and "{lambda(" not in demangled:
-            is_for_all = answer.key not in self._headers.interface.for_some_ports
+            is_for_all = answer.key not in self._headers.interface.for_some_architectures
             return self._judgement(answer, "")._replace(is_for_all_architectures=is_for_all)
         if answer.declared == "inline" and self._is_cxx(symbol):
             return self._judgement(answer, "templinst" if entity.is_template else "inline")

@@ -14,7 +14,7 @@ _UNSTEADY = re.compile(r"_\w+|nullptr_t|std|struct|enum|union|class|unnamed|anon
 
 class Imports:
     def __init__(self, interface: Interface) -> None:
-        self._for_some_architectures = interface.for_some_ports
+        self._for_some_architectures = interface.for_some_architectures
         self._instantiations: dict[str, list[Instantiation]] = defaultdict(list)
         self._specialisations: dict[str, Key] = {}
         for instantiation in interface.instantiations:

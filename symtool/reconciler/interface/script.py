@@ -150,7 +150,7 @@ class ScriptPlan:
         """Return patterns for the functions that the headers declare for other architectures."""
         interface, built = self._headers.interface, {path[-1] for path in self._paths.values()}
         declared = {
-            p.key.path[0] for p in interface.prototypes if p.key in interface.for_some_ports
+            p.key.path[0] for p in interface.prototypes if p.key in interface.for_some_architectures
         }
         names = sorted(name for name in declared - built if re.fullmatch(r"\w+", name, re.ASCII))
         is_cxx = any(name.startswith("_Z") for name in self._kept)

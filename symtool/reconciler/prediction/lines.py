@@ -136,7 +136,7 @@ class LineProposal:
             tags, wanted = dict.fromkeys(tags, ()), arch_tags(entry.tags) if present else None
         elif (stated := arch_tags(entry.tags)) and not self._library.is_added(entry):
             # The maintainer's own list changes as little as it can.
-            taken = (a for a in architecture.PORTS for name in twins_on if applies(tags[name], a))
+            taken = (a for a in architecture.KNOWN for name in twins_on if applies(tags[name], a))
             lost = self._lost.union(filter(entry.applies, taken)) - present
             wanted = archtags.adjust(stated, NOWHERE, lost) if lost else stated
         if wanted is None:

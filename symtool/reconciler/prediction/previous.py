@@ -18,7 +18,7 @@ class PreviousRelease:
     def __init__(self, context: Context) -> None:
         self._context, evidence, demangler = context, context.evidence, context.demangler
         # The t64 rename changes names, so they tell nothing across it.
-        builds = {} if context.release.is_renamed_for_time64 else evidence.ports
+        builds = {} if context.release.is_renamed_for_time64 else evidence.other_builds
         found = ((arch, build.library(context.soname)) for arch, build in builds.items())
         exports = {arch: library.exports.keys() for arch, library in found if library}
         baselines = (evidence.baseline(arch, context.soname) for arch in context.arches if exports)

@@ -117,7 +117,7 @@ class _Removal:
 
     def _is_same_function(self, loss: Change) -> bool:
         """Whether the loss is of this line's function or its twin, and not of an overload."""
-        arches = self._arches or filter(self._entry.applies, architecture.PORTS)
+        arches = self._arches or filter(self._entry.applies, architecture.KNOWN)
         return self._demangled == loss.demangled or any(
             twins.are_twins(loss.demangled or "", built, self._demangled, arch)
             for arch in arches

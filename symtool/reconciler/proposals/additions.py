@@ -103,7 +103,7 @@ def _spelled_otherwise(item: Item) -> Arches:
     others = (*item.succeeded, *(twin.entry for twin in item.twins if twin.entry))
     seen = (entry for entry in others if not entry.spec.missing and not marks.is_unbuilt(entry))
     lists = (listed_architectures(entry.tags) for entry in seen)
-    return frozenset(a for names in lists for a in names if a in architecture.PORTS) - item.given
+    return frozenset(a for names in lists for a in names if a in architecture.KNOWN) - item.given
 
 
 def _existing_twin(context: Context, item: Item) -> TemplateEntry | None:

@@ -35,7 +35,7 @@ def adjust(tags: Tags, gained: Arches, lost: Arches) -> Tags | None:
     """Change `tags` for these architectures and no others. Return None if none is left."""
     listed = listed_architectures(tags)
     named = {name.removeprefix("!") for name in listed}
-    known = {*architecture.PORTS, *filter(architecture.traits, named), *gained, *lost}
+    known = {*architecture.KNOWN, *filter(architecture.traits, named), *gained, *lost}
     present = frozenset({arch for arch in known if applies(tags, arch)} - lost | gained)
     absent = frozenset(known - present)
     if not present:
@@ -45,7 +45,7 @@ def adjust(tags: Tags, gained: Arches, lost: Arches) -> Tags | None:
 
 
 def predicting(predicted: Arches, given: Arches) -> Tags:
-    return describe(predicted, given.union(architecture.PORTS) - predicted)
+    return describe(predicted, given.union(architecture.KNOWN) - predicted)
 
 
 def retagged(spec: Spec, inherited: Tags, wanted: Tags) -> Spec:

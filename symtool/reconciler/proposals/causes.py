@@ -32,8 +32,8 @@ class Decisions:
                 self._migrate(cause)
         self._applied: dict[tuple[str, str], Cause] = {}
         self._arches: dict[tuple[str, str], set[str]] = defaultdict(set)
-        built = {a for a in context.arches if context.evidence.baseline(a, context.soname)}
-        self._compared = built | self.types.keys()
+        self._built = {a for a in context.arches if context.evidence.baseline(a, context.soname)}
+        self._compared = self._built | self.types.keys()
 
     def applied_to(self, cause: Cause, arch: str, symbol: str = "") -> Cause:
         """With the reason for which it is accepted, or else the lines that would accept it."""
@@ -52,7 +52,8 @@ class Decisions:
     def placed(self, cause: Cause) -> Cause:
         """With its architectures, unless it holds on all. Ask once each has been applied."""
         arches = self._arches[cause.id, cause.effect]
-        others = self._compared - arches
+        # Only what the headers show can be known for an architecture that was not built.
+        others = (self._compared if cause.header else self._built) - arches
         if not others:
             return cause
         is_most = 2 * len(others) < len(arches)

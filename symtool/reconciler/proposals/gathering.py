@@ -94,7 +94,7 @@ def _entry_item(context: Context, entry: TemplateEntry, origin: View, unlogged: 
     ):
         item.presumed = frozenset(filter(entry.applies, context.unbuilt_host))
         if not item.presumed and not any(map(entry.applies, given)):
-            item.presumed = frozenset(list(filter(entry.applies, architecture.PORTS))[:1])
+            item.presumed = frozenset(list(filter(entry.applies, architecture.KNOWN))[:1])
     return item
 
 

@@ -13,6 +13,7 @@ from symtool.model.rules import RULES
 from symtool.model.settings import Allowance
 from symtool.reader.entry import Place
 from symtool.reader.lines import Comment, Field, Header, Line
+from symtool.reader.syntax import BOM
 from symtool.reader.template import Section
 from symtool.reconciler.matching.view import Pairing, View
 from symtool.reconciler.proposals import allowances
@@ -117,7 +118,7 @@ def propose_removal(
     )
     for place in _own_lines(section) if is_applied else ():
         # A header cannot be marked #MISSING:, so the library stays on record as a comment.
-        kept = Comment("#" + place.document.texts[place.row].rstrip("\r\n").lstrip("\ufeff"))
+        kept = Comment("#" + place.document.texts[place.row].rstrip("\r\n").lstrip(BOM))
         proposals.edits.replace(place, *(() if options.prune else (kept,)))
 
 

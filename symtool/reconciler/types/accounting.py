@@ -250,7 +250,8 @@ def unclaimed(causes: Sequence[Cause], of_types: Sequence[Cause]) -> list[Cause]
     for cause in of_types:
         name = cause.subject[:-2] if cause.subject.endswith("()") else cause.type_name
         # An extension does not explain what no parse saw.
-        claimed.add((re.sub("<.*>", "", name), cause.effect in ("break", "undecided")))
+        is_grave = cause.effect in ("break", "undecided")
+        claimed |= {(each, is_grave) for each in (re.sub("<.*>", "", name), *cause.names)}
 
     def is_claimed(cause: Cause) -> bool:
         names = cause.names if cause.subject.endswith("()") else (*cause.names, cause.type_name)

@@ -5,12 +5,12 @@ from collections.abc import Callable, Container, Iterator, Sequence
 
 from symtool.model.causes import Cause, effect_of, identify
 from symtool.scanner.headers.modules import Module
+from symtool.scanner.headers.text import CONDITIONAL
 from symtool.scanner.headers.written import Written
 from symtool.system.text import some
 
 # Build systems set these by themselves, and programs are built without knowing of it.
-_BUILD_MACRO = r"\b(?:\w*_)?N?DEBUG\b"
-_BUILD_TEST = re.compile(rf"#[ \t]*(?:el)?if[^\n]*{_BUILD_MACRO}")
+_BUILD_MACRO = re.compile(r"\b(?:\w*_)?N?DEBUG\b")
 _FLAGS_SHOWN = 3
 
 
@@ -45,12 +45,13 @@ def of_flags(
 
 def of_build_macros(written: Written, known: Container[str]) -> Iterator[Cause]:
     """For each layout that depends on one, unless it is `known` how both builds set it."""
-    if not any(map(_BUILD_TEST.search, written.texts.values())):
+    texts = (text for text in written.texts.values() if "DEBUG" in text)
+    if not any(_BUILD_MACRO.search(found[3]) for t in texts for found in CONDITIONAL.finditer(t)):
         return
     defined = {item.path[-1] for item in written.items if item.kind == "macro"}
     for item in (item for item in written.items if item.kind == "class" and not item.is_template):
         tests = " ".join(c for m in item.members for c in m.conditions[len(item.conditions) :])
-        macros = sorted(m for m in set(re.findall(_BUILD_MACRO, tests)) - defined if m not in known)
+        macros = sorted(m for m in set(_BUILD_MACRO.findall(tests)) - defined if m not in known)
         if macros:
             rule = "layout-depends-on-build"
             yield Cause(

@@ -1,19 +1,16 @@
 """Under which #if each line of the headers stands, and which headers always come with which."""
 
-import os
 import re
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Set
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from symtool.scanner.headers import text
-from symtool.scanner.headers.conditions import include_guards
 from symtool.scanner.headers.macros import reachable
 
-_CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|elif|else|endif)(n?def)?\b(.*)", re.MULTILINE)
+_GUARD = re.compile(r"#\s*if(?:ndef|\s*!\s*defined)[ \t(]+(\w+)[ \t)]*\n\s*#\s*define\s+\1\b")
 # Real headers stay far below. It keeps the work linear.
 _DEEPEST = 32
 
@@ -21,7 +18,8 @@ _DEEPEST = 32
 class Branch(NamedTuple):
     # The line of its #if, #elif or #else.
     start: int
-    # What holds in it, and in the branches around it. An include guard is no condition.
+    # What holds in it, and in the branches around it. An include guard is no condition. Each is
+    # the tests of one #if so far, each after a semicolon, as in ";def A; B > 1".
     conditions: frozenset[str]
     # The starts of the branches around it.
     within: tuple[int, ...] = ()
@@ -34,10 +32,8 @@ class Branches:
     def __init__(self, texts: Mapping[str, str]) -> None:
         """`texts` are by the header's name."""
         self._texts = texts
-        self._by_base_name = defaultdict(list)
-        for header in texts:
-            self._by_base_name[os.path.basename(header)].append(header)
-        self._changes = cache(lambda header: [(0, _TOP), *_changes(texts.get(header, ""))])
+        self._meant = text.Includes(texts).meant
+        self._changes = cache(lambda header: list(changes_in(texts.get(header, ""))))
         self.includes = cache(lambda header: list(self._resolved_includes(header)))
         self.brought_by = cache(self._brought_by)
 
@@ -62,21 +58,19 @@ class Branches:
 
     def _resolved_includes(self, header: str) -> Iterator[tuple[str, frozenset[str]]]:
         for line, include in text.numbered(text.INCLUDE.finditer(self._texts[header])):
-            beside = os.path.normpath(os.path.join(os.path.dirname(header), include[1]))
-            namesakes = self._by_base_name.get(os.path.basename(include[1]), [])
-            fitting = [name for name in namesakes if f"/{name}".endswith(f"/{include[1]}")]
-            for inner in [beside] if beside in namesakes else sorted(fitting, key=len)[:1]:
+            for inner in self._meant(include[1], header):
                 yield inner, self.at(header, line).conditions
 
 
-def _changes(code: str) -> Iterator[tuple[int, Branch]]:
-    """Each conditional's line, with the branch that the following lines stand in."""
+def changes_in(code: str) -> Iterator[tuple[int, Branch]]:
+    """Line 0 and each conditional's line, with the branch that the following lines stand in."""
+    yield 0, _TOP
     # For each open #if, the branch around it and its tests so far.
     open_ifs: list[tuple[Branch, str]] = []
     branch = _TOP
     given = {";def__cplusplus", ";__cplusplus"}
-    given.update(f";{no}def{guard}" for guard in include_guards(code) for no in "n!")
-    for line, directive in text.numbered(_CONDITIONAL.finditer(code)):
+    given.update(f";{no}def{guard}" for guard in _GUARD.findall(code) for no in "n!")
+    for line, directive in text.numbered(text.CONDITIONAL.finditer(code)):
         word, test = directive[1], (directive[2] or "") + " " + " ".join(directive[3].split())
         outer, earlier = open_ifs.pop() if open_ifs and word != "if" else (branch, "")
         branch = outer

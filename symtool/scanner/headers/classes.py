@@ -4,15 +4,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from symtool.model.types import DataMember, Method, Type
 from symtool.scanner.headers import libclang
 from symtool.scanner.headers.libclang import Cursor, CursorKind, CXType, LibClang
+from symtool.scanner.headers.naming import Naming
 from symtool.scanner.headers.questions import Questions
-
-if TYPE_CHECKING:
-    from symtool.scanner.headers.converter import Converter
 
 _FUNCTIONS = {CursorKind.METHOD, CursorKind.CONVERSION, CursorKind.DESTRUCTOR}
 _SPECIAL = {CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR}
@@ -27,6 +25,19 @@ _IS_TRIVIAL = (
 )
 _IS_POD = "__is_pod({}) && __cplusplus < 202002L"
 _OFFSET = "(char *)({base} *)({derived} *)4096 - (char *)4096"
+
+
+class TypeMaker(Protocol):
+    """What a class needs to have the types of its bases and methods made."""
+
+    naming: Naming
+    pointer_size: int
+    unknown: Type
+
+    def type_of(self, type_: CXType) -> Type: ...
+    def declaration(self, cursor: Cursor) -> Type: ...
+    def attributes(self, cursor: Cursor) -> frozenset[str]: ...
+    def fill_in(self) -> None: ...
 
 
 @dataclass
@@ -47,7 +58,7 @@ class _Class:
 
 
 class Classes:
-    def __init__(self, clang: LibClang, converter: "Converter", questions: Questions) -> None:
+    def __init__(self, clang: LibClang, converter: TypeMaker, questions: Questions) -> None:
         self._clang = clang
         self._converter = converter
         self._questions = questions

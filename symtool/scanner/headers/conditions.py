@@ -2,32 +2,21 @@
 
 import re
 from collections.abc import Collection, Iterator, Set
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from symtool.model.names import is_for_one_processor
-from symtool.scanner.headers.text import words
+from symtool.scanner.headers.branches import Branch, changes_in
+from symtool.scanner.headers.text import CONDITIONAL, DEFINITION, words
 
-DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(.*)", re.MULTILINE)
-_CONDITIONAL = re.compile(
-    r"^[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b((?:\\\n|.)*+)", re.MULTILINE
-)
-_GUARD = re.compile(r"#\s*if(?:ndef|\s*!\s*defined)[ \t(]+(\w+)[ \t)]*\n\s*#\s*define\s+\1\b")
 _TERM = re.compile(r"[ \t(]*+(!?)[ \t(]*+(?:defined\b[ \t(]*+)?([A-Za-z_]\w*+)[ \t)]*")
 _ANNOTATION = re.compile(r"(EXPORT|IMPORT|_API|_DECLS?|_PUBLIC|_HIDDEN|VISIBLE|_DEPRECATED)_*$")
 _MEASURE = re.compile(
     r"BITS_PER|(32|64|TWO|FOUR)_?BIT|SIZE_?OF|WORD_?SIZE|POINTER_SIZE|ENDIAN|INT128|LP64"
 )
-# Far above real headers. They keep the work linear.
+# Far above real headers. It keeps the work linear.
 _LONGEST_CONDITION = 1000
-_DEEPEST = 16
-
-
-class _Branch(NamedTuple):
-    # The macros whose definition selects this branch, and those that select a later one.
-    switches: frozenset[str] = frozenset()
-    later: frozenset[str] = frozenset()
-    # Every macro that this #if has tested so far.
-    tested: frozenset[str] = frozenset()
 
 
 class Block(NamedTuple):
@@ -35,32 +24,20 @@ class Block(NamedTuple):
 
     lines: range
     text: str
-    # Of all the branches that it stands in.
+    # The macros whose definition selects the branches that it stands in, and all that they test.
     switches: frozenset[str]
     tested: frozenset[str]
 
 
 def blocks(text: str) -> Iterator[Block]:
-    open_ifs: list[_Branch] = []
-    line, start = 1, 0
-    for conditional in (*_CONDITIONAL.finditer(text), None):
-        between = text[start : conditional.start() if conditional else None]
-        last_line = line + between.count("\n")
-        if between.strip():
-            branches = open_ifs[-_DEEPEST:]
-            switches = frozenset().union(*(branch.switches for branch in branches))
-            tested = frozenset().union(*(branch.tested for branch in branches))
-            yield Block(range(line, last_line + (not conditional)), between, switches, tested)
-        if conditional:
-            line, start = last_line + conditional[0].count("\n"), conditional.end()
-            word, condition = conditional[1], conditional[2][:_LONGEST_CONDITION]
-            earlier = open_ifs.pop() if open_ifs and not word.startswith("if") else _Branch()
-            if word != "endif":
-                open_ifs.append(_next_branch(earlier, word, condition.replace("\\\n", "")))
-
-
-def include_guards(text: str) -> list[str]:
-    return _GUARD.findall(text)
+    lines = text.split("\n")
+    for (start, branch), (end, _) in pairwise(
+        [*changes_in(text), (len(lines) + 1, Branch(0, frozenset()))]
+    ):
+        if (between := "\n".join(lines[start : end - 1])).strip():
+            tested = frozenset().union(*map(_tested, branch.conditions))
+            switches = frozenset().union(*map(_switches, branch.conditions))
+            yield Block(range(max(start, 1), end), between, switches, tested)
 
 
 def switches_for(text: str, names: Set[str]) -> set[str]:
@@ -74,8 +51,8 @@ def switches_for(text: str, names: Set[str]) -> set[str]:
 def undefined_annotations(texts: Collection[str]) -> list[str]:
     """Definitions, as nothing, of the export macros and their like that these headers only use."""
     text = "\n".join(texts)
-    known = {name for name, _ in DEFINITION.findall(text)}
-    known.update(word for _, condition in _CONDITIONAL.findall(text) for word in words(condition))
+    known = {name for name, *_ in DEFINITION.findall(text)}
+    known.update(word for *_, condition in CONDITIONAL.findall(text) for word in words(condition))
     used = dict(re.findall(r"\b([A-Z_][A-Z0-9_]*+)\b[ \t]*+(\(?)", text))
     in_heads = set(re.findall(r"\b(?:class|struct) ++(\w++) ++(?!final)\w++\s*+[:{]", text))
     names = sorted(n for n in used.keys() - known if n in in_heads or _ANNOTATION.search(n))
@@ -86,13 +63,18 @@ def describes_machine(macro: str) -> bool:
     return bool(_MEASURE.search(macro)) or is_for_one_processor(macro)
 
 
-def _next_branch(earlier: _Branch, word: str, condition: str) -> _Branch:
-    if len(earlier.tested) > _LONGEST_CONDITION:
-        return earlier
-    terms = filter(None, map(_TERM.fullmatch, re.split(r"&&|\|\|", condition)))
-    is_wanted = {term[2]: bool(term[1]) == (word == "ifndef") for term in terms}
-    return _Branch(
-        earlier.later.union(macro for macro in is_wanted if is_wanted[macro]),
-        earlier.later.union(macro for macro in is_wanted if not is_wanted[macro]),
-        earlier.tested.union(words(condition)),
-    )
+@lru_cache(maxsize=4096)
+def _tested(condition: str) -> frozenset[str]:
+    return frozenset(words(re.sub(r";n?def ", " ", condition[: 2 * _LONGEST_CONDITION])))
+
+
+@lru_cache(maxsize=4096)
+def _switches(condition: str) -> frozenset[str]:
+    """The macros whose definition selects the last of these branches."""
+    tests, switches = condition[: 2 * _LONGEST_CONDITION].split(";")[1:], set()
+    for number, test in enumerate(tests, 1):
+        keyword, _, expression = test.partition(" ")
+        for term in filter(None, map(_TERM.fullmatch, re.split(r"&&|\|\|", expression))):
+            is_wanted = bool(term[1]) == (keyword == "ndef")
+            switches |= {term[2]} if is_wanted == (number == len(tests)) else set()
+    return frozenset(switches)

@@ -19,7 +19,6 @@ _SYMBOLS = {
     *(CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR, CursorKind.CONVERSION),
 }
 _OF_INTEREST = _TAGS | _ALIASES | _SYMBOLS
-_MACRO = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+((?>(?:[^\n\\]|\\[\s\S])*))")
 _NO_NUMBER = re.compile(r'[{};"]|__(attribute|declspec|LINE|COUNTER)|_Pragma|^\s*$')
 
 
@@ -57,11 +56,8 @@ class _Collector:
                 self._visit(cursor)
 
     def ask_for_macros(self, path: str, questions: Questions) -> None:
-        content, line, position = text.read(path), 1, 0
-        for macro in _MACRO.finditer(content):
-            line += content.count("\n", position, macro.start())
-            position = macro.start()
-            if not _NO_NUMBER.search(macro[2]):
+        for line, macro in text.numbered(text.DEFINITION.finditer(text.read(path))):
+            if not macro[2] and not _NO_NUMBER.search(macro[3]):
                 take = partial(self._add_macro, macro, self._job.own[path], line)
                 questions.value(macro[1], take, macro=macro[1])
 
@@ -107,6 +103,6 @@ class _Collector:
             self.constants.setdefault(constant.name, constant)
 
     def _add_macro(self, macro: re.Match[str], file: str, line: int, value: int) -> None:
-        name, body = macro[1], macro[2].strip("() \t")
+        name, body = macro[1], macro[3].strip("() \t")
         constant = Constant(name, value, file, line, body if body.isidentifier() else "")
         self.constants.setdefault(name, constant)

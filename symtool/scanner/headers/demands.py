@@ -6,7 +6,6 @@ from functools import cached_property
 
 from symtool.scanner.headers import text
 
-_CONDITIONAL = re.compile(r"[ \t]*#[ \t]*(if|ifdef|ifndef|elif|else|endif)\b(.*)")
 _ERROR = re.compile(r"[ \t]*#[ \t]*error\b(.*)")
 # `!defined(M)`, `!M`, `M != 1` or `M < 30`: tests that a definition of M makes false.
 _UNMET = re.compile(
@@ -14,7 +13,6 @@ _UNMET = re.compile(
 )
 # A condition that guards more than an #error.
 _OF_CODE = re.compile(r"(?m)^[ \t]*#[ \t]*(?:el)?if(.*+)(?!\s*+#[ \t]*error\b.*+\s*+#[ \t]*endif)")
-_DEFINED = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)")
 # A reserved name is the compiler's to define, but for the C library's feature macros.
 _RESERVED = re.compile(r"_(?!\w*_(SOURCE|MACROS|BITS)$)")
 _LINES_BACK = 12
@@ -57,11 +55,16 @@ class Demands:
 
     @cached_property
     def _defined(self) -> set[str]:
-        return {macro for content in self._texts.values() for macro in _DEFINED.findall(content)}
+        return {
+            macro
+            for content in self._texts.values()
+            for macro, *_ in text.DEFINITION.findall(content)
+        }
 
 
 def _condition(lines_upwards: Iterable[str]) -> str:
     """That of the branch that the #error opens, as for #if. An include guard's is never that."""
     above = next((line for line in lines_upwards if line.strip() and not _ERROR.match(line)), "")
-    word, condition = match.groups() if (match := _CONDITIONAL.match(above)) else ("", "")
-    return {"if": condition, "elif": condition, "ifndef": f"!{condition}"}.get(word, "")
+    if not (found := text.CONDITIONAL.match(above)) or found[2] == "def":
+        return ""
+    return f"!{found[3]}" if found[2] else found[3]

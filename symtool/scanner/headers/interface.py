@@ -17,12 +17,13 @@ from symtool.model.interface import (
 )
 from symtool.scanner.headers import conditions, statements, text
 from symtool.scanner.headers.branches import Branches
-from symtool.scanner.headers.macros import DEFINITION, Definitions, Macros, definitions_in
+from symtool.scanner.headers.macros import Definitions, Macros, definitions_in
+from symtool.scanner.headers.text import DEFINITION
 from symtool.scanner.headers.units import Reading, merged
 from symtool.system import limits
 
 # The compiler's macros for a processor or a kernel, and limits that depend on them.
-_PORT = re.compile(
+_MACHINE = re.compile(
     r"(?i)^_+(arm|thumb|mips|p(ower)?pc|s390|riscv|loongarch|sparc|alpha|hppa|m68k|sh4|ia64)"
     r"|^_+(linux|gnu|gnu_hurd|freebsd_kernel)_*$|BYTE_ORDER|ILP32|FLOAT128|(LONG|SIZE|PTR)_MAX"
 )
@@ -68,7 +69,9 @@ def interface_of(reading: Reading) -> Interface:
         (*reading.missing, *sorted(oversized)),
         prototypes=prototypes,
         conditional=frozenset(key for key in keys if branches.at(*key[:2]).conditions),
-        for_some_ports=frozenset(reader.for_some_ports([*keys, *(p.key for p in prototypes)])),
+        for_some_architectures=frozenset(
+            reader.for_some_architectures([*keys, *(p.key for p in prototypes)])
+        ),
         uncertain_bodies=frozenset(d.key for d in declarations if reader.may_lack_body(d)),
     )
 
@@ -127,9 +130,9 @@ class _Alternatives:
                 if (header, line, name) not in seen:
                     yield Prototype(Key(header, line, (name,)), scopes, is_virtual)
 
-    def for_some_ports(self, keys: Iterable[Key]) -> Iterator[Key]:
+    def for_some_architectures(self, keys: Iterable[Key]) -> Iterator[Key]:
         """Those under an #if on the machine, or on a macro that is defined under one."""
-        macros = self._macros.leading_to(filter(_tells_of_port, self._macros.mentions))
+        macros = self._macros.leading_to(filter(_tells_of_machine, self._macros.mentions))
         for header, code in self._texts.items():
             for line, definition in text.numbered(DEFINITION.finditer(code)):
                 if self._tests(header, line, macros):
@@ -141,6 +144,6 @@ class _Alternatives:
         return bool(tests) and not macros.isdisjoint(text.words(" ".join(tests)))
 
 
-def _tells_of_port(word: str) -> bool:
+def _tells_of_machine(word: str) -> bool:
     is_macro = word.startswith("_") or word.isupper()
-    return is_macro and (bool(_PORT.search(word)) or conditions.describes_machine(word))
+    return is_macro and (bool(_MACHINE.search(word)) or conditions.describes_machine(word))

@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cached_property
 from typing import NamedTuple
 
-from symtool.scanner.headers.text import ARGUMENTS, words
+from symtool.scanner.headers.text import ARGUMENTS, CONDITIONAL, DEFINITION, words
 
-DEFINITION = re.compile(r"#[ \t]*define[ \t]+(\w+)(\([^)\n]*\))?(.*)")
 CALL = re.compile(rf"\b(\w++)\s*+\(({ARGUMENTS})\)")
 _LATER_ARGUMENTS = re.compile(rf"\s*+\({ARGUMENTS}\)")
 # Not `, ## __VA_ARGS__`, which only drops a comma.
 _PASTE = re.compile(r"\b\w++(?:[ \t]*+##[ \t]*+\w++)+")
 _MACRO_CALL = re.compile(r"\b((?=\w*_)[A-Z_][A-Z0-9_]++) ?\(\s*+\w++\s*+(?:,\s*+\w++\s*+)*\)")
-_CONDITION = re.compile(r"#[ \t]*(?:el)?if(?:n?def)?\b(.*)")
 # They join strings into a symbol's name.
 _LABELS = frozenset(("asm", "__asm", "__asm__", "weakref", "__weakref__"))
 _SHORTEST_STEM = 3
@@ -148,7 +146,9 @@ class Macros:
 
     @cached_property
     def _tested(self) -> set[str]:
-        return set(words(" ".join(_CONDITION.findall(self._text)))) - {"defined"}
+        return set(words(" ".join(test for *_, test in CONDITIONAL.findall(self._text)))) - {
+            "defined"
+        }
 
 
 def reachable(start: Iterable[str], following: Callable[[str], Iterable[str]]) -> set[str]:

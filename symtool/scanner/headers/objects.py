@@ -16,7 +16,8 @@ from symtool.scanner.headers import libclang, text
 from symtool.scanner.headers.bodies import source_at
 from symtool.scanner.headers.job import Job
 from symtool.scanner.headers.libclang import ClangKind, Cursor, CursorKind, CXType, LibClang
-from symtool.scanner.headers.macros import DEFINITION, definitions_in, reachable
+from symtool.scanner.headers.macros import definitions_in, reachable
+from symtool.scanner.headers.text import DEFINITION
 
 _CLASSES = {CursorKind.STRUCT, CursorKind.UNION, CursorKind.CLASS}
 _CLASS_TEMPLATES = {CursorKind.CLASS_TEMPLATE, CursorKind.PARTIAL_SPECIALISATION}

@@ -8,10 +8,9 @@ from collections.abc import Collection, Iterator, Set
 from symtool.model.prediction import HeaderLine, Portability
 from symtool.model.time64 import OFF_T_NAMES, TIME_T_NAMES
 from symtool.scanner.headers import conditions
-from symtool.scanner.headers.text import words
+from symtool.scanner.headers.text import DEFINITION, read, words
 from symtool.scanner.headers.units import Reading
-from symtool.system import limits, streams
-from symtool.system.text import decode
+from symtool.system import limits
 
 _OF_EXPRESSION = frozenset(["decltype", "typeof", "__typeof", "__typeof__"])
 _INTEGER_WORDS = frozenset(["signed", "unsigned", "int", "long"])
@@ -23,14 +22,13 @@ _DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 def examine(built: Reading, target: Reading) -> Portability:
     texts = {built.files.names[path]: text for path, text in built.sources.texts.items()}
     definitions = [
-        (name, body.partition("/*")[0].partition("//")[0])
+        (name, parameters + body)
         for text in (*texts.values(), *_borrowed(built, target))
-        for name, body in conditions.DEFINITION.findall(text)
+        for name, parameters, body in DEFINITION.findall(text)
     ]
     blocks = {header: list(conditions.blocks(text)) for header, text in texts.items()}
-    guards = {macro for text in texts.values() for macro in conditions.include_guards(text)}
     every_block = [block for of_header in blocks.values() for block in of_header]
-    of_machine = _machine_macros(every_block, guards)
+    of_machine = _machine_macros(every_block)
     plain: set[str] = set()
     conditional: set[str] = set()
     for block in every_block:
@@ -67,16 +65,16 @@ def _borrowed(built: Reading, target: Reading) -> Iterator[str]:
     of_compiler = os.path.realpath(built.parser.compiler.resource_directory)
     for path in sorted((here & there) - built.files.names.keys()):
         if not path.startswith(of_compiler) and os.path.getsize(path) <= limits.HEADER_BYTES:
-            yield decode(streams.read_file(path, limits.HEADER_BYTES))
+            yield read(path)
 
 
-def _machine_macros(blocks: Collection[conditions.Block], guards: Set[str]) -> set[str]:
+def _machine_macros(blocks: Collection[conditions.Block]) -> set[str]:
     """Of the macros that are tested: the compiler's, and those that are defined from them."""
-    tested = {macro for block in blocks for macro in block.tested} - {*guards, "__cplusplus"}
+    tested = {macro for block in blocks for macro in block.tested} - {"__cplusplus"}
     macros = {name for name in tested if name[0] == "_" or conditions.describes_machine(name)}
     for _ in range(_LONGEST_CHAIN):
         texts = [block.text for block in blocks if not macros.isdisjoint(block.tested)]
-        macros |= tested.intersection(dict(conditions.DEFINITION.findall("\n".join(texts))))
+        macros |= tested.intersection(name for name, *_ in DEFINITION.findall("\n".join(texts)))
     return macros
 
 

@@ -107,18 +107,7 @@ class Sources:
         return self._memo.get("definers", self._definers)
 
     def _includes(self) -> dict[str, list[str]]:
-        by_name = defaultdict(list)
-        for path in (*self.texts, *self.oversized):
-            by_name[os.path.basename(path)].append(path)
-
-        def meant(include: str, includer: str) -> list[str]:
-            beside = os.path.normpath(os.path.join(os.path.dirname(includer), include))
-            if beside in self.texts and beside != includer:
-                return [beside]
-            tail = "/" + re.sub(r"^(\.\.?/)+", "", include)
-            namesakes = by_name.get(os.path.basename(include), ())
-            return sorted((path for path in namesakes if path.endswith(tail)), key=len)[:1]
-
+        meant = text.Includes((*self.texts, *self.oversized)).meant
         return {
             path: [other for include in text.includes(content) for other in meant(include, path)]
             for path, content in self.texts.items()

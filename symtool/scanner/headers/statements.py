@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Mapping, Set
 
 from symtool.model.interface import ANY_NAME, CONVERSION, Instantiation, Key
-from symtool.scanner.headers.macros import CALL, DEFINITION, Macros
-from symtool.scanner.headers.text import ARGUMENTS, numbered, words
+from symtool.scanner.headers.macros import CALL, Macros
+from symtool.scanner.headers.text import ARGUMENTS, DEFINITION, numbered, words
 
 # With no parameter list, or an empty one, where it does not stand before a dependent name.
 _TEMPLATE = re.compile(r"(?<![.>:#])(?<!:: )\btemplate\b\s*+(?:(<\s*>)|(?!<))")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from symtool.system import limits, streams
+from symtool.system.groups import grouped
 from symtool.system.text import decode_file
 
 _CXX_SUFFIXES = (".hh", ".hp", ".hpp", ".hxx", ".h++")
@@ -17,6 +18,10 @@ _LITERAL_OR_COMMENT = re.compile(
     re.DOTALL,
 )
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+)', re.MULTILINE)
+# Its name, its parameters in their parentheses, and its body.
+DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(\([^)\n]*\))?(.*)", re.MULTILINE)
+# Its keyword, "def" or "ndef" if that follows, and its test.
+CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|elif|else|endif)(n?def)?\b(.*)", re.MULTILINE)
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(include|ifndef|pragma|define)\b", re.MULTILINE)
 # What stands between a pair of parentheses, nested as deep as real code is.
 ARGUMENTS = r"(?>(?:[^()]++|\(" * 12 + r"[^()]*+" + r"\))*)" * 12
@@ -57,6 +62,22 @@ def is_header(path: str, text: str) -> bool:
 
 def is_named_as_cxx(path: str) -> bool:
     return path.lower().endswith(_CXX_SUFFIXES)
+
+
+class Includes:
+    """Tells which of some headers an #include means, going by their paths alone."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_name = grouped(paths, os.path.basename)
+
+    def meant(self, include: str, includer: str) -> list[str]:
+        """The one header, or none."""
+        namesakes = self._by_name.get(os.path.basename(include), [])
+        beside = os.path.normpath(os.path.join(os.path.dirname(includer), include))
+        if beside in namesakes and beside != includer:
+            return [beside]
+        tail = "/" + re.sub(r"^(\.\.?/)+", "", include)
+        return sorted((path for path in namesakes if f"/{path}".endswith(tail)), key=len)[:1]
 
 
 def includes(text: str) -> list[str]:

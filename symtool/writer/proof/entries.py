@@ -142,7 +142,7 @@ class _SectionProof:
         names = {name}
         # A (subst) line is reported under one architecture's name for it.
         for entry in entries if self._varying else ():
-            names.update(map(entry.name_on, architecture.PORTS))
+            names.update(map(entry.name_on, architecture.KNOWN))
         readable = [self._demangler(spelling) for spelling in names]
         return {
             kind for owner in self._allowed for n in readable for kind in owner.kinds.get(n, ())
