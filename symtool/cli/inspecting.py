@@ -8,6 +8,8 @@ import click
 
 import symtool
 from symtool.cli import options, output, running
+from symtool.debhelper.advice import before_makeshlibs
+from symtool.linter.run import CHECKS
 from symtool.report import listing, machine
 from symtool.report import rules as explaining
 from symtool.system import process
@@ -83,8 +85,6 @@ def lint(
 
     If you name no FILE, it checks all of those in debian/.
     """
-    from symtool.linter.run import CHECKS
-
     if list_checks:
         output.show(f"{check.name:<31}{check.severity:<9}{check.summary}" for check in CHECKS)
         return 0
@@ -153,8 +153,6 @@ def rules(name: str | None, style: str) -> int:
 @click.argument("words", nargs=-1)
 def dh_advice(words: Sequence[str]) -> int:
     """Only dh_symtool calls this. It passes the name and the tree of each package."""
-    from symtool.debhelper.advice import before_makeshlibs
-
     process.write(before_makeshlibs(zip(words[::2], words[1::2], strict=False)))
     return 0
 

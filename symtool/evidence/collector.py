@@ -5,9 +5,9 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from symtool.evidence import fetched, reverse
+from symtool.evidence.apt import Apt
 from symtool.evidence.headers import HeaderReader
 from symtool.evidence.predecessors import Predecessors
 from symtool.model import architecture
@@ -21,9 +21,6 @@ from symtool.scanner import files
 from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
 
-if TYPE_CHECKING:
-    from symtool.evidence.apt import Apt
-
 
 def collect(
     project: Project, builds: Sequence[Build], diagnostics: Diagnostics, cache: Cache
@@ -32,9 +29,7 @@ def collect(
     options = project.options
 
     @functools.cache
-    def apt() -> "Apt":
-        from symtool.evidence.apt import Apt
-
+    def apt() -> Apt:
         return Apt(project, cache, diagnostics)
 
     baselines = project.scan(options.baseline)
@@ -56,7 +51,7 @@ class EvidenceCollector:
         baselines: Sequence[Build],
         diagnostics: Diagnostics,
         cache: Cache,
-        apt: "Callable[[], Apt]",
+        apt: Callable[[], Apt],
     ) -> None:
         self._project, self._diagnostics, self._cache = project, diagnostics, cache
         self._builds = builds

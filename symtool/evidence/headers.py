@@ -5,8 +5,10 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
+from symtool.evidence.archive import Archive
+from symtool.evidence.dependencies import Dependencies, DependencyTrees
+from symtool.evidence.readings import Headers, Setting, read_together
 from symtool.evidence.widths import WidthFinder
 from symtool.model import architecture, time64, version
 from symtool.model.build import Build
@@ -17,17 +19,14 @@ from symtool.project.grouping import name_of
 from symtool.project.project import Project
 from symtool.scanner import files, inputs
 from symtool.scanner.control import related_packages
+from symtool.scanner.headers import clang, targets
+from symtool.scanner.headers.cached import CachedClang
+from symtool.scanner.headers.files import in_directories, in_packages
+from symtool.scanner.headers.providers import Providers
+from symtool.scanner.headers.search import Installation
+from symtool.scanner.headers.targets import Target
 from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
-
-if TYPE_CHECKING:
-    from symtool.evidence.archive import Archive
-    from symtool.evidence.dependencies import DependencyTrees
-    from symtool.evidence.readings import Headers as Headers
-    from symtool.scanner.headers.cached import CachedClang
-    from symtool.scanner.headers.providers import Providers
-    from symtool.scanner.headers.search import Installation
-    from symtool.scanner.headers.targets import Target
 
 _WITHOUT_CLANG = (
     "with the package clang installed, symtool would read the public headers, "
@@ -36,7 +35,7 @@ _WITHOUT_CLANG = (
 
 
 class HeaderReader:
-    """What it gives serves until the cache is closed. Its code is imported on first use."""
+    """What it gives serves until the cache is closed."""
 
     def __init__(
         self,
@@ -47,7 +46,7 @@ class HeaderReader:
         *,
         cache: Cache,
         baseline_directories: Sequence[str] = (),
-        archive_for: "Callable[[str], Archive] | None" = None,
+        archive_for: Callable[[str], Archive] | None = None,
     ) -> None:
         """With `archive_for`, the headers of the packages that they depend on are fetched."""
         self.archive_for = archive_for
@@ -67,7 +66,7 @@ class HeaderReader:
         is_predicting = any(self._project.settings(build.package).predict for build in built)
         return self._project.options.require_headers or is_predicting
 
-    def of_builds(self, builds: Sequence[Build]) -> "Headers | None":
+    def of_builds(self, builds: Sequence[Build]) -> Headers | None:
         """`builds` are those of one package."""
         options, directories = self._project.options, self._settings(builds).headers
         # Before an upload, their absence makes the verdict "unchecked" instead.
@@ -94,7 +93,7 @@ class HeaderReader:
             "give the -dev package of this version that holds them too, or --headers DIR"
         )
 
-    def of_baselines(self, builds: Sequence[Build]) -> "Headers | None":
+    def of_baselines(self, builds: Sequence[Build]) -> Headers | None:
         directories = self._baseline_directories
         packages = [] if directories else self._of_release(builds, self._baselines)
         packages += self._stand_ins(packages, is_baseline=True)
@@ -104,12 +103,10 @@ class HeaderReader:
 
     def of_both(
         self, builds: Sequence[Build], baselines: Sequence[Build]
-    ) -> tuple["Headers | None", "Headers | None"]:
+    ) -> tuple[Headers | None, Headers | None]:
         """The new release's and the previous one's, read side by side."""
         both = self.of_builds(builds), self.of_baselines(baselines)
         if releases := list(filter(None, both)):
-            from symtool.evidence.readings import read_together
-
             read_together(releases)
         self._diagnostics.warn(*filter(None, [self._cache.failure]))
         return both
@@ -225,9 +222,7 @@ class HeaderReader:
         packages: Sequence[Build],
         directories: Sequence[str],
         is_baseline: bool,
-    ) -> "Headers | None":
-        from symtool.evidence.readings import Headers, Setting
-
+    ) -> Headers | None:
         if self._clang is None:
             self._diagnostics.note(_WITHOUT_CLANG)
             return None
@@ -269,8 +264,6 @@ class HeaderReader:
         self, builds: Sequence[Build], packages: Sequence[Build]
     ) -> dict[str, list[Build]]:
         """One build of each package, for the primary architecture and all that have their own."""
-        from symtool.scanner.headers import targets
-
         host, packaged = self._project.host, {package.architecture for package in packages}
         built = {build.architecture for build in builds if build.lists_exports}
         readable = [a for a in sorted(built) if architecture.traits(a) and targets.has_headers(a)]
@@ -291,10 +284,7 @@ class HeaderReader:
         packages: Sequence[Build],
         directories: Sequence[str],
         release: Sequence[Build],
-    ) -> "Installation":
-        from symtool.scanner.headers.files import in_directories, in_packages
-        from symtool.scanner.headers.search import Installation
-
+    ) -> Installation:
         header_files = (
             in_packages(packages, self._cache) if packages else in_directories(directories)
         )
@@ -306,30 +296,21 @@ class HeaderReader:
         installation = Installation(header_files, names)
         if not self.archive_for:
             return installation
-        from symtool.evidence.dependencies import Dependencies, DependencyTrees
-
         if arch not in self._trees:
             archive = self.archive_for(arch)
             self._trees[arch] = DependencyTrees(archive, self._project.options, self._cache)
         dependencies = Dependencies(self._trees[arch], self._project, release)
         return dependencies.added_to(installation, fields)
 
-    def _target(self, widths: WidthFinder, arch: str) -> "Target":
-        from symtool.scanner.headers import targets
-
+    def _target(self, widths: WidthFinder, arch: str) -> Target:
         return targets.target(arch, self._project.distribution, widths.on(arch))
 
     @cached_property
-    def _providers(self) -> "Providers":
-        from symtool.scanner.headers.providers import Providers
-
+    def _providers(self) -> Providers:
         return Providers(self._cache)
 
     @cached_property
-    def _clang(self) -> "CachedClang | None":
-        from symtool.scanner.headers import clang
-        from symtool.scanner.headers.cached import CachedClang
-
+    def _clang(self) -> CachedClang | None:
         compiler = clang.find()
         return CachedClang(compiler, self._cache, self._project.options.jobs) if compiler else None
 

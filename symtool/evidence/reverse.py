@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from symtool.evidence import fetched
+from symtool.evidence.apt import Apt
+from symtool.evidence.archive import Archive
+from symtool.evidence.records import Offer
 from symtool.model.build import Build
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.names import without_node
@@ -18,11 +20,6 @@ from symtool.system import limits
 from symtool.system.cache import Cache
 from symtool.system.errors import SymtoolError
 from symtool.system.text import counted, some
-
-if TYPE_CHECKING:
-    from symtool.evidence.apt import Apt
-    from symtool.evidence.archive import Archive
-    from symtool.evidence.records import Offer
 
 _NAMES_SHOWN = 5
 _MOST = "SYMTOOL_REVERSE_DEPENDENCIES"
@@ -44,7 +41,7 @@ class Search:
         self,
         project: Project,
         upload: Sequence[Build],
-        apt: "Apt",
+        apt: Apt,
         cache: Cache,
         diagnostics: Diagnostics,
     ) -> None:
@@ -90,8 +87,8 @@ class Search:
         return Users(users.importers, users.libraries, dependents)
 
     def _dependents(
-        self, archive: "Archive", build: Build, release: "Offer"
-    ) -> Iterator[tuple["Offer", ReverseDependency]]:
+        self, archive: Archive, build: Build, release: Offer
+    ) -> Iterator[tuple[Offer, ReverseDependency]]:
         names = {release.package, *release.provides}
         installed, absent = self._after_upload(archive, build, release)
         for offer in sorted({offer for name in names for offer in archive.candidates(name)}):
@@ -112,7 +109,7 @@ class Search:
                 yield offer, ReverseDependency(offer.package, build.package, *facts)
 
     def _after_upload(
-        self, archive: "Archive", build: Build, release: "Offer"
+        self, archive: Archive, build: Build, release: Offer
     ) -> tuple[dict[str, str], set[str]]:
         """The names and versions that the upload installs, and the names that it takes away."""
         own = {name: other.version for name, other in self._upload.items() if other.version}
@@ -131,7 +128,7 @@ class Search:
         }
         return installed, {release.package, *alone} - elsewhere
 
-    def _is_within_limits(self, archive: "Archive", offers: Collection["Offer"]) -> bool:
+    def _is_within_limits(self, archive: Archive, offers: Collection[Offer]) -> bool:
         size = sum(offer.size for offer in offers)
         is_usual = len(offers) <= limits.APT_USERS and size <= limits.APT_USERS_BYTES
         if is_usual or len(offers) <= (limits.from_environment(_MOST) or 0):

@@ -1,17 +1,14 @@
 """Finds how wide time_t and off_t were in each release, where debian/rules changes them."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
+from symtool.evidence.archive import Archive
 from symtool.model import time64
 from symtool.model.build import Build
 from symtool.model.time64 import Widths
 from symtool.project.project import Project
 from symtool.scanner import inputs
 from symtool.system import workers
-
-if TYPE_CHECKING:
-    from symtool.evidence.archive import Archive
 
 
 class WidthFinder:
@@ -22,7 +19,7 @@ class WidthFinder:
         project: Project,
         builds: Sequence[Build],
         is_baseline: bool,
-        archive_for: "Callable[[str], Archive] | None",
+        archive_for: Callable[[str], Archive] | None,
     ) -> None:
         """`builds` are the package's that are at hand, on any architecture."""
         self._project = project

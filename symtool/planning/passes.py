@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from symtool.model.changes import UpdateOptions
 from symtool.reconciler.matching.package import Matching
+from symtool.reconciler.prediction import proposals as predictions
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.reconciler.proposals.context import Proposals
 from symtool.writer.draft import Draft
@@ -37,8 +38,6 @@ def _predicted(
     for comparison, earlier in zip(comparisons, first, strict=True):
         package, prediction = comparison.release.package, comparison.prediction
         if prediction:
-            from symtool.reconciler.prediction import proposals as predictions
-
             before = comparison.matching.pairings
             now = [pairing._replace(template=draft.current(pairing.template)) for pairing in before]
             if now != before:

@@ -1,26 +1,23 @@
 """Reads a package's headers for the architectures that were not built."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from symtool.evidence.headers import HeaderReader
+from symtool.evidence.readings import Headers
 from symtool.model import distribution
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.prediction import Portability, Prediction, TargetHeaders
 from symtool.project.project import Project
+from symtool.reconciler.prediction.target_headers import target_headers
 from symtool.reconciler.proposals.comparison import Comparison
+from symtool.scanner.headers import portability, targets
 from symtool.system.errors import SymtoolError
-
-if TYPE_CHECKING:
-    from symtool.evidence.readings import Headers
 
 
 def unbuilt_architectures(
     project: Project, package: str, built: Sequence[str], diagnostics: Diagnostics
 ) -> list[str]:
     """Those to read the package's headers for. Nothing is predicted by an unknown suite's rules."""
-    from symtool.scanner.headers import targets
-
     named = project.settings(package).targets
     if project.distribution != distribution.UNKNOWN:
         return targets.choose(named, _released(project, package), built, diagnostics)
@@ -55,9 +52,6 @@ class Predictor:
         self._portability: dict[Headers, Portability] = {}
 
     def predict(self, comparison: Comparison) -> Prediction:
-        from symtool.reconciler.prediction.target_headers import target_headers
-        from symtool.scanner.headers import portability
-
         package = comparison.release.package
         builds = [pairing.build for pairing in comparison.matching.pairings]
         built = [build.architecture for build in builds if build.lists_exports]
@@ -83,8 +77,6 @@ class Predictor:
         return Prediction(tuple(targets), parsed, self._portability[headers])
 
     def _targets(self, package: str, given: Sequence[str]) -> list[str]:
-        from symtool.scanner.headers import targets
-
         project, named = self._project, self._project.settings(package).targets
         released = _released(project, package)
         chosen = unbuilt_architectures(project, package, given, self._diagnostics)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from symtool.evidence import witnesses
 from symtool.model.changes import Change
 from symtool.model.witness import Witness
 from symtool.planning.inputs import Inputs
@@ -19,8 +20,6 @@ def of_losses(inputs: Inputs, comparison: Comparison, changes: Sequence[Change])
     lost = [c for c in changes if c.rule == "symbol-removed" and c.package == package]
     if not lost or not evidence.old_headers:
         return {}
-    from symtool.evidence import witnesses
-
     headers = inputs.collector.headers.of_baselines(list(evidence.baselines.values()))
     assert headers
     demangler = comparison.matching.demangler

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from symtool.cxx.demangle import Demangler
 from symtool.evidence.headers import HeaderReader
@@ -11,15 +10,15 @@ from symtool.model.build import Build
 from symtool.model.causes import TypeChanges
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.distribution import UNKNOWN
+from symtool.planning.debug_types import DebugTypes
+from symtool.planning.header_types import HeaderTypes
 from symtool.planning.predictor import unbuilt_architectures, why_unknown
 from symtool.planning.upgrade import Upgrade
 from symtool.project.grouping import has_public_library
 from symtool.project.project import Project
 from symtool.reconciler.evidence import Evidence
-
-if TYPE_CHECKING:
-    from symtool.planning.debug_types import DebugTypes
-    from symtool.planning.header_types import HeaderTypes
+from symtool.reconciler.types.accounting import unclaimed
+from symtool.reconciler.types.summary import summarise
 
 
 class TypeReader:
@@ -55,8 +54,6 @@ class TypeReader:
         """By architecture, built or not, and SONAME. `evidence` has all but the types."""
         if not upgrades:
             return {}
-        from symtool.reconciler.types.summary import summarise
-
         shared = self._in_headers(builds, evidence)
         targets = self._targets(builds, evidence, bool(shared))
         own = [self._in_headers(builds, evidence, upgrade.new.soname) for upgrade in upgrades]
@@ -106,14 +103,12 @@ class TypeReader:
 
     def _with_text(
         self,
-        headers: "HeaderTypes",
+        headers: HeaderTypes,
         upgrades: Sequence[Upgrade],
         targets: Sequence[str],
         changes: Mapping[tuple[str, str], TypeChanges],
     ) -> Iterator[tuple[tuple[str, str], TypeChanges]]:
         """The changes of one library, with all else that differs in the package's headers."""
-        from symtool.reconciler.types.accounting import unclaimed
-
         of_types = list({c.id: c for shown in changes.values() for c in shown.causes}.values())
         arches = [*(upgrade.arch for upgrade in upgrades), *targets]
         for upgrade in upgrades:
@@ -124,20 +119,16 @@ class TypeReader:
                 yield key, changes[key].with_unreached(causes)
 
     @cached_property
-    def _debug(self) -> "DebugTypes":
-        from symtool.planning.debug_types import DebugTypes
-
+    def _debug(self) -> DebugTypes:
         return DebugTypes(self._releases, self._demangler, self._diagnostics)
 
     def _in_headers(
         self, builds: Sequence[Build], evidence: Evidence, soname: str = ""
-    ) -> "HeaderTypes | None":
+    ) -> HeaderTypes | None:
         """With that library's own flags, or else with those of the whole package."""
         new, old = self._headers.of_both(builds, list(evidence.baselines.values()))
         if not old or not new:
             return None
-        from symtool.planning.header_types import HeaderTypes
-
         old, new = old.for_library(soname), new.for_library(soname)
         if (old, new) not in self._header_types:
             self._header_types[old, new] = HeaderTypes(
@@ -183,9 +174,7 @@ class TypeReader:
             what = f"types of {builds[0].package} on {' '.join(affected)}"
             self._diagnostics.skip(what, reason, remedy)
 
-    def _skip(
-        self, builds: Sequence[Build], upgrade: Upgrade, headers: "HeaderTypes | None"
-    ) -> None:
+    def _skip(self, builds: Sequence[Build], upgrade: Upgrade, headers: HeaderTypes | None) -> None:
         if headers:
             reason, remedy = headers.why_undeclared(upgrade.arch)
         else:

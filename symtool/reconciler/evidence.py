@@ -4,17 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Build, Importer, Library
 from symtool.model.causes import TypeChanges
 from symtool.model.names import node_of, without_node
 from symtool.model.upload import ReverseDependency
+from symtool.reconciler.interface.declarations import Declarations
 from symtool.reconciler.matching.package import Matching
-
-if TYPE_CHECKING:
-    from symtool.reconciler.interface.declarations import Declarations
 
 
 class Users:
@@ -92,8 +89,8 @@ class Evidence:
     # By architecture and SONAME: the libraries that it needs, where they are at hand.
     needed: Mapping[tuple[str, str], Sequence[Library]] = field(default_factory=dict)
     # What the public headers declare: the builds', and the previous release's.
-    headers: "Declarations | None" = None
-    old_headers: "Declarations | None" = None
+    headers: Declarations | None = None
+    old_headers: Declarations | None = None
     # By SONAME: the names on the lines that some build lacks.
     lost: Mapping[str, frozenset[str]] = field(default_factory=dict)
 

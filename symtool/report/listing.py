@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from symtool.commands.explain import Explanation, Sighting
+from symtool.commands.scan import JudgedExport, Listing
 from symtool.system.text import counted, printable
-
-if TYPE_CHECKING:
-    from symtool.commands.explain import Explanation, Sighting
-    from symtool.commands.scan import JudgedExport, Listing
 
 
 def describe_listings(listings: Sequence[Listing]) -> list[dict[str, Any]]:

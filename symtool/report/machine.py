@@ -1,10 +1,12 @@
 """JSON, GitHub annotations and JUnit XML."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from functools import cache
 from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from symtool.commands.audit import AuditedSource
 from symtool.linter.base import Finding
@@ -25,8 +27,6 @@ class Annotation(NamedTuple):
 
 
 def as_json(**content: object) -> str:
-    import json
-
     @cache
     def names(kind: type) -> list[str]:
         return [field.name for field in fields(kind) if field.repr]
@@ -91,8 +91,6 @@ def _as_github(annotations: Iterable[Annotation]) -> str:
 
 
 def _as_junit(suite_name: str, annotations: Sequence[Annotation]) -> str:
-    from xml.etree.ElementTree import Element, SubElement, indent, tostring
-
     cases = annotations or [Annotation("notice", "nothing to report", "")]
     failures = sum(case.level == "error" for case in cases)
     counts = {"tests": str(len(cases)), "failures": str(failures)}
