@@ -3,12 +3,10 @@
 import runpy
 import shutil
 
-from support import ROOT, symtool, write
+from support import EXPLAINING, ROOT, symtool, write
 
 planted = runpy.run_path(ROOT / "benchmarks/planted.py")
 spelled = planted["spelled"]
-# These only say why a difference in the text is harmless.
-EXPLAINING = ("declaration-respelled", "declaration-removed", "version-changed")
 
 
 def release(shop, number, header, code, cxx=False, name="demo.h", flags=("-g",), arch="amd64"):

@@ -1,10 +1,14 @@
 """Compiles real libraries, packs them, and runs symtool and the real dpkg-gensymbols on them."""
 
+import atexit
+import functools
 import hashlib
 import json
 import os
 import shutil
 import subprocess
+import sys
+import tempfile
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +25,8 @@ TOOLCHAINS = {
     "s390x": ("s390x-linux-gnu", "s390x-linux-gnu"),
 }
 ARCHES = tuple(TOOLCHAINS)
+# These only say why a difference in the text of the headers is harmless.
+EXPLAINING = ("declaration-respelled", "declaration-removed", "version-changed")
 HEADER = "libdemo.so.1 libdemo1 #MINVER#\n"
 
 
@@ -78,21 +84,51 @@ def run(*command, env=None, check=False, **options):
             check=False,
             **options,
         )
-    out, err = (data.decode("utf-8", "surrogateescape") for data in (done.stdout, done.stderr))
+    return _result(done.returncode, done.stdout, done.stderr, check)
+
+
+def _result(status, stdout, stderr, check):
+    out, err = (data.decode("utf-8", "surrogateescape") for data in (stdout, stderr))
     assert "Traceback" not in err, err
-    assert not (check and done.returncode), out + err
-    return Result(done.returncode, out, err)
+    assert not (check and status), out + err
+    return Result(status, out, err)
 
 
-def symtool(*arguments, **options):
-    return run("symtool", *arguments, **options)
+@functools.cache
+def _forking():
+    """The process of forking.py, and the environment that it started in."""
+    command = [sys.executable, "-Xutf8", "-P", ROOT / "tests/forking.py"]
+    server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    atexit.register(server.communicate)
+    return server, _start_up_variables()
+
+
+def _start_up_variables():
+    prefixes = ("PYTHON", "LC_", "LANG", "LD_", "PATH")
+    return {name: value for name, value in os.environ.items() if name.startswith(prefixes)}
+
+
+def symtool(*arguments, check=False, **options):
+    """It gets a process of its own wherever its start could matter."""
+    if (
+        options
+        or os.environ.get("SYMTOOL_TEST_PROCESSES")
+        or _forking()[1] != _start_up_variables()
+    ):
+        return run("symtool", *arguments, check=check, **options)
+    server, words = _forking()[0], list(map(os.fspath, arguments))
+    os.umask(umask := os.umask(0))
+    with tempfile.NamedTemporaryFile() as out, tempfile.NamedTemporaryFile() as err:
+        request = [words, os.getcwd(), dict(os.environ), umask, out.name, err.name]
+        print(json.dumps(request), file=server.stdin, flush=True)
+        return _result(int(server.stdout.readline()), out.read(), err.read(), check)
 
 
 def changes(command, *arguments):
     """The exit status, and each change by (kind, symbol or SONAME)."""
     result = symtool(command, "--format", "json", *arguments)
     assert result.status != 2, result.err
-    found = result.json["changes"]
+    found = [change for change in result.json["changes"] if change["rule"] not in EXPLAINING]
     return result.status, {(c["kind"], c["symbol"] or c["soname"]): c for c in found}
 
 

@@ -110,7 +110,8 @@ def test_types_are_made_once_they_are_wanted_and_then_kept(shop, parses):
     assert len(parses) == 2
     for _ in range(2):
         assert not api.diff(*trees).ok
-        assert len(parses) == 4
+        assert len([job for job in parses if not job.texts]) == 4
+        assert len(parses) == 6
 
 
 @pytest.mark.parametrize("edited", [0, 1])
@@ -122,7 +123,7 @@ def test_what_was_compared_for_a_target_serves_only_the_same_headers(shop, home,
     path = trees[edited].path / "usr/include/demo.h"
     os.utime(write(path, read(path).replace("long", "long long")), (0, 0))
     for _ in range(2):
-        (change,) = api.diff(*trees, targets=targets).changes
+        (change,) = (c for c in api.diff(*trees, targets=targets).changes if c.fails)
         assert change.architectures == ("armhf",)
 
 

@@ -326,7 +326,7 @@ class TestLaterReleases:
         failing = [c for c in found.values() if c["fails"]]
         assert status == 1
         assert [(c["symbol"], c["line"], c["predicted_on"]) for c in failing] == [
-            ("_Z1am@Base", 3, ["armhf", "i386"])
+            ("_Z1am@Base", read(FILE).split("\n").index(" _Z1am@Base 1.0") + 1, ["armhf", "i386"])
         ]
         assert "predicted" in package.predict("check", check=False).out
         package.predict("update")

@@ -258,7 +258,7 @@ static std::vector<int> w; w.insert(w.begin(), v.size(), 1); w.insert(w.end(), 7
         assert is_required("_Z6secretc", armhf)
         package.release("void open();", "void open() {}", **THIRD)
         package.predict("update", "--accept-removals", "--prune")
-        assert "regex" not in read(FILE)
+        assert not re.search(r"(?m)^ .*regex", read(FILE))
 
     def test_a_prediction_that_a_second_build_contradicts_is_not_trusted(self, package):
         header = "void open();\nvoid wide();\n"
@@ -323,7 +323,7 @@ class TestOneRelease:
         package.functions("base()", "special()", "sized(size_t)", **SECOND)
         package.predict("update")
         assert_passes(FILE, *package.builds())
-        assert "optional" not in read(FILE)
+        assert not re.search(r"(?m)^ .*optional", read(FILE))
         assert " _Z5sizedj@Base 1.1\n _Z7specialv@Base 1.1\n" in shipped(
             package.build("i386"), FILE
         )

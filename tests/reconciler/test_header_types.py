@@ -143,7 +143,7 @@ def test_constants(shop):
         enum mode { SLOW, FAST, MODE_DEFAULT = {{SLOW|FAST}} };
         int f(enum mode);"""
     result = said(*releases(shop, header, "int f(enum mode m) {}", **STRIPPED))
-    assert sorted(change["cause"] for change in result["changes"] if change["fails"]) == [
+    assert sorted(c["cause"] for c in result["changes"] if c["rule"] == "constant-changed") == [
         "DEMO_NOSYNC changed from 2 to 4; the header gained `DEMO_DIRECT` before `DEMO_NOSYNC` "
         "(demo.h:6)",
         "MOVED_B changed from 2 to 3 (demo.h:24)",
@@ -151,7 +151,7 @@ def test_constants(shop):
     ]
     listed = str([c["cause"] for c in result["changes"] if c["rule"] == "limit-changed"])
     assert "BUF_MAX_NAME changed from 16 to 64" in listed and "MODE_DEFAULT" in listed
-    assert "VERSION" not in str(result)
+    assert [c["rule"] for c in result["changes"] if "VERSION" in c["cause"]] == ["version-changed"]
 
 
 @pytest.mark.parametrize("is_changed", [False, True])

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from releases import causes_of, planted, release, releases, spelled
-from support import Workshop, changes, read, run, source_package, symtool, write
+from support import EXPLAINING, Workshop, changes, read, run, source_package, symtool, write
 
 Case = planted["Case"]
 
@@ -18,7 +18,6 @@ UNDECIDED = {
     "enumerator removed",
     "struct passed as a void pointer",
     "virtual function appended to an interface",
-    "private member moved under an inline function",
     "variable became const",
     "array parameter grew",
     "option named like a limit",
@@ -128,7 +127,7 @@ def verdicts(flag, tmp_path_factory, compiled):
             cause["effect"]
             for change in reported
             for cause in change["causes"]
-            if suffix in (change["symbol"] or cause["text"])
+            if suffix in (change["symbol"] or cause["text"]) and cause["rule"] not in EXPLAINING
         }
         for name, suffix in SUFFIXES.items()
     }

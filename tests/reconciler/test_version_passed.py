@@ -25,7 +25,8 @@ def test_the_function_that_is_handed_it_gets_the_new_minimum_version(shop):
     code += "".join(f"int {name}(int n) {{}}" for name in FUNCTIONS if "_str" not in name)
     old, new = releases(shop, header, code, flags=("-s",))
     write("symbols", HEADER + "".join(f" {name}@Base 1.0\n" for name in sorted(FUNCTIONS)))
-    said = symtool("update", "--all", "-f", "symbols", "--baseline", old, new, check=True).out
+    said = symtool("update", "--all", "-f", "symbols", "--baseline", old, new).out
+    assert "review: DEMO_MINOR" in said
     kept = [line.split("@")[0].strip() for line in read("symbols").splitlines() if " 1.0" in line]
     assert kept == ["beside", "by_same"]
     assert "DEMO_INIT" in said
@@ -38,6 +39,8 @@ def test_a_default_argument_is_compiled_into_the_caller(shop):
     trees = releases(shop, header, code, cxx=True, flags=("-s",))
     changes = symtool("diff", "--format", "json", *trees).json["changes"]
     assert {(change["symbol"], change["rule"]) for change in changes} == {
+        (None, "declaration-respelled"),
+        (None, "limit-changed"),
         ("_ZN1n3AppC1Eii@Base", "version-passed"),
         ("_ZN1n3AppC2Eii@Base", "version-passed"),
     }

@@ -8,7 +8,6 @@ from itertools import takewhile
 from symtool.model.causes import Cause, effect_of, identify
 from symtool.model.types import Constant, TypeTable
 from symtool.reconciler.types import claims, edits, former_ids, numbering
-from symtool.reconciler.types.layout import is_reserved_name
 from symtool.reconciler.types.numbering import is_setting
 from symtool.scanner.headers.macros import Macros
 from symtool.system.text import some
@@ -46,7 +45,7 @@ class ConstantComparison:
         for constants in _by_file(own).values():
             self._compare(constants)
         for enum in (enum for enum in old.tagged if enum.enumerators and not enum.is_foreign):
-            for name in (*numbering.settings(enum), *filter(is_reserved_name, enum.enumerators)):
+            for name in numbering.settings(enum):
                 qualified = "::".join((*enum.scope, name))
                 constant = Constant(qualified, enum.enumerators[name], enum.file, enum.line)
                 self.others += [self._with_successor(constant)] * self._is_changed(constant)

@@ -6,6 +6,7 @@ a mistake here can report too much, but hides nothing that programs compile in.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from symtool.scanner.headers import directives
@@ -272,8 +273,11 @@ class _Splitter:
             while texts[stop] == "catch":
                 stop = self._after(self._skip(stop, end, "{"))
             parts["body"] = _spelled(tokens[head.stop : stop], renames)
-        elif "=" in texts[(comma := self._skip(close + 1, stop, ",")) : stop]:
-            parts["default of a later function"] = _spelled(tokens[comma:stop], renames)
+        elif "=" in (later := texts[(comma := self._skip(close + 1, stop, ",")) : stop]):
+            has_default = any(a != ")" and b == "=" for a, b in pairwise(later))
+            parts |= (
+                {"default elsewhere": _spelled(tokens[comma:stop], renames)} if has_default else {}
+            )
         signature += tokens[close + 1 : head.stop if "body" in parts else stop]
         spelled = _spelled(signature, scope.renames)
         return _item(
