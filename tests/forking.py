@@ -10,7 +10,7 @@ import sys
 
 import symtool.cli
 import symtool.commands.check
-from symtool.__main__ import main
+from symtool.__main__ import command_line
 
 gc.freeze()
 for line in sys.stdin:
@@ -26,4 +26,4 @@ for line in sys.stdin:
     for number, path in enumerate(outputs, 1):
         os.dup2(os.open(path, os.O_WRONLY), number)
     sys.argv = [symtool.__name__, *arguments]
-    sys.exit(main())
+    command_line()
