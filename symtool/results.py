@@ -30,7 +30,10 @@ class Result:
 
     @property
     def changes(self) -> Sequence[Change]:
-        """They are sorted by package and library, and then by importance."""
+        """They are sorted by package and library, and then by importance.
+
+        Harmless differences that reach no symbol come last.
+        """
         return list(self._changes)
 
     @property
@@ -113,6 +116,7 @@ class Update(Result):
 
 def _importance(change: Change) -> tuple[object, ...]:
     return (
+        change.outcome == "harmless" and bool(change.causes) and not change.symbol,
         change.package,
         change.soname,
         _KINDS.index(change.kind),

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
@@ -112,6 +113,7 @@ def symtool(*arguments, check=False, **options):
     """It gets a process of its own wherever its start could matter."""
     if (
         options
+        or threading.current_thread() is not threading.main_thread()
         or os.environ.get("SYMTOOL_TEST_PROCESSES")
         or _forking()[1] != _start_up_variables()
     ):

@@ -39,8 +39,6 @@ def decide(
         _judged(c, users.get(c.package, nobody), level, is_applied, c.soname in renamed)
         for c in changes
     ]
-    # Programs that read the list expect what matters at its start.
-    judged.sort(key=lambda change: change.outcome == "harmless" and not change.symbol)
     worst = _worst(change.outcome for change in judged)
     unchecked, covered = tuple(dict.fromkeys(diagnostics.unchecked)), diagnostics.covered
     if not covered and not unchecked and project.is_for_upload:

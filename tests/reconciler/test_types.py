@@ -140,7 +140,10 @@ def test_every_planted_break_is_found(verdicts, flag):
 
 
 def test_harmless_changes_are_no_breaks(verdicts):
-    assert {name for name in HARMLESS if verdicts[name] - {"extension"}} == set()
+    # Only the headers show that these have other base classes, which needs review.
+    reviewed = {"member moved into a base", "virtual base now only inherited"}
+    assert {name for name in HARMLESS if verdicts[name] - {"extension"}} == reviewed
+    assert all(verdicts[name] == {"undecided"} for name in reviewed)
     assert verdicts["reserved array used up"] == verdicts["enumerator appended"] == {"extension"}
     assert verdicts["pointers became a struct"] == verdicts["members renamed"] == set()
 

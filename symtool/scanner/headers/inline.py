@@ -13,7 +13,7 @@ from symtool.scanner.headers.macros import CALL, Macros, reachable
 from symtool.scanner.headers.text import words
 from symtool.scanner.headers.written import Written
 
-_ASSIGNMENT = re.compile(r"\b(\w++)(?: (?:\.|->) \w++| \[ \w*+ ?\])*+ \|?= ([^;]*)")
+_ASSIGNMENT = re.compile(r"\b(\w++)(?: (?:\.|->) \w++| \[ \w*+ ?\])* \|?= ([^;]*)")
 _GETTER = re.compile(r"\{ return (?:this -> )?(\w+) ; \}")
 _MEMBER = re.compile(r"(?:->|\.) (\w+)")
 

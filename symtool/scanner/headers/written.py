@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from functools import cache, cached_property
 
+from symtool.scanner.headers.conditions import describes_machine
 from symtool.scanner.headers.items import HeaderItem
 from symtool.scanner.headers.job import Parse
 from symtool.scanner.headers.platforms import for_other_platforms
+from symtool.scanner.headers.text import words
 from symtool.scanner.headers.units import Reading, Unit
 from symtool.system import limits, streams
 from symtool.system.text import decode_file
@@ -57,7 +59,10 @@ class Written:
         """Whether some parse saw it, so that its types and values are compared."""
         path, has_if = self._paths[file], any(word.startswith("#if") for word in item.head)
         lines = range(item.first, (item.last if has_if else item.first) + 1)
-        for number, reading in enumerate(self._readings):
+        tested = words(" ".join((*item.conditions, *(item.head if has_if else ()))))
+        # The others would cost a run of the preprocessor each, and mostly skip it too.
+        may_vary = any(word[0] == "_" or describes_machine(word) for word in tested)
+        for number, reading in enumerate(self._readings if may_vary else self._readings[:1]):
             for unit in (unit for unit, parse in reading.units if path in parse.files):
                 if not item.conditions and not has_if:
                     return True
