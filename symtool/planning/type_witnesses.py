@@ -15,13 +15,15 @@ class TypeWitnesses:
         self._old, self._new = old, new
         # By id, which is the same where an edit has the same effect. One architecture's will do.
         self._programs: dict[str, str] = {}
+        self._tried: set[str] = set()
 
     def settled(self, changes: TypeChanges, arch: str) -> TypeChanges:
         """Each break with its witness, or else lowered to a review."""
         breaks = {cause.id: cause for cause in changes.causes if cause.effect == "break"}
         if not breaks:
             return changes
-        self._prove((cause for cause in breaks.values() if cause.id not in self._programs), arch)
+        self._prove((cause for cause in breaks.values() if cause.id not in self._tried), arch)
+        self._tried.update(breaks)
         settled = {cause.id: self._settled(cause) for cause in breaks.values()}
 
         def each(causes: Iterable[Cause]) -> tuple[Cause, ...]:

@@ -156,7 +156,7 @@ def of_derivation(old: Type, new: Type) -> Iterator[Difference]:
     used = new.size if new.data_size is None else new.data_size
     constructors = [method for method in old.methods if method.is_constructor]
     can_derive = not constructors or not all(method.is_private for method in constructors)
-    if old.data_size is not None and old.data_size < used and can_derive:
+    if old.data_size is not None and old.data_size < used and can_derive and old.size == new.size:
         doubt = "" if vtables.length(old) else "derivation"
         sizes = {"old": old.data_size // 8, "new": used // 8}
         yield found("data-size-changed", "data size", doubt=doubt, **sizes)
