@@ -189,6 +189,11 @@ def test_an_enumerator_is_renamed_only_if_its_like_has_its_value(shop, values, i
     assert ("enumerator-removed" in rules.values()) == is_reviewed
 
 
+def test_a_list_of_limits_may_lose_one(shop):
+    rules = in_header(shop, "enum { NAME_MAX = {{64|128}}{{, PATH_MAX = 256|}} };")
+    assert rules == {"NAME_MAX": "limit-changed", "an unnamed declaration": "declaration-respelled"}
+
+
 def test_a_typedef_that_no_export_names_is_compared(shop):
     assert in_header(shop, "typedef {{int|double}} id;") == {"id": "type-changed"}
 

@@ -145,7 +145,10 @@ class Accounting:
         if is_test and name in self._in_tests and name not in self._in_code:
             return True
         is_in_heads = name in self._in_heads and name not in self._in_code
-        return not any(bodies) or (is_in_heads and all(map(_may_annotate, chain(*bodies))))
+        words = set(chain(*bodies))
+        # One with parameters may list enumerators or members. Any other only annotates.
+        is_declarative = words.isdisjoint("{};") if old.head else all(map(_may_annotate, words))
+        return not words or (is_in_heads and is_declarative)
 
     def _plain(self, words: Words) -> Words:
         """Without specifiers, attributes and the macros that stand for them."""
@@ -187,7 +190,8 @@ class Accounting:
     @cached_property
     def _in_heads(self) -> set[str]:
         items = (item for item in self._old.items if item.kind not in ("macro", "unused"))
-        return self._expanded({word for item in items for word in item.head})
+        heads = (each.head for item in items for each in (item, *item.members))
+        return self._expanded(set(chain(*heads)))
 
     @cached_property
     def _in_tests(self) -> set[str]:
@@ -302,7 +306,7 @@ def _without_annotations(words: Words, macros: Set[str]) -> Words:
             depth += NESTING.get(word, 0)
             # These change a layout.
             plain += [word] if word.strip("_") in ("packed", "aligned", "mode") else ()
-        elif word not in _SPECIFIERS and word not in macros:
+        elif word not in _SPECIFIERS and word not in macros and not word.startswith("#if"):
             plain.append(word)
     return tuple(plain)
 

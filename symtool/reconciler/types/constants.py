@@ -48,7 +48,8 @@ class ConstantComparison:
             for name in numbering.settings(enum):
                 qualified = "::".join((*enum.scope, name))
                 constant = Constant(qualified, enum.enumerators[name], enum.file, enum.line)
-                self.others += [self._with_successor(constant)] * self._is_changed(constant)
+                if self._is_changed(constant):
+                    self.others.append(self._with_successor(constant))
         added = {name: c for name, c in new.constants.items() if name not in old.constants}
         by_end = {name[cut + 1 :]: c for name, c in added.items() for cut in _underscores(name)}
         # A macro that gained a prefix may have been given another value as well.

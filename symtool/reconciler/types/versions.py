@@ -11,10 +11,9 @@ _WHOLE = {"version", "ver", "vers", "vernum", "versionstring", "git", "commit"}
 _PARTS = {"major", "minor", "micro", "nano", "patch", "patchlevel", "subminor", "tweak", "revision"}
 # These name codes too, so they need more evidence.
 _VAGUE = {"release", "build", "date", "time", "timestamp", "year", "month", "day", "number", "rev"}
-_FORMS = {"string", "str", "s", "num", "hex", "code", "int", "full", "level", "id", "hash", "sha"}
-_FORMS |= {"commits", "suffix", "extra", "long", "short", "text", "name", "tag", "sub", "info"}
-_FORMS |= {"compiled", "compile", "current", "encoded", "quoted", "dotted", "numeric", "integer"}
+_OF_INTERFACE = {"abi", "api", "protocol", "format", "interface", "struct"}
 _ANY_LIBRARY = {"lib", "library", "package", "project", "header", "headers", "k"}
+_ANY_LIBRARY |= {"compiled", "compile", "current", "encoded", "numeric", "full", "sub"}
 # A smaller number could match by chance, as a size of 100 does with version 0.1.
 _LEAST_PACKED = 5000
 _DATE = re.compile(r"(?<!\d)(199\d|20[0-4]\d)(\d{4})?(?!\d)")
@@ -36,12 +35,17 @@ class Versions(NamedTuple):
             and len({_DATE.sub("", value) for value in values}) == 1
         ):
             return True
-        spelled = words(re.sub(r"(?i)(?<=[a-z]{3})(version|date)", r"_\1", name))
+        spelled = words(
+            re.sub(r"(?i)(?<=[a-z])(?<!con)(version|(?:(?<=release)|(?<=build))date)", r"_\1", name)
+        )
         marks = [word for word in spelled if word in _WHOLE | _PARTS | _VAGUE]
         # FOO_VERSION is libfoo's own, but FOO_ABI_VERSION and TLS_VERSION are something else's.
         own = re.sub(r"[\W\d_]", "", f"{self.names} {as_included(file)}".lower())
-        others = set(spelled) - {*marks, *_FORMS, *_ANY_LIBRARY}
-        if not marks or not all(word.removeprefix("lib") in own for word in others):
+        if _PARTS.intersection(marks) and self._is_part(values):
+            return True
+        before = set(spelled[: spelled.index(marks[0])] if marks else ()) - _ANY_LIBRARY
+        is_own = all(word.removeprefix("lib") in own for word in before)
+        if not marks or not is_own or not _OF_INTERFACE.isdisjoint(spelled):
             return False
         start = re.split(f"(?i){marks[0]}", name)[0]
         siblings = (word for word in known if word.startswith(start))
@@ -49,6 +53,11 @@ class Versions(NamedTuple):
         is_stamp = len(marks) > 1 and marks[0] in ("release", "build")
         is_date = all(map(_DATE.search, values))
         return not _WHOLE.isdisjoint(marks) or has_major or is_stamp or is_date
+
+    def _is_part(self, values: tuple[str, str]) -> bool:
+        """Whether both are the same part of their version."""
+        old, new = (re.findall(r"\d+", version)[:3] for version in (self.old, self.new))
+        return values in zip(old, new, strict=False)
 
 
 def _spells(value: str, version: str) -> bool:
