@@ -268,6 +268,9 @@ class HeaderTypes:
         builds = [build for release in self._releases for build in release]
         names = {name for build in builds for name in (build.package, build.source)}
         names |= {library.soname for build in builds for library in build.libraries}
+        exports = (s for build in builds for library in build.libraries for s in library.exports)
+        starts = Counter(symbol.partition("_")[0] for symbol in exports)
+        names.update(start for start, _ in starts.most_common(1))
         old, new = (
             next((b.source_version or b.version for b in release if b.version), "").rpartition(":")[
                 2

@@ -33,6 +33,7 @@ def test_comments_spacing_order_additions_and_names_of_parameters_are_no_differe
         template <class {{T|U}}> struct Box {
             {{T|U}} value; Box({{T value|U v}}) : value({{value|v}}) {} };
         inline int twice(int {{n|count}}) { return 2 * {{n|count}}; } // {{one|two}}
+        inline int local() { int {{n|count}} = 1; return {{n|count}}; }
         inline void *none() { return {{0|nullptr}}; }
         struct S { {{int get() const { return 1; }|int get() const;}} };
         {{|inline int S::get() const { return 1; } int early(int);}}"""
@@ -40,7 +41,7 @@ def test_comments_spacing_order_additions_and_names_of_parameters_are_no_differe
         release(shop, n, spelled(header, n).replace("@", "\n") + "int f();", F, True, **STRIPPED)
         for n in (0, 1)
     ]
-    assert found(*trees) == {"S::get()": "declaration-respelled"}
+    assert found(*trees) == dict.fromkeys(["S::get()", "local()"], "declaration-respelled")
 
 
 def test_what_programs_compile_in_needs_review(shop):

@@ -21,6 +21,10 @@ _ATTRIBUTES = ("__attribute__", "__attribute", "__declspec", "_Pragma", "__pragm
 # They change neither what a declaration means to the machine, nor any code.
 _SPECIFIERS = {"extern", '"C"', "inline", "__inline", "__inline__", "constexpr", "explicit"}
 _SPECIFIERS |= {"override", "register", "__extension__"}
+# A type, the name of a variable, and what follows its declaration.
+_LOCAL = re.compile(
+    r"(?:int|long|short|char|unsigned|float|double|bool|auto|\w+_t) [^\W\d]\w* [=;]"
+)
 _DETAILS = {
     "inline-body-changed": "has another body",
     "default-argument-changed": "has another default argument",
@@ -98,6 +102,8 @@ class Accounting:
             return "inline-body-changed" if is_expanded else ""
         if old.kind == new.kind == "macro" and self._is_annotation(old, new):
             return "declaration-respelled"
+        if label == "body" and _differ_in_local_names(had[label], has.get(label, ())):
+            return "declaration-respelled"
         if label != "value":
             return "inline-body-changed" if label == "body" else "default-argument-changed"
         if old.name in self._numbers and self._are_parsed(old, new):
@@ -140,6 +146,8 @@ class Accounting:
         """Whether the macro only makes or chooses declarations, which are compared themselves."""
         name = old.path[-1]
         bodies = [self._plain(part) for item in (old, new) for _, part in item.parts]
+        if old.parts != new.parts and bodies[0] == bodies[1]:
+            return True
         # A plain number may be for programs too, though the headers only test it.
         is_test = old.head or set(bodies) <= {(), ("1",)}
         if is_test and name in self._in_tests and name not in self._in_code:
@@ -288,6 +296,17 @@ def _differing_members(
     )
 
 
+def _differ_in_local_names(old: Words, new: Words) -> bool:
+    """Whether only variables that the body declares have other names, which are new to it."""
+    if len(old) != len(new) or old == new:
+        return False
+    renames = {was: now for was, now in zip(old, new, strict=True) if was != now}
+    first = {word: index for index, word in reversed(list(enumerate(old)))}
+    is_declared = (_LOCAL.fullmatch(" ".join(old[first[w] - 1 : first[w] + 2])) for w in renames)
+    are_fresh = len(set(renames.values()) - first.keys()) == len(renames)
+    return all(is_declared) and are_fresh and tuple(renames.get(w, w) for w in old) == new
+
+
 def _may_annotate(word: str) -> bool:
     return word.isidentifier() or word in ("(", ")", ",", "#", "##") or word[0] == '"'
 
@@ -312,8 +331,11 @@ def _without_annotations(words: Words, macros: Set[str]) -> Words:
 
 
 def _lines(written: Written, item: HeaderItem | None) -> list[str]:
-    lines = written.lines(item.file)[item.first - 1 : item.last] if item else ()
-    return [" ".join(words) for line in lines if (words := line.split())]
+    if not item:
+        return []
+    lines = written.lines(item.file)[item.first - 1 : item.last]
+    conditions = [f"#if {condition}" for condition in item.conditions]
+    return [*(" ".join(words) for line in lines if (words := line.split())), *conditions]
 
 
 def _excerpt(before: Sequence[str], after: Sequence[str]) -> tuple[str, ...]:

@@ -11,6 +11,8 @@ from symtool.system.text import some
 
 # Build systems set these by themselves, and programs are built without knowing of it.
 _BUILD_MACRO = re.compile(r"\b(?:\w*_)?N?DEBUG\b")
+# Macros and code options, but for those of dpkg-buildflags that leak into some .pc files.
+_OF_INTERFACE = re.compile(r"(?!-[DU]_FORTIFY_SOURCE|-f(stack-|cf-|\w+-prefix-map|PIC))-[DUfm]")
 _FLAGS_SHOWN = 3
 
 
@@ -21,7 +23,7 @@ def of_flags(
     after = {module.name: module for module in new}
     for module in (module for module in old if module.name in after):
         had, has = (
-            {flag for flag in side.flags if re.match("-[DUfm]", flag)}
+            {flag for flag in side.flags if _OF_INTERFACE.match(flag)}
             for side in (module, after[module.name])
         )
         if edits := [

@@ -18,7 +18,7 @@ _ROUNDS: Sequence[Callable[[HeaderItem], Hashable]] = (
     lambda item: (item.path, item.conditions, content(item)),
     lambda item: (item.path, item.conditions, item.head, item.kind, item.is_defined),
     lambda item: (item.path, content(item)),
-    lambda item: (item.path, item.head[:3]) if item.kind == "use" else None,
+    lambda item: (item.path, item.conditions, item.head[:3]) if item.kind == "use" else None,
     lambda item: (item.path, item.head, item.kind, item.is_defined),
     lambda item: (item.path, item.parts) if item.parts else None,
     # It may have turned from a macro into a function, or moved to another namespace.
@@ -26,9 +26,11 @@ _ROUNDS: Sequence[Callable[[HeaderItem], Hashable]] = (
     lambda item: (item.path[-1], item.head) if item.is_defined and item.path[-1] else None,
     lambda item: (item.path, item.kind) if item.kind not in ("function", "use") else None,
     # A member function with other parameters is another symbol, but a C function is not.
-    lambda item: (item.path, item.head[item.head.index("(") :]) if "(" in item.head else None,
+    lambda item: (
+        (item.path, item.head[item.head.index("(") :]) if item.kind == "function" else None
+    ),
     lambda item: item.path if len(item.path) == 1 and item.kind == "function" else None,
-    lambda item: item.path if item.kind == "use" else None,
+    lambda item: (item.path, item.conditions) if item.kind == "use" else None,
 )
 
 

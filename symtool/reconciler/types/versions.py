@@ -1,4 +1,4 @@
-"""Tells the constants that plainly hold the release's own version or date."""
+"""Tells the constants that plainly hold the release's own version, date or credits."""
 
 import re
 from collections.abc import Iterable
@@ -12,15 +12,16 @@ _PARTS = {"major", "minor", "micro", "nano", "patch", "patchlevel", "subminor", 
 # These name codes too, so they need more evidence.
 _VAGUE = {"release", "build", "date", "time", "timestamp", "year", "month", "day", "number", "rev"}
 _OF_INTERFACE = {"abi", "api", "protocol", "format", "interface", "struct"}
-_ANY_LIBRARY = {"lib", "library", "package", "project", "header", "headers", "k"}
+_ANY_LIBRARY = {"lib", "library", "package", "project", "header", "headers"}
 _ANY_LIBRARY |= {"compiled", "compile", "current", "encoded", "numeric", "full", "sub"}
 # A smaller number could match by chance, as a size of 100 does with version 0.1.
 _LEAST_PACKED = 5000
+_OF_AUTOCONF = ("PACKAGE_BUGREPORT", "PACKAGE_URL")
 _DATE = re.compile(r"(?<!\d)(199\d|20[0-4]\d)(\d{4})?(?!\d)")
 
 
 class Versions(NamedTuple):
-    # What the library is called: its SONAMEs, packages and source, in one text.
+    # What the library is called: its SONAMEs, packages and source, and how most exports begin.
     names: str
     # The upstream versions of both releases, or "".
     old: str
@@ -44,7 +45,7 @@ class Versions(NamedTuple):
         if _PARTS.intersection(marks) and self._is_part(values):
             return True
         before = set(spelled[: spelled.index(marks[0])] if marks else ()) - _ANY_LIBRARY
-        is_own = all(word.removeprefix("lib") in own for word in before)
+        is_own = all(word.removeprefix("lib") in own or len(word) == 1 for word in before)
         if not marks or not is_own or not _OF_INTERFACE.isdisjoint(spelled):
             return False
         start = re.split(f"(?i){marks[0]}", name)[0]
