@@ -98,6 +98,28 @@ def test_what_programs_compile_in_needs_review(shop):
     }
 
 
+def test_a_macro_that_switches_the_same_code_to_another_branch_needs_review(shop):
+    header = """{{|#define DEMO_WIDE}}
+        #ifdef DEMO_WIDE
+        #define UNIT "wide"
+        #define ONLY_THERE(a) (a)
+        #else
+        #define UNIT "narrow"
+        #endif
+        static inline int pack(int a) {
+        #ifdef DEMO_WIDE
+            a <<= 4;
+        #endif
+            return a; }
+        #define CLEANED __attribute__((unused, cleanup({{release|destroy}})))
+        #define DEPRECATED __attribute__((deprecated({{"old"|"older"}})))"""
+    assert in_header(shop, header) == {
+        **dict.fromkeys(["UNIT", "CLEANED"], "value-changed"),
+        "pack()": "inline-body-changed",
+        "DEPRECATED": "declaration-respelled",
+    }
+
+
 def test_the_report_shows_the_lines_that_differ(shop):
     header = "static inline int pack(int a)\n{\n  a++;\n  return a << {{16|20}};\n}\nint f(void);"
     said = symtool("diff", *releases(shop, header, F, **STRIPPED)).out

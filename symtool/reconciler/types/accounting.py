@@ -1,26 +1,18 @@
 """Gives every difference in the text of the headers a rule. What none explains needs review."""
 
-import difflib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence, Set
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 from symtool.model.causes import Cause, effect_of, identify
 from symtool.reconciler.types import pairing
-from symtool.scanner.headers import text
-from symtool.scanner.headers.directives import NESTING
+from symtool.reconciler.types.excerpts import excerpt, lines_of
+from symtool.reconciler.types.macro_roles import MacroRoles
 from symtool.scanner.headers.items import HeaderItem, Words
-from symtool.scanner.headers.macros import reachable
 from symtool.scanner.headers.written import Written
-from symtool.system.text import shared_start
 
-_ATTRIBUTES = ("__attribute__", "__attribute", "__declspec", "_Pragma", "__pragma", "[")
-# They change neither what a declaration means to the machine, nor any code.
-_SPECIFIERS = {"extern", '"C"', "inline", "__inline", "__inline__", "constexpr", "explicit"}
-_SPECIFIERS |= {"override", "register", "__extension__"}
 # A type, the name of a variable, and what follows its declaration.
 _LOCAL = re.compile(
     r"(?:int|long|short|char|unsigned|float|double|bool|auto|\w+_t) [^\W\d]\w* [=;]"
@@ -37,10 +29,10 @@ _DETAILS = {
     "unused-text-changed": "differs",
     "unreachable-type-changed": "differs",
 }
+_SWITCHED = "is written as before, but an #if now chooses other text for it"
 # A finding about the types of the same declaration makes these redundant.
 _OF_TYPES = {"declaration-changed", "conditional-text-changed", "declaration-respelled"}
 _OF_TYPES |= {"declaration-removed", "unreachable-type-changed"}
-_LONGEST_DIFF, _LINES_KEPT, _WIDEST, _CONTEXT = 400, 20, 120, 30
 
 
 class HeaderRelease(NamedTuple):
@@ -64,18 +56,21 @@ class Accounting:
         self._old, self._new = old.written, new.written
         self._numbers = old.constants & new.constants
         self._is_version = is_version
+        self._roles = MacroRoles(self._old.items, self._new.items)
         self._is_c_library, self._wrappers = wrappers is not None, wrappers or set()
 
     def causes(self) -> list[Cause]:
         found = (
             self._cause(rule, old, new)
-            for old, new in pairing.differing(self._old.items, self._new.items)
+            for old, new in pairing.pairs(self._old.items, self._new.items)
             if (rule := self._rule(old, new))
         )
         return list({cause.id: cause for cause in found}.values())
 
     def _rule(self, old: HeaderItem, new: HeaderItem | None) -> str:
         """It is "" for what the symbol table or the comparison of constants answers for."""
+        if new and _is_same(old, new) and not (old.parts and self._is_switched(old, new)):
+            return ""
         if old.kind == "unused" or old.file in self._old.for_other_platforms:
             return "unused-text-changed"
         if not new or (old.is_defined and not new.is_defined and old.kind != "declaration"):
@@ -93,14 +88,16 @@ class Accounting:
         if old.kind == "macro" or new.kind == "macro":
             has = dict(zip(had, reversed(has.values()), strict=False))
         label = next((label for label in had if has.get(label, had[label]) != had[label]), "")
-        if not label and old.conditions != new.conditions and self._is_switched(old, new):
+        if not label and old.parts and self._is_switched(old, new):
             label = next(iter(had))
         if not label:
             is_expanded = (
-                old.kind == "use" and old.head != new.head and old.path[-1] in self._makers
+                old.kind == "use"
+                and old.head != new.head
+                and old.path[-1] in self._roles.function_writers
             )
             return "inline-body-changed" if is_expanded else ""
-        if old.kind == new.kind == "macro" and self._is_annotation(old, new):
+        if old.kind == new.kind == "macro" and self._roles.only_declares(old, new):
             return "declaration-respelled"
         if label == "body" and _differ_in_local_names(had[label], has.get(label, ())):
             return "declaration-respelled"
@@ -120,7 +117,7 @@ class Accounting:
         if old.is_member and new.is_member:
             return ""
         before, after = _differing_members(old, new)
-        if self._plain(old.head) != self._plain(new.head):
+        if self._roles.plain(old.head) != self._roles.plain(new.head):
             before, after = [old, *before], [new, *after]
         if not before and not after:
             return "" if pairing.content(old) == pairing.content(new) else "declaration-respelled"
@@ -137,88 +134,15 @@ class Accounting:
         return self._old.is_parsed(old.file, old) and self._new.is_parsed(new.file, new)
 
     def _is_switched(self, old: HeaderItem, new: HeaderItem) -> bool:
-        """Whether an #if now chooses another of its definitions."""
-        if not old.parts or len(self._variants[new.path, new.head]) < 2:
+        """Whether an #if now chooses another of its definitions, or other lines of its body."""
+        if old.conditions == new.conditions and not self._roles.has_changed_test(old):
+            return False
+        if old.has_inner_if and self._are_parsed(old, new):
+            sides = self._old.seen_lines(old), self._new.seen_lines(new)
+            return len({"".join("".join(lines).split()) for lines in sides}) > 1
+        if len(self._variants[new.path, new.head]) < 2:
             return False
         return self._old.is_parsed(old.file, old) != self._new.is_parsed(new.file, new)
-
-    def _is_annotation(self, old: HeaderItem, new: HeaderItem) -> bool:
-        """Whether the macro only makes or chooses declarations, which are compared themselves."""
-        name = old.path[-1]
-        bodies = [self._plain(part) for item in (old, new) for _, part in item.parts]
-        if old.parts != new.parts and bodies[0] == bodies[1]:
-            return True
-        # A plain number may be for programs too, though the headers only test it.
-        is_test = old.head or set(bodies) <= {(), ("1",)}
-        if is_test and name in self._in_tests and name not in self._in_code:
-            return True
-        is_in_heads = name in self._in_heads and name not in self._in_code
-        words = set(chain(*bodies))
-        # One with parameters may list enumerators or members. Any other only annotates.
-        is_declarative = words.isdisjoint("{};") if old.head else all(map(_may_annotate, words))
-        return not words or (is_in_heads and is_declarative)
-
-    def _plain(self, words: Words) -> Words:
-        """Without specifiers, attributes and the macros that stand for them."""
-        return _without_annotations(words, self._annotations)
-
-    @cached_property
-    def _annotations(self) -> set[str]:
-        known: set[str] = set()
-        pending = dict(self._macros)
-        while more := {
-            name
-            for name, bodies in pending.items()
-            if not any(_without_annotations(body, known) for body in bodies)
-        }:
-            known |= more
-            pending = {n: self._macros[n] for m in more for n in self._users[m] if n not in known}
-        return known
-
-    @cached_property
-    def _macros(self) -> dict[str, list[Words]]:
-        """The bodies that each has in either release."""
-        bodies = defaultdict(list)
-        for item in (*self._old.items, *self._new.items):
-            if item.kind == "macro":
-                bodies[item.path[-1]].append(item.parts[0][1])
-        return dict(bodies)
-
-    @cached_property
-    def _users(self) -> dict[str, set[str]]:
-        users = defaultdict(set)
-        for name, bodies in self._macros.items():
-            for word in {word for body in bodies for word in body} & self._macros.keys():
-                users[word].add(name)
-        return users
-
-    def _expanded(self, words: Set[str]) -> set[str]:
-        return reachable(words, lambda name: (w for b in self._macros.get(name, ()) for w in b))
-
-    @cached_property
-    def _in_heads(self) -> set[str]:
-        items = (item for item in self._old.items if item.kind not in ("macro", "unused"))
-        heads = (each.head for item in items for each in (item, *item.members))
-        return self._expanded(set(chain(*heads)))
-
-    @cached_property
-    def _in_tests(self) -> set[str]:
-        tests = {test for item in self._old.items for test in item.conditions}
-        return set(text.words(" ".join(tests)))
-
-    @cached_property
-    def _in_code(self) -> set[str]:
-        items = (item for item in self._old.items if item.kind != "macro")
-        return self._expanded({word for item in items for _, part in item.parts for word in part})
-
-    @cached_property
-    def _makers(self) -> set[str]:
-        """The macros that write a function's body."""
-        has_body = re.compile(r"\) (\w+ )*\{").search
-        writing = (
-            n for n, bodies in self._macros.items() if any(has_body(" ".join(b)) for b in bodies)
-        )
-        return reachable(writing, lambda name: self._users.get(name, ()))
 
     @cached_property
     def _defined(self) -> set[Words]:
@@ -240,16 +164,20 @@ class Accounting:
         if rule == "unused-text-changed":
             subject = "the text for other systems"
         facts = () if effect == "harmless" else (pairing.content(old), new and pairing.content(new))
+        are_same = bool(facts) and len(set(facts)) == 1
+        lines = lines_of(self._old, old, are_same), lines_of(self._new, new, are_same)
         condition = " && ".join(place.conditions or old.conditions)
         return Cause(
             rule=rule,
             effect=effect,
             id=identify(rule, subject, *facts),
             subject=subject,
-            detail=_DETAILS[rule].format(condition=condition).removesuffix(", under `#if `"),
+            detail=_SWITCHED
+            if are_same
+            else _DETAILS[rule].format(condition=condition).removesuffix(", under `#if `"),
             header=place.file,
             header_line=place.first,
-            excerpt=_excerpt(_lines(self._old, old), _lines(self._new, new)) if facts else (),
+            excerpt=excerpt(*lines) if facts else (),
             is_compiled_in=effect != "harmless",
             type_name=old.name if is_type else "::".join(old.path[:-1]),
             names=(old.name,),
@@ -271,6 +199,10 @@ def unclaimed(causes: Sequence[Cause], of_types: Sequence[Cause]) -> list[Cause]
         return any((name, gravity) in claimed for name in names if name for gravity in gravities)
 
     return [cause for cause in causes if cause.rule not in _OF_TYPES or not is_claimed(cause)]
+
+
+def _is_same(old: HeaderItem, new: HeaderItem) -> bool:
+    return old.conditions == new.conditions and pairing.content(old) == pairing.content(new)
 
 
 def _differing_members(
@@ -305,49 +237,3 @@ def _differ_in_local_names(old: Words, new: Words) -> bool:
     is_declared = (_LOCAL.fullmatch(" ".join(old[first[w] - 1 : first[w] + 2])) for w in renames)
     are_fresh = len(set(renames.values()) - first.keys()) == len(renames)
     return all(is_declared) and are_fresh and tuple(renames.get(w, w) for w in old) == new
-
-
-def _may_annotate(word: str) -> bool:
-    return word.isidentifier() or word in ("(", ")", ",", "#", "##") or word[0] == '"'
-
-
-def _without_annotations(words: Words, macros: Set[str]) -> Words:
-    plain, depth = list[str](), 0
-    for index, word in enumerate(words):
-        is_attribute = word in _ATTRIBUTES and words[index + 1 : index + 2] in (("(",), ("[",))
-        is_attribute = is_attribute and (word != "[" or words[index + 1] == "[")
-        is_argument = (
-            word == "("
-            and index
-            and (words[index - 1] in macros or words[index - 1] in _ATTRIBUTES[:-1])
-        )
-        if depth or is_argument or is_attribute:
-            depth += NESTING.get(word, 0)
-            # These change a layout.
-            plain += [word] if word.strip("_") in ("packed", "aligned", "mode") else ()
-        elif word not in _SPECIFIERS and word not in macros and not word.startswith("#if"):
-            plain.append(word)
-    return tuple(plain)
-
-
-def _lines(written: Written, item: HeaderItem | None) -> list[str]:
-    if not item:
-        return []
-    lines = written.lines(item.file)[item.first - 1 : item.last]
-    conditions = [f"#if {condition}" for condition in item.conditions]
-    return [*(" ".join(words) for line in lines if (words := line.split())), *conditions]
-
-
-def _excerpt(before: Sequence[str], after: Sequence[str]) -> tuple[str, ...]:
-    """The lines that differ, each after its sign. A long one begins near the difference."""
-    pairs = zip(before, after, strict=False)
-    start = next((n for n, (was, now) in enumerate(pairs) if was != now), 0)
-    before, after = before[start : start + _LONGEST_DIFF], after[start : start + _LONGEST_DIFF]
-    lines: list[str] = []
-    for kind, *spans in difflib.SequenceMatcher(None, before, after).get_opcodes():
-        lost, gained = before[spans[0] : spans[1]], after[spans[2] : spans[3]]
-        cut = shared_start(lost[0], gained[0]) - _CONTEXT if len(lost) == len(gained) == 1 else 0
-        for sign, side in (("-", lost), ("+", gained)) if kind != "equal" else ():
-            is_cut = cut > 0 and max(map(len, (*lost, *gained))) > _WIDEST
-            lines += (f"{sign} ...{line[cut:]}" if is_cut else f"{sign} {line}" for line in side)
-    return tuple(line[: 2 * _WIDEST] for line in lines[:_LINES_KEPT])

@@ -34,11 +34,11 @@ _ROUNDS: Sequence[Callable[[HeaderItem], Hashable]] = (
 )
 
 
-def differing(
+def pairs(
     old: Sequence[HeaderItem], new: Sequence[HeaderItem]
 ) -> Iterator[tuple[HeaderItem, HeaderItem | None]]:
-    """Each old item that is not written as before, with its successor if it has one."""
-    for number, key in enumerate(_ROUNDS):
+    """Each old item, with its successor if it has one."""
+    for key in _ROUNDS:
         free: dict[Hashable, deque[HeaderItem]] = defaultdict(deque)
         for item in new:
             free[key(item)].append(item)
@@ -46,7 +46,7 @@ def differing(
         for item in old:
             if (wanted := key(item)) is None or not free.get(wanted):
                 left.append(item)
-            elif (successor := free[wanted].popleft()) and number:
-                yield item, successor
+            else:
+                yield item, free[wanted].popleft()
         old, new = left, [item for items in free.values() for item in items]
     yield from ((item, None) for item in old)

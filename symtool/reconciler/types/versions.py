@@ -31,10 +31,7 @@ class Versions(NamedTuple):
         """`known` are all the words in the headers."""
         if all(map(_spells, values, (self.old, self.new))):
             return True
-        if (
-            "copyright" in values[0].lower()
-            and len({_DATE.sub("", value) for value in values}) == 1
-        ):
+        if name in _OF_AUTOCONF or all(value.lower().startswith('"copyright ') for value in values):
             return True
         spelled = words(
             re.sub(r"(?i)(?<=[a-z])(?<!con)(version|(?:(?<=release)|(?<=build))date)", r"_\1", name)

@@ -58,6 +58,10 @@ class HeaderItem(NamedTuple):
         return "::".join(self.path)
 
     @property
+    def has_inner_if(self) -> bool:
+        return any(word.startswith("#if") for _, part in self.parts for word in part)
+
+    @property
     def is_defined(self) -> bool:
         return any(label in ("body", "value") for label, _ in self.parts)
 

@@ -27,7 +27,7 @@ class Written:
         paths = sorted((sources.reach(sources.headers) | read) & sources.texts.keys())
         self._paths = {self._names[path]: path for path in paths}
         self.texts = {name: sources.texts[path] for name, path in self._paths.items()}
-        self.lines = cache(lambda file: self.texts[file].split("\n"))
+        self._lines = cache(lambda file: self.texts[file].split("\n"))
         self._preprocessed = cache(self._preprocess)
 
     @cached_property
@@ -54,6 +54,17 @@ class Written:
     def for_other_platforms(self) -> set[str]:
         paths = set.intersection(*map(for_other_platforms, self._readings))
         return {self._names[path] for path in paths}
+
+    def lines(self, item: HeaderItem) -> list[str]:
+        """Without comments."""
+        return self._lines(item.file)[item.first - 1 : item.last]
+
+    def seen_lines(self, item: HeaderItem) -> list[str]:
+        """Without those that the preprocessor skipped for the first architecture."""
+        path = self._paths[item.file]
+        units = [unit for unit, parse in self._first.units if path in parse.files]
+        skipped = self._preprocessed(0, units[0]).skipped.get(path, ()) if units else ()
+        return [line for n, line in enumerate(self.lines(item), item.first) if n not in skipped]
 
     def is_parsed(self, file: str, item: HeaderItem) -> bool:
         """Whether some parse saw it, so that its types and values are compared."""
