@@ -720,8 +720,9 @@ _TABLE = (
     Rule(
         "unused-text-changed",
         "harmless",
-        "change(s) for other systems",
-        "Text changed that is for another system, or a flag that no header mentions.",
+        "change(s) that no program can see",
+        "Text changed that is for another system or for the library's own build, or a flag that no "
+        "header mentions.",
         "No program on Debian compiles it in.",
         "Nothing is needed.",
         "  #ifdef _WIN32\n- HANDLE foo_console(void);\n+ HANDLE foo_console(int);",

@@ -200,6 +200,15 @@ def test_text_under_a_condition_needs_review_unless_a_parse_saw_it_or_none_can(s
 
 
 @pytest.mark.parametrize(
+    ("include", "rule"),
+    [('"private.h"', "unused-text-changed"), ("<optional.h>", "conditional-text-changed")],
+)
+def test_no_program_can_switch_on_text_that_needs_an_unshipped_header(shop, include, rule):
+    header = f"#ifdef INTERNAL\n#include {include}\n" + "struct s { int {{a, b|b, a}}; };\n#endif"
+    assert in_header(shop, header) == {"s": rule}
+
+
+@pytest.mark.parametrize(
     ("values", "is_reviewed"),
     [
         ("{{READ, WRITE|DEMO_READ, DEMO_WRITE}}", False),

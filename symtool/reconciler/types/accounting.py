@@ -26,7 +26,7 @@ _DETAILS = {
     "conditional-text-changed": "is declared otherwise, under `#if {condition}`",
     "declaration-respelled": "is written otherwise",
     "declaration-removed": "is no longer defined in the headers",
-    "unused-text-changed": "differs",
+    "unused-text-changed": "differs, where no program on Debian can see it",
     "unreachable-type-changed": "differs",
 }
 _SWITCHED = "is written as before, but an #if now chooses other text for it"
@@ -121,14 +121,23 @@ class Accounting:
             before, after = [old, *before], [new, *after]
         if not before and not after:
             return "" if pairing.content(old) == pairing.content(new) else "declaration-respelled"
-        # A program has its own instance of a template's function, under a name of its own.
-        if old.is_template and not (old.kind == "function" and old.path in self._defined):
+        # A program has its own copy of an inline function, whatever is declared now.
+        if (
+            old.kind == "function"
+            and old.path in self._defined
+            and (old.is_defined or old.is_template)
+        ):
+            return "declaration-respelled"
+        if old.is_template:
             return "declaration-changed"
         if old.file in self._old.unread or new.file in self._new.unread:
             return ""
         is_parsed = all(self._old.is_parsed(old.file, item) for item in before)
         is_parsed = is_parsed and all(self._new.is_parsed(new.file, item) for item in after)
-        return "declaration-respelled" if is_parsed else "conditional-text-changed"
+        if is_parsed:
+            return "declaration-respelled"
+        is_unusable = all(self._old.is_unusable(old.file, item) for item in before or [old])
+        return "unused-text-changed" if is_unusable else "conditional-text-changed"
 
     def _are_parsed(self, old: HeaderItem, new: HeaderItem) -> bool:
         return self._old.is_parsed(old.file, old) and self._new.is_parsed(new.file, new)
@@ -161,7 +170,7 @@ class Accounting:
         is_type = old.kind in ("class", "enum") or "typedef" in old.head
         place, effect = new or old, effect_of(rule)
         subject = old.name + "()" * is_called if old.path[-1] else "an unnamed declaration"
-        if rule == "unused-text-changed":
+        if old.kind == "unused" or old.file in self._old.for_other_platforms:
             subject = "the text for other systems"
         facts = () if effect == "harmless" else (pairing.content(old), new and pairing.content(new))
         are_same = bool(facts) and len(set(facts)) == 1

@@ -1,5 +1,6 @@
 """A release's headers as they are written, and which of that text the compiler saw."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, cached_property
 
@@ -11,6 +12,8 @@ from symtool.scanner.headers.text import words
 from symtool.scanner.headers.units import Reading, Unit
 from symtool.system import limits, streams
 from symtool.system.text import decode_file
+
+_IF_DEFINED = re.compile(r"defined (?:\( )?(\w+)(?: \))?")
 
 
 class Written:
@@ -80,6 +83,23 @@ class Written:
                 answer = self._preprocessed(number, unit)
                 if not answer.failure and answer.skipped.get(path, set()).isdisjoint(lines):
                     return True
+        return False
+
+    def is_unusable(self, file: str, item: HeaderItem) -> bool:
+        """Whether it needs a macro with which the headers include a file that was not shipped.
+
+        Quotes mark a file of the library's own. One in angle brackets may be a dependency's.
+        """
+        path = self._paths[file]
+        units = [unit for unit, parse in self._first.units if path in parse.files]
+        for macro in filter(None, map(_IF_DEFINED.fullmatch, item.conditions)) if units else ():
+            unit = units[0]._replace(headers=(path,), defines=(f"-D{macro[1]}",))
+            missing = {problem.missing for problem in self._preprocessed(0, unit).problems}
+            missing -= {
+                p.missing for p in self._preprocessed(0, unit._replace(defines=())).problems
+            }
+            if any(f'"{name}"' in self.texts[file] for name in missing - {""}):
+                return True
         return False
 
     def _preprocess(self, number: int, unit: Unit) -> Parse:
