@@ -214,7 +214,8 @@ class ElfFile:
 
     def _needed_versions(self) -> dict[int, tuple[str, str]]:
         section = self._typed("SHT_GNU_verneed")
-        if section is None:
+        # Go's linker leaves an empty one in a program that needs no library.
+        if section is None or not section.sh_size:
             return {}
         strings = self._strings_of(section)
         nodes: dict[int, tuple[str, str]] = {}

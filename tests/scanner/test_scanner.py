@@ -3,9 +3,11 @@
 import io
 import os
 import shutil
+import struct
 import tarfile
 
 import pytest
+from elftools.elf.elffile import ELFFile
 from support import (
     ARCHES,
     HEADER,
@@ -21,6 +23,7 @@ from support import (
 )
 
 import symtool as api
+from symtool.scanner import inputs
 from symtool.scanner.control import read_stanzas
 
 EVERY_KIND = """
@@ -185,3 +188,15 @@ def test_changes_file_brings_its_debs(shop):
     deb.unlink()
     with pytest.raises(api.SymtoolError, match=deb.name):
         api.scan("demo.changes")
+
+
+def test_a_program_may_have_an_empty_table_of_needed_versions(shop):
+    program = shop.program("int main(void) { return 0; }", shop.library(functions("a")))
+    data = bytearray(program.read_bytes())
+    elf = ELFFile(io.BytesIO(data))
+    index = elf.get_section_index(".gnu.version_r")
+    # The next section's bytes then stand at its offset, as Go's linker has it.
+    place = elf["e_shoff"] + index * elf["e_shentsize"] + 24
+    struct.pack_into("<QQ", data, place, elf.get_section_by_name(".text")["sh_offset"], 0)
+    ((importer, _),) = inputs.read_importers(str(write("static", bytes(data))))
+    assert "__libc_start_main" in [name for name, *_ in importer.imports]
