@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 
 from symtool.linter.base import Finding
 from symtool.model.diagnostics import NO_BASELINE
@@ -57,12 +57,14 @@ class Report:
         A report that `is_brief` only counts the findings that do not fail.
         """
         found = findings.of(result.changes)
-        listed = [f for f in found if f.fails or self._expand or not is_brief]
+        is_listed = [self._is_listed(finding, is_brief) for finding in found]
+        listed = list(compress(found, is_listed))
+        others = list(compress(found, (not one for one in is_listed)))
         hidden = () if self._verbose else set(result._assessment.details)
         notes = [line for n in result.notes if n not in hidden for line in wrapped(f"Note: {n}.")]
         # With no release to name at the top, the counts sum the findings up.
         is_total = not result.releases and not isinstance(result, Update)
-        counts = findings.counts(found if is_total else found[len(listed) :])
+        counts = findings.counts(found if is_total else others)
         said = [f"{'Also ' if listed and not is_total else ''}{some(counts, 3)}."] if counts else []
         if names := result.uninstallable:
             shown = some(names, len(names) if self._expand else 3)
@@ -105,6 +107,11 @@ class Report:
         yield f"{', '.join(parts) or 'No findings'}."
         if fixable := sum(finding.fixable for finding in found):
             yield f"'symtool lint --fix' fixes {fixable:,} of them."
+
+    def _is_listed(self, finding: Reported, is_brief: bool) -> bool:
+        """Otherwise it is only counted, as a harmless difference in the headers always is."""
+        is_explained = finding.label == "harmless" and finding.cause
+        return finding.fails or self._expand or not (is_brief or is_explained)
 
     def _paint(self, text: str, style: str) -> str:
         return self._colour(text, style) if self._colour else text

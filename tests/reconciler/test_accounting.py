@@ -122,9 +122,11 @@ def test_a_macro_that_switches_the_same_code_to_another_branch_needs_review(shop
 
 def test_the_report_shows_the_lines_that_differ(shop):
     header = "static inline int pack(int a)\n{\n  a++;\n  return a << {{16|20}};\n}\nint f(void);"
+    header += "\n#define DEMO_VERSION_MINOR {{0|1}}"
     said = symtool("diff", *releases(shop, header, F, **STRIPPED)).out
     assert "    - return a << 16;\n    + return a << 20;\n" in said
     assert "a++" not in said
+    assert "Also 1 version macro." in said and "DEMO_VERSION_MINOR" not in said
 
 
 def test_qualifiers(shop):
