@@ -44,6 +44,16 @@ def test_comments_spacing_order_additions_and_names_of_parameters_are_no_differe
     assert found(*trees) == dict.fromkeys(["S::get()", "local()"], "declaration-respelled")
 
 
+def test_line_ends_and_a_byte_order_mark_are_no_difference(shop):
+    header = "#define SUM(a, b) \\\n  (a + b)\n// note \\\n more\n#if 1\nint f(void);\n#endif\n"
+    old, new = releases(shop, header, F, **STRIPPED)
+    saved = "\ufeff" + header.replace("\n", "\r\n") + "int g(void);"
+    write(new.path / "usr/include/demo.h", saved)
+    assert found(old, new) == {}
+    write(new.path / "usr/include/demo.h", saved.replace("+", "-"))
+    assert found(old, new) == {"SUM()": "inline-body-changed"}
+
+
 def test_what_programs_compile_in_needs_review(shop):
     header = r"""
         #define KEY "a{{ |  }}b"
@@ -154,6 +164,7 @@ def test_qualifiers(shop):
 def test_only_the_releases_own_version_that_the_library_never_gets_is_harmless(shop):
     header = """
         #define DEMO_VERSION_MINOR {{35|36}}
+        #define FORMER_NAME DEMO_VERSION_MINOR
         #define DEMO_BANNER "demo {{1.0|1.1}}"
         #define PACKED_NUMBER {{0x010000|0x010100}}
         #define DEMO_RELEASEDATE {{20190420|20240201}}
@@ -167,7 +178,7 @@ def test_only_the_releases_own_version_that_the_library_never_gets_is_harmless(s
         int f(const char *);"""
     rules = found(*releases(shop, header, "int f(const char *s) {}", **STRIPPED))
     assert {subject for subject, rule in rules.items() if rule == "version-changed"} == {
-        *("DEMO_VERSION_MINOR", "DEMO_BANNER", "PACKED_NUMBER", "DEMO_RELEASEDATE")
+        *("DEMO_VERSION_MINOR", "FORMER_NAME", "DEMO_BANNER", "PACKED_NUMBER", "DEMO_RELEASEDATE")
     }
     assert sum(rule in ("limit-changed", "value-changed") for rule in rules.values()) == 6
 

@@ -87,7 +87,9 @@ class HeaderComparison:
         has = Handing(code[1], {name: pair.new for name, pair in roots.items()})
         self._of_constants = [(c, had.receivers(c.names)) for c in constants.causes]
         for was, now in constants.others:
-            is_version = self.is_version(was.name, was.file, str(was.value), str(now.value))
+            known_as = {was.name, was.alias_of if was.alias_of == now.alias_of else ""} - {""}
+            values = str(was.value), str(now.value)
+            is_version = any(self.is_version(name, was.file, *values) for name in known_as)
             self._of_constants.append((of_other(was, now, is_version), frozenset()))
         reported = {name for cause in constants.causes for name in cause.names}
         reported.update(name for changed in self._changes for name in changed.renumbered)

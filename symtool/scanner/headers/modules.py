@@ -11,7 +11,7 @@ from symtool.scanner.headers import pkgconf
 from symtool.scanner.headers.macros import reachable
 from symtool.system import limits, streams
 from symtool.system.errors import SymtoolError
-from symtool.system.text import decode
+from symtool.system.text import decode_file
 
 # CMake writes these files itself, always in this form.
 _TARGET = re.compile(r"^set_target_properties\((\S+) PROPERTIES\n((?:  .*\n)*)", re.MULTILINE)
@@ -65,7 +65,8 @@ def defines_of_others(modules: Sequence[Module], soname: str) -> set[str]:
 def _targets(paths: Iterable[str]) -> Iterator[Module]:
     properties: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for path in paths:
-        for name, listed in _TARGET.findall(decode(streams.read_file(path, limits.HEADER_BYTES))):
+        content = decode_file(streams.read_file(path, limits.HEADER_BYTES)).replace("\r\n", "\n")
+        for name, listed in _TARGET.findall(content):
             for key, value in _PROPERTY.findall(listed):
                 values = value.replace("${_IMPORT_PREFIX}", "/usr").replace('\\"', '"').split(";")
                 key = "SONAME" if key.startswith("IMPORTED_SONAME") else key
