@@ -413,7 +413,7 @@ _TABLE = (
         "symbol-undefined",
         "review",
         "library(s) with new undefined symbols",
-        "The library uses a new symbol that none of the libraries which it needs defines.",
+        "The library now uses a symbol that none of the libraries which it needs defines.",
         "An old program stops with a symbol lookup error, unless it has the symbol from elsewhere.",
         "Link the library to the one that defines the symbol.",
         "+ cbrt(x), without -lm",

@@ -70,7 +70,7 @@ class _Loader:
     def causes(self) -> Iterator[Cause]:
         old, new = self.upgrade.old.linkage, self.upgrade.new.linkage
         if names := self._unresolved():
-            said = f"now uses {some(names, _SHOWN)}, which no library that it needs defines"
+            said = f"uses {some(names, _SHOWN)}, which no library that it needs defines"
             yield self._cause("symbol-undefined", said, names)
         if new.static_tls > old.static_tls:
             said = f"now needs {new.static_tls:,} bytes of static TLS, not {old.static_tls:,}"
@@ -84,7 +84,14 @@ class _Loader:
             yield self._of_dropped(soname, soname in unloaded)
 
     def _unresolved(self) -> list[str]:
-        names = set(self.upgrade.new.linkage.undefined - self.upgrade.old.linkage.undefined)
+        undefined = self.upgrade.new.linkage.undefined
+        names = set(undefined - self.upgrade.old.linkage.undefined)
+        # An import that it had before may have come from a library that it no longer needs.
+        for soname in (s for s in self.unloaded if undefined and s not in self._replaced):
+            dropped = self._library(soname, self._old)[0]
+            is_known = dropped or _VERSIONED.fullmatch(soname)
+            exports = map(without_node, dropped.exports if dropped else ())
+            names |= undefined.intersection(exports) if is_known else undefined
         if not names:
             return []
         loaded, unknown = self._loaded()
@@ -93,7 +100,7 @@ class _Loader:
         if names and unknown and not self._needs_newer_dependency():
             self._inputs.diagnostics.skip(
                 f"what {self.upgrade.new.soname} imports",
-                f"it now uses {some(sorted(names), _SHOWN)}, "
+                f"it uses {some(sorted(names), _SHOWN)}, "
                 f"and {some(unknown, _SHOWN)} could not be read",
                 "install the packages that it depends on, or name their .debs too",
             )

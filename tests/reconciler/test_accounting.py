@@ -349,6 +349,14 @@ def test_a_new_import_is_checked_against_the_libraries_that_are_needed(shop):
     assert symtool("diff", "--format", "json", *trees).json["verdict"] == "safe"
 
 
+def test_an_old_import_is_checked_if_its_library_is_no_longer_needed(shop):
+    bar = shop.library("int bar(void) { return 0; }", "libbar.so.1")
+    texts = "int f(void);", "int bar(void); int f(void) { return bar(); }"
+    old = release(shop, 0, *texts, flags=("-s", "-Wl,--no-as-needed", str(bar)))
+    changes = symtool("diff", "--format", "json", old, release(shop, 1, *texts, **STRIPPED))
+    assert [c["rule"] for c in changes.json["changes"] if c["fails"]] == ["symbol-undefined"]
+
+
 # Each @ is a token that old programs compile in.
 COMPILED_IN = (
     "#define NAME @1",
