@@ -30,7 +30,9 @@ class Apt:
         self._builds: dict[Offer, Build] = {}
 
     def baselines(self, builds: Sequence[Build]) -> list[str]:
-        """Each library package's previous release, with its headers and debug information."""
+        """Return each library package's previous release, with its headers and debug
+        information.
+        """
         paths = []
         with_headers = {grouping.name_of(build) for build in builds if build.headers}
         for archive, build, release in self.releases(builds, is_for_baseline=True):
@@ -186,7 +188,7 @@ def _no_debug_package(archive: Archive, release: Offer) -> str:
 
 
 def _debug_source(index: PackageIndex) -> str:
-    """Where Debian, Ubuntu and Launchpad keep the -dbgsym packages of an archive."""
+    """Return where Debian, Ubuntu and Launchpad keep the -dbgsym packages of an archive."""
     address, suite, component = index.repo_uri.rstrip("/"), index.release, index.component
     if index.is_flat:
         # A flat repository tells nothing of its neighbours.

@@ -68,7 +68,9 @@ class Archive:
         return next(iter(offers), None)
 
     def candidates(self, mentioning: str, fits: Callable[[str], bool] = bool) -> list[Offer]:
-        """Each of the suite's packages whose record holds that text, and whose name `fits`."""
+        """Return each of the suite's packages whose record holds that text, and
+        whose name `fits`.
+        """
         names = filter(fits, self._suite.mentioning(mentioning))
         return [offer for name in names for offer in self._suite.named(name)[:1]]
 
@@ -118,7 +120,7 @@ class Archive:
         return next((i for i in self.indexes if wanted in self._lists.read(i)), self.indexes[0])
 
     def download(self, offers: Sequence[Offer]) -> list[str]:
-        """Gives the path of each .deb, and fetches those that the cache lacks."""
+        """Return the path of each .deb, and fetch those that the cache lacks."""
         missing = [offer for offer in dict.fromkeys(offers) if not self._is_cached(offer)]
         while missing:
             self._on_progress(

@@ -81,7 +81,9 @@ class EvidenceCollector:
         )
 
     def with_other_builds(self, evidence: Evidence, arches: Sequence[str]) -> Evidence:
-        """With the previous release's builds for these architectures, where apt has them."""
+        """Return the evidence with the previous release's builds for these architectures, where apt
+        has them.
+        """
         baseline = next(iter(evidence.baselines.values()))
         wanted = [arch for arch in arches if baseline.version and arch not in evidence.other_builds]
         other_builds = fetched.builds(
@@ -93,7 +95,9 @@ class EvidenceCollector:
         )
 
     def evidence_of(self, builds: Sequence[Build]) -> Evidence:
-        """Enough to judge the exports of one package's builds, with no symbols file."""
+        """Return enough evidence to judge the exports of one package's builds, with no symbols
+        file.
+        """
         baselines = {old.architecture: old for old in self.predecessors.previous(builds)}
         return self._with_headers(Evidence(baselines, users=self.users), builds)
 

@@ -23,7 +23,7 @@ _TOOLCHAIN = re.compile(r"glibc|linux|gcc-(\d+|defaults)")
 
 
 class DependencyTrees:
-    """Thread-safe: both releases are read side by side, and often want the same packages."""
+    """Unpacks dependencies once. It is thread-safe, since both releases are read side by side."""
 
     def __init__(self, archive: Archive, options: Options, cache: Cache) -> None:
         self.archive = archive
@@ -33,7 +33,7 @@ class DependencyTrees:
         self._lock = threading.Lock()
 
     def of(self, offers: Sequence[Offer], jobs: int) -> tuple[str, ...]:
-        """For each package, a folder that stands for /."""
+        """Return a folder that stands for / for each package."""
         if sum(offer.size for offer in offers) > limits.APT_USERS_BYTES:
             limit = limits.size(limits.APT_USERS_BYTES)
             raise SymtoolError(f"the headers depend on packages of more than the limit of {limit}")

@@ -62,7 +62,7 @@ def _named(source: str, after: Archive, before: Sequence[Archive]) -> list[Offer
 def _update(
     new: Sequence[Offer], before: Sequence[Archive], after: Archive
 ) -> Iterator[SourceUpdate]:
-    """Gives nothing if the libraries are the same in both suites or the first suite has none."""
+    """Return nothing if the libraries are the same in both suites, or the first suite has none."""
     source, old, baseline = new[0].source, list[Offer](), []
     for archive in before:
         if not old and (old := libraries_among(archive.built_from(source))):

@@ -263,7 +263,9 @@ class HeaderReader:
     def _by_architecture(
         self, builds: Sequence[Build], packages: Sequence[Build]
     ) -> dict[str, list[Build]]:
-        """One build of each package, for the primary architecture and all that have their own."""
+        """Return one build of each package, for the primary architecture and all that have their
+        own.
+        """
         host, packaged = self._project.host, {package.architecture for package in packages}
         built = {build.architecture for build in builds if build.lists_exports}
         readable = [a for a in sorted(built) if architecture.traits(a) and targets.has_headers(a)]
@@ -316,7 +318,7 @@ class HeaderReader:
 
 
 def _upstream_versions(build: Build) -> set[str]:
-    """Its own and its source's: one source can give its packages different versions."""
+    """Return the upstream versions of the package and of its source, which can differ."""
     return {version.without_revision(v) for v in (build.version, build.source_version) if v}
 
 

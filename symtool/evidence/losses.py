@@ -127,7 +127,7 @@ class Losses:
         return len(path) > 1 and path[-1] == path[-2] and bool(entity.parameters)
 
     def _uses(self, symbol: str) -> _Uses:
-        """By the header to include."""
+        """Return the pieces of code that may need the symbol, by the header to include."""
         entity, declarations = self._entities[symbol], self._declarations
         targets = [(header, entity) for header in declarations.headers_of(entity)]
         if self._is_private(entity) and self._access.is_private(without_node(symbol)):
@@ -252,7 +252,7 @@ class Losses:
 
     @cached_property
     def _access(self) -> Access:
-        """From one more parse, which follows the references in the headers' code."""
+        """Parse the headers once more, to follow the references in their code."""
         parser = self._reading.parser
         paths = (entity.path[-2:] for entity in self._entities.values())
         traced = frozenset(name.removeprefix("~") for path in paths for name in path)

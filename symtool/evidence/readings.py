@@ -65,7 +65,7 @@ class Headers:
         self._variants = {frozenset[str](): self}
 
     def for_library(self, soname: str) -> "Headers":
-        """As the programs of one library read them, which is mostly how all are read."""
+        """Return the headers with only the flags that this library's programs are given."""
         defines = modules.defines_of_others(self._installations[self.primary].files.modules, soname)
         without = frozenset(flag for flag in defines if flag[2:].partition("=")[0] in self.words)
         if without not in self._variants:
@@ -89,7 +89,7 @@ class Headers:
         return stem in (other.removesuffix("-") for other in stems)
 
     def on(self, arch: str) -> Reading:
-        """Thread-safe."""
+        """Return the reading for that architecture. It is thread-safe."""
         return self._readings.get(arch, lambda: self._read(arch))
 
     def has_read(self, arch: str) -> bool:
@@ -191,7 +191,7 @@ class Headers:
 
 
 def read_together(releases: Sequence[Headers], arches: Sequence[str] = ()) -> None:
-    """On all cores, so that `Headers.on` then answers at once."""
+    """Read these releases on all cores, so that `Headers.on` then answers at once."""
     firsts = [(headers, headers.primary) for headers in releases]
     pairs = list(dict.fromkeys([*firsts, *((h, arch) for arch in arches for h in releases)]))
     if not (pairs := [(headers, arch) for headers, arch in pairs if not headers.has_read(arch)]):
@@ -207,7 +207,7 @@ def _names_in(exports: Sequence[str]) -> tuple[frozenset[str], set[QualifiedName
 
 
 def _named_like(files: HeaderFiles, primary: HeaderFiles) -> HeaderFiles:
-    """One name for a header on every architecture, so that its declarations can be matched."""
+    """Give a header one name on every architecture, so that its declarations can be matched."""
 
     def portable(path: str) -> str:
         return re.sub(r"/\w+-\w+-gnu\w*/", "/", path.rpartition("/usr/")[2])

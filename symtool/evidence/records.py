@@ -69,7 +69,7 @@ class ListText:
         return self._places_of(_SOURCE)
 
     def _places_of(self, field: re.Pattern[bytes]) -> Mapping[bytes, list[int]]:
-        """By each value that the field has."""
+        """Return the places of the records, by each value that the field has."""
         places = defaultdict(list)
         for match in field.finditer(self._text):
             places[match[1]].append(match.end())
@@ -101,7 +101,9 @@ class Records:
         return self._names(("providing", virtual), lambda: self._text.provided.get(virtual, ()))
 
     def built_from(self, source: str) -> list[str]:
-        """Without the package that has the source's name, whose record does not give it."""
+        """Return the source's packages, but for the one of the same name, whose record omits the
+        source.
+        """
         return self._names(
             ("built from", source), lambda: self._text.sources.get(encode(source), ())
         )

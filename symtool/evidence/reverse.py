@@ -26,7 +26,7 @@ _MOST = "SYMTOOL_REVERSE_DEPENDENCIES"
 
 
 def given(paths: Sequence[str]) -> Users:
-    """Those of --used-by."""
+    """Return the programs and libraries that --used-by names."""
     files = (file for path in paths for file in inputs.expand(path))
     read = [pair for file in files for pair in inputs.read_importers(file)]
     if paths and not read:
@@ -50,7 +50,9 @@ class Search:
         self._upload = {grouping.name_of(build): build for build in upload}
 
     def added_to(self, users: Users, builds: Sequence[Build]) -> Users:
-        """With the packages that depend on these, on the architectures that were built."""
+        """Return `users` with the packages that depend on these, on the architectures that were
+        built.
+        """
         wanted: dict[Archive, set[Offer]] = defaultdict(set)
         dependents, releases = list[ReverseDependency](), self._apt.releases(builds)
         for archive, build, release in releases:
@@ -146,7 +148,9 @@ class Search:
 def at_risk(
     users: Users, builds: Sequence[Build], previous: Sequence[Build], project: Project
 ) -> Users:
-    """Without the packages that cannot be installed with these builds of one package."""
+    """Return `users` without the packages that cannot be installed with these builds of one
+    package.
+    """
     if not users.importers and not users.dependents:
         return users
     fields = {build.architecture: project.breaks(build) for build in builds}

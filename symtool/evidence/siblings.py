@@ -14,7 +14,9 @@ _WITHOUT_HEADERS = ("-dbg", "-dbgsym", "-doc")
 
 
 def debug_packages(archive: Archive, release: Offer) -> list[Offer]:
-    """Its -dbgsym package, or else the -dbg package that some sources still make themselves."""
+    """Return its -dbgsym package, or else the -dbg package that some sources still
+    make themselves.
+    """
     offered = archive.versions(f"{release.package}-dbgsym")
     automatic = [offer for offer in offered if offer.version == release.version]
     older = [offer for offer in archive.built_with(release) if offer.package.endswith("-dbg")]
@@ -24,7 +26,7 @@ def debug_packages(archive: Archive, release: Offer) -> list[Offer]:
 def development_packages(
     archive: Archive, release: Offer, known: Collection[str] = ()
 ) -> list[Offer]:
-    """Those that say what they are by their name or section, or are `known` to hold headers."""
+    """Return the packages whose name or section marks them, or that are `known` to hold headers."""
     siblings = archive.built_with(release)
     marked = [offer for offer in siblings if is_development(offer) or offer.package in known]
     # A -dev package may reach the library only through another package.
@@ -64,7 +66,7 @@ def is_development(offer: Offer) -> bool:
 
 
 def _related(release: Offer, offers: Sequence[Offer]) -> list[Offer]:
-    """Those that depend on the library, and all of the others that they lead to."""
+    """Return the packages that depend on the library, and all of the others that they lead to."""
     by_name = {offer.package: offer for offer in offers}
     names = {release.package, *release.provides}
     chosen = [offer for offer in offers if not names.isdisjoint(related_packages(offer.relations))]

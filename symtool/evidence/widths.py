@@ -12,7 +12,7 @@ from symtool.system import workers
 
 
 class WidthFinder:
-    """Of one release of a package. Thread-safe."""
+    """Finds the widths of time_t and off_t for one release of a package. It is thread-safe."""
 
     def __init__(
         self,
@@ -29,7 +29,7 @@ class WidthFinder:
         self._found: workers.Once[tuple[Widths, frozenset[str]]] = workers.Once()
 
     def on(self, arch: str) -> Widths:
-        """Those to read its headers with."""
+        """Return the widths to read its headers with."""
         return self._found.get(arch, lambda: self._find(arch))[0]
 
     def in_doubt(self, arch: str) -> frozenset[str]:

@@ -19,14 +19,14 @@ _TRUE, _FALSE = "claim_holds", "claim_fails"
 
 
 def of_lost(old: Headers, symbols: Sequence[str], arch: str) -> dict[str, Witness]:
-    """For each `name@version`, whether a program built on the old headers can import it."""
+    """Tell for each `name@version` whether a program built on the old headers can import it."""
     if not symbols or not targets.has_headers(arch):
         return dict.fromkeys(symbols, _NO_COMPILER)
     return Losses(old, symbols, arch).witnesses()
 
 
 def of_assertions(old: Headers, new: Headers, claims: Sequence[Claim], arch: str) -> list[Witness]:
-    """For each claim, a program that tests it, and so succeeds only with the old headers."""
+    """Return for each claim a program that tests it, and so succeeds only with the old headers."""
     if not claims or not targets.has_headers(arch):
         return [_NO_COMPILER] * len(claims)
     by_header = defaultdict(list)
@@ -61,7 +61,7 @@ def _proved(old: Reading, new: Reading, claims: Sequence[Claim]) -> dict[Claim, 
 def _holding(
     reading: Reading, opening: probing.Opening, claims: Sequence[Claim]
 ) -> list[Claim] | None:
-    """Those that the compiler confirms. None if it refuses the opening."""
+    """Return the claims that the compiler confirms, or None if it refuses the opening."""
     if not claims:
         return []
     pieces = [_piece(reading, opening, claim) for claim in claims]

@@ -69,7 +69,7 @@ def matches(arch: str, wildcard: str) -> bool:
 
 @lru_cache(maxsize=256)
 def traits(arch: str) -> Traits | None:
-    """None for a name that dpkg does not know."""
+    """Return the architecture's traits, or None for a name that dpkg does not know."""
     if (parts := _tuples().get(arch.removeprefix("linux-"))) is None:
         return None
     abi, libc, system, cpu = parts

@@ -59,7 +59,9 @@ class Library(NamedTuple):
     linkage: Linkage = Linkage()
 
     def versions_for(self, symbols: Iterable[str]) -> dict[str, str]:
-        """For each foo@Base that has gained a default version, what old programs are bound to."""
+        """Return what old programs are bound to, for each foo@Base that has gained a default
+        version.
+        """
         wanted = {symbol.removesuffix("Base") for symbol in symbols if symbol.endswith("@Base")}
         defaults = self.exports.keys() - self.hidden if wanted else ()
         by_name = {symbol[: symbol.rfind("@") + 1]: symbol for symbol in defaults}
@@ -141,7 +143,7 @@ class Build(NamedTuple):
 
     @property
     def lists_exports(self) -> bool:
-        """False for a log, which shows only what differs from the template."""
+        """It is false for a log, which shows only what differs from the template."""
         return self.kind != "log"
 
     def require_exports(self) -> None:

@@ -79,7 +79,9 @@ def split_suite(suite: str) -> tuple[str, str]:
 
 
 def of_release(vendor: str, version: str) -> str:
-    """Of Debian or Ubuntu in that version, which is "" for the one in development."""
+    """Return the rules of Debian or Ubuntu in that version, which is "" for the one
+    in development.
+    """
     rows = [name for name in DISTRIBUTIONS if name.startswith(f"{vendor.lower()} ")]
     if not rows:
         return UNKNOWN

@@ -209,7 +209,7 @@ class References(NamedTuple):
 
 
 def joined(units: Iterable[References]) -> References:
-    """All that any of several translation units shows."""
+    """Return all that any of several translation units shows."""
     users: dict[Place, Set[Place]] = {}
     resolved: dict[tuple[str, str], int] = {}
     friends: dict[str, Friends] = {}

@@ -113,7 +113,7 @@ def types_behind(words: Set[str]) -> frozenset[str]:
 
 
 def _is_wide_time_function(name: str) -> bool:
-    """As __time64 or __localtime64_r."""
+    """Whether it is named like __time64 or __localtime64_r."""
     return name.startswith("__") and name[2:].replace("64", "", 1) in _TIME_T_FUNCTIONS - {name[2:]}
 
 

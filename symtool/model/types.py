@@ -131,7 +131,7 @@ class Type:
 
     @cached_property
     def bare(self) -> "Type":
-        """Past every typedef."""
+        """The type that is left when every typedef has been followed."""
         type_ = self
         for _ in range(LONGEST_CHAIN):
             if type_.kind != "typedef":
@@ -153,7 +153,7 @@ class Type:
         return tuple(part.partition("<")[0] for part in (*self.scope, self.name))
 
     def enumerator(self, name: str) -> str:
-        """One of its enumerators, as a program names it."""
+        """Return the name by which a program knows one of its enumerators."""
         return "::".join((*self.scope, *[self.name] * self.is_scoped, name))
 
     @property
@@ -239,7 +239,7 @@ def by_name(tagged: Iterable[Type]) -> dict[str, Type]:
 
 
 def reached(start: Iterable[Type]) -> set[Type]:
-    """These, and all the types that they lead to."""
+    """Return these, and all the types that they lead to."""
     seen = set(start)
     pending = list(seen)
     while pending:
@@ -253,7 +253,7 @@ def reached(start: Iterable[Type]) -> set[Type]:
 
 
 def joined(tables: Sequence[TypeTable]) -> TypeTable:
-    """One table for several translation units. The first to have a name decides."""
+    """Return one table for several translation units. The first to have a name decides."""
     return TypeTable(
         max((table.pointer_size for table in tables), default=0),
         [type_ for table in tables for type_ in table.types],

@@ -12,7 +12,7 @@ from symtool.reconciler.evidence import Users
 
 
 def users_of(change: Change, users: Users) -> list[Importer]:
-    """Those that import its symbol, or need the library that is gone."""
+    """Return the programs that import its symbol, or need the library that is gone."""
     is_gone = change.kind == "library-removed" and change.was_released
     return users.linked_to(change.soname) if is_gone else users.labelled(change.users)
 
@@ -27,7 +27,7 @@ def uninstallable(users: Mapping[str, Users]) -> tuple[str, ...]:
 
 
 def packages(changes: Sequence[Change], users: Mapping[str, Users]) -> Iterator[Affected]:
-    """Each with the highest version that it has on any architecture."""
+    """Yield each affected package, with the highest version that it has on any architecture."""
     for library, known in sorted(users.items()):
         own = [change for change in changes if change.package == library]
         imports: dict[str, set[str]] = defaultdict(set)
@@ -46,7 +46,7 @@ def packages(changes: Sequence[Change], users: Mapping[str, Users]) -> Iterator[
 
 
 def _not_ruled_out(changes: Sequence[Change], users: Users) -> set[str]:
-    """Those that may have a change compiled in, and those that may use dlopen."""
+    """Return the packages that may have a change compiled in, and those that may use dlopen."""
     grave = [c for c in changes if c.outcome == "breaks" or c.rule == "removal-not-cleared"]
     compiled_in = {
         change.soname

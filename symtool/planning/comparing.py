@@ -66,7 +66,7 @@ def compare(
 def with_first_file(
     inputs: Inputs, release: Release, builds: Sequence[Build], dev: str | None = None
 ) -> Comparison:
-    """Against the empty file that is about to be written."""
+    """Compare the builds with the empty file that is about to be written."""
     template = pairing.blank(release.package, inputs.project)
     if not (dev := dev or release.development_package):
         dev = conventional_development_package(release.package)
@@ -76,7 +76,10 @@ def with_first_file(
 
 
 def without_file(inputs: Inputs, builds: Sequence[Build]) -> list[Comparison]:
-    """Against an empty file. There is none to make if no build has a previous release."""
+    """Compare the builds with an empty file.
+
+    There is nothing to compare without a previous release.
+    """
     previous = inputs.collector.predecessors.previous(builds)
     was_private = not any(map(grouping.has_public_library, previous))
     are_modules = all(grouping.has_only_modules(b, inputs.builds, inputs.project) for b in builds)

@@ -92,7 +92,7 @@ class DebugTypes:
 
 
 def _debug_packages(build: Build) -> list[str]:
-    """Where its -dbgsym package may be: beside a .deb, or where dh_strip leaves a tree's."""
+    """Return where its -dbgsym package may be: beside a .deb, or where dh_strip leaves a tree's."""
     folder, name = os.path.split(os.path.normpath(build.origin))
     if build.kind == "tree":
         return [os.path.join(folder, ".debhelper", name, "dbgsym-root")]

@@ -34,7 +34,7 @@ def dropped_files(
 
 
 def _comparable(path: str) -> str:
-    """Without what a release or a build chooses, and users find through a .pc or CMake file."""
+    """Return the path without the parts that a release or a build chooses, such as a version."""
     folder, name = os.path.split(path)
     if name.endswith((".pc", ".cmake")):
         return re.sub(r"(?i)(targets|exports?|config)-\w+\.cmake", r"\1.cmake", name)

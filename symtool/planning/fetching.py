@@ -18,7 +18,7 @@ from symtool.scanner.inputs import read_importers
 def with_more_evidence(
     inputs: Inputs, comparisons: Sequence[Comparison], changes: Sequence[Change]
 ) -> list[Comparison]:
-    """With reverse dependencies, dependencies and other architectures.
+    """Return the comparisons with reverse dependencies, dependencies and other architectures.
 
     `changes` were found without them.
     """

@@ -61,7 +61,7 @@ class HeaderTypes:
         return targets.has_headers(arch)
 
     def read(self, arches: Sequence[str]) -> None:
-        """On all cores."""
+        """Read both releases' headers for these architectures, on all cores."""
         wanted = [arch for arch in arches if self.can_read(arch) and not self._are_same(arch)]
         read_together([self._old, self._new], wanted)
 
@@ -102,7 +102,10 @@ class HeaderTypes:
     def compare(
         self, upgrade: Upgrade, with_unreached: bool, from_debug: Sequence[ChangedType] | None
     ) -> TypeChanges:
-        """On its own architecture. `from_debug` is None without debug information."""
+        """Compare a library on its own architecture.
+
+        `from_debug` is None without debug information.
+        """
         if self._are_same(upgrade.arch):
             return summarise((), from_debug or (), (), self._include_name)
         return self._summary(upgrade, upgrade.arch, with_unreached, from_debug)
@@ -110,7 +113,7 @@ class HeaderTypes:
     def predict(
         self, upgrade: Upgrade, arches: Sequence[str], with_unreached: bool, is_only_source: bool
     ) -> dict[str, TypeChanges]:
-        """On architectures that it was not built for."""
+        """Compare a library on architectures that it was not built for."""
         return {
             arch: TypeChanges({})
             if self._are_same(arch)
@@ -147,7 +150,10 @@ class HeaderTypes:
         return list(map(self._placed, causes))
 
     def of_build_macros(self, upgrade: Upgrade) -> list[Cause]:
-        """For a library without debug information. Calls of assert() show that NDEBUG was unset."""
+        """Return the layouts that depend on the build.
+
+        Calls of assert() show that NDEBUG was unset.
+        """
         has_assertions = upgrade.old.linkage.has_assertions and upgrade.new.linkage.has_assertions
         written = self._written_in(self._new, [upgrade.arch])
         return list(
@@ -227,7 +233,10 @@ class HeaderTypes:
         return self._witnesses.settled(changes, arch)
 
     def _kept(self, function: Callable[..., _Value], *arches: str, by: object = None) -> _Value:
-        """From the cache, if it depends only on the parses for these and on `by`."""
+        """Call the function through the cache.
+
+        It must depend only on the parses for these and on `by`.
+        """
         parses = [headers.on(arch).parses for headers in (self._old, self._new) for arch in arches]
         clang = self._new.on(arches[0]).parser.clang
         return clang.derived(partial(function, *arches), parses, function.__name__, arches, by)

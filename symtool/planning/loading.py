@@ -62,7 +62,7 @@ class _Loader:
 
     @property
     def unloaded(self) -> list[str]:
-        """Those that it no longer needs, not even through another."""
+        """The libraries that it no longer needs, not even through another."""
         dropped = [soname for soname in self._dropped if not _ALWAYS_LOADED.fullmatch(soname)]
         loaded = self._loaded()[0] if dropped else {}
         return [soname for soname in dropped if soname not in loaded]
@@ -107,7 +107,7 @@ class _Loader:
         return [] if unknown else sorted(names)
 
     def _loaded(self) -> tuple[dict[str, Library | None], list[str]]:
-        """All that it loads, and those of them that may not be as its build saw them."""
+        """Return all that it loads, and those of them that may not be as its build saw them."""
         loaded: dict[str, Library | None] = {}
         pending, unknown = list(self.upgrade.new.needed), []
         for soname in (soname for soname in pending if soname not in loaded):

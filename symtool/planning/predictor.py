@@ -17,7 +17,7 @@ from symtool.system.errors import SymtoolError
 def unbuilt_architectures(
     project: Project, package: str, built: Sequence[str], diagnostics: Diagnostics
 ) -> list[str]:
-    """Those to read the package's headers for. Nothing is predicted by an unknown suite's rules."""
+    """Return the architectures to read the headers for. An unknown suite gets none."""
     named = project.settings(package).targets
     if project.distribution != distribution.UNKNOWN:
         return targets.choose(named, _released(project, package), built, diagnostics)

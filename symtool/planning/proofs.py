@@ -15,7 +15,10 @@ Witnesses = Mapping[tuple[str, str, str | None], Witness]
 
 
 def of_losses(inputs: Inputs, comparison: Comparison, changes: Sequence[Change]) -> Witnesses:
-    """There are none without the previous release's headers, and names then decide."""
+    """Return the witnesses of lost symbols.
+
+    There are none without the previous release's headers.
+    """
     evidence, package = comparison.evidence, comparison.release.package
     lost = [c for c in changes if c.rule == "symbol-removed" and c.package == package]
     if not lost or not evidence.old_headers:

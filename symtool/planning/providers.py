@@ -54,7 +54,7 @@ def with_providers(inputs: Inputs, comparison: Comparison, changes: Sequence[Cha
 
 
 def _new_dependencies(inputs: Inputs, build: Build, old: Build) -> dict[str, Build | None]:
-    """None for one that the archive does not have yet."""
+    """Return each new dependency's build, or None for one that the archive does not have yet."""
     names = set(inputs.project.depends(build)) - {*related_packages(old.depends), *inputs.packages}
     # Only the SONAMEs tell before dh_shlibdeps has run, or if the archive has another name.
     had = {soname for library in old.libraries for soname in library.needed}
@@ -64,7 +64,7 @@ def _new_dependencies(inputs: Inputs, build: Build, old: Build) -> dict[str, Bui
 
 
 def _imported(build: Build) -> dict[str, list[Library]]:
-    """For each of its libraries, the others as far as its own versioned imports show them.
+    """Return what each library's versioned imports show of the libraries that it needs.
 
     That holds even where the upload was built against a newer one than the archive has.
     """

@@ -35,7 +35,7 @@ class Run:
 
     @property
     def matchings(self) -> dict[str, Matching]:
-        """Of the packages that have a symbols file."""
+        """The matchings of the packages that have a symbols file."""
         return {c.release.package: c.matching for c in self.comparisons if c.has_file}
 
 
@@ -90,7 +90,7 @@ def update(run: Run, options: Options, settings: SettingsEdit | None = None) -> 
 def judged(
     run: Run, proposals: Proposals, is_applied: bool
 ) -> tuple[list[Change], list[str], list[str], Assessment]:
-    """All changes, the warnings, the notes that are always shown, and the verdict."""
+    """Return all changes, the warnings, the notes that are always shown, and the verdict."""
     project, diagnostics = run.inputs.project, run.inputs.diagnostics
     changes = [remarks.with_remedy(c, project) for c in (*run.changes, *proposals.changes)]
     changes = [proofs.settled(change, run.witnesses) for change in changes]

@@ -21,7 +21,7 @@ _GENERATED = re.compile(r"files|changelog|.*\.(substvars|debhelper|log)|debhelpe
 
 
 def renaming(old: str, soname: str, successor: str, source: Source) -> str:
-    """For a package that has kept its name through a change of SONAME."""
+    """Return the advice for a package that has kept its name through a change of SONAME."""
     new = conventional_package(successor)
     if new == old:
         return f"Give {old} a new name, so that it can be installed beside the previous release."
@@ -39,7 +39,7 @@ def renaming(old: str, soname: str, successor: str, source: Source) -> str:
 
 
 def replaced(comparison: Comparison) -> Iterator[tuple[Library, Library]]:
-    """Each public library whose SONAME has changed, with its successor."""
+    """Yield each public library whose SONAME has changed, with its successor."""
     for build in comparison.builds:
         both = comparison.evidence.baselines.get(build.architecture, build), build
         before, after = ({lib.soname: lib for lib in b.libraries if lib.public} for b in both)

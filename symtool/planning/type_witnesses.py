@@ -18,7 +18,10 @@ class TypeWitnesses:
         self._tried: set[str] = set()
 
     def settled(self, changes: TypeChanges, arch: str) -> TypeChanges:
-        """Each break with its witness, or else lowered to a review."""
+        """Return the changes with a witness for each break.
+
+        One that has none is lowered to a review.
+        """
         breaks = {cause.id: cause for cause in changes.causes if cause.effect == "break"}
         if not breaks:
             return changes

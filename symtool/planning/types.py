@@ -51,7 +51,10 @@ class TypeReader:
     def compare_all(
         self, builds: Sequence[Build], upgrades: Sequence[Upgrade], evidence: Evidence
     ) -> dict[tuple[str, str], TypeChanges]:
-        """By architecture, built or not, and SONAME. `evidence` has all but the types."""
+        """Return the changes by architecture, built or not, and SONAME.
+
+        `evidence` has all but the types.
+        """
         if not upgrades:
             return {}
         shared = self._in_headers(builds, evidence)
@@ -125,7 +128,9 @@ class TypeReader:
     def _in_headers(
         self, builds: Sequence[Build], evidence: Evidence, soname: str = ""
     ) -> HeaderTypes | None:
-        """With that library's own flags, or else with those of the whole package."""
+        """Return the comparer for that library's own flags, or else for those of the
+        whole package.
+        """
         new, old = self._headers.of_both(builds, list(evidence.baselines.values()))
         if not old or not new:
             return None

@@ -38,7 +38,7 @@ class Upgrade:
 
 
 def classes_of(symbols: Iterable[str], demangler: Demangler) -> dict[str, str]:
-    """For each vtable and typeinfo among them, its class."""
+    """Return the class of each vtable and typeinfo among the symbols."""
     special = [symbol for symbol in symbols if symbol.startswith(_OF_CLASS)]
     demangler.learn(special)
     return {symbol: without_node(demangler(symbol)).partition(" for ")[2] for symbol in special}

@@ -42,7 +42,7 @@ class Users:
         return [user for label in labels for user in self._by_label[label]]
 
     def packages(self, labels: Iterable[str]) -> list[Importer]:
-        """Those of them that belong to a package."""
+        """Return those of these programs that belong to a package."""
         return [user for user in self.labelled(labels) if user.version]
 
     def linked_to(self, soname: str) -> list[Importer]:
@@ -70,7 +70,7 @@ class Users:
 
     @cached_property
     def _mangled(self) -> Mapping[str, list[str]]:
-        """By demangled name, the imported names that have it."""
+        """The imported names, by their demangled name."""
         mangled = defaultdict(list)
         for name, demangled in self.demangler.learn({i[0] for i in self._by_import}).items():
             mangled[demangled].append(name)

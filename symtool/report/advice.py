@@ -96,7 +96,10 @@ def consequences(result: Result, expand: bool) -> Iterator[str]:
 
 
 def _allowing(cause: Cause) -> Iterator[str]:
-    """As narrow as the reason allows: a struct that carries its size may only grow."""
+    """Yield the narrowest [[allow]] for the reason.
+
+    A struct that carries its size may only grow.
+    """
     yield f"To allow this for {cause.subject} for good, add to debian/symtool.toml (version 3):"
     keys = [{"symbol": name} for name in cause.names] or [{"type": escape(cause.type_name)}]
     if cause.doubt in ("sized", "passed-with-size") and not cause.other_rules:

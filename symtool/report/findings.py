@@ -69,7 +69,7 @@ def of(changes: Sequence[Change]) -> list[Reported]:
 
 
 def each(changes: Sequence[Change]) -> list[Reported]:
-    """With the variants as findings of their own, since each has an id."""
+    """Return the findings with their variants listed separately, since each has an id."""
     return [one for finding in of(changes) for one in (finding, *finding.variants)]
 
 
@@ -79,7 +79,7 @@ def is_uneven(change: Change) -> bool:
 
 
 def counted_as(rule: str, count: int) -> str:
-    """Such as "3 new symbols"."""
+    """Return words such as "3 new symbols"."""
     noun = RULES[rule].noun
     if count == 1:
         # The verb follows too: "that are" and "that differ" are written for many.
@@ -89,7 +89,7 @@ def counted_as(rule: str, count: int) -> str:
 
 
 def counts(findings: Iterable[Reported]) -> list[str]:
-    """For each rule, such as "3 new symbols" or "1 resized type (accepted)"."""
+    """Return words for each rule, such as "3 new symbols" or "1 resized type (accepted)"."""
     said = []
     for (rule, aside), alike in grouped(findings, lambda f: (f.rule, _aside(f))).items():
         count = counted_as(rule, sum(finding.size for finding in alike))

@@ -153,7 +153,7 @@ class Report:
                 yield block
 
     def _gaps(self, result: Result, most: int | None) -> Iterator[list[str]]:
-        """One for each cause, since a missing header is missing for every library."""
+        """Yield one block for each cause, since a missing header is missing for every library."""
         subjects = defaultdict(list)
         for gap in (gap for gap in result.unchecked if gap != NO_BASELINE):
             subjects[gap.reason, gap.remedy].append(gap.what)

@@ -96,7 +96,7 @@ class _Corpus:
                 self._by_id[key] = type_
 
     def _new(self, element: Element, scope: tuple[str, ...]) -> Type:
-        """With all that it does not need other types for."""
+        """Return a new type, with the facts that do not depend on other types."""
         name = "" if element.get("is-anonymous") == "yes" else element.get("name", "")
         kind, bits = _KINDS[element.tag], _number(element, "size-in-bits")
         if element.tag == "type-decl" and bits:
@@ -223,7 +223,7 @@ class _Corpus:
 
 
 def _scoped(root: Element) -> Iterator[tuple[Element, tuple[str, ...]]]:
-    """Each element in the document's order, with the namespaces and classes around it."""
+    """Yield each element in the document's order, with the namespaces and classes around it."""
     pending: list[tuple[Element, tuple[str, ...]]] = [(root, ())]
     while pending:
         element, scope = pending.pop()

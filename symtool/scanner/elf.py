@@ -98,7 +98,9 @@ class ElfFile:
         return self._content(section)[16:80].hex() if section else ""
 
     def library(self) -> Library | None:
-        """None for a file with no SONAME, which no symbols file can describe."""
+        """Return the library, or None for a file with no SONAME, which no symbols file can
+        describe.
+        """
         soname = next(iter(self._dynamic_strings("DT_SONAME")), None)
         if not soname:
             return None
@@ -127,7 +129,7 @@ class ElfFile:
     def _exports(
         self, symbols: Sequence[_Symbol], defined: dict[int, str]
     ) -> tuple[dict[str, Export], frozenset[str]]:
-        """All of them, and those that are not the default version."""
+        """Return all exports, and those that are not the default version."""
         needed = {index: node for index, (node, _) in self._needed_versions().items()}
         nodes = {**needed, **defined, 0: "Base", _BASE_VERSION: "Base"}
         copied = self._copied()
@@ -200,7 +202,7 @@ class ElfFile:
         return zip(self._strings(strings, offsets), infos, sizes, sections, versions, strict=True)
 
     def _defined_versions(self) -> dict[int, list[str]]:
-        """Each node's name, and then its parents'."""
+        """Return each node's name, and then its parents'."""
         section = self._typed("SHT_GNU_verdef")
         if section is None:
             return {}
@@ -275,7 +277,7 @@ class ElfFile:
 
     @cached_property
     def _dynamic_tags(self) -> list[tuple[int, int]]:
-        """Each with its value."""
+        """The tags of the dynamic section, each with its value."""
         section = self._typed("SHT_DYNAMIC")
         if section is None:
             if (named := self._named(".dynamic")) and named.sh_type != "SHT_NOBITS":

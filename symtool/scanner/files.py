@@ -47,12 +47,12 @@ def read_library(path: str) -> Library | None:
 
 
 def stays_inside(path: str, tree: str) -> bool:
-    """False where a symlink leads out of the tree, to the host's own files."""
+    """It is false where a symlink leads out of the tree, to the host's own files."""
     return os.path.realpath(path).startswith(os.path.join(os.path.realpath(tree + "/"), ""))
 
 
 def search_tree(tree: str, directories: Iterable[str]) -> Iterator[str]:
-    """Each name that could be a library in `directories`, in the order dpkg meets them."""
+    """Yield each name that could be a library in `directories`, in the order dpkg meets them."""
     root = os.path.realpath(tree + "/").rstrip("/")
     for directory in directories:
         folder = tree + directory

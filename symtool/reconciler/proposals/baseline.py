@@ -96,7 +96,7 @@ def is_relied_on(judgement: Judgement) -> bool:
 
 
 def successors(old: Library, new: Library) -> dict[str, str]:
-    """For each old export that still serves old programs, what the loader binds them to."""
+    """Return what the loader binds old programs to, for each old export that still serves them."""
     kept = {symbol: symbol for symbol in old.exports if symbol in new.exports}
     return kept | new.versions_for(old.exports.keys() - kept.keys())
 

@@ -36,7 +36,9 @@ class Decisions:
         self._compared = self._built | self.types.keys()
 
     def applied_to(self, cause: Cause, arch: str, symbol: str = "") -> Cause:
-        """With the reason for which it is accepted, or else the lines that would accept it."""
+        """Return the cause with the reason for which it is accepted, or with the lines that would
+        accept it.
+        """
         key = cause.id, cause.effect
         self._arches[key].add(arch)
         if key not in self._applied:
@@ -50,7 +52,10 @@ class Decisions:
         return cause
 
     def placed(self, cause: Cause) -> Cause:
-        """With its architectures, unless it holds on all. Ask once each has been applied."""
+        """Name the cause's architectures, unless it holds on all.
+
+        Call it after `applied_to` for each.
+        """
         arches = self._arches[cause.id, cause.effect]
         # Only what the headers show can be known for an architecture that was not built.
         others = (self._compared if cause.header else self._built) - arches
@@ -94,7 +99,7 @@ def details(causes: Iterable[Cause]) -> dict[str, Any]:
 
 
 def without_symbol(context: Context, cause: Cause, arches: Iterable[str]) -> Change:
-    """For a constant, or a public type that no export names."""
+    """Return the change for a cause that reaches no symbol."""
     fields = details([cause])
     return Change(
         kind="changed",

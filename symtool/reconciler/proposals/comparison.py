@@ -62,7 +62,7 @@ class Comparison:
 
     @property
     def has_new_private_symbol(self) -> bool:
-        """Of the symbols that `propose` has judged so far."""
+        """Whether a new symbol is private, among those that `propose` has judged so far."""
         new = ((s, new) for s, views in self.matching.views.items() for v in views for new in v.new)
         judged = (self._judgements.get(soname, {}).get(symbol) for soname, symbol in new)
         return any(judgement and judgement.declared == "private" for judgement in judged)

@@ -123,7 +123,7 @@ class Context:
 
     @cached_property
     def versioned_on(self) -> Mapping[str, frozenset[str]]:
-        """For each lost foo@Base, the architectures on which it has gained a default version."""
+        """The architectures on which each lost foo@Base has gained a default version."""
         arches: dict[str, frozenset[str]] = {}
         for view in self.views:
             if view.library and view.library.nodes and view.lost:
@@ -135,7 +135,7 @@ class Context:
         return arches
 
     def all_entries(self) -> Iterator[TemplateEntry]:
-        """Of the whole templates: the other libraries' too."""
+        """The entries of the whole templates, including those of other libraries."""
         for template in dict.fromkeys(view.template for view in self.views):
             for section in template.sections.values():
                 yield from section.entries

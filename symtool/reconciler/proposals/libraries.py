@@ -26,7 +26,7 @@ MOVE_HINT = "'symtool transition' moves its lines"
 
 
 def successors(lost: Sequence[str], added: Sequence[str]) -> dict[str, str]:
-    """Each lost SONAME that a new one has replaced."""
+    """Return each lost SONAME that a new one has replaced."""
     by_stem = defaultdict(list)
     for soname in added:
         by_stem[soname_stem(soname)].append(soname)
@@ -170,7 +170,10 @@ def with_abandoned(
 
 
 def allowed(finding: Change, tables: Sequence[Allowance]) -> Change:
-    """With the [[allow]] that covers it. Its `symbol` glob matches the SONAME."""
+    """Return the finding with the [[allow]] that covers it.
+
+    Its `symbol` glob matches the SONAME.
+    """
     names = allowances.names() | {"symbol": [finding.soname]}
     reason = allowances.reason(tables, [finding.rule], names)
     return replace(finding, accepted=reason, is_allowed=True) if reason else finding
@@ -179,7 +182,9 @@ def allowed(finding: Change, tables: Sequence[Allowance]) -> Change:
 def identified(
     losses: Sequence[Change], release: Release, others: Sequence[Change] = ()
 ) -> list[Change]:
-    """One library's losses, under the one id by which debian/symtool.toml can accept them."""
+    """Return one library's losses, under the one id by which debian/symtool.toml can
+    accept them.
+    """
     soname, symbols = losses[0].soname, {loss.symbol or "" for loss in losses}
     key = identify("symbol-removed" if all(symbols) else "library-removed", soname, sorted(symbols))
     harmless = (other.symbol or "" for other in others if other.kind == "removed")

@@ -83,7 +83,7 @@ class Accounting:
         return rule
 
     def _of_code(self, old: HeaderItem, new: HeaderItem) -> str:
-        """For the parts that programs compile in."""
+        """Return the rule for a difference in the parts that programs compile in, or ""."""
         had, has = dict(old.parts), dict(new.parts)
         if old.kind == "macro" or new.kind == "macro":
             has = dict(zip(had, reversed(has.values()), strict=False))
@@ -194,7 +194,7 @@ class Accounting:
 
 
 def unclaimed(causes: Sequence[Cause], of_types: Sequence[Cause]) -> list[Cause]:
-    """Without those about a declaration that a finding about its types already reports."""
+    """Return the causes that no finding about the same declaration's types already reports."""
     claimed = set()
     for cause in of_types:
         name = cause.subject[:-2] if cause.subject.endswith("()") else cause.type_name
@@ -217,7 +217,10 @@ def _is_same(old: HeaderItem, new: HeaderItem) -> bool:
 def _differing_members(
     old: HeaderItem, new: HeaderItem
 ) -> tuple[list[HeaderItem], list[HeaderItem]]:
-    """Those of each that the other does not have in the same order. An enum may grow at its end."""
+    """Return the members of each that the other lacks in that order.
+
+    An enum may grow at its end.
+    """
 
     def keys(holder: HeaderItem) -> list[object]:
         depth = len(holder.conditions)

@@ -46,7 +46,9 @@ def of_flags(
 
 
 def of_build_macros(written: Written, known: Container[str]) -> Iterator[Cause]:
-    """For each layout that depends on one, unless it is `known` how both builds set it."""
+    """Yield a cause for each layout that depends on one, unless it is `known` how both builds set
+    it.
+    """
     texts = (text for text in written.texts.values() if "DEBUG" in text)
     if not any(_BUILD_MACRO.search(found[3]) for t in texts for found in CONDITIONAL.finditer(t)):
         return

@@ -23,7 +23,7 @@ _TRAITS = (
 
 
 def of_change(changed: ChangedType) -> tuple[Claim, ...]:
-    """Any one of them is enough, and the most telling comes first."""
+    """Return claims of which any one is enough. The most telling comes first."""
     old, users = changed.pair.old, changed.users
     breaks = [d for d in changed.differences if d.effect == "break"][:_MOST_DIFFERENCES]
     claims = (claim for difference in breaks for claim in _of(old, difference, users))
@@ -148,7 +148,10 @@ def _of_slots(record: Type, function: str) -> Iterator[Claim]:
 
 
 def _of_declaration(old: Type, users: tuple[Type, ...]) -> Iterator[Claim]:
-    """Of a function, a variable or a typedef. A callback shows in whatever takes it."""
+    """Yield claims about a function, a variable or a typedef.
+
+    A callback shows in whatever takes it.
+    """
     user = users[0] if users else None
     if old.kind == "function" and not old.name and user and user.kind in RECORDS:
         for member in layout.fields(user):

@@ -47,7 +47,7 @@ class ChangedType(NamedTuple):
 
 
 class TypeComparison:
-    """Both tables are from one source."""
+    """Compares two tables of types, which must be from one source."""
 
     def __init__(
         self,
@@ -108,7 +108,7 @@ class TypeComparison:
             pair = user
 
     def _reach(self) -> Mapping[Pair, int]:
-        """For each pair, a bit for every symbol that leads to it."""
+        """Return for each pair a number with a bit for every symbol that leads to it."""
         reach: dict[Pair, int] = defaultdict(int)
         for number, root in enumerate(self._roots.values()):
             reach[root] |= 1 << number

@@ -58,7 +58,7 @@ class ConstantComparison:
                 self.others.append((old.constants[name], by_end[name]))
 
     def _compare(self, constants: Sequence[Constant]) -> None:
-        """Those of one header. Changes that are near each other have one cause."""
+        """Compare the constants of one header. Changes that are near each other have one cause."""
         families: list[list[tuple[int, str]]] = []
         for index, constant in enumerate(constants):
             if not self._is_changed(constant):
@@ -164,7 +164,7 @@ class ConstantComparison:
 
 
 def of_other(old: Constant, new: Constant, is_version: bool) -> Cause:
-    """For a constant that is no code or flag."""
+    """Return the cause for a constant that is no code or flag."""
     rule = "version-changed" if is_version else "limit-changed"
     renamed = f", under the name {new.name}" if new.name != old.name else ""
     return Cause(

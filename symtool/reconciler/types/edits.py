@@ -11,7 +11,7 @@ _SHOWN = 2
 
 
 def between(old: Type, new: Type) -> str:
-    """Such as "gained `when` before `tag`". Empty if no part came, went or changed places."""
+    """Return words such as "gained `when` before `tag`", or "" if no part came, went or moved."""
     if old.kind == "enum":
         edits = [*of_names(list(old.enumerators), list(new.enumerators))]
     elif old.kind in RECORDS and not old.is_foreign:

@@ -14,13 +14,13 @@ _SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C")
 
 
 class Exposures:
-    """Of types from headers, which define just what programs can see."""
+    """Judges types from headers, which define just what programs can see."""
 
     # The key of DOUBTS for a type that is doubtful.
     doubt = "indirect"
 
     def of(self, old: Type, new: Type, is_handed_out: bool = False) -> Exposure:
-        """Of a struct, union or enum that programs reach through a pointer."""
+        """Return the exposure of a struct, union or enum that programs reach through a pointer."""
         return "foreign" if old.is_foreign else "public" if old.is_defined else "opaque"
 
     def is_shown(self, old: Type, new: Type) -> bool:
@@ -28,7 +28,7 @@ class Exposures:
         return old.is_defined and not old.is_foreign
 
     def may_be_shown(self, old: Type, new: Type) -> bool:
-        """Of one that a release does not define."""
+        """Whether a type that one release does not define may still be public."""
         return self.is_shown(old, new)
 
     def is_hidden(self, old: Type, new: Type) -> bool:
@@ -37,7 +37,7 @@ class Exposures:
 
 
 class PublicHeaders(NamedTuple):
-    """One release's. Both parts are empty where they were not given."""
+    """One release's public headers. Both parts are empty where they were not given."""
 
     # Without their folders.
     names: Set[str] = frozenset()

@@ -20,7 +20,7 @@ _LEADING_MEMBERS = 3
 
 
 class Growth:
-    """Of the old release."""
+    """Judges by the declarations of the old release."""
 
     def __init__(
         self, table: TypeTable, exports: Iterable[Type], usage: Usage, code: InlineCode | None
@@ -39,7 +39,7 @@ class Growth:
                 self._made.add(pointee(parameter.bare.target))
 
     def excused(self, old: Type, new: Type, difference: Difference) -> Difference:
-        """With the doubt that applies, if the struct was meant to grow like this."""
+        """Return the difference with its doubt, if the struct was meant to grow like this."""
         is_shared = not old.name or old.methods or self._usage.is_held_by_value(old)
         if new.size <= old.size or is_shared:
             return difference

@@ -13,7 +13,7 @@ _SHOWN = 2
 
 
 class Handing:
-    """In one release."""
+    """Knows which exports are handed which constants in one release."""
 
     def __init__(self, code: InlineCode, exports: Mapping[str, Type]) -> None:
         self._code = code
@@ -33,7 +33,9 @@ class Handing:
         return self._code.mentions(enum.enumerators) or any(map(_has_numbers, others))
 
     def causes(self, changed: Mapping[str, object]) -> Iterator[tuple[Cause, frozenset[str]]]:
-        """One for each snippet that hands on any of these, which come with their new values."""
+        """Yield a cause for each snippet that hands on any of these, which come with their new
+        values.
+        """
         handed: dict[tuple[Snippet, frozenset[str]], list[str]] = defaultdict(list)
         for name in sorted(changed):
             for route in self._handed(name):

@@ -28,7 +28,7 @@ def subject_and_facts(pair: Pair, facts: set[Fact]) -> tuple[object, ...]:
 
 
 def of_instances(ids: set[str]) -> str:
-    """One id for all the instances of a template."""
+    """Return one id for all the instances of a template."""
     return identify(sorted(ids)) if len(ids) > 1 else min(ids)
 
 

@@ -27,7 +27,7 @@ def is_reserved_name(name: str) -> bool:
 
 
 def fields(record: Type, whole_bases: Collection[str] = (), depth: int = 0) -> Iterator[DataMember]:
-    """Its members. Those of a base class or an unnamed struct count as its own."""
+    """Return its members. Those of a base class or an unnamed struct count as its own."""
     if depth > _DEEPEST:
         return
     for base in record.bases:
@@ -81,7 +81,7 @@ def is_packed(member: DataMember) -> bool:
 
 
 def natural_alignment(record: Type, known: dict[Type, int], depth: int = 0) -> int:
-    """As far as its members show it. `known` keeps the answers."""
+    """Return the alignment that its members ask for. `known` keeps the answers."""
     bare = record.bare
     if bare not in known and depth < _DEEPEST:
         known[bare] = 8

@@ -30,7 +30,7 @@ class MacroRoles:
 
     @cached_property
     def _changed(self) -> set[str]:
-        """With those that are defined from them, or under a test of them."""
+        """The macros that differ, and those that are defined from them or under a test of them."""
         old, new = (
             {i._replace(first=0, last=0, file="") for i in side if i.kind == "macro"}
             for side in (self._old, self._new)
@@ -58,7 +58,7 @@ class MacroRoles:
         return not words or (is_in_heads and is_declarative)
 
     def plain(self, words: Words) -> Words:
-        """Without specifiers, attributes and the macros that stand for them."""
+        """Return the words without specifiers, attributes and the macros that stand for them."""
         return _without_annotations(words, self._annotations)
 
     @cached_property
@@ -137,7 +137,7 @@ def _without_annotations(words: Words, macros: Set[str]) -> Words:
 
 
 def _grouped(words: Words, macros: Set[str]) -> Iterator[list[str]]:
-    """Each attribute or such macro with its arguments, and each other word by itself."""
+    """Yield each attribute or such macro with its arguments, and each other word by itself."""
     group, depth = list[str](), 0
     for word, following in zip(words, (*words[1:], ""), strict=False):
         group.append(word)

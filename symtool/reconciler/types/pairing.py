@@ -7,7 +7,7 @@ from symtool.scanner.headers.items import HeaderItem
 
 
 def content(item: HeaderItem) -> Hashable:
-    """All that it says, wherever it stands."""
+    """Return all that it says, wherever it stands."""
     depth = len(item.conditions)
     members = tuple((member.conditions[depth:], content(member)) for member in item.members)
     return item.head, item.parts, members
@@ -37,7 +37,7 @@ _ROUNDS: Sequence[Callable[[HeaderItem], Hashable]] = (
 def pairs(
     old: Sequence[HeaderItem], new: Sequence[HeaderItem]
 ) -> Iterator[tuple[HeaderItem, HeaderItem | None]]:
-    """Each old item, with its successor if it has one."""
+    """Yield each old item, with its successor if it has one."""
     for key in _ROUNDS:
         free: dict[Hashable, deque[HeaderItem]] = defaultdict(deque)
         for item in new:

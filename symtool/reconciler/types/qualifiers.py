@@ -39,7 +39,7 @@ def _bases(record: Type) -> set[str]:
 
 
 def _of_target(what: str, old: Type, new: Type, may_gain: bool = False) -> Iterator[Difference]:
-    """Of what a pointer leads to."""
+    """Compare the qualifiers of what a pointer leads to."""
     for _ in range(LONGEST_CHAIN):
         # A typedef answers for itself.
         if old.kind == new.kind == "typedef" and old.qualified == new.qualified:

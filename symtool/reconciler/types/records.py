@@ -214,7 +214,7 @@ def _has_given_way(old: DataMember, new: DataMember) -> bool:
 
 
 def _key(member: DataMember) -> str:
-    """Its name, without what the sources and architectures spell differently."""
+    """Return its name, without what the sources and architectures spell differently."""
     return member.name.partition("<")[0].partition(" at bit ")[0]
 
 

@@ -51,7 +51,7 @@ def of_debug_information(
 
 
 class HeaderComparison:
-    """On one architecture, for all the libraries that share the headers."""
+    """Compares the headers on one architecture, for all the libraries that share them."""
 
     def __init__(
         self,
@@ -124,7 +124,7 @@ class HeaderComparison:
         include_name: Callable[[str], str],
         from_debug: Iterable[ChangedType] = (),
     ) -> TypeChanges:
-        """For one library, whose `symbols` are given by name."""
+        """Return the changes for one library, whose `symbols` are given by name."""
 
         def own(names: Set[str]) -> frozenset[str]:
             return frozenset(symbols[name] for name in names if name in symbols)
@@ -138,7 +138,7 @@ class HeaderComparison:
 
 
 def _followed(changed: ChangedType, handing: Handing, is_c_library: bool) -> ChangedType:
-    """With what the headers show of how a program meets it."""
+    """Return the change with what the headers show of how a program meets it."""
     old, symbols = changed.pair.old, changed.symbols | handing.receivers(changed.renumbered)
     # C cannot name a class that has its own constructor, so no void pointer can bring it there.
     is_cxx_class = bool(old.methods) and (old.is_class or bool(old.scope))
@@ -174,7 +174,7 @@ def _class_roots(tables: Tables, classes: Mapping[str, str]) -> dict[str, Pair]:
 
 
 def _respelled(built: TypeTable, other: TypeTable) -> dict[str, str]:
-    """For each name that one architecture has, that of the same declaration on another."""
+    """Map each name that one architecture has to that of the same declaration on another."""
     there = {place: name for name, place in _places(other.declarations)}
     return {
         name: name if name in other.declarations else there[place]

@@ -54,7 +54,7 @@ class Values:
     def passed(
         self, what: Position, old: Type, new: Type, is_result: bool = False
     ) -> Iterator[Difference | Pair]:
-        """Of a parameter or result, whose bytes must also travel the same way."""
+        """Compare a parameter or result, whose bytes must also travel the same way."""
         effect, pairs = self.match(old, new)
         yield from pairs
         if effect := worst([effect, self._travel(old.bare, new.bare, is_result)]):

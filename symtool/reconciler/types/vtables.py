@@ -57,7 +57,7 @@ def declared(record: Type) -> list[Method]:
 
 
 def slots(record: Type) -> dict[int, Method]:
-    """Its primary vtable, with what it inherits."""
+    """Return its primary vtable, with what it inherits."""
     return dict(
         pair for ancestor in reversed(_lineage(record)) for pair in _declared_slots(ancestor)
     )

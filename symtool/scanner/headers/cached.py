@@ -22,7 +22,10 @@ _Value = TypeVar("_Value")
 
 
 class CachedClang:
-    """Thread-safe. Make one for each run: it takes files to stay as it first saw them."""
+    """It is thread-safe.
+
+    Make one for each run, since it takes files to stay as it first saw them.
+    """
 
     def __init__(self, compiler: clang.Clang, store: Cache, jobs: int) -> None:
         self.compiler = compiler

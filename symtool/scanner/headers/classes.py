@@ -114,12 +114,12 @@ class Classes:
             self._slots(record)
 
     def spelling(self, record: Type, type_: CXType) -> str:
-        """With its keyword, since a function can have the same name."""
+        """Return its name with its keyword, since a function can have the same name."""
         keyword = "union " if record.kind == "union" else "struct "
         return (keyword if record.has_tag else "") + self._clang.canonical_spelling(type_)
 
     def _ask_for_data_size(self, record: Type, spelling: str) -> None:
-        """Only where its last member leaves room at its end."""
+        """Ask where a derived class's members begin, if its last member leaves room at its end."""
         ends = (
             member.offset + (member.width or member.type.bare.bits) for member in record.members
         )
@@ -192,7 +192,7 @@ class Classes:
         )
 
     def _slots(self, record: Type) -> dict[str, int]:
-        """Gives it its bases and methods. New virtual functions follow the primary base's."""
+        """Give the class its bases and methods. New virtual functions follow the primary base's."""
         parts = self._classes.get(record, _Class())
         if parts.slots is not None:
             return parts.slots

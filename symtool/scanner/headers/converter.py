@@ -67,7 +67,7 @@ class Converter:
         return self._by_address[address]
 
     def declaration(self, cursor: Cursor) -> Type:
-        """Of a function or variable."""
+        """Return the type that stands for a function's or variable's declaration."""
         clang, type_ = self._clang, self._clang.getCursorType(cursor)
         if cursor.kind == CursorKind.VARIABLE:
             declared = self._add(Type("typedef", refers_to=self.type_of(type_), is_variable=True))
@@ -87,7 +87,7 @@ class Converter:
         return self.naming.named(declared, clang.spelling(cursor), cursor)
 
     def attributes(self, cursor: Cursor) -> frozenset[str]:
-        """Those of a function or class that the compiler of a program relies on."""
+        """Return the attributes of a function or class that the compiler of a program relies on."""
         children = self._clang.children(cursor) if self._clang.Cursor_hasAttrs(cursor) else ()
         return frozenset(_ATTRIBUTES[c.kind] for c in children if c.kind in _ATTRIBUTES)
 
@@ -96,7 +96,7 @@ class Converter:
             self._fill(*self._unfilled.popitem())
 
     def finish(self) -> None:
-        """Once the questions have been answered."""
+        """Complete the types. Call it once the questions have been answered."""
         if self._classes:
             self._classes.finish()
         checked: set[Type] = set()

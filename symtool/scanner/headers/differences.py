@@ -21,7 +21,7 @@ _Declaring = Callable[[Set[str], Set[str]], bool]
 
 
 def unread_differences(old: Reading, new: Reading, declaring: _Declaring) -> dict[str, Unread]:
-    """By name, each unread header that may mean something else in the other release.
+    """Return by name each unread header that may mean something else in the other release.
 
     Comments and spacing do not count, nor do headers for other platforms. `declaring` tells
     whether some headers, given by name and by their words, may declare an export.
@@ -62,12 +62,14 @@ class _Texts:
         self.codes = set(self._code.values())
 
     def _digest(self, path: str, code: str) -> str:
-        """With the names of the package's files that it includes, since one may have gone."""
+        """Digest the code and the names of the package's files that it includes, since one may have
+        gone.
+        """
         names = list(map(os.path.basename, (path, *self._sources.includes[path])))
         return digest(names, [words for line in code.split("\n") if (words := line.split())])
 
     def depending_on(self, macros: Set[str]) -> set[str]:
-        """These, and the macros that are defined from them or under a test of them."""
+        """Return these, and the macros that are defined from them or under a test of them."""
         users = defaultdict(set)
         for name, definition, conditions in self.definitions:
             for word in text.words(" ".join((definition, *conditions))):

@@ -125,7 +125,7 @@ def _truth(test: list[str]) -> bool | None:
 
 
 def split(words: Sequence[str], separator: str) -> list[list[str]]:
-    """At each separator that stands outside all brackets."""
+    """Split the words at each separator that stands outside all brackets."""
     parts: list[list[str]] = [[]]
     depth = 0
     for word in words:

@@ -35,7 +35,7 @@ class HeaderFiles(NamedTuple):
 
     @property
     def folders(self) -> tuple[str, ...]:
-        """Those that hold all the files that a header may include of its own package."""
+        """The folders that hold all the files which a header may include of its own package."""
         return self.roots or self.directories
 
 

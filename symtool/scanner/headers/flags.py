@@ -34,7 +34,7 @@ def initial(files: HeaderFiles, dependencies: Sequence[str] = ()) -> pkgconf.Cfl
 
 
 def standard_directories(roots: Sequence[str]) -> list[str]:
-    """Those that a compiler would search if these folders were /."""
+    """Return the directories that a compiler would search if these folders were /."""
     return _with_multiarch([top for root in roots if os.path.isdir(top := f"{root}/usr/include")])
 
 

@@ -42,7 +42,9 @@ class InlineCode:
 
     @cached_property
     def getters(self) -> dict[tuple[str, str], str]:
-        """By the name of a class and of a data member, a function that only returns the member."""
+        """The functions that only return a data member, by the names of the class
+        and the member.
+        """
         getters = {}
         for item in (i for i in self._written.items if i.kind == "function" and i.path[1:]):
             if found := _GETTER.fullmatch(" ".join(dict(item.parts).get("body", ()))):
@@ -53,7 +55,9 @@ class InlineCode:
         return not self._users.keys().isdisjoint(names)
 
     def handing_on(self, constant: str) -> Iterator[tuple[Snippet, set[str]]]:
-        """Each snippet that gives the constant to a function, with the names that it may reach."""
+        """Yield each snippet that gives the constant to a function, with the names that it may
+        reach.
+        """
         names = self.macros.leading_to([constant])
         for snippet in sorted({user for name in names for user in self._users.get(name, ())}):
             assigned = _ASSIGNMENT.findall(snippet.text)

@@ -114,7 +114,9 @@ class _Alternatives:
     def unparsed_prototypes(
         self, parsed: Iterable[Key], read: Collection[str], vocabulary: Vocabulary
     ) -> Iterator[Prototype]:
-        """Those in a header that clang did not read, or in a branch where it saw nothing."""
+        """Yield the prototypes in a header that clang did not read, or in a branch where it saw
+        nothing.
+        """
         taken = defaultdict(set, {header: {0} for header in read})
         seen = set()
         for header, line, path, _ in parsed:
@@ -131,7 +133,7 @@ class _Alternatives:
                     yield Prototype(Key(header, line, (name,)), scopes, is_virtual)
 
     def for_some_architectures(self, keys: Iterable[Key]) -> Iterator[Key]:
-        """Those under an #if on the machine, or on a macro that is defined under one."""
+        """Yield the keys under an #if on the machine, or on a macro that is defined under one."""
         macros = self._macros.leading_to(filter(_tells_of_machine, self._macros.mentions))
         for header, code in self._texts.items():
             for line, definition in text.numbered(DEFINITION.finditer(code)):

@@ -98,7 +98,7 @@ def _numbered(names: Sequence[str], kind: str) -> dict[str, str]:
 
 
 def _spelled(tokens: Sequence[Token], renames: Mapping[str, str]) -> Words:
-    """With a word for each #if among them."""
+    """Return the tokens' texts, with a word for each #if among them."""
     words, previous = [], tokens[0] if tokens else None
     for index, token in enumerate(tokens):
         assert previous
@@ -153,7 +153,7 @@ class _Splitter:
     def _scope(
         self, start: int, end: int, scope: _Enclosure
     ) -> tuple[list[HeaderItem], list[HeaderItem]]:
-        """All its items, and those among its own whose order matters."""
+        """Return all its items, and those among its own whose order matters."""
         items, ordered = [], []
         while start < end:
             start, found = self._statement(start, end, scope)
@@ -164,7 +164,7 @@ class _Splitter:
         return items, ordered
 
     def _statement(self, start: int, end: int, scope: _Enclosure) -> tuple[int, list[HeaderItem]]:
-        """Where the next one starts, and this one's item before those inside it."""
+        """Return where the next statement starts, and this one's item before those inside it."""
         texts, tokens = self._texts, self._tokens
         if texts[start] in (";", "}", ",", ":"):
             return start + 1, []
@@ -324,7 +324,7 @@ class _Splitter:
         return item._replace(parts=item.parts * (value < stop)), stop
 
     def _parameters(self, start: int, end: int) -> Iterator[tuple[str, int, int, int]]:
-        """Each one's name or "", and where it starts, has its `=` and ends."""
+        """Yield each parameter's name or "", and where it starts, has its `=` and ends."""
         texts, index, angles, equals = self._texts, start, 0, end
         while start < end:
             text = texts[index] if index < end else ","
@@ -338,11 +338,11 @@ class _Splitter:
             index = self._after(index)
 
     def _after(self, index: int) -> int:
-        """Past the token, or past the bracket that closes it."""
+        """Return the index after the token, or after the bracket that closes it."""
         return min(self._closers.get(index, index) + 1, len(self._tokens))
 
     def _skip(self, index: int, end: int, *wanted: str) -> int:
-        """To the first of these outside all brackets, or to the end."""
+        """Return the index of the first of these outside all brackets, or the end."""
         while index < end and self._texts[index] not in wanted:
             index = self._after(index)
         return min(index, end)

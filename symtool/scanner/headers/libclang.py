@@ -56,7 +56,7 @@ class CursorKind(IntEnum):
 
 
 class ClangKind(IntEnum):
-    """Of a type."""
+    """clang's kinds of type."""
 
     INVALID = 0
     VOID = 2
@@ -203,7 +203,10 @@ class LibClang:
         return self.text(self.getTypeSpelling(self.getCanonicalType(type_)))
 
     def manglings(self, cursor: Cursor) -> list[str]:
-        """Without thunks: for those clang lays out a vtable, which is cubic in a chain of bases."""
+        """Return its symbols without thunks.
+
+        Those need a vtable, which is cubic in a chain of bases.
+        """
         has_variants = cursor.kind in (CursorKind.CONSTRUCTOR, CursorKind.DESTRUCTOR)
         several = self.Cursor_getCXXManglings(cursor) if has_variants else None
         names = map(self.text, several[0].strings[: several[0].count]) if several else ()
@@ -261,7 +264,7 @@ class LibClang:
         return list(found.ranges[: found.count])
 
     def included(self, unit: c_void_p) -> list[tuple[str, str]]:
-        """Each time that a file was read: its path, and that of the file which included it."""
+        """Return the path of a file and of its includer, for each time that one was read."""
         found: list[tuple[str, str]] = []
 
         def visit(file: int, stack: Any, depth: int, _data: object) -> None:
@@ -272,7 +275,7 @@ class LibClang:
         return found
 
     def inclusions(self, unit: c_void_p) -> dict[str, tuple[str, ...]]:
-        """Each file that was read, with those that first led to it, nearest first."""
+        """Return each file that was read, with those that first led to it, nearest first."""
         stacks: dict[str, tuple[str, ...]] = {"": ()}
         for path, includer in self.included(unit):
             stacks.setdefault(path, (includer, *stacks.get(includer, ())) if includer else ())

@@ -42,7 +42,7 @@ def in_files(paths: Sequence[str]) -> list[Module]:
 
 
 def in_use(modules: Sequence[Module]) -> list[Module]:
-    """Those whose flags the headers are read with. CMake's serve if there is no .pc file."""
+    """Return the modules whose flags the headers are read with: CMake's if there is no .pc file."""
     of_pkg_config = [module for module in modules if module.name.endswith(".pc")]
     return of_pkg_config or [module for module in modules if module.libraries]
 

@@ -14,7 +14,7 @@ _NAMED_BY_TYPEDEF = re.compile(r"@[SUE]A@(\w+)$")
 
 
 class TagName(NamedTuple):
-    """Of a struct, union or enum."""
+    """The name of a struct, union or enum."""
 
     name: str = ""
     is_tag: bool = False

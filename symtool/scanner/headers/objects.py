@@ -230,7 +230,7 @@ class _ObjectFinder:
         return (classes - shown) | {f"~{name}" for name in classes}
 
     def _classes_in(self, type_: CXType) -> set[str]:
-        """Those of which an object of this type may hold one, itself included."""
+        """Find the classes of which an object of this type may hold one, including its own."""
         clang, type_ = self._clang, self._clang.getCanonicalType(type_)
         if type_.kind in _ARRAYS:
             return self._classes_in(clang.getElementType(type_))

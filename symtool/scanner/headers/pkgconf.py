@@ -27,7 +27,10 @@ class Cflags(NamedTuple):
 
 
 def cflags(paths: Sequence[str], roots: Sequence[str]) -> Cflags:
-    """With those of the modules that they require, which are sought under `roots` first."""
+    """Return their flags, and those of the modules that they require.
+
+    `roots` are searched first.
+    """
     flags, failures, required = own_cflags(paths)
     patterns = (f"{glob.escape(root)}/usr/{d}/pkgconfig" for root in roots for d in ("*", "lib/*"))
     search = [f"--with-path={folder}" for pattern in patterns for folder in glob.glob(pattern)]
@@ -60,7 +63,7 @@ def own_cflags(paths: Sequence[str]) -> Cflags:
 
 
 def read(path: str, *more: str) -> tuple[list[str], list[str]]:
-    """Its own flags, and the modules that it requires. `more` options ask for more flags."""
+    """Return its own flags, and the modules that it requires. `more` options ask for more flags."""
     content = _REQUIRED_FIELDS + streams.read_file(path, limits.LINE_BYTES)
     location = f"--define-variable=pcfiledir={os.path.abspath(os.path.dirname(path))}"
     with os_errors("copy", path), tempfile.NamedTemporaryFile(suffix=".pc", buffering=0) as copy:

@@ -25,7 +25,7 @@ _HUGE_PAGES = "glibc.malloc.hugetlb=1:glibc.malloc.arena_max=1:glibc.malloc.top_
 
 
 class Pool:
-    """Thread-safe."""
+    """The processes that run libclang. It is thread-safe."""
 
     def __init__(self, library: str, started: int = 0) -> None:
         """`started` workers load the library while the caller is still busy."""
@@ -80,5 +80,5 @@ class _Worker:
         return Parse(failure=": ".join(filter(None, ("clang crashed", last_words))))
 
     def close(self) -> str:
-        """Gives what it wrote to standard error."""
+        """End the process, and return what it wrote to standard error."""
         return decode(self._process.communicate()[1])

@@ -69,7 +69,7 @@ def _borrowed(built: Reading, target: Reading) -> Iterator[str]:
 
 
 def _machine_macros(blocks: Collection[conditions.Block]) -> set[str]:
-    """Of the macros that are tested: the compiler's, and those that are defined from them."""
+    """Return the tested macros that are the compiler's, or are defined from those."""
     tested = {macro for block in blocks for macro in block.tested} - {"__cplusplus"}
     macros = {name for name in tested if name[0] == "_" or conditions.describes_machine(name)}
     for _ in range(_LONGEST_CHAIN):
@@ -87,7 +87,9 @@ def _measurements(definitions: Collection[tuple[str, str]]) -> set[str]:
 
 
 def _integer_macros(definitions: Collection[tuple[str, str]]) -> set[str]:
-    """Those that stand for `long`, or for `int` where it could be that, directly or not."""
+    """Return the macros that stand for `long`, or for `int` where it could be that, directly or
+    not.
+    """
     bodies = [(name, set(body.split())) for name, body in definitions if body.strip()]
     known = set(_INTEGER_WORDS)
     for _ in range(_LONGEST_CHAIN):

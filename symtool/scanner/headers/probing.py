@@ -70,7 +70,9 @@ def openings(reading: Reading, header: str) -> list[Opening]:
 def compiled(
     reading: Reading, opening: Opening, pieces: Sequence[str], flags: Sequence[str] = ()
 ) -> list[Needs | None] | None:
-    """None for each piece that clang refuses, and for all if it refuses the opening.
+    """Return what each piece needs.
+
+    It is None for a piece that clang refuses, and for a refused opening.
 
     It raises Timeout, which must not be taken for a refusal.
     """
@@ -107,7 +109,7 @@ def program(reading: Reading, opening: Opening, piece: str, body: Sequence[str] 
 
 
 def carried(reading: Reading, header: str, asked: Collection[Use]) -> frozenset[Use]:
-    """Those that a program has its own copy of, if it includes only `header`.
+    """Return the uses that a program has its own copy of, if it includes only `header`.
 
     Whatever does not compile is left out, and so stays required.
     """

@@ -52,7 +52,10 @@ class Provider:
 
 
 class Providers:
-    """Thread-safe. Make one for each run: it takes packages to stay as it first saw them."""
+    """It is thread-safe.
+
+    Make one for each run, since it takes packages to stay as it first saw them.
+    """
 
     def __init__(self, store: Cache) -> None:
         self.fetched = cache(
@@ -72,7 +75,7 @@ class Providers:
         return [d for d in likely if os.path.isfile(f"{root}{d}/{include}")]
 
     def owners(self, include: str) -> dict[str, str]:
-        """By directory, the installed package that has this header there; "" if none has."""
+        """Return by directory the installed package that has this header there, or ""."""
         paths = {d: os.path.realpath(f"{d}/{include}") for d in self.holders("", include)}
         # dpkg-query takes as long for one file as for many folders.
         together = cache(lambda: _owners_under(set(map(os.path.dirname, paths.values()))))
@@ -103,7 +106,7 @@ class Providers:
 
 
 def _directories_under(root: str) -> dict[str, set[str]]:
-    """Each with what a path that leads on from it can begin with."""
+    """Return each directory with the names that a path from there can begin with."""
     paths = (path for d in _DIRECTORIES for path in glob.glob(f"{glob.escape(root)}{d}/"))
     directories = sorted(path.removeprefix(root).rstrip("/") for path in paths)
     return {
@@ -114,7 +117,7 @@ def _directories_under(root: str) -> dict[str, set[str]]:
 
 
 def _owners_under(folders: Collection[str]) -> Mapping[str, dict[str, str]]:
-    """By folder and path."""
+    """Return the package that owns each file, by folder and path."""
     owners: dict[str, dict[str, str]] = defaultdict(dict)
     # It fails for a folder that no package has, and still lists the others.
     for line in _dpkg_query("--search", *(f"{glob.escape(folder)}/*" for folder in folders)):

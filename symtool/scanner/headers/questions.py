@@ -41,7 +41,7 @@ def errors_in_headers(clang: LibClang, unit: c_void_p) -> list[tuple[str, int, s
 
 
 class Questions:
-    """One that makes no sense to the compiler goes unanswered, and harms no other."""
+    """A question that makes no sense to the compiler goes unanswered, and harms no other."""
 
     def __init__(self, clang: LibClang, job: Job, unit: c_void_p, precompiled: str) -> None:
         """`precompiled` is a path at which to save the unit, so that it is parsed only once."""

@@ -98,7 +98,9 @@ class _Attempts:
                 self._parser, self._units = parser, units
 
     def _variant_macros(self, symbols: Set[str], exported: Set[QualifiedName]) -> list[str]:
-        """Those around the typedefs in functions that are exported, but with other parameters."""
+        """Return the macros around the typedefs in functions that are exported with other
+        parameters.
+        """
         typedefs = {
             typedef
             for declaration in merged(parse for _, parse in self._units).values()
@@ -132,7 +134,9 @@ class _Attempts:
         return [path for path in headers if path not in self._read and path not in self._hopeless]
 
     def _try_demanded(self, start: Unit) -> None:
-        """Only for the headers that ask, since a macro could change what the others show."""
+        """Define a macro only for the headers that ask for it, since it could change what the
+        others show.
+        """
         while len(self._demanded) > len(start.defines):
             start = start._replace(defines=tuple(sorted(self._demanded)))
             self._try(start, among=set().union(*self._demanded.values()))

@@ -13,7 +13,7 @@ def as_skipped_body(source: str) -> str:
 
 
 def skipped_lines(clang: LibClang, job: Job, unit: c_void_p) -> dict[str, frozenset[int]]:
-    """By real path, those that were skipped each time that the file was included."""
+    """Return by real path the lines that were skipped each time that the file was included."""
     times: dict[str, Counter[int]] = defaultdict(Counter)
     for skipped in clang.skipped(unit):
         path, first = clang.place(clang.getRangeStart(skipped))

@@ -53,7 +53,7 @@ class Sources:
         self.headers += self.oversized
 
     def reach(self, headers: Iterable[str], known: Container[str] = ()) -> set[str]:
-        """These and what they include, under any #if, without going through the `known`."""
+        """Return these and what they include, under any #if, without going through the `known`."""
         reached = set(headers)
         frontier = list(reached)
         while frontier:
@@ -93,17 +93,20 @@ class Sources:
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:
-        """Of each file's code and what it includes. Its directory's name may hold the version."""
+        """A digest of each file's code and of what it includes.
+
+        The directory may hold the version, and is left out.
+        """
         return self._memo.get("fingerprints", self._fingerprints)
 
     @cached_property
     def includes(self) -> dict[str, list[str]]:
-        """Those of the release's own files that each one names."""
+        """The release's own files that each file includes."""
         return self._memo.get("includes", self._includes)
 
     @cached_property
     def definers(self) -> dict[str, str]:
-        """By the name of a macro or type, the only header that seems to define it."""
+        """The only header that seems to define each macro or type, by that name."""
         return self._memo.get("definers", self._definers)
 
     def _includes(self) -> dict[str, list[str]]:

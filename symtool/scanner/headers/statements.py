@@ -137,7 +137,7 @@ def _statement_at(code: str, keyword: re.Match[str]) -> str:
 
 
 def _declared_in(statement: str) -> set[str]:
-    """Of `class API ns::Box<int>` it is Box, and of `int Box<int>::get(int)` it is get."""
+    """Return the names that it declares, such as Box in `class API ns::Box<int>`."""
     if re.search(r"\boperator\b", statement):
         return {"operator"}
     flat = _without_arguments(statement)

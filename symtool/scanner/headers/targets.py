@@ -95,7 +95,7 @@ def has_headers(arch: str) -> bool:
 
 
 def can_have_headers(arch: str) -> bool:
-    """False for an architecture that is newer than this system's toolchain."""
+    """It is false for an architecture that is newer than this system's toolchain."""
     version = os.path.basename(_newest("/usr/include") or "")
     return not version.isdigit() or int(version) >= _FIRST_GCC.get(arch, 0)
 

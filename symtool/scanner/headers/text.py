@@ -32,7 +32,10 @@ def read(path: str) -> str:
 
 
 def code_in(data: bytes) -> str:
-    """Without comments and with continued lines joined, but with every other line in its place."""
+    """Return the text without comments and with continued lines joined.
+
+    Other lines keep their numbers.
+    """
     text = decode_file(data).replace("\r\n", "\n")
     return _joined(_LITERAL_OR_COMMENT.sub(_without_comment, _joined(text)))
 
@@ -53,7 +56,9 @@ def _without_comment(match: re.Match[str]) -> str:
 
 
 def is_header(path: str, text: str) -> bool:
-    """False for what only other headers include, such as a .tcc file, and for other languages."""
+    """It is false for what only other headers include, such as a .tcc file, and for other
+    languages.
+    """
     stem, suffix = os.path.splitext(path.lower())
     if stem.endswith(("-inl", "_inl")):
         return False
@@ -89,7 +94,7 @@ def words(text: str) -> list[str]:
 
 
 def numbered(matches: Iterable[re.Match[str]]) -> Iterator[tuple[int, re.Match[str]]]:
-    """Each of one text's matches, after the number of the line on which it starts."""
+    """Yield each of one text's matches, after the number of the line on which it starts."""
     line, position = 1, 0
     for match in matches:
         line, position = line + match.string.count("\n", position, match.start()), match.start()

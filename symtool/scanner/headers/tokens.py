@@ -24,7 +24,7 @@ _CONTINUATION = re.compile(rb"\\[ \t]*\n")
 
 
 def lines_in(clang: LibClang, texts: Sequence[str]) -> Iterator[list[Line]]:
-    """For each text, its lines without comments. A continued line counts as one."""
+    """Yield the lines of each text, without comments. A continued line counts as one."""
     contents = [encode(text.replace("\r\n", "\n")) for text in texts]
     source = b"#if 0\n" + b"".join(_OPEN + content + _CLOSE for content in contents) + b"#endif\n"
     unit = clang.parse(_FILE, decode(source), ("-x", "c++", "-std=gnu++17"), bodies=False)

@@ -45,7 +45,7 @@ class Unit(NamedTuple):
         return "++" in self.standard
 
     def faults(self, parse: Parse) -> dict[str, ClangError]:
-        """By path, the first error in each header, or in what it includes."""
+        """Return by path the first error in each header, or in what it includes."""
         if parse.failure:
             return dict.fromkeys(self.headers, ClangError(parse.failure))
         faults: dict[str, ClangError] = {}
@@ -146,7 +146,7 @@ class Reading(NamedTuple):
 
     @property
     def unread(self) -> dict[str, Unread]:
-        """By the name under which a program includes each."""
+        """Why each header was not read, by the name under which a program includes it."""
         return {self.parser.included(path): cause for path, cause in self.causes.items()}
 
     def repeated_for(self, target: Target, with_declarations: bool) -> "Reading":
@@ -187,13 +187,13 @@ class Reading(NamedTuple):
 
 
 def _for_32_bits(questions: Sequence[str]) -> tuple[str, ...]:
-    """With guesses at how int64_t and size_t are spelled there. A miss costs a second parse."""
+    """Add guesses at how int64_t and size_t are spelled there. A miss costs a second parse."""
     guesses = (_LONG.sub(s, q) for q in questions if "long" in q for s in ("long long", "int"))
     return tuple(dict.fromkeys((*questions, *guesses)))
 
 
 def merged(parses: Iterable[Parse]) -> dict[Key, Declaration]:
-    """Each declaration from the first unit in which it is valid."""
+    """Return each declaration from the first unit in which it is valid."""
     declarations: dict[Key, Declaration] = {}
     for declaration in (declaration for parse in parses for declaration in parse.declarations):
         if declaration.key not in declarations or not declarations[declaration.key].is_valid:

@@ -59,11 +59,11 @@ class Written:
         return {self._names[path] for path in paths}
 
     def lines(self, item: HeaderItem) -> list[str]:
-        """Without comments."""
+        """Return the item's lines, without comments."""
         return self._lines(item.file)[item.first - 1 : item.last]
 
     def seen_lines(self, item: HeaderItem) -> list[str]:
-        """Without those that the preprocessor skipped for the first architecture."""
+        """Return the item's lines that the preprocessor did not skip for the first architecture."""
         path = self._paths[item.file]
         units = [unit for unit, parse in self._first.units if path in parse.files]
         skipped = self._preprocessed(0, units[0]).skipped.get(path, ()) if units else ()
