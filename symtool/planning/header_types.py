@@ -54,6 +54,7 @@ class HeaderTypes:
         self._comparison = cache(self._compare)
         self._witnesses = TypeWitnesses(*headers)
         self._code: dict[str, InlineCode] = {}
+        self._written = cache(_written_in)
         self._include_name = cache(self._name_as_included)
         self._are_same = cache(partial(self._old.is_same_as, self._new))
 
@@ -131,7 +132,7 @@ class HeaderTypes:
 
         def accounted(*arches: str) -> list[Cause]:
             releases = [
-                HeaderRelease(self._written_in(headers, arches), table.constants.keys())
+                HeaderRelease(self._written(headers, *arches), table.constants.keys())
                 for headers, table in zip((self._old, self._new), self._tables(built), strict=True)
             ]
             is_version = self._comparison(built, built, True).is_version
@@ -155,7 +156,7 @@ class HeaderTypes:
         Calls of assert() show that NDEBUG was unset.
         """
         has_assertions = upgrade.old.linkage.has_assertions and upgrade.new.linkage.has_assertions
-        written = self._written_in(self._new, [upgrade.arch])
+        written = self._written(self._new, upgrade.arch)
         return list(
             map(self._placed, building.of_build_macros(written, ["NDEBUG"] * has_assertions))
         )
@@ -280,23 +281,14 @@ class HeaderTypes:
         exports = (s for build in builds for library in build.libraries for s in library.exports)
         starts = Counter(symbol.partition("_")[0] for symbol in exports)
         names.update(start for start, _ in starts.most_common(1))
-        old, new = (
-            next((b.source_version or b.version for b in release if b.version), "").rpartition(":")[
-                2
-            ]
-            for release in self._releases
-        )
+        old, new = map(_version_of, self._releases)
         return Versions(" ".join(sorted(names)), old, new)
-
-    def _written_in(self, headers: Headers, arches: Sequence[str]) -> Written:
-        readings = [headers.on(arch) for arch in arches]
-        return Written([r for r in readings if r.sources.digest == readings[0].sources.digest])
 
     def _code_in(self, headers: Headers, arch: str) -> InlineCode:
         """Architectures that share the headers share this too."""
         key = headers.on(arch).sources.digest
         if key not in self._code:
-            self._code[key] = InlineCode(self._written_in(headers, [arch]))
+            self._code[key] = InlineCode(self._written(headers, arch))
         return self._code[key]
 
     def _name_as_included(self, file: str) -> str:
@@ -321,3 +313,15 @@ class HeaderTypes:
             for release in self._releases
         )
         return old & new, classes_of(old & new, self._demangler)
+
+
+def _written_in(headers: Headers, *arches: str) -> Written:
+    """Return the first architecture's text, as each of those that share it reads it."""
+    readings = [headers.on(arch) for arch in arches]
+    return Written([r for r in readings if r.sources.digest == readings[0].sources.digest])
+
+
+def _version_of(release: Sequence[Build]) -> str:
+    """Return its source's version without the epoch, or "" if no build gives one."""
+    versions = (build.source_version or build.version for build in release if build.version)
+    return next(versions, "").rpartition(":")[2]

@@ -47,7 +47,7 @@ def lines(
         said = [DOUBTS[decided.doubt]]
     if cause:
         yield Detail(f"{'They' if cause.names[1:] else 'It'} {_shortened(cause.detail)}.")
-        shown_lines = cause.excerpt[: most and max(most // 2 * 2, 2)][: most and _EXCERPT]
+        shown_lines = cause.excerpt[: most and min(max(most // 2 * 2, 2), _EXCERPT)]
         yield from (Detail(f"  {line}", is_prose=False) for line in shown_lines)
     elif not changes[0].symbol:
         yield from (Detail(_sentence(change.reason), _line(change)) for change in changes)

@@ -26,8 +26,9 @@ _BINDINGS = {1: "GLOBAL", 2: "WEAK", 10: "UNIQUE"}
 # The values of st_info that are neither local nor a section or a file.
 _EXPORTED = frozenset(info for info in range(16, 256) if info & 15 not in (3, 4))
 _VERSION_INDEX = 0x7FFF
-_BASE_VERSION = _GLOBAL = 1
-_PROTECTED = 3
+_BASE_VERSION = 1
+# A binding, and a visibility.
+_GLOBAL, _PROTECTED = 1, 3
 _MOST_DYNAMIC_TAGS = 10_000
 _MOST_PARENTS = 8
 _LONGEST_NODE = 256

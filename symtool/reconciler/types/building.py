@@ -46,9 +46,7 @@ def of_flags(
 
 
 def of_build_macros(written: Written, known: Container[str]) -> Iterator[Cause]:
-    """Yield a cause for each layout that depends on one, unless it is `known` how both builds set
-    it.
-    """
+    """Yield each layout that depends on a build macro. Both builds set the `known` ones alike."""
     texts = (text for text in written.texts.values() if "DEBUG" in text)
     if not any(_BUILD_MACRO.search(found[3]) for t in texts for found in CONDITIONAL.finditer(t)):
         return

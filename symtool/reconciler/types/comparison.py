@@ -63,7 +63,7 @@ class TypeComparison:
 
         `code` is None where the types come from debug information.
         """
-        self._code, self._are_from_headers = code, code is not None
+        self._code = code
         self._is_passed_alike = is_passed_alike
         self._old, self._new = tables
         self._roots = roots
@@ -143,7 +143,7 @@ class TypeComparison:
         for old in self._old.typedefs:
             new = plain.get(old.qualified)
             # In debug information, any other may be private.
-            if new and _innermost(new).kind != "function" and not self._are_from_headers:
+            if new and _innermost(new).kind != "function" and self._code is None:
                 continue
             # Where a `*` moved into the typedef or out of it, its users have compared the function.
             if new and old.bare.kind != new.bare.kind and _innermost(old) in functions:
@@ -201,7 +201,7 @@ class TypeComparison:
     def _beyond_layout(self, pair: Pair, doubt: str, is_settled: bool) -> Iterator[Difference]:
         """`is_settled`: its layout has a difference that needs a decision anyway."""
         old, new = pair.old, pair.new
-        if not self._are_from_headers or old.is_foreign or not (old.is_defined and new.is_defined):
+        if self._code is None or old.is_foreign or not (old.is_defined and new.is_defined):
             return
         yield from qualifiers.compare(old, new, Pair(old, new) in self._exported)
         if old.kind == "enum":
