@@ -62,6 +62,11 @@ class Result:
         return list(self._assessment.uninstallable)
 
     @property
+    def lacks_headers(self) -> bool:
+        """Whether the types of some library came from debug information alone."""
+        return self._assessment.lacks_headers
+
+    @property
     def covered(self) -> Sequence[str]:
         """The architectures on which types were compared."""
         return list(self._assessment.covered)

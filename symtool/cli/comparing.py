@@ -107,7 +107,7 @@ def update(**asked: Any) -> int:
 @click.argument("new", type=options.PATH)
 @click.argument("companions", nargs=-1, type=options.PATH, metavar="[PACKAGE]...")
 @options.identity
-@options.users
+@options.rdepends
 @options.headers
 @options.baseline_headers
 @options.prediction

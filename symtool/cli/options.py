@@ -103,7 +103,7 @@ for_upload = _setting(
     "for-upload",
     "Compare with the release in the archive, on every architecture. Only 'safe' passes.",
 )
-users = _together(
+rdepends = _together(
     suite,
     used_by,
     flag("--users-from-apt", help="Fetch the reverse dependencies with apt."),
@@ -123,9 +123,12 @@ evidence = _together(
         metavar="BUILD",
         help="The previous release. Repeat it to add architectures, or -dev and -dbgsym packages.",
     ),
-    flag("--baseline-from-apt", help="Fetch the previous release with apt."),
+    flag(
+        "--baseline-from-apt",
+        help="Fetch the previous release with apt, where --baseline gives none.",
+    ),
     baseline_headers,
-    users,
+    rdepends,
 )
 headers = _together(
     click.option(

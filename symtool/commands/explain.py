@@ -97,7 +97,7 @@ def explain(
 
 
 def _explain(inputs: Inputs, query: str) -> Explained:
-    project, users, old = inputs.project, inputs.collector.users, inputs.baselines
+    project, rdepends, old = inputs.project, inputs.collector.rdepends, inputs.baselines
     built = [build for group in inputs.packages.values() for build in group]
     templates = [paired.template for build in built if (paired := pairing.pair(build, project))]
     compared = packages.compared(inputs) if templates else run.Run(inputs, ())
@@ -112,7 +112,7 @@ def _explain(inputs: Inputs, query: str) -> Explained:
     def classifier(soname: str) -> Classifier:
         """Return a classifier for the symbols of which the comparison said nothing."""
         having = [build for build in built if build.library(soname)]
-        evidence = inputs.collector.evidence_of(having) if having else Evidence(users=users)
+        evidence = inputs.collector.evidence_of(having) if having else Evidence(rdepends=rdepends)
         return Classifier(soname, by_architecture(having, soname), evidence, index.demangler)
 
     def explained(hit: Hit) -> Explanation:
@@ -122,7 +122,7 @@ def _explain(inputs: Inputs, query: str) -> Explained:
             c for c in result.changes if c.soname == soname and symbol in (c.symbol, c.demangled)
         )
         judged = _as_judged(changes[0]) if changes else classifier(soname).judge(symbol)
-        importers = users.of(symbol, soname)
+        importers = rdepends.of(symbol, soname)
         package = project.options.package or project.package_of(hit.template) or "#PACKAGE#"
         is_live = entry is not None and not entry.spec.missing
         return Explanation(

@@ -8,7 +8,7 @@ from symtool.planning.inputs import gathered, scanned_builds
 from symtool.project import grouping
 from symtool.project.options import Builds, Options, Path, Paths, Progress
 from symtool.project.project import Project
-from symtool.reconciler.evidence import Users
+from symtool.reconciler.evidence import ReverseDependencies
 from symtool.reconciler.interface.script import ScriptPlan
 from symtool.scanner import inputs
 from symtool.system.errors import SymtoolError
@@ -79,14 +79,16 @@ def hide(
     scripts = []
     with gathered(Project(dataclasses.replace(project.options, builds=scanned))) as given:
         given.diagnostics.note(*project.notes)
-        users = Users(
-            [*given.collector.users.importers, *importers], given.collector.users.libraries
+        rdepends = ReverseDependencies(
+            [*given.collector.rdepends.importers, *importers], given.collector.rdepends.libraries
         )
         for name, built in given.packages.items():
             built = grouping.one_per_architecture(built)
             public = {lib.soname for build in built for lib in build.libraries if lib.public}
             for chosen in sorted(public & {soname} if soname else public):
-                evidence = dataclasses.replace(given.collector.evidence_of(built), users=users)
+                evidence = dataclasses.replace(
+                    given.collector.evidence_of(built), rdepends=rdepends
+                )
                 plan = ScriptPlan(chosen, by_architecture(built, chosen), evidence)
                 text, hidden = format_script(chosen, plan.nodes), tuple(plan.hidden)
                 scripts.append(VersionScript(chosen, name, text, len(plan.exports), hidden))

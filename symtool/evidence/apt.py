@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from symtool.evidence import fetched, siblings
 from symtool.evidence.archive import Archive
@@ -29,13 +29,14 @@ class Apt:
         self.archive = functools.cache(self._open)
         self._builds: dict[Offer, Build] = {}
 
-    def baselines(self, builds: Sequence[Build]) -> list[str]:
-        """Return each library package's previous release, with its headers and debug
-        information.
+    def baselines(self, builds: Sequence[Build], served: Collection[str]) -> list[str]:
+        """Return each library package's previous release, with its headers and debug information.
+
+        The `served` packages have one already.
         """
         paths = []
         with_headers = {grouping.name_of(build) for build in builds if build.headers}
-        for archive, build, release in self.releases(builds, is_for_baseline=True):
+        for archive, build, release in self.releases(builds, True, served):
             if not self._project.suite:
                 self._follow(archive.index_of(release).distribution)
             debug = siblings.debug_packages(archive, release)
@@ -96,20 +97,18 @@ class Apt:
         return self._read_all(archive, [offer])[offer]
 
     def _read_all(self, archive: Archive, offers: Sequence[Offer]) -> dict[Offer, Build]:
-        """Downloads the packages together, and reads them on all cores."""
-        new = [offer for offer in dict.fromkeys(offers) if offer not in self._builds]
-        builds = fetched.builds(archive.download(new), self._project.options, self._cache)
-        self._builds.update(zip(new, builds, strict=True))
+        new = [offer for offer in offers if offer not in self._builds]
+        self._builds |= fetched.offered(archive, new, self._project.options, self._cache)
         return {offer: self._builds[offer] for offer in offers}
 
     def releases(
-        self, builds: Sequence[Build], is_for_baseline: bool = False
+        self, builds: Sequence[Build], is_for_baseline: bool = False, served: Collection[str] = ()
     ) -> list[tuple[Archive, Build, Offer]]:
         """The packages in the archive that each library package among the builds replaces."""
         releases, unknown, is_for_upload = [], [], self._project.is_for_upload
         packages = grouping.by_package(builds, self._project)
         current = {*packages, *self._project.source.packages}
-        for package, built in packages.items():
+        for package, built in (item for item in packages.items() if item[0] not in served):
             # A package that has lost its last library still has reverse dependencies.
             is_library = is_for_upload and grouping.is_named_as_library(package)
             by_arch = {
@@ -122,7 +121,9 @@ class Apt:
                     continue
                 build = self._described(build)
                 read = functools.partial(self._read, archive)
-                released = Released(archive, build, self._changelog(build), current, read)
+                has_baseline = is_for_baseline and bool(self._project.options.baseline)
+                changelog = self._changelog(build)
+                released = Released(archive, build, changelog, current, read, has_baseline)
                 offers, gap = released.offers, released.gap() if is_for_baseline else None
                 releases += [(archive, build, offer) for offer in offers]
                 if gap and not grouping.has_only_modules(build, builds, self._project):
@@ -132,7 +133,7 @@ class Apt:
                     unknown.append(f"apt offers no {earlier}{package} for {arch}")
         if is_for_upload:
             self._diagnostics.note(*(f"{text}, so it has nothing to break" for text in unknown))
-        elif releases:
+        elif releases or served:
             self._diagnostics.warn(*unknown)
         else:
             cause = unknown[0] if unknown else "no public shared library found in the builds"

@@ -1,4 +1,4 @@
-"""Collects the evidence beside the builds: headers, the previous release and users."""
+"""Collects the evidence beside the builds: headers, the previous release and importers."""
 
 import functools
 import os
@@ -15,7 +15,7 @@ from symtool.model.build import Build, Library, Origin
 from symtool.model.diagnostics import Diagnostics
 from symtool.project import grouping
 from symtool.project.project import Project
-from symtool.reconciler.evidence import Evidence, Users
+from symtool.reconciler.evidence import Evidence, ReverseDependencies
 from symtool.reconciler.matching.package import Matching
 from symtool.scanner import files
 from symtool.system.cache import Cache
@@ -25,7 +25,7 @@ from symtool.system.errors import SymtoolError
 def collect(
     project: Project, builds: Sequence[Build], diagnostics: Diagnostics, cache: Cache
 ) -> "EvidenceCollector":
-    """Reads the previous release and the users that were given or asked for."""
+    """Reads the previous release and the reverse dependencies that were given or asked for."""
     options = project.options
 
     @functools.cache
@@ -33,13 +33,16 @@ def collect(
         return Apt(project, cache, diagnostics)
 
     baselines = project.scan(options.baseline)
-    if builds and (options.baseline_from_apt or (project.is_for_upload and not options.baseline)):
-        baselines += fetched.builds(apt().baselines(builds), options, cache)
+    if builds and project.asks_apt_for_baseline:
+        given = [grouping.with_architecture(old, project) for old in baselines]
+        earlier = Predecessors(project, builds, given, Diagnostics())
+        served = {build.package for build in builds if earlier.previous([build])}
+        baselines += fetched.builds(apt().baselines(builds, served), options, cache)
     baselines = [grouping.with_architecture(old, project) for old in baselines]
     collector = EvidenceCollector(project, builds, baselines, diagnostics, cache, apt)
-    collector.users = reverse.given(options.used_by)
+    collector.rdepends = reverse.given(options.used_by)
     if builds and options.users_from_apt:
-        collector.users = collector.search.added_to(collector.users, builds)
+        collector.rdepends = collector.search.added_to(collector.rdepends, builds)
     return collector
 
 
@@ -55,7 +58,7 @@ class EvidenceCollector:
     ) -> None:
         self._project, self._diagnostics, self._cache = project, diagnostics, cache
         self._builds = builds
-        self.apt, self.baselines, self.users = apt, baselines, Users()
+        self.apt, self.baselines, self.rdepends = apt, baselines, ReverseDependencies()
         self.predecessors = Predecessors(project, builds, baselines, diagnostics)
         uses_archive = project.is_for_upload or project.options.is_from_apt
         self.headers = HeaderReader(
@@ -99,7 +102,7 @@ class EvidenceCollector:
         file.
         """
         baselines = {old.architecture: old for old in self.predecessors.previous(builds)}
-        return self._with_headers(Evidence(baselines, users=self.users), builds)
+        return self._with_headers(Evidence(baselines, rdepends=self.rdepends), builds)
 
     def evidence_for(
         self, matching: Matching, previous: Sequence[Build], has_types: bool
@@ -112,12 +115,12 @@ class EvidenceCollector:
         other_builds = {
             old.architecture: old for old in related if old.architecture not in baselines
         }
-        users = reverse.at_risk(self.users, builds, previous, self._project)
-        evidence = Evidence(baselines, other_builds, users=users).with_lost(matching)
+        rdepends = reverse.at_risk(self.rdepends, builds, previous, self._project)
+        evidence = Evidence(baselines, other_builds, rdepends=rdepends).with_lost(matching)
         is_changed = any(_exports(baselines.get(b.architecture, b)) != _exports(b) for b in builds)
         if matching.has_differences or is_changed or has_types or self.headers.are_needed(builds):
             return self._with_headers(evidence, builds)
-        return self._with_needed(evidence, builds) if self.users.importers else evidence
+        return self._with_needed(evidence, builds) if self.rdepends.importers else evidence
 
     def _with_headers(self, evidence: Evidence, builds: Sequence[Build]) -> Evidence:
         new, old = self.headers.of_both(builds, list(evidence.baselines.values()))
@@ -126,7 +129,9 @@ class EvidenceCollector:
             headers=new.declarations if new else None,
             old_headers=old.declarations if old else None,
         )
-        is_needed = new or evidence.baselines or any(evidence.lost.values()) or self.users.importers
+        is_needed = (
+            new or evidence.baselines or any(evidence.lost.values()) or self.rdepends.importers
+        )
         return self._with_needed(evidence, builds) if is_needed else evidence
 
     def _with_needed(self, evidence: Evidence, builds: Sequence[Build]) -> Evidence:
@@ -139,8 +144,8 @@ class EvidenceCollector:
 
     def _needed_by(self, library: Library, arch: str) -> Iterator[Library]:
         for soname in library.needed:
-            of_users = (lib for lib in self.users.libraries if lib.soname == soname)
-            given = self._libraries.get((arch, soname)) or next(of_users, None)
+            of_importers = (lib for lib in self.rdepends.libraries if lib.soname == soname)
+            given = self._libraries.get((arch, soname)) or next(of_importers, None)
             if needed := given or self.installed(soname, arch, library.origin):
                 yield needed
 

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 
 from symtool.evidence import siblings
 from symtool.evidence.archive import Archive
@@ -34,8 +34,8 @@ class DependencyTrees:
 
     def of(self, offers: Sequence[Offer], jobs: int) -> tuple[str, ...]:
         """Return a folder that stands for / for each package."""
-        if sum(offer.size for offer in offers) > limits.APT_USERS_BYTES:
-            limit = limits.size(limits.APT_USERS_BYTES)
+        if sum(offer.size for offer in offers) > limits.APT_RDEPENDS_BYTES:
+            limit = limits.size(limits.APT_RDEPENDS_BYTES)
             raise SymtoolError(f"the headers depend on packages of more than the limit of {limit}")
         with self._lock:
             for offer in set(offers) - self._roots.keys():
@@ -61,9 +61,9 @@ class Dependencies:
 
     def added_to(self, installation: Installation, depends: Sequence[str]) -> Installation:
         """`depends` are the Depends fields of the packages that hold the headers."""
-        roots = self._trees.of(self._closure(depends), self._project.options.jobs)
+        jobs = self._project.options.jobs
         return installation._replace(
-            dependencies=roots,
+            dependencies=cache(lambda: self._trees.of(self._closure(depends), jobs)),
             # It is called among threads, where starting a copy of this process is not safe.
             linked=lambda: self._trees.of(self._closure(self._of_linked_libraries()), jobs=1),
         )

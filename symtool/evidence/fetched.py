@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TypeVar, cast
 
+from symtool.evidence.archive import Archive
+from symtool.evidence.records import Offer
 from symtool.model.build import Build, Importer, Library
 from symtool.project.options import Options
 from symtool.scanner import inputs
@@ -16,6 +18,14 @@ _File = tuple[Importer, Library | None]
 
 def builds(paths: Sequence[str], options: Options, cache: Cache) -> list[Build]:
     return _kept(inputs.read_builds, "Scanning", paths, options, cache)
+
+
+def offered(
+    archive: Archive, offers: Sequence[Offer], options: Options, cache: Cache
+) -> dict[Offer, Build]:
+    """Download the packages together, and read them on all cores."""
+    unique = list(dict.fromkeys(offers))
+    return dict(zip(unique, builds(archive.download(unique), options, cache), strict=True))
 
 
 def importers(paths: Sequence[str], options: Options, cache: Cache) -> list[_File]:
@@ -43,4 +53,7 @@ def _kept(
 def _importers(path: str) -> list[_File]:
     folder = os.path.join(os.path.dirname(path), "")
     files = inputs.read_importers(path)
-    return [(user._replace(label=user.label.removeprefix(folder)), lib) for user, lib in files]
+    return [
+        (importer._replace(label=importer.label.removeprefix(folder)), lib)
+        for importer, lib in files
+    ]

@@ -8,11 +8,11 @@ from functools import cached_property, partial
 
 from symtool.evidence.archive import Archive
 from symtool.evidence.dependencies import Dependencies, DependencyTrees
-from symtool.evidence.readings import Headers, Setting, read_together
+from symtool.evidence.readings import Headers, Setting
 from symtool.evidence.widths import WidthFinder
 from symtool.model import architecture, time64, version
 from symtool.model.build import Build
-from symtool.model.diagnostics import Diagnostics
+from symtool.model.diagnostics import Diagnostics, Unchecked
 from symtool.model.names import is_named_for_development
 from symtool.model.settings import PackageSettings
 from symtool.project.grouping import name_of
@@ -58,6 +58,8 @@ class HeaderReader:
         self._cache = cache
         self._trees: dict[str, DependencyTrees] = {}
         self._releases: dict[object, Headers] = {}
+        # Packages of the same source that are needed in any version, with their headers' names.
+        self._doubtful: dict[Unchecked, frozenset[str]] = {}
         self._widths: dict[tuple[str, bool], WidthFinder] = {}
 
     def are_needed(self, builds: Sequence[Build]) -> bool:
@@ -104,10 +106,17 @@ class HeaderReader:
     def of_both(
         self, builds: Sequence[Build], baselines: Sequence[Build]
     ) -> tuple[Headers | None, Headers | None]:
-        """The new release's and the previous one's, read side by side."""
+        """Return the new release's and the previous one's."""
         both = self.of_builds(builds), self.of_baselines(baselines)
-        if releases := list(filter(None, both)):
-            read_together(releases)
+        for gap, names in self._doubtful.items():
+            if any(names & headers.surface_names for headers in both if headers):
+                self._diagnostics.unchecked.append(gap)
+            else:
+                self._diagnostics.note(f"{gap.reason}, but no export's header includes any of it")
+        self._doubtful.clear()
+        # Beside a previous release, they are read only if something differs.
+        if both[0] and not self._baselines:
+            _ = both[0].declarations.interface
         self._diagnostics.warn(*filter(None, [self._cache.failure]))
         return both
 
@@ -163,7 +172,11 @@ class HeaderReader:
             if name not in given and is_ours and (is_known or is_likely):
                 whose = "the previous release's" if is_baseline else "this release's"
                 remedy = f"give {name} too" + (", with --baseline" if is_baseline else "")
-                self._diagnostics.skip(f"types in {name}", f"{whose} {name} was not given", remedy)
+                gap = Unchecked(f"types in {name}", f"{whose} {name} was not given", remedy)
+                if is_sibling:
+                    self._diagnostics.unchecked.append(gap)
+                else:
+                    self._doubtful[gap] = frozenset().union(*(copy.headers for copy in copies))
                 stand_ins += [copy for copy in copies if copy.headers]
         return stand_ins
 
@@ -295,7 +308,7 @@ class HeaderReader:
         stanzas = self._project.source.packages.items() if directories else ()
         fields += (",".join(stanza.depends) for name, stanza in stanzas if name.endswith("-dev"))
         names = frozenset(name for field in fields for name in related_packages(field))
-        installation = Installation(header_files, names)
+        installation = Installation(header_files, names - {build.package for build in release})
         if not self.archive_for:
             return installation
         if arch not in self._trees:

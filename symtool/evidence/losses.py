@@ -233,7 +233,7 @@ class Losses:
             at = self._branches.at
             tests = at(header, body.line).conditions - at(header, line).conditions
             # Only `#ifndef M` is sure to be turned off by defining M.
-            switches = [re.fullmatch(r";ndef ([A-Za-z]\w*)", test) for test in tests]
+            switches = [re.fullmatch(r"!defined ([A-Za-z]\w*)", str(test)) for test in tests]
             if not all(switches):
                 return False
             macros |= {switch[1] for switch in switches if switch}

@@ -23,7 +23,7 @@ class Predecessors:
         self._project, self._diagnostics = project, diagnostics
         self._has_baselines = bool(baselines)
         # apt then tells of each build that has no previous release.
-        self._asks_apt = project.is_for_upload and not project.options.baseline
+        self._asks_apt = project.is_for_upload and project.asks_apt_for_baseline
         self._packages = {build.package for build in builds}
         self.was_baseline_used = False
         self._baselines_by_stem = defaultdict(list)
@@ -85,7 +85,7 @@ class Predecessors:
             project.breaks(build), old.package, old.version, build.architecture
         ):
             self._diagnostics.note(
-                f"{build.package} replaces {old.package}, whose users need a rebuild"
+                f"{build.package} replaces {old.package}, whose reverse dependencies need a rebuild"
             )
         return is_replaced
 

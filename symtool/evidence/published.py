@@ -1,7 +1,7 @@
 """Fetches the releases that the user names as apt:NAME=VERSION or apt:NAME/SUITE."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache as memoised
 from functools import partial
 
@@ -87,7 +87,7 @@ class Published:
             raise SymtoolError(message, details=[*filter(None, [archive.failure])])
         index = None if suite else archive.index_of(releases[0])
         self._suites.append(index.release if index and not index.is_flat else suite)
-        read = partial(self._read, archive)
+        read = partial(fetched.offered, archive, options=self._project.options, cache=self._cache)
         others_needed = (
             offer
             for release in releases
@@ -97,11 +97,6 @@ class Published:
             )
         )
         return list(read([*releases, *others_needed]).values())
-
-    def _read(self, archive: Archive, offers: Sequence[Offer]) -> dict[Offer, Build]:
-        unique = list(dict.fromkeys(offers))
-        builds = fetched.builds(archive.download(unique), self._project.options, self._cache)
-        return dict(zip(unique, builds, strict=True))
 
 
 def may_hold_library(offer: Offer) -> bool:

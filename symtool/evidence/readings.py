@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
 from symtool.model.build import Library
 from symtool.model.diagnostics import Diagnostics
-from symtool.model.interface import CONVERSION, QualifiedName, Unread, as_included
+from symtool.model.interface import CONVERSION, Interface, QualifiedName, Unread, as_included
 from symtool.model.names import soname_stem
 from symtool.project.options import Options
 from symtool.reconciler.interface.declarations import Declarations
@@ -20,8 +20,10 @@ from symtool.scanner.headers.cached import CachedClang
 from symtool.scanner.headers.differences import are_same
 from symtool.scanner.headers.files import HeaderFiles
 from symtool.scanner.headers.interface import interface_of
+from symtool.scanner.headers.items import HeaderItem
 from symtool.scanner.headers.providers import Providers
 from symtool.scanner.headers.search import IncludeSearch, Installation
+from symtool.scanner.headers.sources import Sources
 from symtool.scanner.headers.targets import Target
 from symtool.scanner.headers.units import Parser, Reading
 from symtool.system import workers
@@ -62,6 +64,7 @@ class Headers:
         self._diagnostics = diagnostics
         self._unmet: Sequence[str] = ()
         self._readings: workers.Once[Reading] = workers.Once()
+        self._sources: workers.Once[Sources] = workers.Once()
         self._variants = {frozenset[str](): self}
 
     def for_library(self, soname: str) -> "Headers":
@@ -75,8 +78,29 @@ class Headers:
         return self._variants[without]
 
     @property
-    def words(self) -> Set[str]:
-        return self.on(self.primary).sources.words
+    def words(self) -> set[str]:
+        return self.sources(self.primary).words
+
+    def files(self, arch: str) -> HeaderFiles:
+        """Return the files that serve that architecture."""
+        primary = self._installations[self.primary].files
+        own = self._installations[arch].files if arch in self._installations else primary
+        return primary if own is primary else _named_like(own, primary)
+
+    def sources(self, arch: str) -> Sources:
+        """Return their text, for which clang is not needed. It is thread-safe."""
+        arch, store = self._serving(arch), self._setting.clang.store
+        return self._sources.get(arch, lambda: Sources(self.files(arch).names, store))
+
+    def items(self, arch: str, paths: Iterable[str]) -> list[HeaderItem]:
+        """Return the macros and declarations in some of them, by real path."""
+        names = self.files(arch).names
+        return self._setting.clang.items({path: names[path] for path in paths})
+
+    def fetch_dependencies(self) -> None:
+        """Do this before any thread starts, since unpacking starts copies of this process."""
+        for installation in self._installations.values():
+            installation.dependencies()
 
     def belongs_to(self, header: str, soname: str, arch: str) -> bool:
         """Whether a dependency's header may be that library's. `header` is a path, if it exists."""
@@ -99,16 +123,49 @@ class Headers:
         read_together([self], arches)
         return {arch: self.on(arch) for arch in arches}
 
-    def is_same_as(self, other: "Headers", arch: str) -> bool:
+    def has_same_inputs(self, new: "Headers", arch: str) -> bool:
+        """Whether clang would get the same text, flags and dependencies for the new release."""
+        had, has = (
+            {symbol for library in side.libraries for symbol in library.exports}
+            for side in (self, new)
+        )
+        # A lost C++ name may show that the library was built with other macros.
+        is_built_alike = not any(symbol.startswith("_Z") for symbol in had - has)
+        is_readable = not self.files(arch).failures and not new.files(arch).failures
+        return is_built_alike and is_readable and self._inputs(arch) == new._inputs(arch)
+
+    def is_same_as(self, new: "Headers", arch: str) -> bool:
         """Whether both would show the same there. It parses for no unbuilt architecture."""
-        both = (self, other)
-        readings = (h.on(arch if arch in h._installations else h.primary) for h in both)
-        return len({h._setting.target(arch) for h in both}) == 1 and are_same(*readings)
+        if self.has_same_inputs(new, arch):
+            return True
+        read_together([self, new])
+        readings = (side.on(side._serving(arch)) for side in (self, new))
+        return self._setting.target(arch) == new._setting.target(arch) and are_same(*readings)
+
+    def _serving(self, arch: str) -> str:
+        return arch if arch in self._installations else self.primary
+
+    def _inputs(self, arch: str) -> object:
+        files, setting = self.files(arch), self._setting
+        prints = {files.placeless(p): each for p, each in self.sources(arch).fingerprints.items()}
+        given = [m._replace(flags=tuple(map(files.placeless, m.flags))) for m in files.modules]
+        needed = {soname for library in setting.libraries for soname in library.needed}
+        depends = self._installations[self._serving(arch)].depends
+        return setting.target(arch), prints, given, setting.cflags, depends, needed
 
     def may_declare_export(self, files: Set[str], words: Set[str]) -> bool:
         """Whether these headers, which hold these words and which clang could not read, may."""
         declared, undeclared = self._export_places
         return not declared.isdisjoint(files) or any(map(set(words).issuperset, undeclared))
+
+    @cached_property
+    def surface_names(self) -> set[str]:
+        """The file names that programs get with the exports' headers. Unread headers count too."""
+        primary, declaring = self.on(self.primary), self._export_places[0]
+        sources, names = primary.sources, primary.files.names
+        paths = {path for path in names if names[path] in declaring} | primary.causes.keys()
+        umbrellas = (p for p in sources.including(paths) if ";" not in sources.texts.get(p, ""))
+        return set(map(os.path.basename, sources.reach([*paths, *umbrellas])))
 
     @cached_property
     def _export_places(self) -> tuple[set[str], list[list[str]]]:
@@ -128,6 +185,10 @@ class Headers:
 
     @cached_property
     def declarations(self) -> Declarations:
+        probe = cache(lambda header, uses: probing.carried(self.on(self.primary), header, uses))
+        return Declarations(self._interface, probe, cache(self.include_name))
+
+    def _interface(self) -> Interface:
         primary = self.on(self.primary)
         inputs = primary.sources.digest, primary.causes, primary.missing
         interface = self._setting.clang.derived(
@@ -140,8 +201,7 @@ class Headers:
         # Where types are compared, the verdict names those that matter.
         if interface.unread and not self._setting.with_types:
             self._warn_about(interface.unread)
-        probe = cache(partial(probing.carried, primary))
-        return Declarations(interface, probe, cache(self.include_name))
+        return interface
 
     def _read(self, arch: str) -> Reading:
         if not targets.has_headers(arch):
@@ -153,9 +213,9 @@ class Headers:
         if arch not in self._installations:
             return self.on(self.primary).repeated_for(target, not setting.is_baseline)
         installation = self._installations[arch]
-        files, dependencies = installation.files, installation.dependencies
-        initial, failures, self._unmet = flags.initial(files, dependencies)
-        for name, cause in failures.items():
+        files, dependencies = self.files(arch), installation.dependencies()
+        initial, self._unmet = flags.initial(files, dependencies)
+        for name, cause in files.failures.items():
             # A macro in it could decide a layout.
             if setting.with_types:
                 self._diagnostics.skip(
@@ -164,14 +224,13 @@ class Headers:
             else:
                 self._diagnostics.warn(f"the flags in {name} are not used: {cause}")
         wanted, exported = self._export_names
-        files = _named_like(files, self._installations[self.primary].files)
         options = (*(flag for flag in initial if flag not in setting.without), *setting.cflags)
         parser = Parser(
             setting.clang, files, target, options, wanted, dependencies, setting.with_types
         )
         sonames = {soname for library in setting.libraries for soname in library.needed}
         search = IncludeSearch(installation, sonames, setting.providers)
-        return reading.read(parser, search, setting.libraries, exported)
+        return reading.read(parser, self.sources(arch), search, setting.libraries, exported)
 
     @cached_property
     def _export_names(self) -> tuple[frozenset[str], set[QualifiedName]]:
@@ -196,6 +255,8 @@ def read_together(releases: Sequence[Headers], arches: Sequence[str] = ()) -> No
     pairs = list(dict.fromkeys([*firsts, *((h, arch) for arch in arches for h in releases)]))
     if not (pairs := [(headers, arch) for headers, arch in pairs if not headers.has_read(arch)]):
         return
+    for headers in releases:
+        headers.fetch_dependencies()
     options = releases[0].options
     on_progress = options.progress("Reading headers")
     workers.in_threads(lambda pair: pair[0].on(pair[1]), pairs, options.jobs, on_progress)

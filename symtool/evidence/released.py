@@ -26,8 +26,13 @@ class Released:
         changelog: Sequence[Upload],
         current: Collection[str],
         read: Callable[[Offer], Build],
+        has_baseline: bool,
     ) -> None:
-        """`current` names the packages of the upload, and `read` fetches a package."""
+        """`current` names the packages of the upload, and `read` fetches a package.
+
+        `has_baseline`: the previous release was given, and it lacks this package.
+        """
+        self._has_baseline = has_baseline
         self._archive, self._build = archive, build
         self._changelog = changelog
         self._current = current
@@ -50,7 +55,8 @@ class Released:
         # A log shows no libraries to go by.
         chosen = chosen or list(filter(self._is_kin, self._namesakes()))[:1]
         # The archive's build of this version can still show a break, though it clears nothing.
-        return chosen or ([same] if same and not self._is_first_upload else [])
+        is_new = self._is_first_upload or self._has_baseline
+        return chosen or ([same] if same and not is_new else [])
 
     def gap(self) -> Unchecked | None:
         """Why `offers` may lack the release that people have. None for a package that is new."""

@@ -13,7 +13,7 @@ from symtool.model.names import without_node
 from symtool.model.upload import ReverseDependency
 from symtool.project import grouping
 from symtool.project.project import Project
-from symtool.reconciler.evidence import Users
+from symtool.reconciler.evidence import ReverseDependencies
 from symtool.scanner import inputs
 from symtool.scanner.control import names_release, provided_versions, related_packages, shuts_out
 from symtool.system import limits
@@ -25,13 +25,15 @@ _NAMES_SHOWN = 5
 _MOST = "SYMTOOL_REVERSE_DEPENDENCIES"
 
 
-def given(paths: Sequence[str]) -> Users:
+def given(paths: Sequence[str]) -> ReverseDependencies:
     """Return the programs and libraries that --used-by names."""
     files = (file for path in paths for file in inputs.expand(path))
     read = [pair for file in files for pair in inputs.read_importers(file)]
     if paths and not read:
         raise SymtoolError("no program or library found in it", paths[0])
-    return Users([user for user, _ in read], [library for _, library in read if library])
+    return ReverseDependencies(
+        [importer for importer, _ in read], [library for _, library in read if library]
+    )
 
 
 class Search:
@@ -49,8 +51,10 @@ class Search:
         self._diagnostics = diagnostics
         self._upload = {grouping.name_of(build): build for build in upload}
 
-    def added_to(self, users: Users, builds: Sequence[Build]) -> Users:
-        """Return `users` with the packages that depend on these, on the architectures that were
+    def added_to(
+        self, rdepends: ReverseDependencies, builds: Sequence[Build]
+    ) -> ReverseDependencies:
+        """Return `rdepends` with the packages that depend on these, on the architectures that were
         built.
         """
         wanted: dict[Archive, set[Offer]] = defaultdict(set)
@@ -66,18 +70,22 @@ class Search:
             said = f"apt offers {count} of {release.package} on {archive.arch}: {names}"
             self._diagnostics.note(said.removesuffix(": "))
         if not all(self._is_within_limits(archive, offers) for archive, offers in wanted.items()):
-            return users
+            return rdepends
         self._diagnostics.searched.update(build.package for _, build, _ in releases)
         paths = [path for a, offers in wanted.items() for path in a.download(sorted(offers))]
         read = fetched.importers(paths, self._project.options, self._cache)
-        importers = [*users.importers, *(importer for importer, _ in read)]
-        return Users(importers, [*users.libraries, *(lib for _, lib in read if lib)], dependents)
+        importers = [*rdepends.importers, *(importer for importer, _ in read)]
+        return ReverseDependencies(
+            importers, [*rdepends.libraries, *(lib for _, lib in read if lib)], dependents
+        )
 
-    def on_all_architectures(self, users: Users, builds: Sequence[Build]) -> Users:
+    def on_all_architectures(
+        self, rdepends: ReverseDependencies, builds: Sequence[Build]
+    ) -> ReverseDependencies:
         """A binNMU can give a package another version on each. Ubuntu makes none."""
         if self._project.distribution.startswith("ubuntu") or not self._diagnostics.searched:
-            return users
-        dependents, built = list(users.dependents), {build.architecture for build in builds}
+            return rdepends
+        dependents, built = list(rdepends.dependents), {build.architecture for build in builds}
         for _, build, release in self._apt.releases(builds):
             for arch in sorted(set(self._project.architectures_of(build.package)) - built):
                 try:
@@ -86,7 +94,7 @@ class Search:
                 except SymtoolError as error:
                     what = f"the reverse dependencies on {arch}"
                     self._diagnostics.skip(what, error.message, "mend or drop that source of apt's")
-        return Users(users.importers, users.libraries, dependents)
+        return ReverseDependencies(rdepends.importers, rdepends.libraries, dependents)
 
     def _dependents(
         self, archive: Archive, build: Build, release: Offer
@@ -132,11 +140,11 @@ class Search:
 
     def _is_within_limits(self, archive: Archive, offers: Collection[Offer]) -> bool:
         size = sum(offer.size for offer in offers)
-        is_usual = len(offers) <= limits.APT_USERS and size <= limits.APT_USERS_BYTES
+        is_usual = len(offers) <= limits.APT_RDEPENDS and size <= limits.APT_RDEPENDS_BYTES
         if is_usual or len(offers) <= (limits.from_environment(_MOST) or 0):
             return True
         offered = f"{len(offers):,} on {archive.arch}, of {size // limits.MIB:,} MiB"
-        limit = f"{limits.APT_USERS:,} packages and {limits.size(limits.APT_USERS_BYTES)}"
+        limit = f"{limits.APT_RDEPENDS:,} packages and {limits.size(limits.APT_RDEPENDS_BYTES)}"
         reason = f"apt offers {offered}, and the limit is {limit}"
         remedy = f"set {_MOST}={len(offers)} to fetch them all"
         if not self._project.is_for_upload:
@@ -146,18 +154,21 @@ class Search:
 
 
 def at_risk(
-    users: Users, builds: Sequence[Build], previous: Sequence[Build], project: Project
-) -> Users:
-    """Return `users` without the packages that cannot be installed with these builds of one
+    rdepends: ReverseDependencies,
+    builds: Sequence[Build],
+    previous: Sequence[Build],
+    project: Project,
+) -> ReverseDependencies:
+    """Return `rdepends` without the packages that cannot be installed with these builds of one
     package.
     """
-    if not users.importers and not users.dependents:
-        return users
+    if not rdepends.importers and not rdepends.dependents:
+        return rdepends
     fields = {build.architecture: project.breaks(build) for build in builds}
     known: dict[str, set[tuple[str, str]]] = defaultdict(set)
-    for user in (user for user in users.importers if user.version):
-        known[user.package].update((arch, user.version) for arch in fields)
-    for dependent in users.dependents:
+    for importer in (importer for importer in rdepends.importers if importer.version):
+        known[importer.package].update((arch, importer.version) for arch in fields)
+    for dependent in rdepends.dependents:
         known[dependent.package] |= dependent.builds
     broken = {
         package
@@ -165,11 +176,11 @@ def at_risk(
         if all(names_release(fields.get(a, max(fields.values())), package, v, a) for a, v in built)
     }
     own = [
-        d for d in users.dependents if d.library == builds[0].package and d.package not in broken
+        d for d in rdepends.dependents if d.library == builds[0].package and d.package not in broken
     ]
-    importers = [user for user in users.importers if user.package not in broken]
+    importers = [importer for importer in rdepends.importers if importer.package not in broken]
     exports = {without_node(s) for old in previous for lib in old.libraries for s in lib.exports}
     importing = {u.package for u in importers if any(name in exports for name, *_ in u.imports)}
     others = (d for d in own if d.package not in importing)
     silent = [d for d in others if d.is_installable and not d.is_development]
-    return Users(importers, users.libraries, own, silent)
+    return ReverseDependencies(importers, rdepends.libraries, own, silent)

@@ -56,7 +56,7 @@ def header_packages(
         and not offer.package.endswith(_WITHOUT_HEADERS)
         and not is_named_as_library(offer.package)
     ]
-    if sum(offer.size for offer in others) > limits.APT_USERS_BYTES:
+    if sum(offer.size for offer in others) > limits.APT_RDEPENDS_BYTES:
         return chosen
     return chosen + [offer for offer, build in read(others).items() if build.headers]
 

@@ -8,6 +8,7 @@ from functools import partial
 from symtool.cxx.uses import NAME
 from symtool.evidence.losses import Losses
 from symtool.evidence.readings import Headers
+from symtool.model.names import without_node
 from symtool.model.witness import Claim, Witness
 from symtool.scanner.headers import probing, targets
 from symtool.scanner.headers.units import Reading
@@ -23,6 +24,21 @@ def of_lost(old: Headers, symbols: Sequence[str], arch: str) -> dict[str, Witnes
     if not symbols or not targets.has_headers(arch):
         return dict.fromkeys(symbols, _NO_COMPILER)
     return Losses(old, symbols, arch).witnesses()
+
+
+def of_size(importing: Witness, symbol: str, size: int) -> Witness:
+    """Make a program that imports a variable also ask the loader for its size."""
+    if importing.status != "proved":
+        return importing
+    comment, _, code = importing.program.removesuffix(f"{probing.EMPTY_MAIN}\n").partition("\n")
+    lines = (
+        *(comment, "#define _GNU_SOURCE 1", "#include <dlfcn.h>", "#include <link.h>", code[:-1]),
+        "int main(void)\n{\n    Dl_info place;\n    void *entry = 0;",
+        f'    void *address = dlsym(RTLD_DEFAULT, "{without_node(symbol)}");',
+        "    dladdr1(address, &place, &entry, RTLD_DL_SYMENT);",
+        f"    return !entry || ((ElfW(Sym) *)entry)->st_size != {size};\n}}\n",
+    )
+    return importing._replace(program="\n".join(lines))
 
 
 def of_assertions(old: Headers, new: Headers, claims: Sequence[Claim], arch: str) -> list[Witness]:

@@ -75,7 +75,7 @@ class Library(NamedTuple):
 
 
 class Importer(NamedTuple):
-    """A program or library, seen as the user of other libraries."""
+    """A program or library, with what it imports from other libraries."""
 
     label: str
     needed: tuple[str, ...]

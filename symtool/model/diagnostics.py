@@ -37,6 +37,8 @@ class Diagnostics:
     unchecked: list[Unchecked] = field(default_factory=list)
     # The architectures on which types were compared.
     covered: set[str] = field(default_factory=set)
+    # Whether the types of some library came from debug information alone.
+    lacks_headers: bool = False
     # Those that nobody asked for by name, and that this machine's compiler cannot predict.
     left_out: set[str] = field(default_factory=set)
     # False once an input could not be read, or a target that was asked for not be predicted.

@@ -61,7 +61,7 @@ class Declaration(NamedTuple):
     key: Key
     # Mangled: a constructor or destructor has several. None for a template, or if invalid.
     symbols: tuple[str, ...]
-    # Whether a header defines it, so that each user compiles its own copy.
+    # Whether a header defines it, so that each program compiles its own copy.
     is_inline: bool
     # False in a dependency's header.
     is_own: bool = True
@@ -101,7 +101,7 @@ class Record(NamedTuple):
 
 
 class Instantiation(NamedTuple):
-    """An explicit or extern instantiation: users take its members from the library."""
+    """An explicit or extern instantiation: programs take its members from the library."""
 
     key: Key
     # Names that its template arguments hold.
@@ -126,7 +126,7 @@ class Vocabulary(NamedTuple):
     words: frozenset[str] = frozenset()
     # What macros can join into a name, with ## or in an asm label.
     pieces: frozenset[str] = frozenset()
-    # The pieces that are joined to something of the user's choice.
+    # The pieces that are joined to something of a program's choice.
     stems: frozenset[str] = frozenset()
     # The names that follow class, struct or union and may be given a body.
     classes: frozenset[str] = frozenset()

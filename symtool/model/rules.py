@@ -56,6 +56,7 @@ DOUBTS = {
     "sized": "The struct carries its size or version, so the library can tell an old one.",
     "passed-with-size": "Each function that takes the struct is given its size too.",
     "handle": "The library makes and frees this handle, and no inline code or macro touches it.",
+    "private-data": "The member points to a struct that only the library knows.",
     "opaque": "The headers that declare the exports leave this struct opaque.",
     "unproved": "No program was found that shows the change through the public headers.",
     "setting": "It may be a setting and not a code.",

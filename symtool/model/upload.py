@@ -61,6 +61,8 @@ class Assessment:
     # The architectures that the verdict covers, and those that this machine cannot predict.
     covered: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
+    # Whether the types of some library came from debug information alone.
+    lacks_headers: bool = False
     releases: tuple[ComparedRelease, ...] = ()
     # Whether the archive was searched for the reverse dependencies of all that breaks.
     is_searched: bool = False

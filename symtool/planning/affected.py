@@ -8,35 +8,39 @@ from symtool.model.build import Importer
 from symtool.model.changes import Change
 from symtool.model.names import without_node
 from symtool.model.upload import Affected
-from symtool.reconciler.evidence import Users
+from symtool.reconciler.evidence import ReverseDependencies
 
 
-def users_of(change: Change, users: Users) -> list[Importer]:
+def importers_of(change: Change, rdepends: ReverseDependencies) -> list[Importer]:
     """Return the programs that import its symbol, or need the library that is gone."""
     is_gone = change.kind == "library-removed" and change.was_released
-    return users.linked_to(change.soname) if is_gone else users.labelled(change.users)
+    return rdepends.linked_to(change.soname) if is_gone else rdepends.labelled(change.users)
 
 
-def name(user: Importer) -> str:
-    return f"{user.package} {user.version}" if user.version else user.label
+def name(importer: Importer) -> str:
+    return f"{importer.package} {importer.version}" if importer.version else importer.label
 
 
-def uninstallable(users: Mapping[str, Users]) -> tuple[str, ...]:
-    dependents = (dependent for each in users.values() for dependent in each.dependents)
+def uninstallable(rdepends: Mapping[str, ReverseDependencies]) -> tuple[str, ...]:
+    dependents = (dependent for each in rdepends.values() for dependent in each.dependents)
     return tuple(sorted({d.package for d in dependents if not d.is_installable}))
 
 
-def packages(changes: Sequence[Change], users: Mapping[str, Users]) -> Iterator[Affected]:
+def packages(
+    changes: Sequence[Change], rdepends: Mapping[str, ReverseDependencies]
+) -> Iterator[Affected]:
     """Yield each affected package, with the highest version that it has on any architecture."""
-    for library, known in sorted(users.items()):
+    for library, known in sorted(rdepends.items()):
         own = [change for change in changes if change.package == library]
         imports: dict[str, set[str]] = defaultdict(set)
         for change in (change for change in own if change.outcome == "breaks"):
-            for user in users_of(change, known):
-                imports[user.package or user.label].add(without_node(change.demangled or ""))
+            for importer in importers_of(change, known):
+                imports[importer.package or importer.label].add(
+                    without_node(change.demangled or "")
+                )
         versions: dict[str, set[str]] = defaultdict(set)
-        for user in (user for user in known.importers if user.version):
-            versions[user.package].add(user.version)
+        for importer in (importer for importer in known.importers if importer.version):
+            versions[importer.package].add(importer.version)
         for dependent in known.dependents:
             versions[dependent.package].update(release for _, release in dependent.builds)
         for package in sorted(imports.keys() | _not_ruled_out(own, known)):
@@ -45,7 +49,7 @@ def packages(changes: Sequence[Change], users: Mapping[str, Users]) -> Iterator[
             yield Affected(package, newest, symbols, library, is_certain=package in imports)
 
 
-def _not_ruled_out(changes: Sequence[Change], users: Users) -> set[str]:
+def _not_ruled_out(changes: Sequence[Change], rdepends: ReverseDependencies) -> set[str]:
     """Return the packages that may have a change compiled in, and those that may use dlopen."""
     grave = [c for c in changes if c.outcome == "breaks" or c.rule == "removal-not-cleared"]
     compiled_in = {
@@ -53,6 +57,6 @@ def _not_ruled_out(changes: Sequence[Change], users: Users) -> set[str]:
         for change in grave
         if any(c.is_compiled_in and c.effect == "break" and not c.accepted for c in change.causes)
     }
-    linked = {u.package or u.label for soname in compiled_in for u in users.linked_to(soname)}
+    linked = {u.package or u.label for soname in compiled_in for u in rdepends.linked_to(soname)}
     is_open = any(change.fails and not change.accepted for change in grave)
-    return linked | {dependent.package for dependent in users.silent if is_open}
+    return linked | {dependent.package for dependent in rdepends.silent if is_open}

@@ -40,6 +40,10 @@ class DebugTypes:
         """`is_declared`: the headers' types are compared as well."""
         old, new, arch = upgrade.old, upgrade.new, upgrade.arch
         note = self._diagnostics.note
+        # One file of debug information then serves both.
+        if old.build_id == new.build_id and not (old.has_debug_info or new.has_debug_info):
+            note(f"{new.soname} on {arch}: it has the same build ID in both releases")
+            return []
         symbols = upgrade.relied_on(evidence, self._demangler)
         headers = (
             self._public_headers(self._baselines, evidence.old_headers, old),
@@ -56,7 +60,7 @@ class DebugTypes:
         total = counted(len(shared), "symbol")
         note(f"{new.soname} on {arch}: debug information covers {count:,} of {total}")
         if names := _some(comparison.opaque):
-            note(f"{new.soname}: {names} changed, but is taken to be opaque to users")
+            note(f"{new.soname}: {names} changed, but is taken to be opaque to programs")
         if not is_declared:
             indirect = {symbol for symbol in symbols if new.exports[symbol].type == "IFUNC"}
             if not before.has_types and not after.has_types:

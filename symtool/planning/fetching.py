@@ -9,7 +9,7 @@ from symtool.model.changes import Change
 from symtool.model.names import without_node
 from symtool.planning import loading, providers, sonames
 from symtool.planning.inputs import Inputs
-from symtool.reconciler.evidence import Users
+from symtool.reconciler.evidence import ReverseDependencies
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.reconciler.proposals.unlisted import has_accepted_loss
 from symtool.scanner.inputs import read_importers
@@ -22,37 +22,41 @@ def with_more_evidence(
 
     `changes` were found without them.
     """
-    users, completed = _users(inputs, comparisons, changes), []
+    rdepends, completed = _rdepends(inputs, comparisons, changes), []
     for comparison in comparisons:
         own = [change for change in changes if change.package == comparison.release.package]
         comparison = providers.with_providers(inputs, comparison, own)
         evidence = comparison.evidence
-        if users is not inputs.collector.users:
+        if rdepends is not inputs.collector.rdepends:
             previous = list(evidence.baselines.values())
-            at_risk = reverse.at_risk(users, comparison.builds, previous, inputs.project)
-            evidence = replace(evidence, users=at_risk)
+            at_risk = reverse.at_risk(rdepends, comparison.builds, previous, inputs.project)
+            evidence = replace(evidence, rdepends=at_risk)
         if comparison.prediction and _needs_other_builds(comparison, own):
             evidence = inputs.collector.with_other_builds(evidence, comparison.prediction.targets)
         completed.append(comparison.with_evidence(evidence))
     return completed
 
 
-def _users(inputs: Inputs, comparisons: Sequence[Comparison], changes: Sequence[Change]) -> Users:
-    users, search = inputs.collector.users, inputs.collector.search
+def _rdepends(
+    inputs: Inputs, comparisons: Sequence[Comparison], changes: Sequence[Change]
+) -> ReverseDependencies:
+    rdepends, search = inputs.collector.rdepends, inputs.collector.search
     marking = [comparison for comparison in comparisons if _marks_private(inputs, comparison)]
     at_stake = [
         c
         for c in comparisons
-        if _needs_users(c, changes) or c in marking or loading.needs_users(inputs, c)
+        if _needs_rdepends(c, changes) or c in marking or loading.needs_rdepends(inputs, c)
     ]
     builds = [build for c in at_stake if c.evidence.baselines for build in c.builds]
     if builds and not inputs.project.options.users_from_apt:
-        users = search.added_to(users, builds)
-    if builds and any(_may_need_breaks(c, changes, users) for c in at_stake):
-        users = search.on_all_architectures(users, builds)
+        rdepends = search.added_to(rdepends, builds)
+    if builds and any(_may_need_breaks(c, changes, rdepends) for c in at_stake):
+        rdepends = search.on_all_architectures(rdepends, builds)
     if siblings := list(_siblings(inputs)) if marking else []:
-        users = Users([*users.importers, *siblings], users.libraries, users.dependents)
-    return users
+        rdepends = ReverseDependencies(
+            [*rdepends.importers, *siblings], rdepends.libraries, rdepends.dependents
+        )
+    return rdepends
 
 
 def _marks_private(inputs: Inputs, comparison: Comparison) -> bool:
@@ -63,21 +67,23 @@ def _marks_private(inputs: Inputs, comparison: Comparison) -> bool:
 
 
 def _siblings(inputs: Inputs) -> Iterator[Importer]:
-    """The upload's own programs and libraries, as users of the symbols that are new in it."""
+    """Yield the upload's own programs and libraries, with the new symbols that they import."""
     old = (library for build in inputs.baselines for library in build.libraries)
     had = {without_node(symbol) for library in old for symbol in library.exports}
     for build in (build for build in inputs.builds if build.kind in ("tree", "deb")):
-        for user, _ in read_importers(build.origin):
-            if imports := tuple(item for item in user.imports if item[0] not in had):
-                yield Importer(user.label, (), imports)
+        for importer, _ in read_importers(build.origin):
+            if imports := tuple(item for item in importer.imports if item[0] not in had):
+                yield Importer(importer.label, (), imports)
 
 
-def _may_need_breaks(comparison: Comparison, changes: Sequence[Change], users: Users) -> bool:
+def _may_need_breaks(
+    comparison: Comparison, changes: Sequence[Change], rdepends: ReverseDependencies
+) -> bool:
     own = (change for change in changes if change.package == comparison.release.package)
     return _has_recorded_loss(comparison) or any(
         change.was_released
         or any(cause.effect == "break" and not cause.accepted for cause in change.causes)
-        or (change.kind == "removed" and users.of(change.symbol or "", change.soname))
+        or (change.kind == "removed" and rdepends.of(change.symbol or "", change.soname))
         for change in own
     )
 
@@ -87,13 +93,13 @@ def _has_recorded_loss(comparison: Comparison) -> bool:
     return any(has_accepted_loss(v, comparison.evidence.baseline(v.arch, s)) for s, v in views)
 
 
-def _needs_users(comparison: Comparison, changes: Sequence[Change]) -> bool:
+def _needs_rdepends(comparison: Comparison, changes: Sequence[Change]) -> bool:
     """Whether what they import could change the verdict, or the advice."""
     own = (change for change in changes if change.package == comparison.release.package)
     return (
         any(sonames.replaced(comparison))
         or _has_recorded_loss(comparison)
-        or any(map(_may_reach_users, own))
+        or any(map(_may_reach_rdepends, own))
     )
 
 
@@ -105,7 +111,7 @@ def _needs_other_builds(comparison: Comparison, changes: Sequence[Change]) -> bo
     return bool(comparison.evidence.baselines) and (is_first or is_doubted)
 
 
-def _may_reach_users(change: Change) -> bool:
+def _may_reach_rdepends(change: Change) -> bool:
     # A program can declare a private function by itself, but has its own copy of inline code.
     if change.kind == "removed":
         return change.category == "interface" or change.declared == "private"

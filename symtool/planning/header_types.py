@@ -4,26 +4,23 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import TypeVar
 
 from symtool.cxx import names
-from symtool.cxx.demangle import Demangler
 from symtool.evidence.readings import Headers, read_together
 from symtool.model import types
-from symtool.model.build import Build
 from symtool.model.causes import Cause, TypeChanges
 from symtool.model.diagnostics import Diagnostics
 from symtool.model.interface import as_included
-from symtool.model.names import without_node
+from symtool.planning.release_pair import ReleasePair
 from symtool.planning.type_witnesses import TypeWitnesses
-from symtool.planning.upgrade import Upgrade, classes_of
+from symtool.planning.upgrade import Upgrade
 from symtool.reconciler.types import building
 from symtool.reconciler.types.accounting import Accounting, HeaderRelease
 from symtool.reconciler.types.comparison import ChangedType
 from symtool.reconciler.types.sources import HeaderComparison, HeaderTexts, Tables, has_all
 from symtool.reconciler.types.summary import summarise
-from symtool.reconciler.types.versions import Versions
 from symtool.scanner.headers import targets
 from symtool.scanner.headers.differences import unread_differences
 from symtool.scanner.headers.inline import InlineCode
@@ -39,23 +36,23 @@ class HeaderTypes:
     def __init__(
         self,
         headers: tuple[Headers, Headers],
-        releases: tuple[Sequence[Build], Sequence[Build]],
-        demangler: Demangler,
+        releases: ReleasePair,
         diagnostics: Diagnostics,
     ) -> None:
-        """Each pair has the old release first."""
+        """The old release's headers come first."""
         self._old, self._new = headers
         self._releases = releases
-        self._demangler = demangler
+        self._demangler = releases.demangler
         self._diagnostics = diagnostics
         self._tables = cache(self._read_tables)
-        self._exported = cache(self._exported_by_both)
+        self._exported = releases.exported
         self._symbols_digest = cache(self._digest_symbols)
         self._comparison = cache(self._compare)
         self._witnesses = TypeWitnesses(*headers)
         self._code: dict[str, InlineCode] = {}
         self._written = cache(_written_in)
         self._include_name = cache(self._name_as_included)
+        self._have_same_inputs = cache(partial(self._old.has_same_inputs, self._new))
         self._are_same = cache(partial(self._old.is_same_as, self._new))
 
     def can_read(self, arch: str) -> bool:
@@ -63,13 +60,17 @@ class HeaderTypes:
 
     def read(self, arches: Sequence[str]) -> None:
         """Read both releases' headers for these architectures, on all cores."""
-        wanted = [arch for arch in arches if self.can_read(arch) and not self._are_same(arch)]
-        read_together([self._old, self._new], wanted)
+        if wanted := [arch for arch in arches if self.can_read(arch) and not self._are_same(arch)]:
+            read_together([self._old, self._new], wanted)
 
     def declare(self, upgrade: Upgrade) -> bool:
         """Whether they are its headers."""
         if not self.can_read(upgrade.arch):
             return False
+        if self._have_same_inputs(upgrade.arch) and self._mention(upgrade):
+            said = "the headers, their flags and their dependencies are the same"
+            self._diagnostics.note(f"{upgrade.new.soname} on {upgrade.arch}: {said}")
+            return True
         symbols, declared = upgrade.by_name, self._kept(self._declared_by_both, upgrade.arch)
         if count := len(declared & symbols.keys()):
             share = f"{count:,} of {counted(len(symbols), 'symbol')}"
@@ -82,15 +83,18 @@ class HeaderTypes:
         """Whether nothing is missing, though clang saw no declaration of any of its symbols."""
         if not self.can_read(upgrade.arch):
             return False
-        words = self._old.declarations.interface.vocabulary.words
-        self._demangler.learn(upgrade.old.exports)
-        entities = (names.entity(self._demangler(symbol)) for symbol in upgrade.old.exports)
-        if any(entity.path and words.issuperset(entity.path) for entity in entities):
+        if self._mention(upgrade):
             # An unread header that differs gets an entry of its own.
             readings = self._old.on(upgrade.arch), self._new.on(upgrade.arch)
             return self._are_same(upgrade.arch) or any(reading.unread for reading in readings)
         # It only serves another library of its package.
         return declare_another
+
+    def _mention(self, upgrade: Upgrade) -> bool:
+        """Whether the old headers hold the name of one of its symbols."""
+        self._demangler.learn(upgrade.old.exports)
+        entities = (names.entity(self._demangler(symbol)) for symbol in upgrade.old.exports)
+        return any(entity.path and self._old.words.issuperset(entity.path) for entity in entities)
 
     def why_undeclared(self, arch: str) -> tuple[str, str]:
         """The reason, and the remedy."""
@@ -122,30 +126,37 @@ class HeaderTypes:
             for arch in arches
         }
 
-    def in_text(self, built: str, arches: Sequence[str]) -> list[Cause]:
+    def in_text(self, built: str, arches: Sequence[str], is_only_source: bool) -> list[Cause]:
         """What differs in the text of the headers for a built architecture, and in their flags.
 
         What any of the `arches` parses needs no review, since its types are compared there.
         """
-        old, new = self._old.on(built), self._new.on(built)
-        causes = list(building.of_flags(old.files.modules, new.files.modules, self._is_mentioned))
+        old, new = self._old.sources(built), self._new.sources(built)
+        had, has = self._old.files(built).modules, self._new.files(built).modules
+        causes = list(building.of_flags(had, has, self._is_mentioned))
 
         def accounted(*arches: str) -> list[Cause]:
             releases = [
                 HeaderRelease(self._written(headers, *arches), table.constants.keys())
                 for headers, table in zip((self._old, self._new), self._tables(built), strict=True)
             ]
-            is_version = self._comparison(built, built, True).is_version
+            is_version = self._comparison(built, built, is_only_source).is_version
             declared = self._tables(built)[0].declarations
             declaring = {declared[n].file for n in declared.keys() & self._exported(built)[0]}
-            wrappers = releases[0].written.only_for_cxx - declaring if self._is_c_library else None
+            wrappers = (
+                releases[0].written.only_for_cxx - declaring
+                if self._releases.is_c_library
+                else None
+            )
             return Accounting(releases[0], releases[1], is_version, wrappers).causes()
 
-        if Counter(old.sources.texts.values()) != Counter(new.sources.texts.values()):
+        if not self._have_same_inputs(built) and Counter(old.texts.values()) != Counter(
+            new.texts.values()
+        ):
             parsed = [
                 a for a in arches if a != built and self.can_read(a) and not self._are_same(a)
             ]
-            asked = old.sources.digest, new.sources.digest, self._is_c_library, self._versions
+            asked = old.digest, new.digest, self._releases.is_c_library, self._releases.versions
             exported = digest(sorted(self._exported(built)[0]))
             causes += self._kept(accounted, built, *parsed, by=(asked, exported))
         return list(map(self._placed, causes))
@@ -156,10 +167,12 @@ class HeaderTypes:
         Calls of assert() show that NDEBUG was unset.
         """
         has_assertions = upgrade.old.linkage.has_assertions and upgrade.new.linkage.has_assertions
-        written = self._written(self._new, upgrade.arch)
-        return list(
-            map(self._placed, building.of_build_macros(written, ["NDEBUG"] * has_assertions))
-        )
+        sources = self._new.sources(upgrade.arch)
+        paths = [path for path, code in sources.texts.items() if building.tests_build_macro(code)]
+        if not (paths := sorted(sources.reach(sources.headers).intersection(paths))):
+            return []
+        items, known = self._new.items(upgrade.arch, paths), ["NDEBUG"] * has_assertions
+        return list(map(self._placed, building.of_build_macros(items, {*known, *sources.macros})))
 
     def dependency_types(self, upgrade: Upgrade, soname: str) -> list[str]:
         """The types of the library with that SONAME which this one's exports lead to."""
@@ -222,8 +235,8 @@ class HeaderTypes:
         asked = (
             self._symbols_digest(upgrade),
             texts,
-            self._is_c_library,
-            self._versions,
+            self._releases.is_c_library,
+            self._releases.versions,
             with_unreached,
             is_only_source,
         )
@@ -264,25 +277,8 @@ class HeaderTypes:
         tables = self._tables(arch), self._tables(built)
         code = self._code_in(self._old, arch), self._code_in(self._new, arch)
         readings = self._old.on(arch), self._new.on(arch)
-        texts = HeaderTexts(*readings, code, self._is_c_library, self._versions)
+        texts = HeaderTexts(*readings, code, self._releases.is_c_library, self._releases.versions)
         return HeaderComparison(*tables, texts, *self._exported(built), arch, is_only_source)
-
-    @cached_property
-    def _is_c_library(self) -> bool:
-        libraries = [*self._old.libraries, *self._new.libraries]
-        has_runtime = any("c++" in soname for library in libraries for soname in library.needed)
-        return not has_runtime and not any(s.startswith("_Z") for x in libraries for s in x.exports)
-
-    @cached_property
-    def _versions(self) -> Versions:
-        builds = [build for release in self._releases for build in release]
-        names = {name for build in builds for name in (build.package, build.source)}
-        names |= {library.soname for build in builds for library in build.libraries}
-        exports = (s for build in builds for library in build.libraries for s in library.exports)
-        starts = Counter(symbol.partition("_")[0] for symbol in exports)
-        names.update(start for start, _ in starts.most_common(1))
-        old, new = map(_version_of, self._releases)
-        return Versions(" ".join(sorted(names)), old, new)
 
     def _code_in(self, headers: Headers, arch: str) -> InlineCode:
         """Architectures that share the headers share this too."""
@@ -300,28 +296,8 @@ class HeaderTypes:
                 return headers.include_name(file if file in namesakes else namesakes[0])
         return as_included(file) if "/include/" in file else os.path.basename(file)
 
-    def _exported_by_both(self, arch: str) -> tuple[set[str], dict[str, str]]:
-        """The names, and the class of each vtable and typeinfo among them."""
-        old, new = (
-            {
-                without_node(symbol)
-                for build in release
-                if build.architecture == arch
-                for library in build.libraries
-                for symbol in library.exports
-            }
-            for release in self._releases
-        )
-        return old & new, classes_of(old & new, self._demangler)
-
 
 def _written_in(headers: Headers, *arches: str) -> Written:
     """Return the first architecture's text, as each of those that share it reads it."""
     readings = [headers.on(arch) for arch in arches]
     return Written([r for r in readings if r.sources.digest == readings[0].sources.digest])
-
-
-def _version_of(release: Sequence[Build]) -> str:
-    """Return its source's version without the epoch, or "" if no build gives one."""
-    versions = (build.source_version or build.version for build in release if build.version)
-    return next(versions, "").rpartition(":")[2]

@@ -22,7 +22,7 @@ _ALWAYS_LOADED = re.compile(r"(lib(c|dl|pthread|rt|util|anl|gcc_s)|ld(64|-linux.
 _VERSIONED = re.compile(rf"{_ALWAYS_LOADED.pattern}|lib(m|stdc\+\+|gomp|gfortran|atomic)\.so.*")
 
 
-def needs_users(inputs: Inputs, comparison: Comparison) -> bool:
+def needs_rdepends(inputs: Inputs, comparison: Comparison) -> bool:
     """Whether a library stops loading another, on which a reverse dependency may have relied."""
     return any(loader.unloaded for loader in _loaders(inputs, comparison))
 
@@ -119,24 +119,26 @@ class _Loader:
             )
         return loaded, unknown
 
-    def _library(self, soname: str, user: Build) -> tuple[Library | None, bool]:
+    def _library(self, soname: str, needing: Build) -> tuple[Library | None, bool]:
         """A library that the build needs, and whether it is the one that programs will load."""
         collector, arch = self._inputs.collector, self.upgrade.arch
-        release = self._inputs.builds if user is self._new else self._inputs.baselines
+        release = self._inputs.builds if needing is self._new else self._inputs.baselines
         own = (build.library(soname) for build in release if build.architecture == arch)
-        given = (library for library in collector.users.libraries if library.soname == soname)
+        given = (library for library in collector.rdepends.libraries if library.soname == soname)
         if library := next(filter(None, (*own, *given)), None):
             return library, True
         installed = collector.installed(soname, arch, self.upgrade.new.origin)
         # What was built here was linked to what is installed here.
-        if installed and (user.kind != "deb" or _VERSIONED.fullmatch(soname)):
+        if installed and (needing.kind != "deb" or _VERSIONED.fullmatch(soname)):
             return installed, True
         is_direct = soname in (*self.upgrade.old.needed, *self.upgrade.new.needed)
         if self._inputs.project.is_for_upload and is_direct and not _VERSIONED.fullmatch(soname):
-            names = (conventional_package(soname), *related_packages(user.depends))
+            names = (conventional_package(soname), *related_packages(needing.depends))
             for build in filter(None, map(self._offered, names)):
                 if library := build.library(soname):
-                    return library, not shuts_out(user.depends, {build.package: build.version}, ())
+                    return library, not shuts_out(
+                        needing.depends, {build.package: build.version}, ()
+                    )
         return installed, False
 
     def _offered_for(self, package: str) -> Build | None:
@@ -158,7 +160,7 @@ class _Loader:
 
     def _of_dropped(self, soname: str, is_unloaded: bool) -> Cause:
         evidence, successor = self._comparison.evidence, self._replaced.get(soname)
-        users = evidence.users.linked_to(self.upgrade.old.soname) if is_unloaded else []
+        importers = evidence.rdepends.linked_to(self.upgrade.old.soname) if is_unloaded else []
         said = f"now needs {successor}, not {soname}" if successor else f"no longer needs {soname}"
         if successor:
             builds = self._comparison.builds
@@ -166,11 +168,13 @@ class _Loader:
                 said += f"; its interface has that library's {some(types, _SHOWN)}"
                 said += ", and the headers of the two SONAMEs were not compared"
                 return self._cause("dependency-soname-changed", said, soname, successor)
-            both = _names(user for user in users if soname in user.needed)
+            both = _names(importer for importer in importers if soname in importer.needed)
             if both and self._may_bind_to(soname):
                 said += f", so {some(both, _SHOWN)} would load both"
                 return self._cause("dependency-soname-changed", said, soname, successor)
-        if relying := self._relying([user for user in users if soname not in user.needed], soname):
+        if relying := self._relying(
+            [importer for importer in importers if soname not in importer.needed], soname
+        ):
             said += f", which {some(relying, _SHOWN)} uses without linking to it"
             return self._cause("needed-library-dropped", said, soname)
         return self._cause("dependency-changed", said, soname)
@@ -180,8 +184,8 @@ class _Loader:
         library, undefined = self._library(soname, self._old)[0], self.upgrade.new.linkage.undefined
         return not library or not undefined.isdisjoint(map(without_node, library.exports))
 
-    def _relying(self, users: Sequence[Importer], soname: str) -> list[str]:
-        if not users:
+    def _relying(self, importers: Sequence[Importer], soname: str) -> list[str]:
+        if not importers:
             return []
         if not (library := self._library(soname, self._old)[0]):
             what = f"what reverse dependencies take from {soname}"
@@ -190,7 +194,9 @@ class _Loader:
         names = set(map(without_node, library.exports))
         loaded = (self.upgrade.new, *filter(None, self._loaded()[0].values()))
         names -= {without_node(symbol) for other in loaded for symbol in other.exports}
-        return _names(u for u in users if any(n in names and not node for n, node, _ in u.imports))
+        return _names(
+            u for u in importers if any(n in names and not node for n, node, _ in u.imports)
+        )
 
     def _cause(self, rule: str, detail: str, *facts: object) -> Cause:
         soname = self.upgrade.new.soname
@@ -205,5 +211,5 @@ class _Loader:
         )
 
 
-def _names(users: Iterator[Importer]) -> list[str]:
-    return sorted({user.package or user.label for user in users})
+def _names(importers: Iterator[Importer]) -> list[str]:
+    return sorted({importer.package or importer.label for importer in importers})

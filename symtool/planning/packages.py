@@ -36,7 +36,8 @@ def compared(inputs: Inputs, may_be_empty: bool = False) -> Run:
             diagnostics.fail(error)
     built = (build for builds in inputs.packages.values() for build in builds)
     public = sorted({build.package for build in built if grouping.has_public_library(build)})
-    if public and project.options.baseline and not inputs.collector.predecessors.was_baseline_used:
+    is_given = project.options.baseline and not project.asks_apt_for_baseline
+    if public and is_given and not inputs.collector.predecessors.was_baseline_used:
         message = "it shares no library and architecture with the builds"
         raise SymtoolError(f"cannot be the baseline: {message}", inputs.baselines[0].origin)
     is_compared = comparisons or changes or may_be_empty or (public and project.is_for_upload)

@@ -1,10 +1,11 @@
-"""Asks the compiler whether a program could have used each lost symbol."""
+"""Asks the compiler whether a program could have used each lost or resized symbol."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from symtool.evidence import witnesses
+from symtool.model.causes import Cause
 from symtool.model.changes import Change
 from symtool.model.witness import Witness
 from symtool.planning.inputs import Inputs
@@ -15,12 +16,13 @@ Witnesses = Mapping[tuple[str, str, str | None], Witness]
 
 
 def of_losses(inputs: Inputs, comparison: Comparison, changes: Sequence[Change]) -> Witnesses:
-    """Return the witnesses of lost symbols.
+    """Return the witnesses of the symbols that were lost or resized.
 
     There are none without the previous release's headers.
     """
     evidence, package = comparison.evidence, comparison.release.package
-    lost = [c for c in changes if c.rule == "symbol-removed" and c.package == package]
+    own = (change for change in changes if change.package == package)
+    lost = [c for c in own if c.rule == "symbol-removed" or any(map(_is_resizing, c.causes))]
     if not lost or not evidence.old_headers:
         return {}
     headers = inputs.collector.headers.of_baselines(list(evidence.baselines.values()))
@@ -43,7 +45,13 @@ def of_losses(inputs: Inputs, comparison: Comparison, changes: Sequence[Change])
             headers, sorted({s for each in asked.values() for s in each}), arch
         )
         for change, symbols in asked.items():
-            found[package, change.soname, change.symbol] += (answers[s] for s in symbols)
+            old = evidence.baseline(arch, change.soname)
+            found[package, change.soname, change.symbol] += (
+                witnesses.of_size(answers[s], s, old.exports[s].size)
+                if old and change.causes
+                else answers[s]
+                for s in symbols
+            )
     order = ("proved", "unknown", "ruled-out")
     return {
         key: min(each, key=lambda w: order.index(w.status)) for key, each in found.items() if each
@@ -53,6 +61,9 @@ def of_losses(inputs: Inputs, comparison: Comparison, changes: Sequence[Change])
 def settled(change: Change, witnesses: Witnesses) -> Change:
     """An import by a real program is proof by itself."""
     witness = witnesses.get((change.package, change.soname, change.symbol))
+    if witness and change.causes:
+        causes = (_resized(c, witness, change) if _is_resizing(c) else c for c in change.causes)
+        return replace(change, causes=tuple(causes))
     if not witness or change.rule != "symbol-removed":
         return change
     if witness.status == "proved" or change.users:
@@ -64,3 +75,13 @@ def settled(change: Change, witnesses: Witnesses) -> Change:
     if witness.status == "unknown":
         return replace(change, doubt=change.doubt or "no-witness")
     return replace(change, rule="unusable-symbol-removed", was_released=False, doubt="")
+
+
+def _is_resizing(cause: Cause) -> bool:
+    return cause.rule == "variable-resized" and cause.effect == "break"
+
+
+def _resized(cause: Cause, witness: Witness, change: Change) -> Cause:
+    if witness.status == "proved" or change.users:
+        return replace(cause, witness=witness.program)
+    return replace(cause, effect="undecided", doubt="no-witness")

@@ -69,8 +69,8 @@ def _imported(build: Build) -> dict[str, list[Library]]:
     That holds even where the upload was built against a newer one than the archive has.
     """
     shown: dict[str, list[Library]] = {}
-    for user, library in read_importers(build.origin):
-        by_provider = grouped(user.imports, lambda item: item[2])
+    for importer, library in read_importers(build.origin):
+        by_provider = grouped(importer.imports, lambda item: item[2])
         for soname, imports in by_provider.items():
             exports = {f"{name}@{node}": Export("NOTYPE", "GLOBAL", 0) for name, node, _ in imports}
             if library and soname:

@@ -24,7 +24,7 @@ def with_remedy(change: Change, project: Project) -> Change:
 def rebuilds(comparisons: Sequence[Comparison]) -> Iterator[str]:
     for comparison in comparisons:
         for old, new in sonames.replaced(comparison):
-            yield from sonames.rebuilds(old, new, comparison.evidence.users)
+            yield from sonames.rebuilds(old, new, comparison.evidence.rdepends)
 
 
 def unverified(

@@ -1,4 +1,4 @@
-"""What a new SONAME asks of the packaging, and of the library's users."""
+"""What a new SONAME asks of the packaging, and of the reverse dependencies."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from symtool.model.build import Library
 from symtool.model.names import conventional_package, without_node
 from symtool.project.source import Source
-from symtool.reconciler.evidence import Users
+from symtool.reconciler.evidence import ReverseDependencies
 from symtool.reconciler.proposals.comparison import Comparison
 from symtool.reconciler.proposals.libraries import successors
 from symtool.system.errors import os_errors
@@ -48,20 +48,20 @@ def replaced(comparison: Comparison) -> Iterator[tuple[Library, Library]]:
             yield before[former], after[successor]
 
 
-def rebuilds(old: Library, new: Library, users: Users) -> Iterator[str]:
-    """Notes on which users need only a rebuild, and which import something that is gone."""
+def rebuilds(old: Library, new: Library, rdepends: ReverseDependencies) -> Iterator[str]:
+    """Say which reverse dependencies need only a rebuild, and which import what is gone."""
     gone = set(map(without_node, old.exports)) - set(map(without_node, new.exports))
     lacking: dict[str, set[str]] = defaultdict(set)
-    for user in users.linked_to(old.soname):
-        imports = (name for name, _, provider in user.imports if provider in ("", old.soname))
-        lacking[user.package or user.label].update(gone.intersection(imports))
+    for importer in rdepends.linked_to(old.soname):
+        imports = (name for name, _, provider in importer.imports if provider in ("", old.soname))
+        lacking[importer.package or importer.label].update(gone.intersection(imports))
     if clear := sorted(name for name, symbols in lacking.items() if not symbols):
-        count = counted(len(clear), "user needs", "users need")
+        count = counted(len(clear), "reverse dependency needs", "reverse dependencies need")
         yield f"{count} only a rebuild for {new.soname}: {some(clear, _NAMES_SHOWN, ' ')}"
-    if porting := [f"{name} ({_shown(users, s)})" for name, s in sorted(lacking.items()) if s]:
-        count = counted(len(porting), "user imports", "users import")
+    if porting := [f"{name} ({_shown(rdepends, s)})" for name, s in sorted(lacking.items()) if s]:
+        count = counted(len(porting), "reverse dependency imports", "reverse dependencies import")
         yield f"{count} what {new.soname} lacks: {some(porting, _NAMES_SHOWN)}"
 
 
-def _shown(users: Users, symbols: set[str]) -> str:
-    return some(sorted(set(map(users.demangler, symbols))), _IMPORTS_SHOWN)
+def _shown(rdepends: ReverseDependencies, symbols: set[str]) -> str:
+    return some(sorted(set(map(rdepends.demangler, symbols))), _IMPORTS_SHOWN)

@@ -13,6 +13,7 @@ from symtool.model.distribution import UNKNOWN
 from symtool.planning.debug_types import DebugTypes
 from symtool.planning.header_types import HeaderTypes
 from symtool.planning.predictor import unbuilt_architectures, why_unknown
+from symtool.planning.release_pair import ReleasePair
 from symtool.planning.upgrade import Upgrade
 from symtool.project.grouping import has_public_library
 from symtool.project.project import Project
@@ -35,6 +36,7 @@ class TypeReader:
         self._headers = headers
         self._diagnostics = diagnostics
         self._demangler = Demangler()
+        self._pair = ReleasePair(baselines, builds, self._demangler)
         # The packages of one source share their headers.
         self._header_types: dict[object, HeaderTypes] = {}
 
@@ -76,6 +78,7 @@ class TypeReader:
             )
             if is_shown or not lacking:
                 self._diagnostics.covered.add(upgrade.arch)
+                self._diagnostics.lacks_headers |= not is_shown and upgrade.new.public
             elif upgrade.new.public and upgrade.relied_on(evidence, self._demangler):
                 self._skip(builds, upgrade, headers)
             if headers and headers.can_read(upgrade.arch):
@@ -115,8 +118,9 @@ class TypeReader:
         of_types = list({c.id: c for shown in changes.values() for c in shown.causes}.values())
         arches = [*(upgrade.arch for upgrade in upgrades), *targets]
         for upgrade in upgrades:
-            causes = unclaimed(headers.in_text(upgrade.arch, arches), of_types)
-            causes += headers.of_build_macros(upgrade) if self._debug.lacking(upgrade) else ()
+            is_only_source = bool(self._debug.lacking(upgrade))
+            causes = unclaimed(headers.in_text(upgrade.arch, arches, is_only_source), of_types)
+            causes += headers.of_build_macros(upgrade) if is_only_source else ()
             for arch in (upgrade.arch, *(targets if upgrade is upgrades[0] else ())):
                 key = arch, upgrade.new.soname
                 yield key, changes[key].with_unreached(causes)
@@ -136,9 +140,7 @@ class TypeReader:
             return None
         old, new = old.for_library(soname), new.for_library(soname)
         if (old, new) not in self._header_types:
-            self._header_types[old, new] = HeaderTypes(
-                (old, new), self._releases, self._demangler, self._diagnostics
-            )
+            self._header_types[old, new] = HeaderTypes((old, new), self._pair, self._diagnostics)
         return self._header_types[old, new]
 
     def _targets(self, builds: Sequence[Build], evidence: Evidence, has_headers: bool) -> list[str]:

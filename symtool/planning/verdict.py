@@ -11,7 +11,7 @@ from symtool.model.rules import OUTCOMES, RULES, Outcome
 from symtool.model.upload import Assessment, ComparedRelease, UploadVerdict
 from symtool.planning import affected
 from symtool.project.project import Project
-from symtool.reconciler.evidence import Users
+from symtool.reconciler.evidence import ReverseDependencies
 from symtool.reconciler.proposals.comparison import Comparison
 
 NEEDS_MAINTAINER = 1
@@ -31,12 +31,12 @@ def decide(
     is_applied: bool,
 ) -> tuple[list[Change], Assessment]:
     """`is_applied`: the edits that may be made count as made."""
-    users = {c.release.package: c.evidence.users for c in comparisons}
-    level, nobody = 1 if is_applied else _check_level(project), Users()
+    rdepends = {c.release.package: c.evidence.rdepends for c in comparisons}
+    level, nobody = 1 if is_applied else _check_level(project), ReverseDependencies()
     # No old program loads a library that has a new SONAME.
     renamed = {change.counterpart for change in changes if change.rule == "soname-raised"}
     judged = [
-        _judged(c, users.get(c.package, nobody), level, is_applied, c.soname in renamed)
+        _judged(c, rdepends.get(c.package, nobody), level, is_applied, c.soname in renamed)
         for c in changes
     ]
     worst = _worst(change.outcome for change in judged)
@@ -58,10 +58,11 @@ def decide(
         verdict=verdict,
         status=BAD_INPUT if diagnostics.has_bad_input or is_unpredicted else int(fails),
         unchecked=unchecked,
-        affected=tuple(affected.packages(judged, users)),
-        uninstallable=affected.uninstallable(users),
+        affected=tuple(affected.packages(judged, rdepends)),
+        uninstallable=affected.uninstallable(rdepends),
         covered=tuple(sorted(covered)),
         left_out=tuple(sorted(diagnostics.left_out - covered)),
+        lacks_headers=diagnostics.lacks_headers,
         releases=tuple(dict.fromkeys(_releases(project, comparisons))),
         is_searched=all(change.package in diagnostics.searched for change in breaking),
         for_upload=project.is_for_upload,
@@ -69,10 +70,12 @@ def decide(
     )
 
 
-def _judged(change: Change, users: Users, level: int, is_applied: bool, is_renamed: bool) -> Change:
-    used_by = affected.users_of(change, users)
+def _judged(
+    change: Change, rdepends: ReverseDependencies, level: int, is_applied: bool, is_renamed: bool
+) -> Change:
+    used_by = affected.importers_of(change, rdepends)
     # No decision of the maintainer's mends a package that needs what is gone.
-    is_needed = change.was_released and any(user.version for user in used_by)
+    is_needed = change.was_released and any(importer.version for importer in used_by)
     if is_needed and change.accepted:
         change = replace(change, accepted=None, is_allowed=False, is_recorded=not change.is_allowed)
     outcome = _outcome(change)
@@ -90,9 +93,9 @@ def _judged(change: Change, users: Users, level: int, is_applied: bool, is_renam
         outcome = "review"
     elif is_applied and fails and not (blocked or is_needed):
         outcome = "advice"
-        if change.rule == "symbol-removed" and users.silent:
+        if change.rule == "symbol-removed" and rdepends.silent:
             change, outcome = replace(change, rule="removal-not-cleared", doubt=""), "review"
-    names = tuple(sorted({affected.name(user) for user in used_by}))
+    names = tuple(sorted({affected.name(importer) for importer in used_by}))
     return replace(change, outcome=outcome, fails=fails, blocked=blocked, used_by=names)
 
 

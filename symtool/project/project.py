@@ -201,6 +201,11 @@ class Project:
             project.source.distribution = distribution.of_suite(project.suite)
         return project, builds
 
+    @property
+    def asks_apt_for_baseline(self) -> bool:
+        options = self.options
+        return options.baseline_from_apt or (self.is_for_upload and not options.baseline)
+
     def with_options(self, **changed: Any) -> "Project":
         return Project(replace(self.options, **changed), self.verdict)
 

@@ -1,4 +1,4 @@
-"""What is known beside the builds: the previous release, and the library's users."""
+"""What is known beside the builds: the previous release, and the reverse dependencies."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,8 +14,11 @@ from symtool.reconciler.interface.declarations import Declarations
 from symtool.reconciler.matching.package import Matching
 
 
-class Users:
-    """Who imports what. A symbol may be asked for mangled or demangled."""
+class ReverseDependencies:
+    """The packages from apt and the programs from --used-by, with what each imports.
+
+    A symbol may be asked for mangled or demangled.
+    """
 
     def __init__(
         self,
@@ -39,33 +42,33 @@ class Users:
         return tuple(sorted({label for item in imports for label in self._by_import.get(item, ())}))
 
     def labelled(self, labels: Iterable[str]) -> list[Importer]:
-        return [user for label in labels for user in self._by_label[label]]
+        return [importer for label in labels for importer in self._by_label[label]]
 
     def packages(self, labels: Iterable[str]) -> list[Importer]:
         """Return those of these programs that belong to a package."""
-        return [user for user in self.labelled(labels) if user.version]
+        return [importer for importer in self.labelled(labels) if importer.version]
 
     def linked_to(self, soname: str) -> list[Importer]:
-        return [user for user in self.importers if soname in user.needed]
+        return [importer for importer in self.importers if soname in importer.needed]
 
     def versioned_imports(self, soname: str) -> set[str]:
-        """The symbols that some user expects from this very library."""
+        """The symbols that some program expects from this very library."""
         return {f"{name}@{node}" for name, node, provider in self._by_import if provider == soname}
 
     @cached_property
     def _by_label(self) -> Mapping[str, list[Importer]]:
         by_label = defaultdict(list)
-        for user in self.importers:
-            by_label[user.label].append(user)
+        for importer in self.importers:
+            by_label[importer.label].append(importer)
         return by_label
 
     @cached_property
     def _by_import(self) -> Mapping[tuple[str, str, str], list[str]]:
         """The labels of those that have it."""
         by_import = defaultdict(list)
-        for user in self.importers:
-            for item in user.imports:
-                by_import[item].append(user.label)
+        for importer in self.importers:
+            for item in importer.imports:
+                by_import[item].append(importer.label)
         return by_import
 
     @cached_property
@@ -85,7 +88,7 @@ class Evidence:
     other_builds: Mapping[str, Build] = field(default_factory=dict)
     # By architecture and SONAME.
     types: Mapping[tuple[str, str], TypeChanges] = field(default_factory=dict)
-    users: Users = field(default_factory=Users)
+    rdepends: ReverseDependencies = field(default_factory=ReverseDependencies)
     # By architecture and SONAME: the libraries that it needs, where they are at hand.
     needed: Mapping[tuple[str, str], Sequence[Library]] = field(default_factory=dict)
     # What the public headers declare: the builds', and the previous release's.

@@ -65,22 +65,22 @@ def next_steps(
 
 def consequences(result: Result, expand: bool) -> Iterator[str]:
     """Whom a break reaches, and what keeps them from harm."""
-    certain = [user for user in result.affected if user.version and user.is_certain]
+    certain = [rdepend for rdepend in result.affected if rdepend.version and rdepend.is_certain]
     if result.verdict == "breaks" and not certain:
         yield _UNDO
         if result._assessment.is_searched and not result.affected:
             yield "No package in the archive uses what changed, but other programs may."
-    for number, package in enumerate(dict.fromkeys(user.broken_by for user in certain)):
-        broken = [user for user in certain if user.broken_by == package]
-        names = some([user.package for user in broken], 1 + (len(broken) == 2), " and ")
+    for number, package in enumerate(dict.fromkeys(rdepend.broken_by for rdepend in certain)):
+        broken = [rdepend for rdepend in certain if rdepend.broken_by == package]
+        names = some([rdepend.package for rdepend in broken], 1 + (len(broken) == 2), " and ")
         rebuild = f"have {names} rebuilt, and add to {package} in debian/control:"
         yield from wrapped(f"Also {rebuild}" if number else f"{_UNDO} Or {rebuild}", width=WIDEST)
         yield printable(f"  Breaks: {_relations(broken)}")
-    if others := [user for user in result.affected if not user.is_certain]:
+    if others := [rdepend for rdepend in result.affected if not rdepend.is_certain]:
         more = "more " * bool(certain)
         count = counted(len(others), f"{more}package depends", f"{more}packages depend")
-        libraries = some(list(dict.fromkeys(user.broken_by for user in others)), 2)
-        names = some([user.package for user in others], _NAMES_SHOWN)
+        libraries = some(list(dict.fromkeys(rdepend.broken_by for rdepend in others)), 2)
+        names = some([rdepend.package for rdepend in others], _NAMES_SHOWN)
         is_all = len(others) <= _NAMES_SHOWN
         listed = (
             f": {_relations(others)}" if expand else f": {names}" if is_all else f" {LISTED_BY_ALL}"
@@ -109,8 +109,8 @@ def _allowing(cause: Cause) -> Iterator[str]:
         yield from (f"  {line}" for line in lines)
 
 
-def _relations(users: Sequence[Affected]) -> str:
-    return ", ".join(f"{u.package} (<= {u.version})" if u.version else u.package for u in users)
+def _relations(rdepends: Sequence[Affected]) -> str:
+    return ", ".join(f"{u.package} (<= {u.version})" if u.version else u.package for u in rdepends)
 
 
 def _remedies(changes: Sequence[Change]) -> Iterator[str]:

@@ -24,8 +24,8 @@ def summary(one: AuditedSource) -> str:
     worst = [f for f in findings.of(result.changes) if f.label == result.verdict]
     reasons = [str(gap) for gap in result.unchecked]
     reason = some(findings.counts(worst), 2) if worst else some(reasons, 1)
-    if users := [user.package for user in result.affected if user.is_certain]:
-        reason += f"; used by {some(list(dict.fromkeys(users)), 2)}"
+    if rdepends := [rdepend.package for rdepend in result.affected if rdepend.is_certain]:
+        reason += f"; used by {some(list(dict.fromkeys(rdepends)), 2)}"
     return f"{one.source} {one.previous_version} -> {one.version}{reason and ': '}{reason}"
 
 

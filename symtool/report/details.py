@@ -61,9 +61,9 @@ def lines(
             yield Detail(f"and {rest:,} more {LISTED_BY_ALL}")
         yield from [Detail(f"For each: {'; '.join(shared)}.")] if shared and not is_table else ()
     said += _reach(cause, changes, most) if cause else []
-    users = sorted({user for change in changes for user in change.used_by})
-    if users and finding.fails:
-        said.append(f"Used by {some(users, _NAMES_SHOWN if most else len(users))}.")
+    rdepends = sorted({rdepend for change in changes for rdepend in change.used_by})
+    if rdepends and finding.fails:
+        said.append(f"Used by {some(rdepends, _NAMES_SHOWN if most else len(rdepends))}.")
     if reason := decided.accepted:
         said.append(f"{'Allowed' if decided.is_allowed else 'Accepted'}: {reason}")
     yield from [Detail(" ".join(said))] if said else ()

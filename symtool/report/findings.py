@@ -12,6 +12,7 @@ from symtool.model.rules import OUTCOMES, RULES
 from symtool.system.groups import grouped
 from symtool.system.text import some
 
+WITHOUT_HEADERS = "Without headers, constants and inline code were not compared."
 LABELS = ("breaks", "review", "advice", "accepted", "harmless")
 
 
@@ -138,5 +139,5 @@ def _importance(change: Change) -> tuple[object, ...]:
 
 
 def _rank(finding: Reported) -> tuple[int, int]:
-    users = {user for change in finding.changes for user in change.used_by}
-    return -len(users), -len(finding.changes)
+    rdepends = {rdepend for change in finding.changes for rdepend in change.used_by}
+    return -len(rdepends), -len(finding.changes)

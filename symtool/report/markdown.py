@@ -24,6 +24,7 @@ def of_result(result: Result, closing: Sequence[str], expand: bool) -> str:
     blocks += _releases(result)
     blocks += [f"Compared on {_span(' '.join(result.covered))}."] if result.covered else []
     blocks += [f"Left out: {_span(' '.join(result.left_out))}."] if result.left_out else []
+    blocks += [findings.WITHOUT_HEADERS] if result.lacks_headers else []
     blocks += _findings(result, findings.of(result.changes), expand, "###")
     if names := ", ".join(map(_span, result.uninstallable)):
         blocks.append(f"The upload makes these uninstallable: {names}.")

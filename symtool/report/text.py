@@ -92,6 +92,7 @@ class Report:
             parts.append("No public symbol or type differs.")
         parts += [f"Compared on {' '.join(result.covered)}."] if result.covered else []
         parts += [f"Left out: {' '.join(result.left_out)}."] if result.left_out else []
+        parts += [findings.WITHOUT_HEADERS] if result.lacks_headers else []
         if NO_BASELINE in result.unchecked:
             parts.append("Only names were compared; --for-upload compares types too.")
         return " ".join(parts)

@@ -60,6 +60,8 @@ def read_types(library: Library, debug_files: Sequence[Origin], is_everything: b
     is_expected = any(
         export.size and export.type != "IFUNC" and ".resolver@" not in symbol
         for symbol, export in library.exports.items()
+        # Nor does it know an alias that is kept for an old version node.
+        if symbol not in library.hidden
     )
     if done.returncode or (is_empty and is_expected):
         cause = decode(done.stderr).strip().partition("\n")[0] or "it gives no export a type"

@@ -107,7 +107,8 @@ def read_importers(path: str) -> list[tuple[Importer, Library | None]]:
                         label = str(member.origin) if member.origin.member else member.name
                         read.append((file.importer(label), file.library()))
     return [
-        (user._replace(package=build.package, version=build.version), lib) for user, lib in read
+        (importer._replace(package=build.package, version=build.version), lib)
+        for importer, lib in read
     ]
 
 

@@ -24,8 +24,8 @@ HEADERS = 20_000
 HEADER_BYTES = 16 * MIB
 SETTINGS_BYTES = MIB
 # For each architecture.
-APT_USERS = 1000
-APT_USERS_BYTES = 4 * GIB
+APT_RDEPENDS = 1000
+APT_RDEPENDS_BYTES = 4 * GIB
 # For one update, or one batch of downloads.
 APT_SECONDS = 3600
 # For this long, a remote archive is not asked again for its package lists.

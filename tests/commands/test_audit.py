@@ -19,6 +19,7 @@ CODE = "int get(struct msg *m) { return m->tag; }"
 SUITES = ("bookworm", "bookworm-security")
 AUDIT = ("audit", *SUITES, "--no-predict")
 VERDICTS = {"moved": "breaks", "damaged": "unchecked", "lost": "unchecked", "fine": "safe"}
+VERDICTS |= {"renamed": "safe"}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -34,9 +35,14 @@ def archive(tmp_path_factory, compiled):
         new["overtaken"] = archive.source("overtaken", "1.0-2", MOVED, CODE)
         for side, version in ((old, "1.0-1"), (new, "1.0-2")):
             side["plugin"] = [archive.package("plugin", version, Source="plugin", Section="libs")]
+        # One source has only a new library, and one has gained a package.
+        other = shop.library("int other(void) { return 0; }", "libother.so.2", flags=("-s",))
+        new["renamed"] = [archive.package("libother2", "1.0-2", other, Source="renamed")]
+        added = shop.library("int added(void) { return 0; }", "libadded.so.1", flags=("-s",))
+        new["fine"] += (archive.package("libadded1", "1.0-2", added, Source="fine"),)
         write(new["damaged"][0].library, new["damaged"][0].library.read_bytes()[:200])
-        control = new["fine"][0].path / "DEBIAN/control"
-        write(control, read(control).replace("Maintainer: m", "Maintainer: Fine Team"))
+        for control in (tree.path / "DEBIAN/control" for tree in new["fine"]):
+            write(control, read(control).replace("Maintainer: m", "Maintainer: Fine Team"))
         for suite, side in zip(SUITES, (old, new), strict=True):
             archive.publish(*same, *(t for trees in side.values() for t in trees), suite=suite)
         next(shop.path.glob("archive/pool/*-security/main/liblost1_*")).unlink()
@@ -53,7 +59,7 @@ class TestAudit:
         sources = {source["source"]: source for source in result.json["sources"]}
         assert [(name, s["verdict"]) for name, s in sources.items()] == list(VERDICTS.items())
         assert (result.status, result.json["verdict"]) == (1, "breaks")
-        assert result.json["counts"] == {"breaks": 1, "review": 0, "unchecked": 2, "safe": 1}
+        assert result.json["counts"] == {"breaks": 1, "review": 0, "unchecked": 2, "safe": 2}
         assert "libdamaged.so.1" in sources["damaged"]["unchecked"][0]["reason"]
         assert "apt-get failed" in sources["lost"]["unchecked"][0]["reason"]
         moved = sources["moved"]

@@ -261,6 +261,25 @@ class TestHeaders:
         assert [gap.remedy for gap in result.unchecked] == ["give extra-dev too"]
         assert verdict(*new, suite="unstable") == "breaks"
 
+    @pytest.mark.parametrize(
+        ("includer", "expected"), [("demo", "unchecked"), ("all", "unchecked"), ("tool", "safe")]
+    )
+    def test_a_sibling_in_any_version_matters_if_the_exports_headers_bring_it(
+        self, archive, includer, expected
+    ):
+        sibling = archive.package("extra-dev", "1.0-1")
+        for top in (sibling.path, "needed"):
+            write(f"{top}/usr/include/extra.h", "#define EXTRA_FLAG 1\n")
+        texts = {"demo": f"#pragma once\n{OLD}", "all": '#include "demo.h"'}
+        texts["tool"] = '#include "demo.h"\nstatic inline int tool(void) { return 0; }'
+        texts[includer] += "\n#include <extra.h>\n"
+        header, depends = texts.pop("demo"), "libdemo1, extra-dev"
+        old, new = (
+            archive.release(header, CODE, v, depends=depends, **texts) for v in ("1.0-1", "2.0-1")
+        )
+        archive.publish(*old, sibling)
+        assert verdict(*new, suite="unstable") == expected
+
     def test_a_sibling_in_debian_control_that_was_not_built(self, archive):
         sibling = archive.package("extra-dev", "1.0-1", Depends="libdemo1")
         write(sibling.path / "usr/include/extra.h", "#define EXTRA_FLAG 1\n")

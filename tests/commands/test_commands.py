@@ -197,8 +197,8 @@ def test_diff(shop):
         ("removed", "demo_legacy@Base"),
         ("changed", "demo_open@Base"),
     }
-    assert symtool("diff", old, old).out.endswith(
-        "No public symbol or type differs. Compared on amd64.\n"
+    assert symtool("diff", old, old).out.count(
+        "No public symbol or type differs. Compared on amd64."
     )
 
 

@@ -256,7 +256,7 @@ def test_optional_version_node_needs_only_review(archive, shop):
 
 def test_the_advice_on_too_many_reverse_dependencies_works(archive, monkeypatch):
     lose_b(archive)
-    monkeypatch.setattr(limits, "APT_USERS", 0)
+    monkeypatch.setattr(limits, "APT_RDEPENDS", 0)
     (gap,) = api.reconcile(None, for_upload=True).unchecked
     monkeypatch.setenv(*gap.remedy.split()[1].split("="))
     result = api.reconcile(None, for_upload=True)

@@ -237,8 +237,8 @@ def test_new_soname_sorts_the_users(published):
     write(FILE, LISTED)
     assert verdict() == "review"
     said = symtool("transition", "--for-upload", check=True).out
-    assert "1 user needs only a rebuild for libdemo.so.2: reader" in said
-    assert "1 user imports what libdemo.so.2 lacks: pinger (ping)" in said
+    assert "1 reverse dependency needs only a rebuild for libdemo.so.2: reader" in said
+    assert "1 reverse dependency imports what libdemo.so.2 lacks: pinger (ping)" in said
     assert verdict() == "safe"
 
 

@@ -183,6 +183,25 @@ def test_only_the_releases_own_version_that_the_library_never_gets_is_harmless(s
     assert sum(rule in ("limit-changed", "value-changed") for rule in rules.values()) == 6
 
 
+@pytest.mark.parametrize(("values", "rule"), [("0|5", "version-changed"), ("0|6", "limit-changed")])
+def test_the_version_in_the_librarys_file_name_is_its_own_too(shop, values, rule):
+    header = "#define CLIENT_API (2 << 16 ^ {{" + values + "}})\nint f(void);\n"
+    header += '#define NOTICE NAME "  Copyright (C) {{2022|2024}} Demo"'
+    trees = releases(shop, header, F, **STRIPPED)
+    for tree, version in zip(trees, ("2.0.0", "2.5.0"), strict=True):
+        tree.library.rename(tree.library.with_name(f"libdemo.so.{version}"))
+    assert found(*trees) == {"CLIENT_API": rule, "NOTICE": "version-changed"}
+
+
+@pytest.mark.parametrize(
+    ("attribute", "rule"),
+    [("weak", "declaration-respelled"), ("aligned(64)", "conditional-text-changed")],
+)
+def test_an_attribute_under_a_condition_hides_no_type(shop, attribute, rule):
+    header = "int\n#ifdef HAS_IT\n__attribute__((" + attribute + "))\n#endif\ng({{int|signed}});"
+    assert in_header(shop, header) == {"g()": rule}
+
+
 def test_text_under_a_condition_needs_review_unless_a_parse_saw_it_or_none_can(shop):
     header = """
         #ifdef DEMO_ADVANCED

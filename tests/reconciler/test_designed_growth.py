@@ -8,6 +8,7 @@ from support import source_package, write
 
 GROWS = "long a; {{|long b;}}"
 SHIFTS = "int (*end)(void); {{|long b;}} void *lock$;"
+PRIVATE = "long a; {{struct p$ *own$|double other}};"
 HANDLE = "struct s$ *open$(void); int use$(struct s$ *s, int n); void close$(struct s$ *s);"
 
 
@@ -34,6 +35,10 @@ CASES = [
     ("", struct(SHIFTS, HANDLE) + "\n#define LOCK$(s) ((s)->lock$)"),
     ("", struct(SHIFTS, HANDLE) + "\nstatic inline void *get$(struct s$ *s) { return s->lock$; }"),
     ("", struct(SHIFTS, "struct s$ *find$(void); void free$(struct s$ *s);")),
+    ("private-data", struct(PRIVATE)),
+    ("", "struct p$; " + struct(PRIVATE, "int f$(struct s$ *s); int g$(struct p$ *p);")),
+    ("", struct(PRIVATE) + "\n#define HAS$(s) ((s)->own$ != 0)"),
+    ("", "struct p$ { int x; }; " + struct(PRIVATE)),
     ("end-marker", enum("A$, {{|B$, }}E$_COUNT")),
     ("end-marker", enum("A$, {{|B$, }}K$_NUM_KEYS")),
     ("end-marker", enum("A$ = -1, {{|B$ = -2, }}E$_NEXT_VALUE = {{-2|-3}}, Z$ = -9")),

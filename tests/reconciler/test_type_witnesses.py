@@ -90,3 +90,32 @@ def test_a_header_is_named_as_a_program_includes_it(shop):
         (include / "demo.h").rename(include / "demo/api.h")
     (cause,) = causes_in(*trees)
     assert (cause["header"], "<demo/api.h>" in cause["witness"]) == ("demo/api.h", True)
+
+
+def test_gcc_confirms_the_witness_of_a_resized_variable(shop):
+    code = "const int table[{{2|3}}] = {1};"
+    trees = releases(shop, "extern const int table[];", code, flags=("-s",))
+    (cause,) = causes_in(*trees)
+    assert (cause["rule"], cause["effect"]) == ("variable-resized", "break")
+    source, statuses = write("witness.c", cause["witness"]), []
+    for tree in trees:
+        paths = f"-I{tree.path}/usr/include", f"-Wl,-rpath,{tree.library.parent}"
+        run("gcc", source, tree.library, *paths, "-o", "witness", check=True)
+        statuses.append(run("./witness").status)
+    assert statuses == [0, 1]
+
+
+def test_a_resized_variable_that_no_program_is_shown_to_import_needs_review(shop):
+    header = "int f(void);\n#ifdef __alpha__\nextern const int table[];\n#endif"
+    code = "const int table[{{2|3}}] = {1}; int f(void) { return 0; }"
+    (cause,) = causes_in(*releases(shop, header, code, flags=("-s",)))
+    assert (cause["rule"], cause["effect"]) == ("variable-resized", "undecided")
+
+
+def test_a_parameter_that_clang_could_not_read_is_not_taken_for_int(shop):
+    header = "struct data { long a; }; int f(void);"
+    trees = releases(shop, header, "int f(void) { return 0; }", cxx=True, flags=("-s",))
+    for tree, start in zip(trees, ('#include "demo.h"', "struct other;"), strict=True):
+        text = f"{start}\nnamespace n {{ using callback = void (*)(int, data d); }}\n"
+        write(tree.path / "usr/include/a.hh", text)
+    assert "parameters-changed" not in {cause["rule"] for cause in causes_in(*trees)}

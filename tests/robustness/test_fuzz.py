@@ -13,7 +13,7 @@ from symtool.cxx import names as cxx_names
 from symtool.cxx import twins
 from symtool.cxx.demangle import Demangler
 from symtool.reconciler.interface import classify
-from symtool.scanner.headers import conditions, statements
+from symtool.scanner.headers import conditions, modules, statements
 from symtool.scanner.headers import flags as header_flags
 from symtool.scanner.headers import text as header_text
 from symtool.scanner.headers.branches import Branches
@@ -229,7 +229,7 @@ def test_pkg_config_files(shop):
     seen = set()
     for data in mutants(sample):
         path = str(write("demo.pc", data))
-        flags, *_ = header_flags.initial(HeaderFiles({}, (), (), (path,)))
+        flags, _ = header_flags.initial(HeaderFiles({}, (), (), tuple(modules.in_files([path])[0])))
         assert all(re.match(r"-[DUI].|-pthread$", flag) and "\0" not in flag for flag in flags)
         seen.update(flags)
     assert {"-I/usr/include/demo", "-pthread", '-DDEMO="a b"'} < seen

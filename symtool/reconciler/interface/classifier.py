@@ -202,9 +202,9 @@ class Classifier:
         if symbol not in self._judgements:
             self._judgements[symbol] = self._judge_unused(symbol)
         judgement = self._judgements[symbol]
-        if users := self.users(symbol):
+        if importers := self.importers_of(symbol):
             judgement = judgement if judgement.declared == "public" else classify.INTERFACE
-            return judgement._replace(reason=f"imported by {some(users, 3)}")
+            return judgement._replace(reason=f"imported by {some(importers, 3)}")
         return judgement
 
     def could_pass_for_incidental(self, symbol: str) -> bool:
@@ -212,9 +212,9 @@ class Classifier:
         by_name = classify.judge(symbol, self._demangler(symbol), self._soname)
         return bool(by_name.tag) or self._new.is_foreign_inline(symbol)
 
-    def users(self, symbol: str) -> tuple[str, ...]:
-        users = self._evidence.users
-        return users.of(symbol, self._soname) if users.importers else ()
+    def importers_of(self, symbol: str) -> tuple[str, ...]:
+        rdepends = self._evidence.rdepends
+        return rdepends.of(symbol, self._soname) if rdepends.importers else ()
 
     def _judge_unused(self, symbol: str) -> Judgement:
         demangled = self._demangler(symbol)

@@ -48,19 +48,43 @@ _SKIPPED = "it may be declared in a part that clang did not read"
 
 
 class Declarations:
-    def __init__(self, interface: Interface, probe: Probe, included: Callable[[str], str]) -> None:
-        """Index the headers. `included` gives the name by which a program includes a header."""
+    def __init__(
+        self, read: Callable[[], Interface], probe: Probe, included: Callable[[str], str]
+    ) -> None:
+        """`read` is called at the first question, since an unchanged library raises none.
+
+        `included` gives the name by which a program includes a header.
+        """
+        self._read = read
         self.included = included
-        self.interface = interface
         self.probe = probe
-        self.absence = Absence(interface)
-        self.imports = Imports(interface)
         self.answer = cache(self._answer)
         self._overloads = cache(self._find_overloads)
-        self._own_first = sorted(interface.declarations, key=lambda d: not d.is_own)
-        self._by_path = grouped(self._own_first, lambda declaration: declaration.key.path)
-        defined = (record for record in interface.records if record.is_defined)
-        self._records = grouped(defined, lambda record: record.key.path)
+
+    @cached_property
+    def interface(self) -> Interface:
+        return self._read()
+
+    @cached_property
+    def absence(self) -> Absence:
+        return Absence(self.interface)
+
+    @cached_property
+    def imports(self) -> Imports:
+        return Imports(self.interface)
+
+    @cached_property
+    def _own_first(self) -> list[Declaration]:
+        return sorted(self.interface.declarations, key=lambda d: not d.is_own)
+
+    @cached_property
+    def _by_path(self) -> dict[QualifiedName, list[Declaration]]:
+        return grouped(self._own_first, lambda declaration: declaration.key.path)
+
+    @cached_property
+    def _records(self) -> dict[QualifiedName, list[Record]]:
+        defined = (record for record in self.interface.records if record.is_defined)
+        return grouped(defined, lambda record: record.key.path)
 
     def _answer(self, entity: Entity, linkage: Linkage) -> Answer:
         if instantiation := self.imports.instantiation_of(entity):

@@ -19,7 +19,7 @@ from symtool.reconciler.proposals.causes import Decisions
 from symtool.reconciler.proposals.context import Context
 from symtool.reconciler.types import former_ids
 
-# ELF types that a user cannot tell apart are one. NOTYPE says nothing either way.
+# ELF types that a program cannot tell apart are one. NOTYPE says nothing either way.
 _NATURE = {"FUNC": "FUNC", "IFUNC": "FUNC", "OBJECT": "OBJECT", "COMMON": "OBJECT", "TLS": "TLS"}
 _WORDS = {"FUNC": "a function", "OBJECT": "a variable", "TLS": "a thread-local variable"}
 
@@ -179,7 +179,9 @@ def _in_symbol_table(
         doubt=doubt,
         former_ids=former_ids.of_export(symbol, *facts),
     )
-    is_unproved = context.evidence.old_headers and not (judgement.declared or context.users(symbol))
+    is_unproved = context.evidence.old_headers and not (
+        judgement.declared or context.importers_of(symbol)
+    )
     return (_doubted(cause, "undeclared") if is_unproved else cause,)
 
 

@@ -158,7 +158,7 @@ def _propose(context: Context, is_edited: bool) -> None:
         additions.propose(context, [item for item in gathered if not item.entry])
         if context.options.mark_existing:
             marking.propose(context, {item.entry for item in gathered})
-    if context.evidence.baselines or context.evidence.users.importers:
+    if context.evidence.baselines or context.evidence.rdepends.importers:
         unlisted.propose(context)
         baseline.propose(context)
     if context.release.runs and is_edited:

@@ -156,9 +156,9 @@ class Context:
         return self._old[view]
 
     def imported_matches(self, view: View) -> dict[TemplateEntry, list[str]]:
-        """What each entry covers among the users' versioned imports."""
+        """What each entry covers among the versioned imports of known programs."""
         if view not in self._imported:
-            imports = self.evidence.users.versioned_imports(self.soname)
+            imports = self.evidence.rdepends.versioned_imports(self.soname)
             self._imported[view] = by_entry(view.matcher.cover(sorted(imports))[0])
         return self._imported[view]
 
@@ -183,17 +183,17 @@ class Context:
 
     def _is_known_interface(self, symbol: str) -> bool:
         judgement = self.judge(symbol)
-        return bool(self.users(symbol) or (judgement.header and not judgement.tag))
+        return bool(self.importers_of(symbol) or (judgement.header and not judgement.tag))
 
     def judge(self, symbol: str) -> Judgement:
         return self.classifier.judge(symbol)
 
-    def users(self, symbol: str) -> tuple[str, ...]:
-        return self.classifier.users(symbol)
+    def importers_of(self, symbol: str) -> tuple[str, ...]:
+        return self.classifier.importers_of(symbol)
 
     def allowance(self, symbol: str) -> str | None:
         """The reason of the [[allow]] that covers a loss. None covers an imported symbol."""
-        if not self.release.allowed or self.users(symbol):
+        if not self.release.allowed or self.importers_of(symbol):
             return None
         names = allowances.names(symbol, self.demangler(symbol), self.judge(symbol).header)
         return allowances.reason(self.release.allowed, ["symbol-removed"], names)
@@ -203,15 +203,15 @@ class Context:
         return self.options.accept_removals or bool(self.allowance(symbol))
 
     def is_in_optional_node(self, symbol: str, entry: TemplateEntry | None) -> bool:
-        """Whether the file calls its whole version node optional, and no known user imports it."""
+        """Whether the file calls its whole version node optional, and no program imports it."""
         return bool(
-            entry and entry.kind == "symver" and entry.is_optional and not self.users(symbol)
+            entry and entry.kind == "symver" and entry.is_optional and not self.importers_of(symbol)
         )
 
     def is_private_node(self, symbol: str) -> bool:
         """Whether it names a version node in which the previous release had no interface."""
         node = node_of(symbol)
-        if without_node(symbol) != node or self.users(symbol):
+        if without_node(symbol) != node or self.importers_of(symbol):
             return False
         olds = filter(None, (self.evidence.baseline(arch, self.soname) for arch in self.arches))
         members = {s for old in olds for s in old.exports if s != symbol and node_of(s) == node}
@@ -221,7 +221,7 @@ class Context:
     def circumstances(self, symbol: str) -> list[str]:
         """What else is worth knowing about a lost symbol."""
         notes = []
-        if self.evidence.users.importers and not self.users(symbol):
+        if self.evidence.rdepends.importers and not self.importers_of(symbol):
             notes.append("no known program imports it")
         if provider := self._providers.get(without_node(symbol)):
             notes.append(f"{provider}, which this library needs, now provides it")
@@ -284,7 +284,7 @@ class Context:
             header=judgement.header,
             header_line=judgement.header_line,
             line=entry.place.line if entry else None,
-            users=self.users(symbol),
+            users=self.importers_of(symbol),
             is_required=is_required,
             **details,
         )
@@ -302,8 +302,8 @@ class Context:
         # No program was built against a new SONAME.
         if previous and not any(old.library(self.soname) for old in previous):
             return False
-        if self.users(symbol) or judgement.category != "interface":
-            return bool(self.users(symbol))
+        if self.importers_of(symbol) or judgement.category != "interface":
+            return bool(self.importers_of(symbol))
         views = (view for view in self.views if view.arch in arches)
         released = [(v, old) for v in views if (old := self.evidence.baseline(v.arch, self.soname))]
         if released:

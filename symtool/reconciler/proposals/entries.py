@@ -250,7 +250,7 @@ class EntryProposal:
         """Return a symbol of this line that a reverse dependency imports, if there is one."""
         context = self._context
         if not self._entry.is_symver_or_regex:
-            return self._item.name if context.users(self._item.name) else None
+            return self._item.name if context.importers_of(self._item.name) else None
         imported = context.imported_matches(self._item.view).get(self._entry, [])
         return min(imported, default=None)
 

@@ -73,7 +73,7 @@ def _is_private(entries: Sequence[TemplateEntry]) -> bool:
 
 def _may_move(context: Context, entry: TemplateEntry, view: View) -> bool:
     """Whether the line may move to the new node, which removes its old name."""
-    is_used = context.users(entry.name) or context.imported_matches(view).get(entry)
+    is_used = context.importers_of(entry.name) or context.imported_matches(view).get(entry)
     return (entry.is_optional or context.may_remove(entry.name)) and not is_used
 
 

@@ -67,12 +67,16 @@ def _losses(context: Context, view: View) -> Iterator[_Loss]:
     old = context.evidence.baseline(view.arch, context.soname)
     if not view.section and not old:
         return
-    expected = context.evidence.users.versioned_imports(context.soname)
+    expected = context.evidence.rdepends.versioned_imports(context.soname)
     covered, unlisted = view.matcher.cover(_gone(view, expected.union(old.exports if old else ())))
     for symbol, entry in covered.items():
-        if entry.spec.missing and context.evidence.users.packages(context.users(symbol)):
+        if entry.spec.missing and context.evidence.rdepends.packages(context.importers_of(symbol)):
             yield _Loss(symbol, "its removal is on record, but it is still in use", view, entry)
-        elif entry.spec.missing and context.evidence.users.silent and _is_declared(context, symbol):
+        elif (
+            entry.spec.missing
+            and context.evidence.rdepends.silent
+            and _is_declared(context, symbol)
+        ):
             yield _Loss(symbol, "its removal is on record", view, entry, "removal-not-cleared")
         elif not entry.spec.missing and (entry not in view.lost or _hides(context, entry, symbol)):
             is_pattern = entry.kind != "exact"
@@ -93,7 +97,7 @@ def _is_declared(context: Context, symbol: str) -> bool:
 
 
 def _is_needed(context: Context, symbol: str) -> bool:
-    return bool(context.users(symbol)) or context.judge(symbol).declared == "public"
+    return bool(context.importers_of(symbol)) or context.judge(symbol).declared == "public"
 
 
 def _propose_removal(context: Context, loss: _Loss, arches: list[str]) -> None:

@@ -132,12 +132,18 @@ class Accounting:
             return "declaration-changed"
         if old.file in self._old.unread or new.file in self._new.unread:
             return ""
-        is_parsed = all(self._old.is_parsed(old.file, item) for item in before)
-        is_parsed = is_parsed and all(self._new.is_parsed(new.file, item) for item in after)
+        is_parsed = all(self._old.is_parsed(old.file, item, self._declares) for item in before)
+        is_parsed = is_parsed and all(
+            self._new.is_parsed(new.file, item, self._declares) for item in after
+        )
         if is_parsed:
             return "declaration-respelled"
         is_unusable = all(self._old.is_unusable(old.file, item) for item in before or [old])
         return "unused-text-changed" if is_unusable else "conditional-text-changed"
+
+    def _declares(self, line: str) -> bool:
+        """Whether a line holds more than attributes that change no type."""
+        return bool(self._roles.plain(tuple(re.findall(r"\w+|\S", line))))
 
     def _are_parsed(self, old: HeaderItem, new: HeaderItem) -> bool:
         return self._old.is_parsed(old.file, old) and self._new.is_parsed(new.file, new)

@@ -1,12 +1,12 @@
 """Compares what the build decides of an interface: the flags for programs, and build macros."""
 
 import re
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
 from symtool.model.causes import Cause, effect_of, identify
+from symtool.scanner.headers.items import HeaderItem
 from symtool.scanner.headers.modules import Module
 from symtool.scanner.headers.text import CONDITIONAL
-from symtool.scanner.headers.written import Written
 from symtool.system.text import some
 
 # Build systems set these by themselves, and programs are built without knowing of it.
@@ -45,15 +45,16 @@ def of_flags(
             )
 
 
-def of_build_macros(written: Written, known: Container[str]) -> Iterator[Cause]:
-    """Yield each layout that depends on a build macro. Both builds set the `known` ones alike."""
-    texts = (text for text in written.texts.values() if "DEBUG" in text)
-    if not any(_BUILD_MACRO.search(found[3]) for t in texts for found in CONDITIONAL.finditer(t)):
-        return
-    defined = {item.path[-1] for item in written.items if item.kind == "macro"}
-    for item in (item for item in written.items if item.kind == "class" and not item.is_template):
+def tests_build_macro(code: str) -> bool:
+    """Whether a header's text has an #if on a build macro."""
+    return "DEBUG" in code and any(_BUILD_MACRO.search(m[2]) for m in CONDITIONAL.finditer(code))
+
+
+def of_build_macros(items: Iterable[HeaderItem], known: Container[str]) -> Iterator[Cause]:
+    """Yield each layout that depends on a build macro, unless that macro's value is `known`."""
+    for item in (item for item in items if item.kind == "class" and not item.is_template):
         tests = " ".join(c for m in item.members for c in m.conditions[len(item.conditions) :])
-        macros = sorted(m for m in set(_BUILD_MACRO.findall(tests)) - defined if m not in known)
+        macros = sorted(m for m in set(_BUILD_MACRO.findall(tests)) if m not in known)
         if macros:
             rule = "layout-depends-on-build"
             yield Cause(

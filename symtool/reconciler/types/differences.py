@@ -91,9 +91,9 @@ class Pair(NamedTuple):
 
     old: Type
     new: Type
-    # Reached through a pointer, so that its users need not know its layout.
+    # Reached through a pointer, so that programs need not know its layout.
     is_indirect: bool = False
-    # Reached only through a type that users may never have seen.
+    # Reached only through a type that programs may never have seen.
     is_doubtful: bool = False
 
 

@@ -1,4 +1,4 @@
-"""Tells the structs that a library was designed to let grow."""
+"""Tells the structs that a library was designed to let change."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from symtool.reconciler.types.usage import Usage, pointee
 from symtool.scanner.headers.inline import InlineCode
 
 # The keys of DOUBTS that headers alone can give, and that debug information cannot overrule.
-DESIGNS = frozenset(("sized", "passed-with-size", "handle", "opaque"))
+DESIGNS = frozenset(("sized", "passed-with-size", "handle", "opaque", "private-data"))
 # A name only ever chooses between a break and a review.
 _SIZES = {"size", "sizeof"}
 _OF_ITSELF = {"cb", "st", "struct", "abi", "api"}
@@ -39,7 +39,9 @@ class Growth:
                 self._made.add(pointee(parameter.bare.target))
 
     def excused(self, old: Type, new: Type, difference: Difference) -> Difference:
-        """Return the difference with its doubt, if the struct was meant to grow like this."""
+        """Return the difference with its doubt, if the struct was meant to change like this."""
+        if difference.rule.startswith("member-") and self._is_private(old, difference):
+            return difference._replace(doubt="private-data")
         is_shared = not old.name or old.methods or self._usage.is_held_by_value(old)
         if new.size <= old.size or is_shared:
             return difference
@@ -50,6 +52,19 @@ class Growth:
         if difference.rule in ("size-changed", "member-moved") and self._is_handle(old):
             return difference._replace(doubt="handle")
         return difference
+
+    def _is_private(self, record: Type, difference: Difference) -> bool:
+        """Whether the member points to a struct that programs can neither open nor hand over."""
+        if not self._code or difference.effect != "break":
+            return False
+        members = (field for field in layout.fields(record) if field.name == difference.fact[1])
+        member = next((m for m in members if m.type.bare.kind == "pointer"), None)
+        if not member or member.name in self._code.members:
+            return False
+        target = self._table.defined(member.type.bare.element)
+        is_undefined = target.kind == "struct" and not target.is_defined and not target.is_foreign
+        name = target.qualified
+        return is_undefined and name not in self._made and not self._takers[name]
 
     def _is_passed_with_size(self, record: Type) -> bool:
         def has_size(function: Type, index: int) -> bool:

@@ -1,13 +1,11 @@
 """Tells the headers that declare the exports from those that are only shipped beside them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
 from symtool.model.types import RECORDS, Type, TypeTable
 from symtool.reconciler.types.exposure import Exposure, Exposures
-from symtool.scanner.headers.macros import reachable
 from symtool.scanner.headers.units import Reading
 
 _TAG = re.compile(r"\b(?:struct|union|class)\s++(\w++)")
@@ -37,13 +35,8 @@ class Surface(Exposures):
         sources, names = self._reading.sources, self._reading.files.names
         declaring = {path for path, name in names.items() if name in self._declaring}
         defining = {type_.file for type_ in self._table.tagged if type_.is_defined}
-        includers = defaultdict(list)
-        for path, included in sources.includes.items():
-            for other in included:
-                includers[other].append(path)
         # A header that brings an export's, and has no types of its own.
-        bringing = reachable(declaring, includers.__getitem__)
-        umbrellas = (path for path in bringing if names[path] not in defining)
+        umbrellas = (path for path in sources.including(declaring) if names[path] not in defining)
         paths = sources.reach([*declaring, *umbrellas])
         tags = {tag for path in paths for tag in _TAG.findall(sources.texts.get(path, ""))}
         return {names[path] for path in paths}, tags

@@ -17,6 +17,7 @@ _ANY_LIBRARY |= {"compiled", "compile", "current", "encoded", "numeric", "full",
 # A smaller number could match by chance, as a size of 100 does with version 0.1.
 _LEAST_PACKED = 5000
 _OF_AUTOCONF = ("PACKAGE_BUGREPORT", "PACKAGE_URL")
+_COPYRIGHT = re.compile(r'(?i)" *copyright [^"]*\b(19|20)\d\d\b')
 _DATE = re.compile(r"(?<!\d)(199\d|20[0-4]\d)(\d{4})?(?!\d)")
 
 
@@ -26,12 +27,14 @@ class Versions(NamedTuple):
     # The upstream versions of both releases, or "".
     old: str
     new: str
+    # Each library's own version in both, which follows ".so." in the name of its file.
+    of_files: tuple[tuple[str, str], ...] = ()
 
     def holds(self, name: str, file: str, values: tuple[str, str], known: Iterable[str]) -> bool:
         """`known` are all the words in the headers."""
-        if all(map(_spells, values, (self.old, self.new))):
+        if any(all(map(_spells, values, both)) for both in ((self.old, self.new), *self.of_files)):
             return True
-        if name in _OF_AUTOCONF or all(value.lower().startswith('"copyright ') for value in values):
+        if name in _OF_AUTOCONF or all(map(_COPYRIGHT.search, values)):
             return True
         spelled = words(
             re.sub(r"(?i)(?<=[a-z])(?<!con)(version|(?:(?<=release)|(?<=build))date)", r"_\1", name)
@@ -64,6 +67,7 @@ def _spells(value: str, version: str) -> bool:
         return False
     major, minor, micro = (int(part or 0) for part in found.groups())
     packed = [(major * base + minor) * base + micro for base in (100, 256, 1000)]
+    packed.append(major << 16 | minor)
     spellings = (rf"0*{number}|0x0*{number:x}" for number in packed if number >= _LEAST_PACKED)
     string = rf'"[^"/]*?(?<![\d.]){major}\.0*{minor}(?!\d)[^"/]*"'
     return bool(re.fullmatch("|".join([string, *spellings]), value.lower()))

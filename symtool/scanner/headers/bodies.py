@@ -1,4 +1,4 @@
-"""Whether the headers define a function or variable for their users, and where."""
+"""Whether the headers define a function or variable for programs, and where."""
 
 import ctypes
 import re

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from functools import cache
 from typing import TypeVar, cast
 
@@ -12,8 +12,10 @@ from symtool.scanner.headers.confinement import PATH_VARIABLES, named_by
 from symtool.scanner.headers.items import HeaderItem
 from symtool.scanner.headers.job import Job, Parse
 from symtool.scanner.headers.pool import Pool
+from symtool.system import limits, streams
 from symtool.system.cache import Cache, digest, file_digest
 from symtool.system.errors import SymtoolError
+from symtool.system.text import decode_file
 from symtool.system.workers import Once
 
 # The old one and the new one are read side by side.
@@ -37,6 +39,8 @@ class CachedClang:
         self.content = cache(file_digest)
         self._real_path = cache(os.path.realpath)
         self._set_digest = cache(lambda words: digest(sorted(words)))
+        # By the digest of a file, since most are the same in both releases.
+        self._items: dict[str, Sequence[HeaderItem]] = {}
         self._listings: dict[str, str] = {}
         self._listing_lock = threading.Lock()
 
@@ -54,18 +58,20 @@ class CachedClang:
         lacks_types = not parse.packed_types and not parse.failure and wants_types(parse)
         return self._parses.get((key, "with types"), parsed) if lacks_types else parse
 
-    def items(self, texts: Sequence[str]) -> Sequence[Sequence[HeaderItem]]:
-        """The macros and declarations in each."""
+    def items(self, names: Mapping[str, str]) -> list[HeaderItem]:
+        """Return the macros and declarations in some files, whose names are given by real path."""
+        new = {self.content(p): p for p in names if self.content(p) not in self._items}
 
         def split() -> Sequence[Sequence[HeaderItem]]:
-            parse = self._pool.run(
-                Job("", (), {}, frozenset(), texts=tuple(texts)), lambda _: False
-            )
-            if parse.failure:
+            texts = (decode_file(streams.read_file(p, limits.HEADER_BYTES)) for p in new.values())
+            job = Job("", (), {}, frozenset(), texts=tuple(texts))
+            if (parse := self._pool.run(job, lambda _: False)).failure:
                 raise SymtoolError(f"cannot compare the text of the headers: {parse.failure}")
             return parse.items
 
-        return self.store.kept(split, "items", digest(texts)) if texts else ()
+        if new:
+            self._items.update(zip(new, self.store.kept(split, "items", list(new)), strict=True))
+        return [i._replace(file=names[p]) for p in names for i in self._items[self.content(p)]]
 
     def derived(
         self, compute: Callable[[], _Value], readings: Sequence[Sequence[Parse]], *more: object

@@ -1,4 +1,4 @@
-"""Which lines of a header stand under which #if. clang shows only the branch that it took."""
+"""Finds the macros that a program would define to see more of a header."""
 
 import re
 from collections.abc import Collection, Iterator, Set
@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from symtool.model.names import is_for_one_processor
-from symtool.scanner.headers.branches import Branch, changes_in
+from symtool.scanner.headers.branches import Branch, Test, changes_in
 from symtool.scanner.headers.text import CONDITIONAL, DEFINITION, words
 
 _TERM = re.compile(r"[ \t(]*+(!?)[ \t(]*+(?:defined\b[ \t(]*+)?([A-Za-z_]\w*+)[ \t)]*")
@@ -31,17 +31,14 @@ class Block(NamedTuple):
 
 def blocks(text: str) -> Iterator[Block]:
     lines = text.split("\n")
-    for (start, branch), (end, _) in pairwise(
-        [*changes_in(text), (len(lines) + 1, Branch(0, frozenset()))]
-    ):
+    for (start, branch), (end, _) in pairwise([*changes_in(text), (len(lines) + 1, Branch())]):
         if (between := "\n".join(lines[start : end - 1])).strip():
-            tested = frozenset().union(*map(_tested, branch.conditions))
             switches = frozenset().union(*map(_switches, branch.conditions))
-            yield Block(range(max(start, 1), end), between, switches, tested)
+            yield Block(range(max(start, 1), end), between, switches, branch.tested)
 
 
 def switches_for(text: str, names: Set[str]) -> set[str]:
-    """The macros that a user would define to bring in the lines that mention these names."""
+    """The macros that a program would define to bring in the lines that mention these names."""
     mentioning = (b for b in blocks(text) if b.switches and not names.isdisjoint(words(b.text)))
     # A reserved name is the compiler's to define.
     macros = (macro for block in mentioning for macro in block.switches if macro[0] != "_")
@@ -64,17 +61,7 @@ def describes_machine(macro: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _tested(condition: str) -> frozenset[str]:
-    return frozenset(words(re.sub(r";n?def ", " ", condition[: 2 * _LONGEST_CONDITION])))
-
-
-@lru_cache(maxsize=4096)
-def _switches(condition: str) -> frozenset[str]:
-    """The macros whose definition selects the last of these branches."""
-    tests, switches = condition[: 2 * _LONGEST_CONDITION].split(";")[1:], set()
-    for number, test in enumerate(tests, 1):
-        keyword, _, expression = test.partition(" ")
-        for term in filter(None, map(_TERM.fullmatch, re.split(r"&&|\|\|", expression))):
-            is_wanted = bool(term[1]) == (keyword == "ndef")
-            switches |= {term[2]} if is_wanted == (number == len(tests)) else set()
-    return frozenset(switches)
+def _switches(test: Test) -> frozenset[str]:
+    """Return the macros whose definition helps to meet the test."""
+    terms = map(_TERM.fullmatch, re.split(r"&&|\|\|", test.expression[:_LONGEST_CONDITION]))
+    return frozenset(term[2] for term in terms if term and bool(term[1]) != test.holds)

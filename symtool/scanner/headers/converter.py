@@ -44,6 +44,7 @@ class Converter:
     ) -> None:
         self._clang = clang
         self.naming = Naming(clang, job.own)
+        self._own = job.own
         self._questions = questions
         self.pointer_size = pointer_size
         self._classes = Classes(clang, self, questions) if "c++" in job.flags else None
@@ -154,8 +155,7 @@ class Converter:
 
     def _typedef(self, cursor: Cursor) -> Type:
         clang = self._clang
-        # clang goes on with int in its place.
-        if clang.isInvalidDeclaration(cursor):
+        if self._has_error(cursor):
             return self.unknown
         if cursor.data[0] not in self._tagged:
             target = self.type_of(written := clang.getTypedefDeclUnderlyingType(cursor))
@@ -237,7 +237,7 @@ class Converter:
 
     def _fill(self, tagged: Type, type_: CXType) -> None:
         clang, cursor = self._clang, self._clang.getTypeDeclaration(type_)
-        if clang.isInvalidDeclaration(cursor) or self._has_error(tagged, cursor):
+        if self._has_error(cursor):
             tagged.kind = "unknown"
             return
         tagged.is_defined = True
@@ -254,11 +254,15 @@ class Converter:
         else:
             tagged.is_trivial = True
 
-    def _has_error(self, tagged: Type, cursor: Cursor) -> bool:
-        """clang drops a base or member that it cannot read, and lays the rest out."""
-        clang, lines = self._clang, self._error_lines.get(tagged.file)
+    def _has_error(self, cursor: Cursor) -> bool:
+        """clang drops a base or member that it cannot read, and takes such a parameter for int."""
+        clang = self._clang
+        if clang.isInvalidDeclaration(cursor) or not self._error_lines:
+            return bool(clang.isInvalidDeclaration(cursor))
+        path, first = clang.place(clang.getCursorLocation(cursor))
+        lines = self._error_lines.get(self._own.get(path, path), ())
         last = clang.place(clang.getRangeEnd(clang.getCursorExtent(cursor)))[1] if lines else 0
-        return any(tagged.line <= line <= last for line in lines or ())
+        return any(first <= line <= last for line in lines)
 
     def _member(self, record: Type, field: Cursor) -> DataMember:
         clang = self._clang

@@ -1,10 +1,11 @@
-"""The macro that a header's #error asks its user to define."""
+"""The macro that a header's #error asks a program to define."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 
 from symtool.scanner.headers import text
+from symtool.scanner.headers.sources import Sources
 
 _ERROR = re.compile(r"[ \t]*#[ \t]*error\b(.*)")
 # `!defined(M)`, `!M`, `M != 1` or `M < 30`: tests that a definition of M makes false.
@@ -19,12 +20,11 @@ _LINES_BACK = 12
 
 
 class Demands:
-    def __init__(self, texts: Mapping[str, str]) -> None:
-        """`texts` are the release's own headers, by path."""
-        self._texts = texts
+    def __init__(self, sources: Sources) -> None:
+        self._sources, self._texts = sources, sources.texts
 
     def define_for(self, path: str, line: int) -> str:
-        """The option that avoids an #error there; "" if there is none, or the user must choose.
+        """The option that avoids an #error there; "" if there is none, or a person must choose.
 
         A guess among platforms, say, could hide the declarations that programs really see.
         """
@@ -35,12 +35,12 @@ class Demands:
         before = "\n".join(lines[-_LINES_BACK:]).replace("\\\n", " ").split("\n")
         tests = _UNMET.findall(_condition(reversed(before)))
         values = {undefined or compared: value or "1" for undefined, compared, value in tests}
-        settable = [m for m in values if not _RESERVED.match(m) or m in self._defined]
+        settable = [m for m in values if not _RESERVED.match(m) or m in self._sources.macros]
         named = [macro for macro in settable if macro in text.words(error[1])]
         if len(values) > 1:
             inert = [m for m in settable if path in self._texts and self.is_inert(m)]
             # An umbrella undefines its own macro again.
-            inert.sort(key=self._defined.__contains__)
+            inert.sort(key=self._sources.macros.__contains__)
             settable = named if len(named) == 1 else inert
         return f"-D{settable[0]}={values[settable[0]]}" if settable else ""
 
@@ -53,18 +53,10 @@ class Demands:
         conditions = (c for content in self._texts.values() for c in _OF_CODE.findall(content))
         return {word for condition in conditions for word in text.words(condition)}
 
-    @cached_property
-    def _defined(self) -> set[str]:
-        return {
-            macro
-            for content in self._texts.values()
-            for macro, *_ in text.DEFINITION.findall(content)
-        }
-
 
 def _condition(lines_upwards: Iterable[str]) -> str:
     """That of the branch that the #error opens, as for #if. An include guard's is never that."""
     above = next((line for line in lines_upwards if line.strip() and not _ERROR.match(line)), "")
-    if not (found := text.CONDITIONAL.match(above)) or found[2] == "def":
+    if not (found := text.CONDITIONAL.match(above)) or found[1].endswith("ifdef"):
         return ""
-    return f"!{found[3]}" if found[2] else found[3]
+    return f"!{found[2]}" if found[1].endswith("ndef") else found[2]

@@ -72,7 +72,7 @@ class _Texts:
         """Return these, and the macros that are defined from them or under a test of them."""
         users = defaultdict(set)
         for name, definition, conditions in self.definitions:
-            for word in text.words(" ".join((definition, *conditions))):
+            for word in text.words(" ".join((definition, *map(str, conditions)))):
                 users[word].add(name)
         return reachable(macros, lambda name: users.get(name, ()))
 
@@ -111,6 +111,6 @@ def _recipe(reading: Reading) -> object:
         unit._replace(headers=tuple(map(prints.__getitem__, unit.headers)))
         for unit, _ in reading.units
     ]
-    homes = "|".join(map(re.escape, parser.files.folders))
-    flags = [re.sub(homes, "", flag) for flag in parser.flags]
-    return parser.target, flags, units, {re.sub(homes, "", path): prints[path] for path in prints}
+    placeless = parser.files.placeless
+    flags = list(map(placeless, parser.flags))
+    return parser.target, flags, units, {placeless(path): prints[path] for path in prints}

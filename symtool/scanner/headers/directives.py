@@ -1,27 +1,20 @@
-"""Follows a header's directives without obeying them, so that every branch is kept."""
+"""Sorts a header's tokens into macros and code, keeping every branch of each #if."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
+from symtool.scanner.headers.branches import Nesting, Test
+from symtool.scanner.headers.text import CONDITIONAL
 from symtool.scanner.headers.tokens import Line
 
-# The macros by which compilers tell a system that is not Debian.
-OTHER_SYSTEM = (
-    r"_WIN(32|64|32_WCE)|_MSC_VER|_M_[A-Z0-9]+|_AIX|__(APPLE|MACH|CYGWIN|MINGW(32|64)|ANDROID"
-    r"|EMSCRIPTEN|HAIKU|QNX|(Free|Net|Open)BSD|DragonFly|FreeBSD_kernel|GNU|sun|hpux)(__)?"
-)
-_ALWAYS_DEFINED = ("1", "__GNUC__", "__linux__", "__linux", "__unix__", "__ELF__")
 NESTING = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
-# Real headers stay far below these. They keep the work linear.
-_LONGEST_TEST, _DEEPEST = 200, 32
 
 
 class Token(NamedTuple):
     text: str
     line: int
-    # What must hold for the compiler to see it. An include guard is no condition.
+    # What a program on Debian must meet for the compiler to see it.
     conditions: tuple[str, ...]
 
 
@@ -38,100 +31,36 @@ class Stream(NamedTuple):
     unused: list[Token]
 
 
-@dataclass
-class _Taken:
-    conditions: tuple[str, ...] = ()
-    # Where its code goes, if it is an alternative.
-    into: list[Token] | None = None
-    is_unused: bool = False
-
-
-@dataclass
-class _If:
-    outer: _Taken
-    depth: int
-    # That none of the earlier branches was taken.
-    otherwise: str = ""
-    is_settled: bool = False
-
-
 def stream_of(lines: Sequence[Line]) -> Stream:
-    stream = Stream([], [], [], [])
-    open_ifs: list[_If] = []
-    branch, depth, guard = _Taken(), 0, -1
+    stream, nesting, depth, guard = Stream([], [], [], []), Nesting(), 0, -1
+    # By line, the depth of brackets at each #if, and where the code of each branch goes.
+    depths, lists = dict[int, int](), {0: stream.code}
     for index, line in enumerate(lines):
-        word = line[1][0] if line[0][0] == "#" and line[1:] else ""
-        if word in ("if", "ifdef", "ifndef"):
-            open_ifs.append(_If(branch, depth))
-            if _is_guard(line, lines[index + 1 : index + 2]):
-                guard = index + 1 if len(lines[index + 1]) == 3 else guard
-                continue
-        if word.startswith(("if", "el")) and open_ifs:
-            branch = _next_branch(open_ifs[-1], _test(line), depth, stream)
-        elif word == "endif" and open_ifs:
-            branch = open_ifs.pop().outer
-        elif branch.is_unused:
-            stream.unused.extend(Token(*token, ()) for token in line)
-        elif word == "define" and line[2:] and index != guard:
-            stream.macros.append([Token(*token, branch.conditions) for token in line[2:]])
-        elif line[0][0] != "#":
-            tokens = [Token(text, number, branch.conditions) for text, number in line]
-            (stream.code if branch.into is None else branch.into).extend(tokens)
-            depth += sum(NESTING.get(text, 0) for text, _ in line) if branch.into is None else 0
+        words, number, branch = [text for text, _ in line], line[0][1], nesting.branch
+        if words[0] == "#" and (found := CONDITIONAL.match(" ".join(words))):
+            following = [text for text, _ in lines[index + 1][:4]] if index + 1 < len(lines) else []
+            macro = "".join(following[2:3]) if following[:2] == ["#", "define"] else ""
+            outer, branch = branch, nesting.follow(number, found[1], found[2], macro)
+            if branch.start == number:
+                is_guard = branch.tests == outer.tests and len(following) == 3
+                guard, into = index + 1 if is_guard else guard, lists[branch.within[-1]]
+                if into is stream.code and depths.setdefault(branch.opened, depth) != depth:
+                    stream.alternatives.append(into := [])
+                lists[number] = into
+            continue
+        conditions = () if branch.is_unused else _open_conditions(branch.tests)
+        tokens = [Token(text, at, conditions) for text, at in line]
+        if branch.is_unused:
+            stream.unused.extend(tokens)
+        elif words[:2] == ["#", "define"] and words[2:] and index != guard:
+            stream.macros.append(tokens[2:])
+        elif words[0] != "#":
+            lists[branch.start].extend(tokens)
+            if lists[branch.start] is stream.code:
+                depth += sum(NESTING.get(word, 0) for word in words)
     return stream
 
 
-def _is_guard(line: Line, following: Sequence[Line]) -> bool:
-    test = [word for word in _test(line) if word not in ("(", ")")]
-    defined = [text for text, _ in following[0][:3]] if following else []
-    return test[:2] == ["!", "defined"] and defined == ["#", "define", *test[2:]]
-
-
-def _test(line: Line) -> list[str]:
-    word, *rest = (text for text, _ in line[1:])
-    if word.endswith("def"):
-        return [*["!"] * word.endswith("ndef"), "defined", *rest[:1]]
-    return ["1"] if word == "else" else rest
-
-
-def _next_branch(opened: _If, test: list[str], depth: int, stream: Stream) -> _Taken:
-    outer, truth = opened.outer, _truth(test) if len(test) < _LONGEST_TEST else None
-    if outer.is_unused or opened.is_settled or truth is False:
-        return _Taken(is_unused=True)
-    written = "" if truth else " ".join(test).replace("! ", "!")
-    condition = " && ".join(filter(None, (opened.otherwise, written)))
-    opened.is_settled = bool(truth)
-    opened.otherwise = " && ".join(filter(None, (opened.otherwise[:1000], f"!({written})")))
-    into = outer.into
-    if into is None and depth != opened.depth:
-        stream.alternatives.append(into := [])
-    return _Taken((*outer.conditions[-_DEEPEST:], *filter(None, [condition])), into)
-
-
-def _truth(test: list[str]) -> bool | None:
-    """What an #if gives for every program on Debian, or None if it can give either."""
-    for operator, decisive in (("||", True), ("&&", False)):
-        if len(terms := split(test, operator)) > 1:
-            truths = set(map(_truth, terms))
-            return decisive if decisive in truths else None if None in truths else not decisive
-    if test[:1] == ["("] and split(test, ")")[1:] == [[]]:
-        return _truth(test[1:-1])
-    first, *rest = [word for word in test if word not in ("defined", "(", ")")] or [""]
-    if test[:1] == ["!"] and (len(rest) == 1 or test[1:2] == ["("]):
-        return None if (truth := _truth(test[1:])) is None else not truth
-    if first == "0" or re.fullmatch(OTHER_SYSTEM, first):
-        return False if re.fullmatch(r"(>=?[1-9]\d*)?", "".join(rest)) else None
-    return True if first in _ALWAYS_DEFINED and not rest else None
-
-
-def split(words: Sequence[str], separator: str) -> list[list[str]]:
-    """Split the words at each separator that stands outside all brackets."""
-    parts: list[list[str]] = [[]]
-    depth = 0
-    for word in words:
-        depth += NESTING.get(word, 0)
-        if word == separator and not depth:
-            parts.append([])
-        else:
-            parts[-1].append(word)
-    return parts
+@lru_cache(maxsize=1)
+def _open_conditions(tests: tuple[Test, ...]) -> tuple[str, ...]:
+    return tuple(str(test) for test in tests if test.on_debian is None)

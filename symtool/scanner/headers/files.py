@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -26,8 +27,9 @@ class HeaderFiles(NamedTuple):
     directories: tuple[str, ...]
     # The folders that stand for /.
     roots: tuple[str, ...] = ()
-    pkg_config_files: tuple[str, ...] = ()
     modules: tuple[Module, ...] = ()
+    # By the name of a .pc file that could not be read, the cause.
+    failures: Mapping[str, str] = {}
 
     def path_of(self, name: str) -> str:
         """The real path of the header that reports name so. Another library's is its own name."""
@@ -37,6 +39,10 @@ class HeaderFiles(NamedTuple):
     def folders(self) -> tuple[str, ...]:
         """The folders that hold all the files which a header may include of its own package."""
         return self.roots or self.directories
+
+    def placeless(self, path: str) -> str:
+        """Return a path or flag without the folder in which this release happens to lie."""
+        return re.sub("|".join(map(re.escape, self.folders)), "", path)
 
 
 def in_directories(directories: Sequence[str]) -> HeaderFiles:
@@ -70,7 +76,7 @@ def in_packages(builds: Sequence[Build], cache: Cache) -> HeaderFiles:
         for tree in (*trees, *from_debs)
     }
     described = [path for paths in inside.values() for path in paths if _is_build_file(path)]
-    found = modules.in_files(described)
+    found, failures = modules.in_files(described)
     named = {os.path.normpath(f[2:]) for module in found for f in module.flags if f[:2] == "-I"}
     for tree, paths in inside.items():
         for path in (path for path in paths if not _is_build_file(path)):
@@ -88,8 +94,8 @@ def in_packages(builds: Sequence[Build], cache: Cache) -> HeaderFiles:
         names,
         tuple(directories),
         tuple(map(os.path.realpath, (*trees, *from_debs))),
-        tuple(filter(_is_pkg_config, described)),
         tuple(found),
+        failures,
     )
 
 

@@ -17,20 +17,25 @@ _TRIPLET = "*-*-gnu*"
 _STANDARD_DIRECTORY = re.compile(r"-I/usr/include(/\w+-\w+-gnu\w*)?/?")
 
 
-def initial(files: HeaderFiles, dependencies: Sequence[str] = ()) -> pkgconf.Cflags:
-    """`dependencies` are folders that stand for /.
+def initial(files: HeaderFiles, dependencies: Sequence[str] = ()) -> tuple[list[str], list[str]]:
+    """Return the flags, and the required modules that pkgconf lacks.
 
-    The headers' own directories come first, then those, and only then what is installed.
+    `dependencies` are folders that stand for /. The headers' own directories come first, then
+    those, and only then what is installed.
     """
     flags = [f"-I{directory}" for directory in _with_multiarch(files.directories)]
     flags += [f"-isystem{directory}" for directory in standard_directories(dependencies)]
-    given = pkgconf.cflags(files.pkg_config_files, dependencies)
-    of_cmake = () if files.pkg_config_files else modules.in_use(files.modules)
-    for flag in (*given.flags, *(flag for module in of_cmake for flag in module.flags)):
+    own = modules.in_use(files.modules)
+    required = {name for module in own for name in module.requires}
+    required -= {*(module.name for module in own), *files.failures}
+    of_others, unmet = pkgconf.cflags(
+        [n.removesuffix(".pc") for n in sorted(required)], dependencies
+    )
+    for flag in (*(flag for module in own for flag in module.flags), *of_others):
         if _HARMLESS.fullmatch(flag) and not _STANDARD_DIRECTORY.fullmatch(flag):
             found = list(_in_roots(flag, files.roots, dependencies))
             flags += found or ([flag] if _is_allowed(flag, (*files.roots, *dependencies)) else [])
-    return given._replace(flags=list(dict.fromkeys(flags)))
+    return list(dict.fromkeys(flags)), unmet
 
 
 def standard_directories(roots: Sequence[str]) -> list[str]:

@@ -142,8 +142,7 @@ class _Alternatives:
         return (key for key in keys if self._tests(key.header, key.line, macros))
 
     def _tests(self, header: str, line: int, macros: set[str]) -> bool:
-        tests = self._branches.at(header, line).conditions
-        return bool(tests) and not macros.isdisjoint(text.words(" ".join(tests)))
+        return not macros.isdisjoint(self._branches.at(header, line).tested)
 
 
 def _tells_of_machine(word: str) -> bool:

@@ -70,17 +70,19 @@ class Macros:
         return users
 
     def pieces(self) -> tuple[frozenset[str], frozenset[str]]:
-        """What ## and asm labels can join into names, and those that a user can add anything to."""
+        """Return what ## and asm labels can join into names, and what a program can add to."""
         operands: dict[str, set[str]] = defaultdict(set)
         joins = list(self._joins(DEFINITION.sub("", self._text), frozenset()))
         left_open = []
         for name, macros in self.definitions.items():
-            is_for_users = self.mentions[name] == len(self.own.get(name, ())) > 0
+            is_for_programs = self.mentions[name] == len(self.own.get(name, ())) > 0
             for macro in macros:
                 parameters = macro.parameters or frozenset()
                 own_joins = list(self._joins(macro.body, parameters))
                 joins += [join - parameters for join in own_joins]
-                left_open += [j - parameters for j in own_joins if is_for_users and j & parameters]
+                left_open += [
+                    j - parameters for j in own_joins if is_for_programs and j & parameters
+                ]
                 joined = own_joins if name in self._joiners else [_tokens(macro.body)]
                 operands[name] |= set().union(*joined) - parameters
         operand_of = defaultdict(list)
@@ -88,7 +90,7 @@ class Macros:
             for token in tokens:
                 operand_of[token].append(name)
         pieces = reachable(set().union(*joins), lambda token: operands.get(token, ()))
-        chosen = reachable(filter(self._is_users_choice, pieces), operand_of.__getitem__)
+        chosen = reachable(filter(self._is_left_to_programs, pieces), operand_of.__getitem__)
         left_open += [join for join in joins if not chosen.isdisjoint(join)]
         stems = reachable(set().union(*left_open), lambda token: operands.get(token, ()))
         stems -= self.definitions.keys() | _LABELS
@@ -131,8 +133,8 @@ class Macros:
             elif "(" in arguments:
                 yield from self._joins(arguments, parameters)
 
-    def _is_users_choice(self, token: str) -> bool:
-        """A macro that the headers test, or that they leave to their user to define."""
+    def _is_left_to_programs(self, token: str) -> bool:
+        """A macro that the headers test, or that they leave to a program to define."""
         if token.startswith("_"):
             return token in self._unknown
         is_named_as_macro = re.fullmatch(r"[A-Z][A-Z0-9_]+[A-Z0-9]", token)

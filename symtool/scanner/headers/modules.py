@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from symtool.scanner.headers import pkgconf
@@ -28,17 +27,20 @@ class Module(NamedTuple):
     requires: frozenset[str] = frozenset()
 
 
-def in_files(paths: Sequence[str]) -> list[Module]:
-    """A .pc file that cannot be read is left out. Reading the headers reports it."""
-    modules = list(_targets(path for path in paths if path.endswith(".cmake")))
+def in_files(paths: Sequence[str]) -> tuple[list[Module], dict[str, str]]:
+    """Return the modules, and by the name of each .pc file that cannot be read, the cause."""
+    modules, failures = list(_targets(path for path in paths if path.endswith(".cmake"))), {}
     for path in (path for path in paths if path.endswith(".pc")):
-        with suppress(SymtoolError):
-            flags, required = pkgconf.read(path, "--libs-only-l")
-            linked = frozenset(f"lib{flag[2:]}" for flag in flags if flag.startswith("-l"))
-            own = tuple(flag for flag in flags if not flag.startswith("-l"))
-            needed = frozenset(f"{name}.pc" for name in required)
-            modules.append(Module(os.path.basename(path), own, linked, needed))
-    return modules
+        try:
+            flags, required = pkgconf.read(path)
+        except SymtoolError as error:
+            failures[os.path.basename(path)] = error.message
+            continue
+        linked = frozenset(f"lib{flag[2:]}" for flag in flags if flag.startswith("-l"))
+        own = tuple(flag for flag in flags if not flag.startswith("-l"))
+        needed = frozenset(f"{name}.pc" for name in required)
+        modules.append(Module(os.path.basename(path), own, linked, needed))
+    return modules, failures
 
 
 def in_use(modules: Sequence[Module]) -> list[Module]:

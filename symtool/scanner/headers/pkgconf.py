@@ -1,4 +1,4 @@
-"""Asks pkgconf for the flags that a package's .pc files give to its users."""
+"""Asks pkgconf for the flags that a package's .pc files give to programs."""
 
 import glob
 import os
@@ -6,7 +6,6 @@ import re
 import shlex
 import tempfile
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from symtool.system import limits, programs, streams
 from symtool.system.errors import SymtoolError, os_errors
@@ -18,24 +17,15 @@ _RELATION = re.compile(rb"(?mi)^[ \t]*(?=Requires|Conflicts)(?=[\w.]+[ \t]*:)")
 _REQUIRED_FIELDS = b"Name: module\nDescription: module\nVersion: 0\n"
 
 
-class Cflags(NamedTuple):
-    flags: list[str]
-    # By the name of a file that could not be read, the cause.
-    failures: dict[str, str]
-    # The required modules whose flags are not among these.
-    unmet: list[str]
+def cflags(modules: Sequence[str], roots: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return the flags of other packages' modules, and those modules that pkgconf lacks.
 
-
-def cflags(paths: Sequence[str], roots: Sequence[str]) -> Cflags:
-    """Return their flags, and those of the modules that they require.
-
-    `roots` are searched first.
+    `roots` stand for /, and are searched first.
     """
-    flags, failures, required = own_cflags(paths)
     patterns = (f"{glob.escape(root)}/usr/{d}/pkgconfig" for root in roots for d in ("*", "lib/*"))
     search = [f"--with-path={folder}" for pattern in patterns for folder in glob.glob(pattern)]
-    unmet = []
-    for module in required:
+    flags, unmet = [], []
+    for module in modules:
         # pkgconf takes such a name for a file's.
         if "/" in module or module.endswith(".pc"):
             unmet.append(module)
@@ -44,26 +34,11 @@ def cflags(paths: Sequence[str], roots: Sequence[str]) -> Cflags:
             flags += _ask(*search, "--cflags", "--", module)
         except SymtoolError:
             unmet.append(module)
-    return Cflags(flags, failures, unmet)
+    return flags, unmet
 
 
-def own_cflags(paths: Sequence[str]) -> Cflags:
-    flags, failures = [], {}
-    required: set[str] = set()
-    for path in paths:
-        try:
-            module_flags, modules = read(path)
-        except SymtoolError as error:
-            failures[os.path.basename(path)] = error.message
-        else:
-            flags += module_flags
-            required.update(modules)
-    required -= {os.path.basename(path).removesuffix(".pc") for path in paths}
-    return Cflags(flags, failures, sorted(required))
-
-
-def read(path: str, *more: str) -> tuple[list[str], list[str]]:
-    """Return its own flags, and the modules that it requires. `more` options ask for more flags."""
+def read(path: str) -> tuple[list[str], list[str]]:
+    """Return a .pc file's own Cflags and -l options, and the modules that it requires."""
     content = _REQUIRED_FIELDS + streams.read_file(path, limits.LINE_BYTES)
     location = f"--define-variable=pcfiledir={os.path.abspath(os.path.dirname(path))}"
     with os_errors("copy", path), tempfile.NamedTemporaryFile(suffix=".pc", buffering=0) as copy:
@@ -73,7 +48,7 @@ def read(path: str, *more: str) -> tuple[list[str], list[str]]:
         # pkgconf gives no flags at all while one relation is unmet.
         copy.seek(0)
         copy.write(_RELATION.sub(b"Ignored-", content))
-        return _ask(location, "--cflags", *more, copy.name), modules
+        return _ask(location, "--cflags", "--libs-only-l", copy.name), modules
 
 
 def _ask(*arguments: str) -> list[str]:

@@ -1,16 +1,11 @@
 """Tells the headers that are meant for another system or processor."""
 
-import re
 from collections import defaultdict
 
 from symtool.scanner.headers import text
 from symtool.scanner.headers.branches import Branches
 from symtool.scanner.headers.job import MAIN_FILE
-from symtool.scanner.headers.macros import definitions_in
 from symtool.scanner.headers.units import PLATFORM_MACRO, Reading, Unit
-
-# Branches cuts a longer one short.
-_LONGEST_CONDITION = 1000
 
 
 def for_other_platforms(reading: Reading) -> set[str]:
@@ -18,12 +13,12 @@ def for_other_platforms(reading: Reading) -> set[str]:
     if not reading.causes:
         return set()
     texts = reading.sources.texts
-    branches, defined = Branches(texts), definitions_in("\n".join(texts.values())).keys()
+    branches, defined = Branches(texts), reading.sources.macros
     # By header, each one that includes it, with what the platform must be for that.
     sites = defaultdict(list)
     for includer in texts:
         for path, conditions in branches.includes(includer):
-            tests = (t for condition in sorted(conditions) for t in _tests(condition))
+            tests = (f"({test})" for test in sorted(conditions) if _is_of_platform(test.expression))
             own = (t for t in tests if defined.isdisjoint(text.words(t)))
             sites[path].append((includer, " && ".join(own)))
     unmet = _unmet(reading, sorted({test for each in sites.values() for _, test in each if test}))
@@ -35,16 +30,6 @@ def for_other_platforms(reading: Reading) -> set[str]:
     }:
         other |= more
     return other & reading.causes.keys()
-
-
-def _tests(condition: str) -> list[str]:
-    """What must hold in a branch, as far as it depends on the platform alone."""
-    *earlier, last = (
-        re.sub(r"^(n?)def (\w+)$", lambda m: f"{'!' * len(m[1])}defined({m[2]})", test)
-        for test in condition.split(";")[1:]
-    )
-    tests = [*(f"!({test})" for test in earlier), f"({last})"]
-    return [t for t in tests if _is_of_platform(t)] if len(condition) < _LONGEST_CONDITION else []
 
 
 def _is_of_platform(test: str) -> bool:

@@ -6,6 +6,7 @@ Nothing is linked or run.
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from symtool.scanner.headers.units import Reading, Unit
 from symtool.system import programs
 from symtool.system.text import decode, encode
 
+EMPTY_MAIN = "int main(void) { return 0; }"
 _FILE = "symtool-probe"
 _FLAGS = ("-S", "-emit-llvm", "-fno-crash-diagnostics", "-o", "-", "-")
 # In LLVM's text: a function with its body, or a line that declares one or gives a variable.
@@ -90,11 +92,7 @@ def compiled(
 def module(reading: Reading, opening: Opening, piece: str) -> str:
     """LLVM's text for one piece, or "" if clang refuses it."""
     job = reading.parser.job(Unit((), opening.standard, defines=("-O0",)))
-    with TemporaryDirectory(prefix="symtool-") as scratch:
-        command = [reading.parser.compiler.program, *confined(job, scratch).flags, *_FLAGS]
-        return decode(
-            programs.run(command, encode(opening.text + piece), seconds=clang.SECONDS).stdout
-        )
+    return decode(_run(reading.parser.compiler.program, job, opening.text + piece).stdout)
 
 
 def program(reading: Reading, opening: Opening, piece: str, body: Sequence[str] = ()) -> str:
@@ -103,7 +101,7 @@ def program(reading: Reading, opening: Opening, piece: str, body: Sequence[str] 
     option = "" if is_usual else f", with -std={opening.standard}"
     comment = f"/* Compile as {'C++' if opening.is_cxx else 'C'}{option}. */"
     lines = "".join(f"    {line}\n" for line in body)
-    main = f"int main(void)\n{{\n{lines}}}" if body else "int main(void) { return 0; }"
+    main = f"int main(void)\n{{\n{lines}}}" if body else EMPTY_MAIN
     code = f"{piece}\n\n{main}".lstrip().replace(uses.NAME, "witness")
     return f"{comment}\n{opening.text}\n{code}\n"
 
@@ -143,18 +141,21 @@ def _compiled(program: str, job: Job, pieces: Sequence[str]) -> list[Needs | Non
         piece.replace("\n", " ").replace(uses.NAME, f"symtool_{number}_")
         for number, piece in enumerate(pieces)
     ]
+    for _ in range(_ATTEMPTS):
+        done = _run(program, job, f'{job.source}#line 1 "{_FILE}"\n' + "\n".join(lines))
+        if not done.returncode:
+            return list(_needs(decode(done.stdout), lines))
+        faulty = set(map(int, re.findall(rf"^{_FILE}:(\d+):", decode(done.stderr), re.M)))
+        if not faulty:
+            break
+        lines = ["" if number in faulty else line for number, line in enumerate(lines, 1)]
+    return None
+
+
+def _run(program: str, job: Job, source: str) -> CompletedProcess[bytes]:
     with TemporaryDirectory(prefix="symtool-") as scratch:
         command = [program, *confined(job, scratch).flags, *_FLAGS]
-        for _ in range(_ATTEMPTS):
-            source = f'{job.source}#line 1 "{_FILE}"\n' + "\n".join(lines)
-            done = programs.run(command, encode(source), seconds=clang.SECONDS)
-            if not done.returncode:
-                return list(_needs(decode(done.stdout), lines))
-            faulty = set(map(int, re.findall(rf"^{_FILE}:(\d+):", decode(done.stderr), re.M)))
-            if not faulty:
-                break
-            lines = ["" if number in faulty else line for number, line in enumerate(lines, 1)]
-    return None
+        return programs.run(command, encode(source), seconds=clang.SECONDS)
 
 
 def _needs(module: str, lines: Sequence[str]) -> Iterator[Needs | None]:

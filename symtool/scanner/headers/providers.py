@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, cached_property
 
-from symtool.scanner.headers import pkgconf
+from symtool.scanner.headers import modules
 from symtool.scanner.headers.files import files_in
 from symtool.system import limits, programs, streams
 from symtool.system.cache import Cache, Memo
@@ -41,9 +41,10 @@ class Provider:
 
     @cached_property
     def _advertised(self) -> set[str]:
-        """The include directories that its pkg-config and CMake files give to users."""
-        modules = [path for path in self._paths if path.endswith(".pc") and os.path.isfile(path)]
-        named = [flag[2:] for flag in pkgconf.own_cflags(modules).flags if flag.startswith("-I")]
+        """The include directories that its pkg-config and CMake files give to programs."""
+        described = [path for path in self._paths if path.endswith(".pc") and os.path.isfile(path)]
+        flags = (flag for module in modules.in_files(described)[0] for flag in module.flags)
+        named = [flag[2:] for flag in flags if flag.startswith("-I")]
         for path in self._paths:
             if path.endswith(".cmake") and os.path.isfile(path):
                 content = decode(streams.read_file(path, limits.HEADER_BYTES))

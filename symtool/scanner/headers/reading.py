@@ -32,12 +32,13 @@ _OTHER_STANDARDS = {
 
 def read(
     parser: Parser,
+    sources: Sources,
     search: IncludeSearch,
     libraries: Sequence[Library],
     exported: Set[QualifiedName],
 ) -> Reading:
     """`exported` is what the headers will be asked about."""
-    attempts = _Attempts(parser, search, libraries)
+    attempts = _Attempts(parser, sources, search, libraries)
     attempts.read_all()
     attempts.read_as_built({without_node(s) for lib in libraries for s in lib.exports}, exported)
     attempts.read_switched_off(exported)
@@ -45,11 +46,13 @@ def read(
 
 
 class _Attempts:
-    def __init__(self, parser: Parser, search: IncludeSearch, libraries: Sequence[Library]) -> None:
+    def __init__(
+        self, parser: Parser, sources: Sources, search: IncludeSearch, libraries: Sequence[Library]
+    ) -> None:
         self._parser = parser
-        self._sources = Sources(parser.files.names, parser.clang.store)
+        self._sources = sources
         self._search = search
-        self._demands = Demands(self._sources.texts)
+        self._demands = Demands(sources)
         # By the option that an #error asks for, the headers that led to it.
         self._demanded: dict[str, set[str]] = {}
         starts = {symbol[:4] for library in libraries for symbol in library.exports}
@@ -119,15 +122,19 @@ class _Attempts:
         """Read again with the macros that may keep the declarations of exports out of sight."""
         # A missing header may be the one that defines the macro before each class's name.
         annotations = self._sources.undefined_annotations if self._missing else []
+        # By language, the files that were read with their macros switched on.
+        tried: dict[bool, set[str]] = {False: set(), True: set()}
         for index, (unit, parse) in enumerate(list(self._units)):
             undeclared = exported - {key.path for key in merged(p for _, p in self._units)}
-            switches = self._sources.switches_for(parse.files, {path[-1] for path in undeclared})
+            files, wanted = parse.files - tried[unit.is_cxx], {path[-1] for path in undeclared}
+            switches = self._sources.switches_for(files, wanted)
             macros = switches.union(annotations if index == 0 else ())
             if macros and self._budget:
                 unit = unit._replace(defines=(*unit.defines, *(f"-D{m}" for m in sorted(macros))))
                 is_useful = partial(_declares_any, undeclared)
                 if is_useful(parse := self._parse(unit, is_useful)):
                     self._units.append((unit, parse))
+                tried[unit.is_cxx] |= parse.files - unit.faults(parse).keys()
 
     def _pending(self) -> list[str]:
         headers = self._sources.headers

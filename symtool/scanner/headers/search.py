@@ -12,13 +12,13 @@ from symtool.scanner.headers.providers import Providers
 
 
 class Installation(NamedTuple):
-    """What a user of the library would have on one architecture."""
+    """What a programmer would have installed on one architecture."""
 
     files: HeaderFiles
     # The names of the packages that those with the headers depend on.
     depends: frozenset[str] = frozenset()
-    # Where they have been fetched: folders that stand for /.
-    dependencies: tuple[str, ...] = ()
+    # Fetches those packages, and returns folders that stand for /.
+    dependencies: Callable[[], tuple[str, ...]] = tuple
     # Fetches the same for what the libraries link to, which a -dev package often fails to name.
     linked: Callable[[], Sequence[str]] = tuple
 
@@ -45,7 +45,7 @@ class IncludeSearch:
         """None of them can hide a header of the system."""
         directories = (
             sorted(self._in_own(include), key=lambda path: (len(path), path))[:1]
-            or self._in_fetched(self._installation.dependencies, include)
+            or self._in_fetched(self._installation.dependencies(), include)
             or _only_nearest(self._installed(include))
             or self._in_linked(include)
         )

@@ -8,6 +8,7 @@ from functools import cached_property
 from hashlib import sha256
 
 from symtool.scanner.headers import conditions, text
+from symtool.scanner.headers.macros import reachable
 from symtool.system import limits, streams
 from symtool.system.cache import Cache, digest, file_digest
 from symtool.system.errors import os_errors
@@ -15,8 +16,8 @@ from symtool.system.errors import os_errors
 _HEAD_BYTES = 1024
 _BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff)[^\0]*+\0")
 # Good enough to order headers by; clang judges the result.
-_DEFINITION = re.compile(
-    r"#[ \t]*define[ \t]+(\w+)|\b(?:struct|class|union|enum)(?:\s++\w++)??\s++(\w++)\s*+[:{]"
+_TYPE = re.compile(
+    r"\b(?:struct|class|union|enum)(?:\s++\w++)??\s++(\w++)\s*+[:{]"
     r"|(?:\btypedef\b[^;{}]{0,200}?|\}\s*+)\b(\w++)\s*+;"
 )
 
@@ -63,6 +64,14 @@ class Sources:
                     frontier.append(path)
         return reached
 
+    def including(self, headers: Iterable[str]) -> set[str]:
+        """Return these, and the files that include one of them, directly or not."""
+        includers = defaultdict(list)
+        for path, included in self.includes.items():
+            for other in included:
+                includers[other].append(path)
+        return reachable(headers, includers.__getitem__)
+
     def outermost(self, headers: Sequence[str]) -> list[str]:
         """Umbrellas first, without the headers that they bring."""
         chosen: list[str] = []
@@ -92,6 +101,11 @@ class Sources:
         return self._memo.get("words", lambda: set(text.words(" ".join(self.texts.values()))))
 
     @cached_property
+    def macros(self) -> set[str]:
+        """The names of the macros that they define, under any #if."""
+        return {name for code in self.texts.values() for name, *_ in text.DEFINITION.findall(code)}
+
+    @cached_property
     def fingerprints(self) -> dict[str, str]:
         """A digest of each file's code and of what it includes.
 
@@ -119,8 +133,10 @@ class Sources:
     def _definers(self) -> dict[str, str]:
         paths = defaultdict(set)
         for path in self.headers:
-            for names in _DEFINITION.findall(self.texts.get(path, "")):
-                paths["".join(names)].add(path)
+            code = self.texts.get(path, "")
+            macros = (name for name, *_ in text.DEFINITION.findall(code))
+            for name in (*macros, *map("".join, _TYPE.findall(code))):
+                paths[name].add(path)
         return {name: min(paths[name]) for name in paths if len(paths[name]) == 1}
 
     def _fingerprints(self) -> dict[str, str]:

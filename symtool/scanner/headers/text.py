@@ -20,8 +20,9 @@ _LITERAL_OR_COMMENT = re.compile(
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+)', re.MULTILINE)
 # Its name, its parameters in their parentheses, and its body.
 DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(\([^)\n]*\))?(.*)", re.MULTILINE)
-# Its keyword, "def" or "ndef" if that follows, and its test.
-CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|elif|else|endif)(n?def)?\b(.*)", re.MULTILINE)
+NEXT_DEFINITION = re.compile(r"\s*+#[ \t]*define[ \t]+(\w+)")
+# Its keyword and its test.
+CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*((?:el)?if(?:n?def)?|else|endif)\b(.*)", re.MULTILINE)
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(include|ifndef|pragma|define)\b", re.MULTILINE)
 # What stands between a pair of parentheses, nested as deep as real code is.
 ARGUMENTS = r"(?>(?:[^()]++|\(" * 12 + r"[^()]*+" + r"\))*)" * 12

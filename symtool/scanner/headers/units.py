@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from symtool.model import architecture
 from symtool.model.interface import Declaration, Key, Unread, as_included
+from symtool.scanner.headers.branches import OTHER_SYSTEM
 from symtool.scanner.headers.cached import CachedClang
 from symtool.scanner.headers.clang import Clang
-from symtool.scanner.headers.directives import OTHER_SYSTEM
 from symtool.scanner.headers.files import HeaderFiles
 from symtool.scanner.headers.job import MAIN_FILE, ClangError, Job, Parse
 from symtool.scanner.headers.sources import Sources

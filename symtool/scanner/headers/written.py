@@ -1,7 +1,7 @@
 """A release's headers as they are written, and which of that text the compiler saw."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
 from symtool.scanner.headers.conditions import describes_machine
@@ -10,10 +10,8 @@ from symtool.scanner.headers.job import Parse
 from symtool.scanner.headers.platforms import for_other_platforms
 from symtool.scanner.headers.text import words
 from symtool.scanner.headers.units import Reading, Unit
-from symtool.system import limits, streams
-from symtool.system.text import decode_file
 
-_IF_DEFINED = re.compile(r"defined (?:\( )?(\w+)(?: \))?")
+_IF_DEFINED = re.compile(r"defined (\w+)")
 
 
 class Written:
@@ -35,10 +33,7 @@ class Written:
 
     @cached_property
     def items(self) -> list[HeaderItem]:
-        contents = (streams.read_file(path, limits.HEADER_BYTES) for path in self._paths.values())
-        found = self._first.parser.clang.items(list(map(decode_file, contents)))
-        named = zip(self._paths, found, strict=True)
-        return [item._replace(file=name) for name, items in named for item in items]
+        return self._first.parser.clang.items({path: name for name, path in self._paths.items()})
 
     @cached_property
     def unread(self) -> set[str]:
@@ -69,10 +64,17 @@ class Written:
         skipped = self._preprocessed(0, units[0]).skipped.get(path, ()) if units else ()
         return [line for n, line in enumerate(self.lines(item), item.first) if n not in skipped]
 
-    def is_parsed(self, file: str, item: HeaderItem) -> bool:
-        """Whether some parse saw it, so that its types and values are compared."""
+    def is_parsed(
+        self, file: str, item: HeaderItem, matters: Callable[[str], object] = str.strip
+    ) -> bool:
+        """Whether some parse saw it, so that its types and values are compared.
+
+        `matters` tells the lines of its declaration that must have been seen.
+        """
         path, has_if = self._paths[file], any(word.startswith("#if") for word in item.head)
-        lines = range(item.first, (item.last if has_if else item.first) + 1)
+        numbered = enumerate(self._lines(file)[item.first : item.last] * has_if, item.first + 1)
+        code = (n for n, line in numbered if not line.lstrip().startswith("#") and matters(line))
+        lines = [item.first, *code]
         tested = words(" ".join((*item.conditions, *(item.head if has_if else ()))))
         # The others would cost a run of the preprocessor each, and mostly skip it too.
         may_vary = any(word[0] == "_" or describes_machine(word) for word in tested)
