@@ -88,7 +88,7 @@ def audit(
     on_progress: Progress | None = None,
 ) -> Audit:
     """Check each source package whose libraries differ between two of apt's suites."""
-    options = Options.of(locals(), suite=old_suite, for_upload=True, baseline_from_apt=True)
+    options = Options.of(locals(), suite=old_suite, for_upload=True)
     number, count = _parsed_shard(shard)
     if checked_suite(new_suite) == old_suite:
         raise SymtoolError(f"both suites are {old_suite}; name two different ones")
@@ -183,4 +183,4 @@ def _command(options: Options, update: SourceUpdate) -> str:
     words += [] if options.predict else ["--no-predict"]
     words += ["--arch", options.architecture] if options.architecture else []
     words += (word for name in update.baseline for word in ("--baseline", name))
-    return shlex.join([*words, "--baseline-from-apt", update.build])
+    return shlex.join([*words, update.build])

@@ -121,9 +121,9 @@ class Apt:
                     continue
                 build = self._described(build)
                 read = functools.partial(self._read, archive)
-                has_baseline = is_for_baseline and bool(self._project.options.baseline)
+                is_new = is_for_baseline and self._project.options.has_whole_baseline
                 changelog = self._changelog(build)
-                released = Released(archive, build, changelog, current, read, has_baseline)
+                released = Released(archive, build, changelog, current, read, is_new)
                 offers, gap = released.offers, released.gap() if is_for_baseline else None
                 releases += [(archive, build, offer) for offer in offers]
                 if gap and not grouping.has_only_modules(build, builds, self._project):

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from symtool.evidence.lists import PackageLists
 from symtool.evidence.records import ListText, Offer, Records
@@ -172,7 +172,8 @@ class Archive:
     @cached_property
     def digests(self) -> dict[str, str]:
         """The checksum of each of apt's package lists, by its path."""
-        return {index.filename: file_digest(index.filename) for index in self.indexes}
+        stamps = ((index.filename, os.stat(index.filename)) for index in self.indexes)
+        return {path: _list_digest(path, s.st_ino, s.st_ctime_ns) for path, s in stamps}
 
     @cached_property
     def _suite(self) -> Records:
@@ -199,3 +200,9 @@ class Archive:
         for stale in list(_TEXTS)[:-_TEXTS_KEPT]:
             _TEXTS.pop(stale, None)
         return text
+
+
+@lru_cache(maxsize=256)
+def _list_digest(path: str, _inode: int, _changed: int) -> str:
+    """An audit opens the same lists for each source package."""
+    return file_digest(path)

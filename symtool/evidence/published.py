@@ -44,11 +44,16 @@ class Published:
         builds = options.builds and self.resolved(options.builds)
         names_suite = bool(self._suites)
         baseline = self.resolved(options.baseline)
+        named = (item for item in options.baseline if isinstance(item, str))
         if not self._suites:
             return self._project
         suite = options.suite or (self._suites[0] if names_suite or not self._project.suite else "")
         return self._project.with_options(
-            builds=builds, baseline=baseline, suite=suite or None, is_from_apt=True
+            builds=builds,
+            baseline=baseline,
+            suite=suite or None,
+            is_from_apt=True,
+            has_whole_baseline=any(n.startswith(f"{PREFIX}src:") for n in named),
         )
 
     def _open(self, suite: str) -> Archive:

@@ -26,13 +26,13 @@ class Released:
         changelog: Sequence[Upload],
         current: Collection[str],
         read: Callable[[Offer], Build],
-        has_baseline: bool,
+        is_new_to_source: bool,
     ) -> None:
         """`current` names the packages of the upload, and `read` fetches a package.
 
-        `has_baseline`: the previous release was given, and it lacks this package.
+        `is_new_to_source`: the source's previous release is known, and lacks this package.
         """
-        self._has_baseline = has_baseline
+        self._is_new_to_source = is_new_to_source
         self._archive, self._build = archive, build
         self._changelog = changelog
         self._current = current
@@ -55,7 +55,7 @@ class Released:
         # A log shows no libraries to go by.
         chosen = chosen or list(filter(self._is_kin, self._namesakes()))[:1]
         # The archive's build of this version can still show a break, though it clears nothing.
-        is_new = self._is_first_upload or self._has_baseline
+        is_new = self._is_first_upload or self._is_new_to_source
         return chosen or ([same] if same and not is_new else [])
 
     def gap(self) -> Unchecked | None:
@@ -67,7 +67,7 @@ class Released:
             reason = f"{build.version} is already in {where}, and apt offers no earlier release"
             return Unchecked(what, reason, _GIVE_IT)
         lacking = suite.lacking(build.section, *suite.needed_pockets) if suite.name else []
-        if last and self._is_behind(last):
+        if last and not self._is_new_to_source and self._is_behind(last):
             reason = f"the changelog has {last.version} in {last.suite}, and apt does not offer it"
             lacking = lacking or suite.lacking(build.section, *suite.pockets_for(last.suite))
             remedy = f"{adding(lacking)}; or {_GIVE_IT}" if lacking else _GIVE_IT

@@ -53,6 +53,7 @@ class HeaderTypes:
         self._written = cache(_written_in)
         self._include_name = cache(self._name_as_included)
         self._have_same_inputs = cache(partial(self._old.has_same_inputs, self._new))
+        self._mentions = cache(self._mention)
         self._are_same = cache(partial(self._old.is_same_as, self._new))
 
     def can_read(self, arch: str) -> bool:
@@ -63,14 +64,14 @@ class HeaderTypes:
         if wanted := [arch for arch in arches if self.can_read(arch) and not self._are_same(arch)]:
             read_together([self._old, self._new], wanted)
 
-    def declare(self, upgrade: Upgrade) -> bool:
-        """Whether they are its headers."""
+    def declare(self, upgrade: Upgrade, package: Sequence[Upgrade]) -> bool:
+        """Whether they are its headers. `package` has it and the libraries beside it."""
         if not self.can_read(upgrade.arch):
             return False
-        if self._have_same_inputs(upgrade.arch) and self._mention(upgrade):
+        if self._have_same_inputs(upgrade.arch) and any(map(self._mentions, package)):
             said = "the headers, their flags and their dependencies are the same"
             self._diagnostics.note(f"{upgrade.new.soname} on {upgrade.arch}: {said}")
-            return True
+            return self._mentions(upgrade)
         symbols, declared = upgrade.by_name, self._kept(self._declared_by_both, upgrade.arch)
         if count := len(declared & symbols.keys()):
             share = f"{count:,} of {counted(len(symbols), 'symbol')}"
@@ -83,7 +84,7 @@ class HeaderTypes:
         """Whether nothing is missing, though clang saw no declaration of any of its symbols."""
         if not self.can_read(upgrade.arch):
             return False
-        if self._mention(upgrade):
+        if self._mentions(upgrade):
             # An unread header that differs gets an entry of its own.
             readings = self._old.on(upgrade.arch), self._new.on(upgrade.arch)
             return self._are_same(upgrade.arch) or any(reading.unread for reading in readings)
@@ -92,8 +93,8 @@ class HeaderTypes:
 
     def _mention(self, upgrade: Upgrade) -> bool:
         """Whether the old headers hold the name of one of its symbols."""
-        self._demangler.learn(upgrade.old.exports)
-        entities = (names.entity(self._demangler(symbol)) for symbol in upgrade.old.exports)
+        self._demangler.learn(symbols := upgrade.old.exports)
+        entities = (names.entity(self._demangler(symbol)) for symbol in symbols)
         return any(entity.path and self._old.words.issuperset(entity.path) for entity in entities)
 
     def why_undeclared(self, arch: str) -> tuple[str, str]:

@@ -65,7 +65,8 @@ class TypeReader:
         for each in filter(None, dict.fromkeys([shared, *own])):
             each.read([*(upgrade.arch for upgrade in upgrades), *targets])
         declared = [
-            bool(h and h.declare(upgrade)) for h, upgrade in zip(own, upgrades, strict=True)
+            bool(h and h.declare(upgrade, upgrades))
+            for h, upgrade in zip(own, upgrades, strict=True)
         ]
         # What no export reaches is reported once for the package.
         first = min((upgrade.new for upgrade in upgrades), key=lambda new: not new.public).soname

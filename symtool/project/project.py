@@ -204,7 +204,9 @@ class Project:
     @property
     def asks_apt_for_baseline(self) -> bool:
         options = self.options
-        return options.baseline_from_apt or (self.is_for_upload and not options.baseline)
+        # A package that is new to its source may have come from another one.
+        may_lack_one = not options.baseline or options.has_whole_baseline
+        return options.baseline_from_apt or (self.is_for_upload and may_lack_one)
 
     def with_options(self, **changed: Any) -> "Project":
         return Project(replace(self.options, **changed), self.verdict)

@@ -35,6 +35,8 @@ CASES = [
     ("", struct(SHIFTS, HANDLE) + "\n#define LOCK$(s) ((s)->lock$)"),
     ("", struct(SHIFTS, HANDLE) + "\nstatic inline void *get$(struct s$ *s) { return s->lock$; }"),
     ("", struct(SHIFTS, "struct s$ *find$(void); void free$(struct s$ *s);")),
+    ("reserved-name", struct("int {{__x, __y|__y, __x}};")),
+    ("", struct("int {{__x, y|y, __x}};")),
     ("private-data", struct(PRIVATE)),
     ("", "struct p$; " + struct(PRIVATE, "int f$(struct s$ *s); int g$(struct p$ *p);")),
     ("", struct(PRIVATE) + "\n#define HAS$(s) ((s)->own$ != 0)"),

@@ -69,6 +69,8 @@ class RecordComparison:
             for item in results:
                 if isinstance(item, Difference) and member.is_private:
                     yield item._replace(doubt="private")
+                elif isinstance(item, Difference) and name.startswith("__"):
+                    yield item._replace(doubt=item.doubt or "reserved-name")
                 elif isinstance(item, Pair) and member.is_private:
                     yield item._replace(is_doubtful=item.is_indirect)
                 else:

@@ -122,19 +122,19 @@ class _Attempts:
         """Read again with the macros that may keep the declarations of exports out of sight."""
         # A missing header may be the one that defines the macro before each class's name.
         annotations = self._sources.undefined_annotations if self._missing else []
-        # By language, the files that were read with their macros switched on.
+        # By language, the files whose macros an earlier unit has tried.
         tried: dict[bool, set[str]] = {False: set(), True: set()}
         for index, (unit, parse) in enumerate(list(self._units)):
             undeclared = exported - {key.path for key in merged(p for _, p in self._units)}
             files, wanted = parse.files - tried[unit.is_cxx], {path[-1] for path in undeclared}
             switches = self._sources.switches_for(files, wanted)
+            tried[unit.is_cxx] |= parse.files - unit.faults(parse).keys()
             macros = switches.union(annotations if index == 0 else ())
             if macros and self._budget:
                 unit = unit._replace(defines=(*unit.defines, *(f"-D{m}" for m in sorted(macros))))
                 is_useful = partial(_declares_any, undeclared)
                 if is_useful(parse := self._parse(unit, is_useful)):
                     self._units.append((unit, parse))
-                tried[unit.is_cxx] |= parse.files - unit.faults(parse).keys()
 
     def _pending(self) -> list[str]:
         headers = self._sources.headers
