@@ -264,6 +264,7 @@ class HeaderReader:
                 exports,
                 is_baseline,
                 with_types=bool(self._baselines),
+                with_symbols=not is_baseline and self._may_predict_symbols,
             )
             self._releases[key] = Headers(
                 {a: self._installation(a, by_arch[a], directories, side) for a in by_arch},
@@ -319,6 +320,13 @@ class HeaderReader:
 
     def _target(self, widths: WidthFinder, arch: str) -> Target:
         return targets.target(arch, self._project.distribution, widths.on(arch))
+
+    @cached_property
+    def _may_predict_symbols(self) -> bool:
+        """A wrong guess only costs a second parse."""
+        project = self._project
+        has_files = bool(project.source.packages or project.options.file)
+        return has_files or not (project.is_for_upload and self._baselines)
 
     @cached_property
     def _providers(self) -> Providers:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import cache, cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from symtool.cxx import names
 from symtool.cxx.demangle import Demangler
@@ -43,6 +43,8 @@ class Setting(NamedTuple):
     exports: frozenset[str]
     is_baseline: bool
     with_types: bool
+    # Whether other architectures are read for their symbols too, and not only for their types.
+    with_symbols: bool = True
     # The flags of the package's other libraries, which are not to be used.
     without: frozenset[str] = frozenset()
 
@@ -72,9 +74,7 @@ class Headers:
         defines = modules.defines_of_others(self._installations[self.primary].files.modules, soname)
         without = frozenset(flag for flag in defines if flag[2:].partition("=")[0] in self.words)
         if without not in self._variants:
-            setting = self._setting._replace(without=without)
-            variant = Headers(self._installations, setting, self.options, self._diagnostics)
-            self._variants[without] = variant
+            self._variants[without] = self._with(without=without)
         return self._variants[without]
 
     @property
@@ -120,8 +120,17 @@ class Headers:
         return arch in self._readings
 
     def on_each(self, arches: Sequence[str]) -> dict[str, Reading]:
-        read_together([self], arches)
-        return {arch: self.on(arch) for arch in arches}
+        """Return the readings that predict those architectures' symbols."""
+        read_together([self._with_symbols], arches)
+        return {arch: self._with_symbols.on(arch) for arch in arches}
+
+    @cached_property
+    def _with_symbols(self) -> "Headers":
+        return self if self._setting.with_symbols else self._with(with_symbols=True)
+
+    def _with(self, **changes: Any) -> "Headers":
+        setting = self._setting._replace(**changes)
+        return Headers(self._installations, setting, self.options, self._diagnostics)
 
     def has_same_inputs(self, new: "Headers", arch: str) -> bool:
         """Whether clang would get the same text, flags and dependencies for the new release."""
@@ -211,7 +220,7 @@ class Headers:
             )
         setting, target = self._setting, self._setting.target(arch)
         if arch not in self._installations:
-            return self.on(self.primary).repeated_for(target, not setting.is_baseline)
+            return self.on(self.primary).repeated_for(target, setting.with_symbols)
         installation = self._installations[arch]
         files, dependencies = self.files(arch), installation.dependencies()
         initial, self._unmet = flags.initial(files, dependencies)
