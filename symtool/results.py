@@ -30,7 +30,7 @@ class Result:
 
     @property
     def changes(self) -> Sequence[Change]:
-        """They are sorted by package and library, and then by importance.
+        """The changes, sorted by package and library, and then by importance.
 
         Harmless differences that reach no symbol come last.
         """
@@ -83,7 +83,7 @@ class Result:
 
     @property
     def releases(self) -> Sequence[ComparedRelease]:
-        """Each package, with the release that it was compared with."""
+        """Return each package, with the release that it was compared with."""
         return list(self._assessment.releases)
 
     @property
@@ -111,7 +111,7 @@ class Update(Result):
         return {path: text for _, text, path in self._plan.rewrites if path}
 
     def diff(self) -> str:
-        """A patch for `patch -p1` or `git apply`, run in the current directory."""
+        """Return a patch for `patch -p1` or `git apply`, run in the current directory."""
         return self._plan.patch()
 
     def save(self) -> None:

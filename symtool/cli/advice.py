@@ -18,7 +18,10 @@ _OUTPUT = ("style", "expand", "verbose", "as_patch", "strict")
 def next_steps(
     result: symtool.Result, apply: Callable[..., symtool.Update], is_done: bool
 ) -> list[str]:
-    """`apply` tries this command's edit with more flags. `is_done` says that the edit was made."""
+    """Return the advice that follows a report.
+
+    `apply` tries this command's edit with more flags. `is_done` says that the edit was made.
+    """
     context = click.get_current_context()
     editing = "history" if context.command.name == "history" else "update"
 

@@ -19,7 +19,10 @@ def show_comparison(
     advice: Callable[[], Sequence[str]] | None,
     errors: Sequence[symtool.SymtoolError] | None = None,
 ) -> None:
-    """`advice` is None if no input could be read. Only check goes on after `errors`."""
+    """Print a result in the format that was asked for.
+
+    `advice` is None if no input could be read. Only check goes on after `errors`.
+    """
     taken = output.warn_briefly(result, display) + len(errors or ())
     for error in errors or ():
         output.complain("error", str(error), error.details)
@@ -83,7 +86,10 @@ def _show_annotations(
 
 
 def _append_for_github(variable: str, content: Callable[[], str]) -> None:
-    """GitHub Actions names a file in each of these variables, and reads it when the step ends."""
+    """Append to the file that the variable names, if it is set.
+
+    GitHub Actions names a file in each of these variables, and reads it when the step ends.
+    """
     if path := os.environ.get(variable):
         with os_errors("write", path), open(path, "ab") as stream:
             stream.write(encode(content()))

@@ -152,7 +152,10 @@ def rules(name: str | None, style: str) -> int:
 @click.command("dh-advice", hidden=True)
 @click.argument("words", nargs=-1)
 def dh_advice(words: Sequence[str]) -> int:
-    """Only dh_symtool calls this. It passes the name and the tree of each package."""
+    """Print the advice for a package build.
+
+    Only dh_symtool calls this. It passes the name and the tree of each package.
+    """
     process.write(before_makeshlibs(zip(words[::2], words[1::2], strict=False)))
     return 0
 

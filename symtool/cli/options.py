@@ -29,7 +29,7 @@ def flag(*names: str, help: str) -> Callable[[_Function], _Function]:
 
 
 def _setting(name: str, help: str) -> Callable[[_Function], _Function]:
-    """A flag that debian/symtool.toml can set, and that therefore has an opposite."""
+    """Return a flag that debian/symtool.toml can set, and that therefore has an opposite."""
     return click.option(f"--{name}/--no-{name}", default=None, help=help)
 
 

@@ -129,9 +129,10 @@ def _parsed_shard(shard: str) -> tuple[int, int]:
 def _results(
     options: Options, updates: Sequence[SourceUpdate], seconds: int, key: object
 ) -> Iterator[tuple[SourceUpdate, Result | None]]:
-    """It takes over the results of the same run, if that was interrupted.
+    """Yield each source with its result.
 
-    A run that ends keeps none, since a verdict also depends on what this machine has installed.
+    It takes over the results of the same run, if that was interrupted. A run that ends keeps none,
+    since a verdict also depends on what this machine has installed.
     """
     with Cache() as cache:
         finished = cast(_Finished, cache.load(key) or {})

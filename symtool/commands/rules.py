@@ -4,5 +4,5 @@ from symtool.model.rules import RULES, Rule, named
 
 
 def rules(name: str | None = None) -> list[Rule]:
-    """Every rule, or only the one of that name."""
+    """Return every rule, or only the one of that name."""
     return list(RULES.values()) if name is None else [named(name)]

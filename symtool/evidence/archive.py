@@ -75,7 +75,7 @@ class Archive:
         return [offer for name in names for offer in self._suite.named(name)[:1]]
 
     def in_suite(self, package: str) -> list[Offer]:
-        """Every version of a package in the suite and its pockets, the newest first."""
+        """Return every version of a package in the suite and its pockets, the newest first."""
         return self._suite.named(package)
 
     def providers(self, name: str) -> list[str]:
@@ -101,7 +101,7 @@ class Archive:
         ]
 
     def versions_from(self, source: str) -> list[Offer]:
-        """Every version of each of a source's packages, in any suite."""
+        """Return every version of each of a source's packages, in any suite."""
         names = sorted({*self._everything.built_from(source), source})
         return [offer for name in names for offer in self.versions(name) if offer.source == source]
 
@@ -112,7 +112,7 @@ class Archive:
         return [offer for offer in offers if offer.source == source]
 
     def versions(self, package: str) -> list[Offer]:
-        """Every version of a package, in any suite, the newest first."""
+        """Return every version of a package, in any suite, the newest first."""
         return self._everything.named(package)
 
     def index_of(self, offer: Offer) -> PackageIndex:
@@ -204,5 +204,5 @@ class Archive:
 
 @lru_cache(maxsize=256)
 def _list_digest(path: str, _inode: int, _changed: int) -> str:
-    """An audit opens the same lists for each source package."""
+    """Return a list's checksum. It is kept, since an audit opens the same lists for each source."""
     return file_digest(path)

@@ -107,7 +107,10 @@ class EvidenceCollector:
     def evidence_for(
         self, matching: Matching, previous: Sequence[Build], has_types: bool
     ) -> Evidence:
-        """Headers are read only where they can have a say."""
+        """Return the evidence for one package.
+
+        Its headers are read only where they can have a say.
+        """
         builds = [pairing.build for pairing in matching.pairings]
         baselines = {old.architecture: old for old in previous}
         names = {build.package for build in (*builds, *previous)}
@@ -150,7 +153,7 @@ class EvidenceCollector:
                 yield needed
 
     def installed(self, soname: str, arch: str, neighbour: Origin) -> Library | None:
-        """A library beside a bare one, or on this machine. It never weakens a check."""
+        """Return a library beside a bare one, or on this machine. It never weakens a check."""
         triplet = architecture.multiarch(arch)
         paths = [f"{root}/{soname}" for root in (f"/usr/lib/{triplet}", f"/lib/{triplet}")]
         folder = os.path.dirname(os.path.abspath(neighbour.path))

@@ -60,7 +60,7 @@ class Dependencies:
         self._given = {build.package for build in release}
 
     def added_to(self, installation: Installation, depends: Sequence[str]) -> Installation:
-        """`depends` are the Depends fields of the packages that hold the headers."""
+        """Return the installation with what the Depends fields of its packages lead to."""
         jobs = self._project.options.jobs
         return installation._replace(
             dependencies=cache(lambda: self._trees.of(self._closure(depends), jobs)),

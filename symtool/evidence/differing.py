@@ -28,7 +28,7 @@ class SourceUpdate(NamedTuple):
 
 
 def between(published: Published, old: str, new: str, named: Sequence[str]) -> list[SourceUpdate]:
-    """If any sources are `named`, it looks only at those."""
+    """Return the sources whose libraries differ, or only those of them that are `named`."""
     before, after = [published.archive(old)], published.archive(new)
     if before[0].suite.pocket:
         # A pocket holds only what differs from the suite that it adds to.

@@ -69,7 +69,7 @@ class HeaderReader:
         return self._project.options.require_headers or is_predicting
 
     def of_builds(self, builds: Sequence[Build]) -> Headers | None:
-        """`builds` are those of one package."""
+        """Return the headers of one package's builds, or None if there are none."""
         options, directories = self._project.options, self._settings(builds).headers
         # Before an upload, their absence makes the verdict "unchecked" instead.
         is_lenient = self._project.is_for_upload and not options.require_headers
@@ -140,7 +140,7 @@ class HeaderReader:
         return "this release's headers were not found", f"give {holder} too, or --headers DIR"
 
     def widths(self, builds: Sequence[Build], is_baseline: bool) -> WidthFinder:
-        """`builds` are one package's, of the upload or else of the previous release."""
+        """Return what finds the widths of time_t and off_t in one package's builds."""
         package = builds[0].package
         if (package, is_baseline) not in self._widths:
             side = self._baselines if is_baseline else self._builds
@@ -323,7 +323,7 @@ class HeaderReader:
 
     @cached_property
     def _may_predict_symbols(self) -> bool:
-        """A wrong guess only costs a second parse."""
+        """Whether a symbols file may be predicted. A wrong guess only costs a second parse."""
         project = self._project
         has_files = bool(project.source.packages or project.options.file)
         return has_files or not (project.is_for_upload and self._baselines)

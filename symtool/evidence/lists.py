@@ -126,14 +126,14 @@ class PackageLists:
 
     @contextmanager
     def _locked(self, kind: int) -> Iterator[None]:
-        """This lock waits for another run, whereas apt's own would fail."""
+        """Hold a lock on the lists. It waits for another run, whereas apt's own would fail."""
         with os_errors("write", self._state), open(f"{self._state}/lock", "a") as stream:
             fcntl.flock(stream, kind)
             yield
 
 
 def _is_named_in(errors: str, index: PackageIndex) -> bool:
-    """apt names a source by its address, without any password, and by its suite."""
+    """Whether apt's errors name the source, by its address without any password and its suite."""
     site = index.repo_uri.rpartition("@")[2].rstrip("/").rpartition(":")[2].lstrip("/")
     if index.is_flat:
         return site in errors

@@ -175,7 +175,7 @@ class Losses:
         return found
 
     def _is_deliberate_variable(self, symbol: str) -> bool:
-        """A weak one is there by chance, so that no program could rely on linking to it."""
+        """Whether it is a variable that is not weak. A weak one is exported by chance."""
         entity = self._entities[symbol]
         is_variable = entity.parameters is None and not entity.is_of_type
         return is_variable and self._release.linkage(symbol) != "weak"
@@ -183,7 +183,10 @@ class Losses:
     def _proved_before_cxx17(
         self, opening: probing.Opening, pieces: Mapping[str, str]
     ) -> dict[str, Witness]:
-        """`pieces` are by the symbol that each defines for itself under the opening's standard."""
+        """Return a witness for each symbol that a program in C++14 imports.
+
+        `pieces` are by the symbol that each defines for itself under the opening's standard.
+        """
         if not pieces or not opening.is_cxx:
             return {}
         older = opening._replace(standard=_BEFORE_CXX17)

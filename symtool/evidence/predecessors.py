@@ -50,7 +50,7 @@ class Predecessors:
         return [b for b in builds if b.architecture in released and b.lists_exports]
 
     def _related(self, build: Build) -> list[Build]:
-        """The package itself first, and then those whose libraries or name it takes over."""
+        """Return the baselines of this package, and then of those whose libraries or name it takes."""
         arch, provided = build.architecture, self.provided(build)
         provided -= {*self._packages, *self._project.source.packages}
         names = (build.package, *sorted(provided))
@@ -75,7 +75,7 @@ class Predecessors:
         return {*provided, build.package.removesuffix(time64.SUFFIX)} - {build.package}
 
     def _is_replaced(self, old: Build, build: Build) -> bool:
-        """Debian's way to break a library under its SONAME: a new name that shuts the old out."""
+        """Whether the package has a new name that shuts the old one out."""
         project = self._project
         kept = {*self._packages, *project.source.packages, *self.provided(build)}
         is_gone = old.package not in kept
@@ -99,7 +99,7 @@ def _with(build: Build, sonames: Collection[str]) -> Build:
 
 
 def _as_one(related: Sequence[Build]) -> list[Build]:
-    """A package can take over the libraries of several."""
+    """Return the previous release as one build, since a package can take over several."""
     if len({old.package for old in related}) < 2:
         return grouping.one_per_architecture(related)
     libraries = one_per_soname(library for old in related for library in old.libraries)

@@ -272,7 +272,7 @@ def read_together(releases: Sequence[Headers], arches: Sequence[str] = ()) -> No
 
 
 def _names_in(exports: Sequence[str]) -> tuple[frozenset[str], set[QualifiedName]]:
-    """Their words, and what each one names."""
+    """Return their words, and what each one names."""
     return frozenset(text.words(" ".join(exports))), {names.entity(name).path for name in exports}
 
 

@@ -91,7 +91,7 @@ class Records:
         self._memo = memo
 
     def named(self, package: str) -> list[Offer]:
-        """The newest first."""
+        """Return every version of a package, the newest first."""
         return self._memo.get(("named", package), lambda: self._parsed(package))
 
     def mentioning(self, text: str) -> list[str]:

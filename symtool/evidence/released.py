@@ -59,7 +59,10 @@ class Released:
         return chosen or ([same] if same and not is_new else [])
 
     def gap(self) -> Unchecked | None:
-        """Why `offers` may lack the release that people have. None for a package that is new."""
+        """Return why `offers` may lack the release that people have.
+
+        None for a package that is new.
+        """
         build, suite, last = self._build, self._archive.suite, self._last_upload
         what = f"the previous release of {build.package} on {build.architecture}"
         where = suite.name or "apt's sources"

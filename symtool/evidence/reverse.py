@@ -82,7 +82,10 @@ class Search:
     def on_all_architectures(
         self, rdepends: ReverseDependencies, builds: Sequence[Build]
     ) -> ReverseDependencies:
-        """A binNMU can give a package another version on each. Ubuntu makes none."""
+        """Return them with their versions on the architectures that were not built.
+
+        A binNMU can give a package another version on each. Ubuntu makes none.
+        """
         if self._project.distribution.startswith("ubuntu") or not self._diagnostics.searched:
             return rdepends
         dependents, built = list(rdepends.dependents), {build.architecture for build in builds}

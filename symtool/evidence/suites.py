@@ -41,7 +41,10 @@ class PackageIndex(NamedTuple):
 
     @property
     def distribution(self) -> str:
-        """The codename comes first, since what "stable" stands for changes."""
+        """Return the distribution that it belongs to.
+
+        The codename comes first, since what "stable" stands for changes.
+        """
         if self.is_flat:
             return UNKNOWN
         is_official = self.origin in ("Debian", "Ubuntu")
@@ -85,7 +88,10 @@ class Suite:
 
     @property
     def distribution(self) -> str:
-        """Its Release files or its name decide. For a private repository, the other sources do."""
+        """Return the distribution that it belongs to.
+
+        Its Release files or its name decide. For a private repository, the other sources do.
+        """
         of_own, of_all = (
             {index.distribution for index in indexes} - {UNKNOWN}
             for indexes in (self._own, self._sources)

@@ -33,7 +33,7 @@ class WidthFinder:
         return self._found.get(arch, lambda: self._find(arch))[0]
 
     def in_doubt(self, arch: str) -> frozenset[str]:
-        """Which of time_t and off_t may have had another width than `on` gives."""
+        """Return which of time_t and off_t may have had another width than `on` gives."""
         return self._found.get(arch, lambda: self._find(arch))[1]
 
     def _find(self, arch: str) -> tuple[Widths, frozenset[str]]:
@@ -51,7 +51,7 @@ class WidthFinder:
         return asked._replace(**settled), frozenset(unsure - settled.keys())
 
     def _imports(self, arch: str) -> set[str]:
-        """What its libraries import there."""
+        """Return what its libraries import there."""
         first = self._builds[0]
         paths = [b.origin for b in self._builds if b.architecture == arch and b.lists_exports]
         if not paths and self._is_baseline and self._archive_for and first.source_version:
@@ -60,4 +60,4 @@ class WidthFinder:
             same = [offer for offer in offers if offer.source_version == first.source_version]
             paths = archive.download(same[:1])
         files = (file for path in paths for file in inputs.read_importers(path))
-        return {name for user, library in files if library for name, _, _ in user.imports}
+        return {name for file, library in files if library for name, _, _ in file.imports}

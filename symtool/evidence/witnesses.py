@@ -55,7 +55,7 @@ def of_assertions(old: Headers, new: Headers, claims: Sequence[Claim], arch: str
 
 
 def _proved(old: Reading, new: Reading, claims: Sequence[Claim]) -> dict[Claim, Witness]:
-    """The claims are about one header."""
+    """Return a witness for each of one header's claims that only the old release confirms."""
     proved = {}
     with suppress(programs.Timeout):
         for opening in probing.openings(old, claims[0].header):
@@ -92,7 +92,10 @@ def _holding(
 
 
 def _piece(reading: Reading, opening: probing.Opening, claim: Claim) -> str:
-    """Where a claim is no constant, the optimiser works it out, and keeps one of two calls."""
+    """Return the code that tests a claim.
+
+    Where a claim is no constant, the optimiser works it out, and keeps one of two calls.
+    """
     if claim.statements:
         test = f"if ({claim.expression}) {NAME}{_TRUE}(); else {NAME}{_FALSE}();"
         return (

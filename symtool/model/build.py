@@ -143,7 +143,7 @@ class Build(NamedTuple):
 
     @property
     def lists_exports(self) -> bool:
-        """It is false for a log, which shows only what differs from the template."""
+        """Whether it lists them all. A log shows only what differs from the template."""
         return self.kind != "log"
 
     def require_exports(self) -> None:

@@ -74,7 +74,7 @@ class TypeChanges(NamedTuple):
 
     @property
     def causes(self) -> list[Cause]:
-        """A cause comes once for each symbol that it reaches."""
+        """All its causes. One is listed once for each symbol that it reaches."""
         return [cause for causes in (*self.by_symbol.values(), self.unreached) for cause in causes]
 
     def with_unreached(self, causes: Iterable[Cause]) -> "TypeChanges":

@@ -57,7 +57,7 @@ class Diagnostics:
         self.unchecked.append(Unchecked(what, reason, remedy, asked))
 
     def not_given(self, names: Collection[str]) -> None:
-        """Packages or libraries that no build speaks for."""
+        """Record the packages or libraries that no build speaks for."""
         if listed := " ".join(sorted(names)):
             self.note(f"{listed}: not given, so not checked")
             self.skip(listed, "not among the builds", "build it, or name its .deb too", False)

@@ -112,7 +112,7 @@ def of_codename(codename: str) -> str:
 
 
 def of_uploads(uploads: Iterable[tuple[str, str, str]]) -> str:
-    """That of a changelog's entries (version, suite, date), or this system's if they name none."""
+    """Return the distribution that a changelog's entries name, or else this system's."""
     is_ubuntu = False
     for version, suite, date in uploads:
         is_ubuntu |= "ubuntu" in version
@@ -150,7 +150,7 @@ def has_data() -> bool:
 
 @cache
 def _series(folder: str, vendor: str) -> list[Series]:
-    """The oldest first."""
+    """Return a vendor's releases, the oldest first."""
     import csv
 
     try:

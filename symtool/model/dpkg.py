@@ -15,7 +15,10 @@ CURVER = "1.23.4"
 
 @cache
 def installed() -> str:
-    """Asking costs a process, so callers first see whether the answer matters."""
+    """Return the version of the installed dpkg.
+
+    Asking costs a process, so callers first see whether the answer matters.
+    """
     answer = decode(programs.run(["dpkg", "--robot", "--version"]).stdout)
     return version.checked(answer.strip(), "dpkg --version")
 

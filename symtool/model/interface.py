@@ -16,7 +16,7 @@ _INCLUDE_DIRECTORY = r"^.*/(include|usr/lib/\w+-\w+-gnu\w*/[^/]+)/(\w+-\w+-gnu\w
 
 
 def as_included(path: str) -> str:
-    """A header's name as a program includes it from the usual directories."""
+    """Return a header's name as a program includes it from the usual directories."""
     return re.sub(_INCLUDE_DIRECTORY, "", path)
 
 

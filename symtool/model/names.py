@@ -27,7 +27,7 @@ def checked_suite(name: str) -> str:
 
 
 def soname_stem(soname: str) -> str:
-    """What stays the same when a SONAME changes: libfoo, of libfoo-1.2.so or libfoo1.2.so.1."""
+    """Return what stays the same when a SONAME changes: libfoo, of libfoo-1.2.so or libfoo1.2.so.1."""
     parts = re.fullmatch(_SONAME_PARTS, soname)
     return re.sub(r"[0-9]{1,9}(\.[0-9]+)+", "", parts[1]) if parts else soname
 
@@ -39,7 +39,7 @@ def conventional_package(soname: str) -> str:
 
 
 def conventional_development_package(package: str) -> str:
-    """libfoo-dev, of libfoo1, libfoo-1.2 or libfoo1t64."""
+    """Return libfoo-dev for libfoo1, libfoo-1.2 or libfoo1t64."""
     return re.sub(r"-?[0-9][0-9.]*(v5|t64|[a-z])?$", "", package) + "-dev"
 
 
@@ -54,12 +54,12 @@ def replace_package(text: str, old: str, new: str) -> str:
 
 
 def without_node(symbol: str) -> str:
-    """foo, of foo@Base."""
+    """Return foo for foo@Base."""
     return symbol.rpartition("@")[0] or symbol
 
 
 def node_of(symbol: str) -> str:
-    """Base, of foo@Base."""
+    """Return Base for foo@Base."""
     return symbol.rpartition("@")[2]
 
 
@@ -69,5 +69,5 @@ def is_for_one_processor(identifier: str) -> bool:
 
 
 def node_series(node: str) -> str:
-    """What stays the same from one release to the next: LIBFOO_*, of LIBFOO_1.2."""
+    """Return what stays the same from one release to the next: LIBFOO_*, of LIBFOO_1.2."""
     return re.sub(_NODE_VERSION, "*", node[:200])

@@ -94,5 +94,5 @@ def _spelled(value: str | int | Sequence[str]) -> str:
 
 
 def _as_unicode(text: str) -> str:
-    """TOML has no way to write a stray byte."""
+    """Replace each stray byte, which TOML has no way to write."""
     return re.sub("[\ud800-\udfff]", "\ufffd", text)

@@ -60,12 +60,15 @@ def is_renamed_now(package: str, earlier_changes: Sequence[str]) -> bool:
 
 
 def is_widened_by_default(arch: str) -> bool:
-    """After the transition. i386 keeps its 32 bits, for the sake of old programs."""
+    """Whether the transition to 64-bit time_t widened it there. i386 keeps its 32 bits."""
     return architecture.bits(arch) == "32" and not architecture.matches(arch, "any-i386")
 
 
 def widths(arch: str, distribution: str, package: str = "", rules: str = "") -> Widths:
-    """`rules` is the text of debian/rules. Where dpkg leaves off_t alone, upstream decides it."""
+    """Return whether a package's time_t and off_t have 64 bits.
+
+    `rules` is the text of debian/rules. Where dpkg leaves off_t alone, upstream decides it.
+    """
     if architecture.bits(arch) == "64" or arch == "x32":
         return Widths(True, True)
     if distribution == UNKNOWN:
@@ -104,7 +107,7 @@ def shown_by(imports: Collection[str]) -> Widths:
 
 
 def types_behind(words: Set[str]) -> frozenset[str]:
-    """Which of time_t and off_t can shape the types of headers that have these words."""
+    """Return which of time_t and off_t can shape the types of headers that have these words."""
     names = {
         "time_t": TIME_T_NAMES | {"timeval", "timespec", "itimerspec", "utimbuf", "rusage", "stat"},
         "off_t": OFF_T_NAMES | {"stat", "statfs", "statvfs", "dirent", "rlimit", "flock"},

@@ -149,7 +149,7 @@ class Type:
 
     @property
     def path(self) -> tuple[str, ...]:
-        """Its scope and name, without template arguments."""
+        """Return its scope and name, without template arguments."""
         return tuple(part.partition("<")[0] for part in (*self.scope, self.name))
 
     def enumerator(self, name: str) -> str:
@@ -169,7 +169,7 @@ class Type:
         return bare.length * bare.element.size if bare.kind == "array" else bare.bits
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Its table holds the rest, so that pickle need not recurse along chains of types."""
+        """Pickle only its kind. Its table holds the rest, so that pickle need not recurse."""
         return Type, (self.kind,)
 
 
@@ -177,7 +177,7 @@ VOID = Type("void", "void")
 
 
 def number(name: str, bits: int) -> Type:
-    """A built-in type, from GCC's name for it."""
+    """Return a built-in type, from GCC's name for it."""
     is_float = any(word in name.lower() for word in ("float", "double", "decimal"))
     return Type(
         "float" if is_float else "integer",
@@ -213,11 +213,11 @@ class TypeTable:
 
     @property
     def has_types(self) -> bool:
-        """With -g1, debug information has none."""
+        """Whether it describes any type. Debug information from -g1 does not."""
         return any(t.kind not in ("void", "function") and not t.is_variable for t in self.types)
 
     def defined(self, type_: Type) -> Type:
-        """One source file or header may only declare what another defines."""
+        """Return the type's definition, which may be in another source file or header."""
         return type_ if type_.is_defined else self.named.get(type_.qualified, type_)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -233,7 +233,7 @@ def _unpickled(facts: list[dict[str, object]], *parts: Any) -> TypeTable:
 
 
 def by_name(tagged: Iterable[Type]) -> dict[str, Type]:
-    """The first definition of each, or else its first declaration."""
+    """Return each name's first definition, or else its first declaration."""
     ordered = sorted(tagged, key=lambda type_: not type_.is_defined)
     return {type_.qualified: type_ for type_ in reversed(ordered) if type_.name}
 

@@ -28,7 +28,7 @@ def checked(version: str, file: str | None = None, line: int | None = None) -> s
 
 @lru_cache(maxsize=4096)
 def compare(left: str, right: str) -> int:
-    """Negative, zero or positive as `left` is below, equal to or above `right`."""
+    """Return negative, zero or positive as `left` is below, equal to or above `right`."""
     from debian.debian_support import NativeVersion
 
     first, second = NativeVersion(left), NativeVersion(right)

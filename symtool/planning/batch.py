@@ -86,7 +86,10 @@ def compare(options: Options, paths: Sequence[str]) -> Result:
 
 
 def _by_file_name(paths: Sequence[str]) -> list[_Group]:
-    """A package's architectures go together. A misleading name costs only a second reading."""
+    """Group the paths by the package that their names begin with.
+
+    A package's architectures go together. A misleading name costs only a second reading.
+    """
     groups = defaultdict(list)
     for path in dict.fromkeys(paths):
         groups[os.path.basename(path).partition("_")[0]].append(path)
@@ -124,7 +127,10 @@ def _check(options: Options, paths: Sequence[str]) -> _Finished | _Unfinished:
 
 
 def _needs(builds: Sequence[Build]) -> set[str]:
-    """Headers are read for a whole source, and a lost symbol may have moved to a dependency."""
+    """Return the packages and sources that these builds must be compared beside.
+
+    Headers are read for a whole source, and a lost symbol may have moved to a dependency.
+    """
     needed = {name for build in builds for lib in build.libraries for name in lib.needed}
     # A package that ships a symbols file but no library may have symlinks into a sibling.
     return needed | {build.source for build in builds if build.libraries or build.shipped}

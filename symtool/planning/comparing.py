@@ -22,8 +22,9 @@ def compare(
     previous: Sequence[Build] | None = None,
     has_types: bool = True,
 ) -> Comparison:
-    """By default, `release` follows from the builds and `previous` comes from the baselines.
+    """Compare one package's builds with its symbols file and its previous release.
 
+    By default, `release` follows from the builds and `previous` comes from the baselines.
     `has_types` is false if the previous release's types and sizes are not to be compared.
     """
     project, diagnostics, matching = inputs.project, inputs.diagnostics, Matching(pairings)
@@ -91,7 +92,10 @@ def without_file(inputs: Inputs, builds: Sequence[Build]) -> list[Comparison]:
 
 
 def exposed(build: Build) -> Build:
-    """A package with only private libraries offers them some other way, as through alternatives."""
+    """Return the build with its libraries made public, if it has only private ones.
+
+    Such a package offers them in some other way, such as through alternatives.
+    """
     if any(library.public for library in build.libraries):
         return build
     return build._replace(libraries=tuple(lib._replace(public=True) for lib in build.libraries))

@@ -33,11 +33,14 @@ class DebugTypes:
         self._diagnostics = diagnostics
 
     def lacking(self, upgrade: Upgrade) -> str:
-        """Why they cannot be compared, if so."""
+        """Return why they cannot be compared, if so."""
         return abidw.lacking(upgrade.old, self._files) or abidw.lacking(upgrade.new, self._files)
 
     def compare(self, upgrade: Upgrade, evidence: Evidence, is_declared: bool) -> list[ChangedType]:
-        """`is_declared`: the headers' types are compared as well."""
+        """Return the types that changed.
+
+        `is_declared` says that the headers are compared as well.
+        """
         old, new, arch = upgrade.old, upgrade.new, upgrade.arch
         note = self._diagnostics.note
         # One file of debug information then serves both.

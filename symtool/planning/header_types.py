@@ -128,7 +128,8 @@ class HeaderTypes:
         }
 
     def in_text(self, built: str, arches: Sequence[str], is_only_source: bool) -> list[Cause]:
-        """What differs in the text of the headers for a built architecture, and in their flags.
+        """Return what differs in the text of the headers for a built architecture, and in their
+        flags.
 
         What any of the `arches` parses needs no review, since its types are compared there.
         """
@@ -282,14 +283,17 @@ class HeaderTypes:
         return HeaderComparison(*tables, texts, *self._exported(built), arch, is_only_source)
 
     def _code_in(self, headers: Headers, arch: str) -> InlineCode:
-        """Architectures that share the headers share this too."""
+        """Return the inline code of one release. Architectures with the same headers share it."""
         key = headers.on(arch).sources.digest
         if key not in self._code:
             self._code[key] = InlineCode(self._written(headers, arch))
         return self._code[key]
 
     def _name_as_included(self, file: str) -> str:
-        """Debug information has the paths of the build, of which only the last part counts."""
+        """Return the name by which a program includes a file.
+
+        Debug information has the paths of the build, of which only the last part counts.
+        """
         for headers in (self._new, self._old):
             names = headers.on(headers.primary).files.names.values()
             namesakes = [name for name in names if os.path.basename(name) == os.path.basename(file)]

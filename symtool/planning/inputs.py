@@ -43,7 +43,10 @@ def scanned_builds(options: Options, are_needed: bool) -> tuple[Project, list[Bu
 
 @contextmanager
 def gathered(project: Project, needs_builds: bool = True) -> Iterator[Inputs]:
-    """The inputs are valid only inside the `with` statement, which holds the cache."""
+    """Scan the builds and fetch their baselines.
+
+    The inputs are valid only inside the `with` statement, which holds the cache.
+    """
     diagnostics = Diagnostics(project.options.on_error)
     with Cache(is_kept=project.options.keeps_cache) as cache:
         project = Published(project, cache).project()

@@ -120,7 +120,7 @@ class _Loader:
         return loaded, unknown
 
     def _library(self, soname: str, needing: Build) -> tuple[Library | None, bool]:
-        """A library that the build needs, and whether it is the one that programs will load."""
+        """Return a library that the build needs, and whether it is the one that programs will load."""
         collector, arch = self._inputs.collector, self.upgrade.arch
         release = self._inputs.builds if needing is self._new else self._inputs.baselines
         own = (build.library(soname) for build in release if build.architecture == arch)
@@ -147,7 +147,10 @@ class _Loader:
         return self._inputs.collector.apt().read(self.upgrade.arch, package) if is_wanted else None
 
     def _needs_newer_dependency(self) -> bool:
-        """dpkg-shlibdeps found the symbols there, and apt will not install it with less."""
+        """Whether the package needs a newer version of a dependency than the archive has.
+
+        dpkg-shlibdeps found the symbols there, and apt will not install the package with less.
+        """
         if not self._inputs.project.is_for_upload:
             return False
         archive = self._inputs.collector.apt().archive(self.upgrade.arch)
@@ -180,7 +183,7 @@ class _Loader:
         return self._cause("dependency-changed", said, soname)
 
     def _may_bind_to(self, soname: str) -> bool:
-        """Two SONAMEs can be loaded together if their symbols differ in name or version."""
+        """Whether its imports could bind to the library with the old SONAME, if both are loaded."""
         library, undefined = self._library(soname, self._old)[0], self.upgrade.new.linkage.undefined
         return not library or not undefined.isdisjoint(map(without_node, library.exports))
 

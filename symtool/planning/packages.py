@@ -18,7 +18,7 @@ from symtool.system.errors import SymtoolError, located
 
 
 def compared(inputs: Inputs, may_be_empty: bool = False) -> Run:
-    """Every package of the builds. It is an error if there is nothing to compare."""
+    """Compare every package of the builds. It is an error if there is nothing to compare."""
     project, diagnostics = inputs.project, inputs.diagnostics
     comparisons, changes = list[Comparison](), list[Change]()
     if not inputs.builds and not diagnostics.is_complete:
@@ -106,7 +106,10 @@ def _compare_package(
 
 
 def _left_behind(package: str, builds: Sequence[Build], orphan: Template) -> list[Change]:
-    """dh_makeshlibs would not find this file, and the package would ship none."""
+    """Report a symbols file that is not named after its package.
+
+    dh_makeshlibs would not find this file, and the package would ship none.
+    """
     reason = f"{orphan.path} is not named after {package}, which would ship no symbols file"
     facts = {
         "reason": f"{reason}; {libraries.TRANSITION_HINT}",

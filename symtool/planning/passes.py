@@ -11,7 +11,7 @@ from symtool.writer.draft import Draft
 
 
 def report(comparisons: Sequence[Comparison], draft: Draft | None) -> Proposals:
-    """What differs from the files as they are. Predictions need the `draft` of those."""
+    """Return what differs from the files as they are. Predictions need the `draft` of those."""
     first = [c.propose(UpdateOptions()) for c in comparisons]
     options = {c.release.package: UpdateOptions() for c in comparisons}
     return _joined([*first, *(_predicted(comparisons, first, draft, options) if draft else ())])
@@ -20,7 +20,7 @@ def report(comparisons: Sequence[Comparison], draft: Draft | None) -> Proposals:
 def edit(
     comparisons: Sequence[Comparison], draft: Draft, options: Mapping[str, UpdateOptions]
 ) -> tuple[Proposals, Draft]:
-    """What differs, and the files after the edits that each package's `options` allow."""
+    """Return what differs, and the files after the edits that each package's `options` allow."""
     version = comparisons[0].release.version if comparisons else ""
     first = [c.propose(options[c.release.package]) for c in comparisons]
     draft = draft.edited(_joined(first).edits, version)

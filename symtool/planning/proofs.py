@@ -59,7 +59,7 @@ def of_losses(inputs: Inputs, comparison: Comparison, changes: Sequence[Change])
 
 
 def settled(change: Change, witnesses: Witnesses) -> Change:
-    """An import by a real program is proof by itself."""
+    """Return the change as its witness settles it. An import by a real program is proof too."""
     witness = witnesses.get((change.package, change.soname, change.symbol))
     if witness and change.causes:
         causes = (_resized(c, witness, change) if _is_resizing(c) else c for c in change.causes)

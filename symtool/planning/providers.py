@@ -18,7 +18,10 @@ from symtool.system.groups import grouped
 
 
 def with_providers(inputs: Inputs, comparison: Comparison, changes: Sequence[Change]) -> Comparison:
-    """`changes` are the comparison's own."""
+    """Return the comparison with the libraries that may now provide its lost symbols.
+
+    `changes` are the comparison's own.
+    """
     lost = {change.soname for change in changes if change.rule == "library-removed"}
     if not lost and not any(change.rule == "symbol-removed" for change in changes):
         return comparison

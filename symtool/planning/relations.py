@@ -35,7 +35,10 @@ def findings(
 
 
 def _weak_shlibs(comparison: Comparison, changes: Sequence[Change]) -> Iterator[Change]:
-    """With no symbols file, one version stands for every symbol (Policy 8.6.4)."""
+    """Yield a finding where the previous release satisfies the shlibs file.
+
+    With no symbols file, one version stands for every symbol (Policy 8.6.4).
+    """
     package, minver = comparison.release.package, comparison.release.minver
     if comparison.has_file or minver == UNKNOWN_VERSION:
         return
@@ -70,7 +73,10 @@ def _shlibs_line(build: Build, soname: str) -> str:
 
 
 def _overwritten(inputs: Inputs, build: Build) -> Iterator[Change]:
-    """dpkg refuses to install a file that another package has (Policy 7.6)."""
+    """Yield a finding for each old package whose files the build takes over without Replaces.
+
+    dpkg refuses to install a file that another package has (Policy 7.6).
+    """
     project, package = inputs.project, build.package
     if build.kind not in ("tree", "deb") or not (build.version or project.is_ours(package)):
         return

@@ -117,7 +117,10 @@ class Selection:
         return Update(plan, self.warnings, self.notes)
 
     def _fitted(self, selected: Selected, line: Spec) -> Spec:
-        """A name that may have a twin is required only for the word size that it was seen with."""
+        """Return the line to write for a selected name.
+
+        A name that may have a twin is required only for the word size that it was seen with.
+        """
         name = self.demangler(line.name)
         seen = {architecture.bits(arch) for arch in selected.covered} or {"64"}
         served_bits = set(map(architecture.bits, self._architectures(selected.template)))

@@ -30,7 +30,10 @@ def decide(
     changes: Sequence[Change],
     is_applied: bool,
 ) -> tuple[list[Change], Assessment]:
-    """`is_applied`: the edits that may be made count as made."""
+    """Return the changes with their outcomes, and the verdict.
+
+    If `is_applied`, the edits that may be made count as made.
+    """
     rdepends = {c.release.package: c.evidence.rdepends for c in comparisons}
     level, nobody = 1 if is_applied else _check_level(project), ReverseDependencies()
     # No old program loads a library that has a new SONAME.

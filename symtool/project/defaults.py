@@ -21,7 +21,10 @@ def template_names(package: str, arch: str) -> list[str]:
 
 
 def changelog_version(path: str = "debian/changelog") -> str:
-    """It avoids python-debian, which gives the previous entry if the first header is damaged."""
+    """Return the version of the changelog's first entry.
+
+    It avoids python-debian, which gives the previous entry if the first header is damaged.
+    """
     text = decode_file(streams.read_file(path, limits.TEMPLATE_BYTES))
     for number, line in enumerate(text.split("\n", 100), 1):
         if header := re.match(_ENTRY_HEADER, line):

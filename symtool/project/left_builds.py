@@ -26,7 +26,9 @@ _GBP_SECTIONS = ("DEFAULT", "git-buildpackage", "buildpackage")
 
 
 def find(source: Source) -> list[str]:
-    """For each architecture, the last build of the changelog's version: its .changes or its log."""
+    """Return for each architecture, the last build of the changelog's version: its .changes or its
+    log.
+    """
     if not source.exists:
         raise SymtoolError(f"no debian/ is here; {_REMEDY}")
     if not source.name or not source.has_changelog:
@@ -55,9 +57,10 @@ def _architecture(path: str) -> str:
 
 
 def _last(paths: list[str]) -> str:
-    """A build that fails leaves an earlier build's .changes in place.
+    """Return the file that the last build left.
 
-    The log of one that succeeds is newer than its .changes too, but names it.
+    A build that fails leaves an earlier build's .changes in place. The log of one that succeeds is
+    newer than its .changes too, but names it.
     """
     with os_errors("read", paths[0]):
         newest, *older = sorted(paths, key=os.path.getmtime, reverse=True)

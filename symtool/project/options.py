@@ -85,7 +85,7 @@ class Options:
         return self.file.path if isinstance(self.file, Document) else self.file
 
     def over(self, stored: PackageSettings) -> PackageSettings:
-        """What the settings say, unless an option says otherwise."""
+        """Return what the settings say, unless an option says otherwise."""
         stored = replace(stored, predict=stored.predict or bool(self.targets))
         shared = {f.name: getattr(self, f.name, None) for f in fields(stored)}
         return replace(stored, **{n: v for n, v in shared.items() if v not in (None, "", ())})

@@ -43,7 +43,7 @@ class Project:
 
     @cached_property
     def source(self) -> Source:
-        """It is in `source_dir`, or else around the symbols file, or else in this folder."""
+        """The source package, which is in `source_dir`, around the symbols file, or in this folder."""
         folder, path = self.options.source_dir, self.options.path
         if folder is None:
             source = Source.of_file(path) if path else Source()
@@ -71,7 +71,7 @@ class Project:
 
     @cached_property
     def suite(self) -> str:
-        """It comes from --suite, the .changes file or the changelog, and is "" if none has one."""
+        """The suite from --suite, the .changes file or the changelog, or "" if none has one."""
         uploads = (upload.suite for upload in self.source.changelog if upload.suite != _UNRELEASED)
         return self.options.suite or self._suite_of_changes or next(uploads, "")
 
@@ -103,11 +103,14 @@ class Project:
         return self._field(build, "breaks")
 
     def overwrites(self, build: Build) -> str:
-        """Its Replaces and Conflicts fields. Either lets it take over another package's file."""
+        """Return its Replaces and Conflicts. Either lets it take over another package's file."""
         return ", ".join(self._field(build, name) for name in ("replaces", "conflicts"))
 
     def _field(self, build: Build, name: str) -> str:
-        """For a tree it reads debian/control, which may have changed since the build."""
+        """Return a field of the build's package.
+
+        For a tree it reads debian/control, which may have changed since the build.
+        """
         stanza = self.source.packages.get(build.package)
         if not stanza or build.kind == "deb":
             return str(getattr(build, name))
@@ -141,7 +144,7 @@ class Project:
         return self.source.template(package, arch)
 
     def load(self, path: str, checked: bool = True) -> Template:
-        """Each file is loaded once, whatever symlinks lead to it."""
+        """Load a symbols file once, whatever symlinks lead to it."""
         key = os.path.realpath(path)
         if key not in self._loaded:
             loader = self.source.loader
@@ -222,7 +225,10 @@ class Project:
     def release(
         self, package: str, builds: Sequence[Build], earlier: Sequence[str] = ()
     ) -> Release:
-        """`earlier` lists versions that were released, in addition to those in the changelog."""
+        """Return the upload that the builds belong to.
+
+        `earlier` lists versions that were released, in addition to those in the changelog.
+        """
         source = self.source
         built = [build.version for build in builds if build.version]
         current = self.options.version or (version.highest(built) if built else None)

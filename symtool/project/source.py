@@ -55,14 +55,14 @@ class TemplateName(NamedTuple):
 
     @property
     def is_template(self) -> bool:
-        """False for libfoo1.symbols.common, which is included, or libfooSOVERSION.symbols."""
+        """Whether a build could read it. It cannot read libfoo1.symbols.common by itself."""
         if self.package and not re.fullmatch(PACKAGE, self.package):
             return False
         return self.suffix in ("", *_SYSTEMS) or architecture.traits(self.suffix) is not None
 
 
 def has_includes(path: str) -> bool:
-    """This quick test saves parsing a large file just to learn which files it includes."""
+    """Whether the file may include another. This saves parsing a large file to find out."""
     return b"#include" in streams.read_file(path, limits.TEMPLATE_BYTES)
 
 
@@ -93,7 +93,7 @@ class Source:
         return os.path.isdir(self.debian)
 
     def _read(self, name: str) -> bytes:
-        """A file that does not exist reads as empty."""
+        """Read a file in debian/. One that does not exist is empty."""
         path = self.path(name)
         return streams.read_file(path, limits.TEMPLATE_BYTES) if os.path.exists(path) else b""
 
@@ -110,7 +110,7 @@ class Source:
 
     @cached_property
     def packages(self) -> dict[str, Package]:
-        """It leaves out udebs, which get no symbols file. With no control file it is empty."""
+        """The binary packages in debian/control, without udebs, which get no symbols file."""
         packages = {}
         for stanza in self._stanzas:
             if "package" in stanza and "udeb" not in map(stanza.get, _UDEB_FIELDS):
@@ -133,19 +133,19 @@ class Source:
 
     @cached_property
     def first_package(self) -> str | None:
-        """debhelper gives this package the files that name no package. It may be a udeb."""
+        """The package to which debhelper gives the files that name none. It may be a udeb."""
         return next((stanza["package"] for stanza in self._stanzas if "package" in stanza), None)
 
     @cached_property
     def rules(self) -> str:
-        """debian/rules and the makefiles beside it, without comments or continued lines."""
+        """The text of debian/rules and the makefiles beside it, without comments."""
         names = (name for p in _MAKEFILES for name in glob.glob(p, root_dir=self.debian))
         text = "\n".join(self.text(name) for name in names if os.path.isfile(self.path(name)))
         return re.sub(r"(?m)^[ \t]*#.*|\\\n", "", text)
 
     @cached_property
     def uses_makeshlibs(self) -> bool:
-        """False where debian/rules runs dpkg-gensymbols by itself, without debhelper."""
+        """Whether debhelper runs dpkg-gensymbols, and not debian/rules itself."""
         return "-gensymbols" not in self.rules or bool(
             re.search(r"\bdh(_makeshlibs)?\b", self.rules)
         )
@@ -213,11 +213,11 @@ class Source:
         return next(filter(generated.exists, map(self.path, names)), None)
 
     def owner_of(self, name: TemplateName) -> str | None:
-        """A file that names no package belongs to the first package."""
+        """Return the package that a file belongs to. One that names none is the first package's."""
         return name.package or self.first_package
 
     def symbols_files(self) -> dict[str, TemplateName]:
-        """Every file that is named like a symbols file, whatever its ending."""
+        """Return every file that is named like a symbols file, whatever its ending."""
         return self._symbols_files
 
     @cached_property
@@ -231,7 +231,7 @@ class Source:
         return {path: name for path in self._files if (name := TemplateName.of(path))}
 
     def templates(self) -> dict[str, TemplateName]:
-        """Every file that a build could take for a symbols file."""
+        """Return every file that a build could take for a symbols file."""
         return {p: name for p, name in self.originals.items() if not p.endswith(generated.SUFFIX)}
 
     @cached_property
@@ -248,7 +248,7 @@ class Source:
 
     @cached_property
     def includers(self) -> dict[str, list[str]]:
-        """For the real path of each included file, the originals that reach it."""
+        """By the real path of each included file, the originals that reach it."""
         reached = defaultdict(list)
         for path in self.originals:
             for document in self.loader.load(path).documents[1:] if has_includes(path) else ():
@@ -256,7 +256,9 @@ class Source:
         return dict(reached)
 
     def orphans(self) -> dict[str, str]:
-        """Symbols files named after a package that debian/control does not have, with that name."""
+        """Return symbols files named after a package that debian/control does not have, with that
+        name.
+        """
         return self._orphans
 
     @cached_property

@@ -35,7 +35,7 @@ class Commands(NamedTuple):
 def next_steps(
     result: Result, commands: Commands, is_done: bool, expand: bool = False
 ) -> list[str]:
-    """`is_done`: the edits that need no consent have been made."""
+    """Return the commands to run next. `is_done` says that the plain edits have been made."""
     changes = result.changes
     if renamings := [c for c in changes if c.remedy and c.rule == "soname-changed" and c.fails]:
         words = commands.words("transition", {}) if any(map(_is_editable, renamings)) else None
@@ -64,7 +64,7 @@ def next_steps(
 
 
 def consequences(result: Result, expand: bool) -> Iterator[str]:
-    """Whom a break reaches, and what keeps them from harm."""
+    """Yield the lines that say whom a break reaches, and what keeps them from harm."""
     certain = [rdepend for rdepend in result.affected if rdepend.version and rdepend.is_certain]
     if result.verdict == "breaks" and not certain:
         yield _UNDO
@@ -147,7 +147,7 @@ def _is_on_record(change: Change) -> bool:
 
 
 def _is_editable(change: Change) -> bool:
-    """A file inside a .deb is not there to be updated."""
+    """Whether the change's file can be updated, which one inside a .deb cannot."""
     return change.file is not None and os.path.isdir(os.path.dirname(change.file) or ".")
 
 

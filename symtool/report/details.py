@@ -40,7 +40,10 @@ def title(finding: Reported) -> str:
 def lines(
     finding: Reported, most: int | None, successors: Mapping[str | None, Change], with_harm: bool
 ) -> Iterator[Detail]:
-    """`most` limits each list. `with_harm`: say how old programs meet the change."""
+    """Yield the lines below a finding's title.
+
+    `most` limits each list. `with_harm` adds how old programs meet the change.
+    """
     cause, changes, decided = finding.cause, finding.changes, finding.decided
     said = [RULES[finding.rule].harm] if with_harm and finding.fails else []
     if decided.doubt and finding.label == "review":
@@ -127,7 +130,7 @@ def _shortened(name: str) -> str:
 
 
 def _sentence(text: str) -> str:
-    """A name keeps its case."""
+    """Return the text as a sentence. A name at its start keeps its case."""
     return f"{text[0].upper()}{text[1:]}." if text.partition(" ")[0].isalpha() else f"{text}."
 
 

@@ -43,12 +43,12 @@ class Reported(NamedTuple):
 
     @property
     def decided(self) -> Cause | Change:
-        """What holds the maintainer's reason."""
+        """The cause or change that holds the maintainer's reason."""
         return self.cause or self.changes[0]
 
 
 def of(changes: Sequence[Change]) -> list[Reported]:
-    """The worst comes first."""
+    """Group the changes into findings, the worst first."""
     lost = {change.symbol for change in changes if change.kind == "removed" and change.counterpart}
     groups: dict[object, list[tuple[Change, Cause | None]]] = defaultdict(list)
     for change in changes:
@@ -126,7 +126,7 @@ def _reported(changes: Sequence[Change], cause: Cause | None) -> Reported:
 
 
 def _edit(finding: Reported) -> object:
-    """Failing findings about one declaration have one cause."""
+    """Return a key that the failing findings about one declaration share."""
     cause = finding.cause
     if not cause or not cause.header or not finding.fails:
         return id(finding)

@@ -63,7 +63,10 @@ def annotate_source(one: AuditedSource, summary: str) -> Annotation:
 
 
 def annotate_verdict(verdict: str, is_ok: bool) -> Annotation:
-    """An unchecked result that exits with 0 must still not look like a pass."""
+    """Return the annotation that carries the verdict.
+
+    An unchecked result that exits with 0 must still not look like a pass.
+    """
     level = "error" if not is_ok else "notice" if verdict == "safe" else "skipped"
     return Annotation(level, "verdict", f"Verdict: {verdict}.")
 

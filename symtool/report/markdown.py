@@ -19,7 +19,7 @@ _MOST = 10
 
 
 def of_result(result: Result, closing: Sequence[str], expand: bool) -> str:
-    """`closing` is the advice that follows the findings."""
+    """Return the report in Markdown. `closing` is the advice that follows the findings."""
     blocks = [f"## Verdict: {result.verdict}"]
     blocks += _releases(result)
     blocks += [f"Compared on {_span(' '.join(result.covered))}."] if result.covered else []
@@ -93,5 +93,5 @@ def _block(lines: Iterable[str], language: str = "text") -> str:
 
 
 def _ticks(content: str, fewest: int) -> str:
-    """More backticks than the content has in a row, so that it cannot close them."""
+    """Return more backticks than the content has in a row, so that it cannot close them."""
     return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", content))])

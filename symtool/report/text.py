@@ -24,7 +24,7 @@ _COLOURS |= {"error": "red", "warning": "yellow", "safe": "green", "edited": "gr
 
 
 def wrapped(text: str, indent: str = "", width: int = _PROSE) -> list[str]:
-    """Escaped lines. They break between clauses, so that a command stays in one piece."""
+    """Escape the text and break it between clauses, so that a command stays in one piece."""
     lines: list[str] = []
     for clause in re.split(r"(?<=[.;:]) ", printable(text)):
         if lines and len(indent + lines[-1] + clause) < width:
@@ -52,9 +52,10 @@ class Report:
     def lines(
         self, result: Result, closing: Sequence[str], is_brief: bool = False, taken: int = 0
     ) -> list[str]:
-        """`closing` follows the findings, and `taken` lines are used for warnings already.
+        """Return the report's lines.
 
-        A report that `is_brief` only counts the findings that do not fail.
+        `closing` follows the findings, and `taken` lines are used for warnings already. A report
+        that `is_brief` only counts the findings that do not fail.
         """
         found = findings.of(result.changes)
         is_listed = [self._is_listed(finding, is_brief) for finding in found]
@@ -110,7 +111,7 @@ class Report:
             yield f"'symtool lint --fix' fixes {fixable:,} of them."
 
     def _is_listed(self, finding: Reported, is_brief: bool) -> bool:
-        """Otherwise it is only counted, as a harmless difference in the headers always is."""
+        """Whether the finding gets lines of its own, and is not only counted."""
         is_explained = finding.label == "harmless" and finding.cause
         return finding.fails or self._expand or not (is_brief or is_explained)
 

@@ -20,7 +20,7 @@ _FEW = 3
 
 
 def lacking(library: Library, debug_files: Iterable[Origin]) -> str:
-    """Why its types cannot be read, if so."""
+    """Return why its types cannot be read, if so."""
     if not library.has_debug_info and not _detached(library, debug_files):
         return "a release has no debug information or -dbgsym package"
     if not shutil.which("abidw"):
@@ -29,7 +29,7 @@ def lacking(library: Library, debug_files: Iterable[Origin]) -> str:
 
 
 def read_types(library: Library, debug_files: Sequence[Origin], is_everything: bool) -> TypeTable:
-    """`is_everything`: with the types that no export reaches."""
+    """Return a library's types. `is_everything` adds those that no export reaches."""
     detached = _detached(library, debug_files)
     # Version 3 leaves locations out unless asked, with an option that version 2 rejects.
     options = ["--show-locs"] if _format_version() >= 3 else []

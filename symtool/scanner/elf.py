@@ -181,7 +181,7 @@ class ElfFile:
                     yield name
 
     def _symbols(self) -> Iterator[_Symbol]:
-        """pyelftools is 100 times slower at this."""
+        """Decode the dynamic symbol table in bulk. pyelftools is 100 times slower at this."""
         table = self._typed("SHT_DYNSYM")
         if table is None:
             raise self._error("damaged ELF file: it has no dynamic symbol table")
@@ -231,7 +231,7 @@ class ElfFile:
         return nodes
 
     def _node(self, strings: bytes, offset: int) -> str:
-        """A version's name is repeated in each of its symbols, so a long one multiplies."""
+        """Return a version's name. A long one is refused, since each of its symbols repeats it."""
         node = self._string(strings, offset)
         if len(node) > _LONGEST_NODE:
             raise self._error(f"damaged ELF file: the version {excerpt(node)} is too long")

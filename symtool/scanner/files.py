@@ -47,7 +47,7 @@ def read_library(path: str) -> Library | None:
 
 
 def stays_inside(path: str, tree: str) -> bool:
-    """It is false where a symlink leads out of the tree, to the host's own files."""
+    """Whether the path stays in the tree, and no symlink leads to the host's own files."""
     return os.path.realpath(path).startswith(os.path.join(os.path.realpath(tree + "/"), ""))
 
 

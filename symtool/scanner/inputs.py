@@ -30,7 +30,7 @@ def expand(path: str) -> list[str]:
 
 
 def field_of(changes: str, name: str) -> str:
-    """The first word of a field in a .changes file, or ""."""
+    """Return the first word of a field in a .changes file, or ""."""
     stanzas = control.read_stanzas(streams.read_file(changes, limits.TEMPLATE_BYTES))
     return next((word for s in stanzas for word in s.get(name, "").split()), "")
 

@@ -79,7 +79,10 @@ def include_root(name: str) -> str:
 
 
 def one_per_soname(libraries: Iterable[Library]) -> tuple[Library, ...]:
-    """A program may load any public copy, so only what all of them export can be relied on."""
+    """Return one library for each SONAME.
+
+    A program may load any public copy, so only what all of them export can be relied on.
+    """
     public_first = sorted(libraries, key=lambda library: not library.public)
     copies = grouped(public_first, lambda library: library.soname)
     return tuple(_common_part(*copies[soname]) for soname in sorted(copies))
@@ -95,7 +98,7 @@ def _common_part(first: Library, *others: Library) -> Library:
 
 
 def read_importers(path: str) -> list[tuple[Importer, Library | None]]:
-    """Every ELF file in the package, and the library that it is, if it is one."""
+    """Return every ELF file in the package, and the library that it is, if it is one."""
     build, read = Build(path, "deb"), []
     for member in members(path):
         if member.name == "DEBIAN/control" and not member.link:
@@ -118,7 +121,10 @@ def _content(member: Member) -> bytes:
 
 
 def _is_changelog(name: str, build: Build) -> bool:
-    """Only in a native package is changelog.gz Debian's and not upstream's."""
+    """Whether the file is Debian's changelog.
+
+    Only in a native package is changelog.gz Debian's and not upstream's.
+    """
     file = "changelog.Debian.gz" if "-" in build.source_version else "changelog.gz"
     return name == f"usr/share/doc/{build.package}/{file}"
 

@@ -23,7 +23,10 @@ def scan_all(
     on_progress: Callable[[int, int], None] | None = None,
     cache: Cache | None = None,
 ) -> list[Build]:
-    """With a `cache`, a .deb that has been read before is not unpacked again."""
+    """Read the builds at these paths.
+
+    With a `cache`, a .deb that has been read before is not unpacked again.
+    """
     files = []
     for path in paths:
         try:

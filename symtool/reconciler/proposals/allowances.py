@@ -11,7 +11,7 @@ Names = dict[str, Sequence[str]]
 
 
 def names(symbol: str = "", demangled: str = "", header: str | None = None) -> Names:
-    """What the globs can match of a finding about this symbol, or about none."""
+    """Return what the globs can match of a finding about this symbol, or about none."""
     parts = split(demangled)
     return {
         "symbol": [symbol, without_node(symbol), without_node(demangled), parts.name],

@@ -140,7 +140,10 @@ def _changes(
 
 
 def _may_be_imported(judgement: Judgement) -> bool:
-    """A program can declare a private function by itself, but has its own copy of inline code."""
+    """Whether a program may import the symbol.
+
+    A program can declare a private function by itself, but has its own copy of inline code.
+    """
     return judgement.category == "interface" or judgement.declared == "private"
 
 
@@ -155,7 +158,7 @@ def _needs_decision(change: _SymbolChange) -> bool:
 def _in_symbol_table(
     context: Context, symbol: str, old: Export, new: Export, known: Sequence[Cause]
 ) -> tuple[Cause, ...]:
-    """What needs no debug information, unless the causes that are `known` explain it."""
+    """Return a change of the symbol's size or kind, unless the `known` causes explain it."""
     was, now = _NATURE.get(old.type), _NATURE.get(new.type)
     if not was or not now or (was == now and (was == "FUNC" or old.size == new.size)):
         return ()

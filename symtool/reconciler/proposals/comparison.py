@@ -45,7 +45,10 @@ class Comparison:
         self.prediction: Prediction | None = None
 
     def with_evidence(self, evidence: Evidence) -> "Comparison":
-        """The judgements are kept, so the headers and the baselines must be the same."""
+        """Return a copy that has more evidence.
+
+        The judgements are kept, so the headers and the baselines must be the same.
+        """
         if evidence is self.evidence:
             return self
         other = copy(self)
@@ -69,7 +72,7 @@ class Comparison:
 
     @property
     def successors(self) -> dict[str, str]:
-        """Each SONAME in the file that the builds have replaced by another."""
+        """Return each SONAME in the file that the builds have replaced by another."""
         added = [soname for soname, views in self.matching.views.items() if not views[0].section]
         return libraries.successors(sorted(self.matching.lost_sonames), added)
 
@@ -148,7 +151,7 @@ class Comparison:
 
 
 def _propose(context: Context, is_edited: bool) -> None:
-    """`is_edited`: whether the library's lines are brought up to the builds."""
+    """Propose one library's changes. If `is_edited`, its lines are brought up to the builds."""
     if is_edited:
         spelling.propose(context)
         gathered = nodes.propose(context, gather(context))
@@ -168,7 +171,10 @@ def _propose(context: Context, is_edited: bool) -> None:
 
 
 def _warn_about_future_versions(context: Context) -> None:
-    """dpkg lowers these in silence, which ships a dependency that the file does not ask for."""
+    """Warn of minimum versions above this release's.
+
+    dpkg lowers these in silence, which ships a dependency that the file does not ask for.
+    """
     current = context.release.version
     if current == UNKNOWN_VERSION:
         return

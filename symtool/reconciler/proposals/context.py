@@ -149,14 +149,14 @@ class Context:
         return [(view, theirs) for view, theirs in seen if theirs]
 
     def old_matches(self, view: View) -> dict[TemplateEntry, list[str]]:
-        """What each entry covers in the previous release."""
+        """Return what each entry covers in the previous release."""
         if view not in self._old:
             old = self.evidence.baseline(view.arch, self.soname)
             self._old[view] = by_entry(view.matcher.observe(old.exports).covered) if old else {}
         return self._old[view]
 
     def imported_matches(self, view: View) -> dict[TemplateEntry, list[str]]:
-        """What each entry covers among the versioned imports of known programs."""
+        """Return what each entry covers among the versioned imports of known programs."""
         if view not in self._imported:
             imports = self.evidence.rdepends.versioned_imports(self.soname)
             self._imported[view] = by_entry(view.matcher.cover(sorted(imports))[0])
@@ -219,7 +219,7 @@ class Context:
         return bool(members) and all(self.judge(s).category != "interface" for s in members)
 
     def circumstances(self, symbol: str) -> list[str]:
-        """What else is worth knowing about a lost symbol."""
+        """Return what else is worth knowing about a lost symbol."""
         notes = []
         if self.evidence.rdepends.importers and not self.importers_of(symbol):
             notes.append("no known program imports it")
@@ -242,7 +242,10 @@ class Context:
         is_required: bool = False,
         **details: Any,
     ) -> None:
-        """`is_required`: the file, or a program, needs a name that some build lacks."""
+        """Record a change.
+
+        `is_required` says that the file or a program needs a name that is gone.
+        """
         judgement = judgement or self.judge(symbol)
         notes = tuple(filter(None, notes))
         details.setdefault("file", entry.place.file if entry else self.views[0].template.path)

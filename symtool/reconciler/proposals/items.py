@@ -60,7 +60,7 @@ class Item:
 
     @property
     def twin(self) -> str | None:
-        """One other spelling of the same declaration."""
+        """Return one other spelling of the same declaration."""
         others = [twin.name for twin in self.twins] + list(self.symbols if self.entry else ())
         return min(others, default=None)
 

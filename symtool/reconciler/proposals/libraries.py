@@ -47,7 +47,7 @@ def preamble(soname: str, release: Release) -> tuple[Line, ...]:
 
 
 def change(rule: str, package: str, soname: str, arches: Iterable[str], **facts: Any) -> Change:
-    """A finding about a whole library. Each of them is made here."""
+    """Return a finding about a whole library."""
     return Change(
         kind="library-added" if rule in ("library-added", "file-misnamed") else "library-removed",
         rule=rule,
@@ -129,7 +129,10 @@ def with_abandoned(
     previous: Mapping[str, Build],
     has_file: bool,
 ) -> list[Change]:
-    """A package that keeps its name must keep its SONAMEs, whatever its symbols file says."""
+    """Return the changes, with a finding for each SONAME that the package has dropped.
+
+    A package that keeps its name must keep its SONAMEs, whatever its symbols file says.
+    """
     abandoned: dict[str, list[Build]] = defaultdict(list)
     for build in builds:
         old = previous.get(build.architecture)

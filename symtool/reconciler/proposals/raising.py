@@ -52,7 +52,7 @@ def lines_for(
 def split_off(
     pattern: TemplateEntry, minvers: Mapping[str, str], covered: Mapping[str, Collection[str]]
 ) -> list[Spec]:
-    """A line for each of these symbols of a pattern, where the builds have it."""
+    """Return a line for each of these symbols of a pattern, where the builds have it."""
     sets = {arch: set(symbols) for arch, symbols in covered.items() if pattern.applies(arch)}
     lines = []
     for symbol, minver in minvers.items():
@@ -70,7 +70,10 @@ def left_of(
     taken: Collection[str],
     covered: Mapping[str, Collection[str]],
 ) -> Spec:
-    """A regex that may have nothing left becomes optional; the new lines require more than it."""
+    """Return a pattern's line once some of its symbols have lines of their own.
+
+    A regex that may have nothing left becomes optional; the new lines require more than it.
+    """
     emptied = (bool(symbols) and all(s in taken for s in symbols) for symbols in covered.values())
     may_be_empty = any(emptied) if covered else bool(taken)
     if may_be_empty and pattern.kind == "generic" and not pattern.is_optional:
@@ -79,7 +82,7 @@ def left_of(
 
 
 def own_line(pattern: TemplateEntry, symbol: str, minver: str) -> Spec:
-    """A line for one symbol of a pattern. It keeps the pattern's dependency and reach."""
+    """Return a line for one symbol of a pattern. It keeps the pattern's dependency and reach."""
     tags: Tags = arch_tags(pattern.tags)
     # On (symver), optional excuses a whole version node, not a symbol lost from it.
     if pattern.is_optional and pattern.kind != "symver":

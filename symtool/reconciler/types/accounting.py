@@ -68,7 +68,7 @@ class Accounting:
         return list({cause.id: cause for cause in found}.values())
 
     def _rule(self, old: HeaderItem, new: HeaderItem | None) -> str:
-        """It is "" for what the symbol table or the comparison of constants answers for."""
+        """Return the rule for an item, or "" if the symbols or the constants answer for it."""
         if new and _is_same(old, new) and not (old.parts and self._is_switched(old, new)):
             return ""
         if old.kind == "unused" or old.file in self._old.for_other_platforms:

@@ -19,7 +19,10 @@ _FLAGS_SHOWN = 3
 def of_flags(
     old: Sequence[Module], new: Sequence[Module], is_mentioned: Callable[[str], bool]
 ) -> Iterator[Cause]:
-    """`is_mentioned` tells whether the headers have a word."""
+    """Yield a cause for each .pc file or CMake target whose flags differ.
+
+    `is_mentioned` tells whether the headers have a word.
+    """
     after = {module.name: module for module in new}
     for module in (module for module in old if module.name in after):
         had, has = (

@@ -99,7 +99,10 @@ def _of_member(record: Type, member: DataMember, is_retyped: bool) -> Iterator[C
 
 
 def _of_bit_field(record: Type, member: DataMember, is_big_endian: bool) -> Claim:
-    """It has no offset, so the program sets its bits and looks where they went."""
+    """Return a claim about a bit-field.
+
+    It has no offset, so the program sets its bits and looks where they went.
+    """
     bits = range(member.offset, member.offset + (member.width or 0))
     masks = dict.fromkeys(range(bits[0] // 8, min(bits[-1] // 8 + 2, record.size // 8)), 0)
     for bit in bits:
@@ -129,7 +132,10 @@ def _of_bases(record: Type) -> Iterator[Claim]:
 
 
 def _of_slots(record: Type, function: str) -> Iterator[Claim]:
-    """A pointer to a virtual function begins with its offset in the vtable."""
+    """Yield claims about a virtual function's slot.
+
+    A pointer to a virtual function begins with its offset in the vtable.
+    """
 
     def in_slot(pointer: str, slot: int | None, declarations: str) -> Claim:
         read = "size_t offset;", "__builtin_memcpy(&offset, &pointer, sizeof offset);"

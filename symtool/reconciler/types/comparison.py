@@ -123,7 +123,7 @@ class TypeComparison:
         return reach
 
     def _unreached(self) -> Iterator[Pair]:
-        """Public types that no export names: they travel as an int or a void pointer."""
+        """Yield public types that no export names: they travel as an int or a void pointer."""
         compared = {_key(pair.old) for pair in self._seen}
         enumerations = {
             (enum.scope, name): enum for enum in self._new.tagged for name in enum.enumerators
@@ -199,7 +199,10 @@ class TypeComparison:
         return is_comparable and not old.is_foreign and not self._is_passed_alike(old, new)
 
     def _beyond_layout(self, pair: Pair, doubt: str, is_settled: bool) -> Iterator[Difference]:
-        """`is_settled`: its layout has a difference that needs a decision anyway."""
+        """Yield the differences in qualifiers, enumerators' meanings and base classes.
+
+        `is_settled` says that its layout has a difference that needs a decision anyway.
+        """
         old, new = pair.old, pair.new
         if self._code is None or old.is_foreign or not (old.is_defined and new.is_defined):
             return
@@ -244,7 +247,10 @@ class TypeComparison:
             yield from self._conventions.of_record(old, new)
 
     def _through_getter(self, record: Type, difference: Difference) -> Difference:
-        """An inline function that returns a private member compiles its offset into programs."""
+        """Return the difference without its doubt, if a getter exposes the private member.
+
+        An inline function that returns a private member compiles its offset into programs.
+        """
         if not self._code or (difference.rule, difference.doubt) != ("member-moved", "private"):
             return difference
         if getter := self._code.getters.get((record.path[-1], str(difference.fact[1]))):
@@ -252,7 +258,7 @@ class TypeComparison:
         return difference
 
     def _typed(self, pair: Pair) -> Iterator[Difference | Pair]:
-        """A variable, or a typedef. A callback's typedef answers for its signature."""
+        """Compare a variable or a typedef. A callback's typedef answers for its signature."""
         old, new = pair.old, pair.new
         what = Position("type-changed", "variable" if old.is_variable else "typedef", "its type")
         for result in self._values.changes(what, old.target, new.target, pair.is_indirect):
@@ -276,7 +282,7 @@ class TypeComparison:
             yield found("type-became-opaque", "hidden")
 
     def _foreign(self, pair: Pair) -> Iterator[Difference | Pair]:
-        """Another library's type is its owner's concern, but for our flags and our types in it."""
+        """Compare another library's type, as far as our flags or our types in it can change it."""
         old, new = pair.old, pair.new
         after = {field.name: field.type for field in layout.fields(new)}
         kept = [(f.type, after[f.name]) for f in layout.fields(old) if f.name in after]
@@ -305,7 +311,10 @@ class TypeComparison:
 
 
 def _is_compiled_in(pair: Pair) -> bool:
-    """An enumerator can travel as an int, and a virtual function is called without a symbol."""
+    """Whether a program can meet the change without importing a symbol.
+
+    An enumerator can travel as an int, and a virtual function is called without a symbol.
+    """
     old = pair.old
     is_called_by_pointer = old.kind == "function" and pair.is_indirect
     return old.kind == "enum" or is_called_by_pointer or bool(vtables.slots(old))
@@ -321,5 +330,5 @@ def _innermost(type_: Type) -> Type:
 
 
 def _key(type_: Type) -> object:
-    """A table repeats a type for each translation unit."""
+    """Return what identifies a type, which a table repeats for each translation unit."""
     return type_.kind, type_.qualified or tuple(type_.enumerators)

@@ -78,7 +78,7 @@ class ConstantComparison:
         return not numbering.are_alike(constant.value, now)
 
     def _doubt(self, constant: Constant, near: Sequence[Constant]) -> str | None:
-        """A key of DOUBTS, "" for a code or flag, or None for what is neither."""
+        """Return a key of DOUBTS, "" for a code or flag, or None for what is neither."""
         name, was, now = constant.name, constant.value, self._values[constant.name]
         family = [other for other in near if other is not constant and _kinship(constant, other)]
         if numbering.is_wider_mask(name, was, now):
@@ -149,7 +149,7 @@ class ConstantComparison:
         )
 
     def _edits(self, before: Sequence[Constant], first: Constant) -> Iterator[str]:
-        """What was put in right before the first that changed."""
+        """Yield what was put in right before the first that changed."""
         names = [constant.name for constant in self._new.get(first.file, ())]
         had = {constant.name for constant in before}
         start = end = names.index(first.name) if first.name in names else 0
@@ -192,7 +192,7 @@ def _by_file(constants: Iterable[Constant]) -> Mapping[str, list[Constant]]:
 
 
 def _kinship(constant: Constant, other: Constant) -> int:
-    """How many words their names begin with in common."""
+    """Return how many words their names begin with in common."""
     pairs = zip(_PART.findall(constant.name), _PART.findall(other.name), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
@@ -202,7 +202,7 @@ def _belong_together(constant: Constant, other: Constant) -> bool:
 
 
 def _step(value: int, other: int) -> str:
-    """How one follows the other in a row of codes or of flags, if it does."""
+    """Return how one follows the other in a row of codes or of flags, if it does."""
     low, high = sorted((value, other))
     is_doubled = high == 2 * low > 0 and not low & (low - 1)
     return "" if high != low + 1 and not is_doubled else "up" if value < other else "down"

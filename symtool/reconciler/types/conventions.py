@@ -51,7 +51,7 @@ class Conventions:
         return (record.alignment or 0) > natural
 
     def of_foreign(self, old: Type, new: Type) -> Iterator[Difference]:
-        """A dependency's template can take its ways from the library's own types."""
+        """Yield a change in how a dependency's template is passed, which our own types can cause."""
         if self._usage.is_passed_by_value(old) and old.arguments:
             yield from self._triviality(old, new)
 
@@ -107,6 +107,9 @@ def _are_parts_trivial(record: Type) -> bool:
 
 
 def _seems_trivial(record: Type) -> bool:
-    """Debug information leaves out inline functions, so a dependency's class may have any."""
+    """Whether nothing in the record shows a destructor or a copy constructor.
+
+    Debug information leaves out inline functions, so a dependency's class may have any.
+    """
     parts = (record, *(layout.item(field.type) for field in layout.fields(record)))
     return not any(_has_copy_or_destructor(p) or (p.is_foreign and p.scope) for p in parts)

@@ -10,7 +10,10 @@ from symtool.reconciler.types.layout import is_reserved_name
 
 
 def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator[Difference]:
-    """`constants` are the new release's: an enumerator may have become a macro."""
+    """Compare the enumerators of an enum.
+
+    `constants` are the new release's: an enumerator may have become a macro.
+    """
     before, after = old.enumerators, new.enumerators
     if old.size != new.size:
         yield resized(old, new)

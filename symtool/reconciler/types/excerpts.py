@@ -11,7 +11,10 @@ _LONGEST_DIFF, _LINES_KEPT, _WIDEST, _CONTEXT = 400, 20, 120, 30
 
 
 def lines_of(written: Written, item: HeaderItem | None, are_same: bool) -> list[str]:
-    """`are_same`: both releases have the same tokens, so only an #if can make a difference."""
+    """Return the lines to show of an item.
+
+    `are_same` says that both releases have the same tokens, so that only an #if can differ.
+    """
     if not item:
         return []
     lines = written.seen_lines(item) if item.has_inner_if and are_same else written.lines(item)

@@ -30,7 +30,10 @@ def of_types(
     in_headers: Sequence["ChangedType"],
     in_debug_information: Sequence[tuple[Pair, Sequence[Difference]]],
 ) -> frozenset[str]:
-    """The first ids had the layout from either source. The second had the declarations."""
+    """Return the ids that earlier releases of symtool printed for a changed type.
+
+    The first ids had the layout from either source. The second had the declarations.
+    """
     guessed = list(map(_with_guessed_registers, instances))
     generations = (
         {_first(changed.pair, changed.differences) for changed in in_headers},
@@ -46,13 +49,16 @@ def of_constants(facts: object) -> frozenset[str]:
 
 
 def of_losses(soname: str, symbols: Set[str], harmless: Iterable[str]) -> set[str]:
-    """A lost name that ends as Fortran's do once counted as interface, even for a variable."""
+    """Return the ids that earlier releases of symtool printed for these losses.
+
+    A lost name that ends as Fortran's do once counted as interface, even for a variable.
+    """
     counted = {*symbols, *(symbol for symbol in harmless if re.match(r"[a-z]\w*_@", symbol))}
     return {identify("lost", soname, sorted(lost)) for lost in (symbols, counted)}
 
 
 def of_export(symbol: str, old: str | int, new: str | int) -> frozenset[str]:
-    """`old` and `new` are its ELF types, or its sizes."""
+    """Return the earlier id of a change to a symbol's ELF type or size."""
     return frozenset([identify(symbol, _NATURES.get(str(old), old), _NATURES.get(str(new), new))])
 
 
@@ -66,7 +72,10 @@ def _first(pair: Pair, differences: Sequence[Difference]) -> str:
 
 
 def _with_guessed_registers(changed: "ChangedType") -> "ChangedType":
-    """Earlier releases guessed at the registers, and did not ask the compiler."""
+    """Return the change as earlier releases of symtool saw it.
+
+    Earlier releases guessed at the registers, and did not ask the compiler.
+    """
     old, new, moved = changed.pair.old, changed.pair.new, found("passing-changed", "registers")
     others = [difference for difference in changed.differences if difference.fact != moved.fact]
     is_guessed = old.size == new.size and not layout.has_same_floating_words(old, new)
@@ -78,7 +87,10 @@ def _second_id(changed: "ChangedType") -> str:
 
 
 def _second(difference: Difference) -> Fact:
-    """A change of type had its severity in the id, and the last word for its place."""
+    """Return a fact as the second generation of ids had it.
+
+    A change of type had its severity in the id, and the last word for its place.
+    """
     kind, *names = difference.fact
     effect = "undecided" if difference.rule == "type-reinterpreted" else "break"
     if kind == "retyped":

@@ -49,13 +49,16 @@ def values(members: Iterable[DataMember]) -> list[DataMember] | None:
 
 
 def item(type_: Type) -> Type:
-    """What it holds by value: itself, unless it is an array."""
+    """Return what it holds by value: itself, unless it is an array."""
     bare = type_.bare
     return bare.element if bare.kind == "array" else bare
 
 
 def may_fit_registers(result: Type) -> bool:
-    """Beyond two words, only some architectures return a struct there, and only one of floats."""
+    """Whether some architecture may return it in registers.
+
+    Beyond two words, only some architectures return a struct there, and only one of floats.
+    """
     if result.size <= TWO_WORDS:
         return True
     parts = values([DataMember("", 0, result)]) or ()
@@ -63,7 +66,7 @@ def may_fit_registers(result: Type) -> bool:
 
 
 def has_same_floating_words(old: Type, new: Type) -> bool:
-    """A guess at whether amd64 passes both alike, for types that no compiler can be asked about."""
+    """Guess whether amd64 passes both alike, for types that no compiler can be asked about."""
 
     def floating(record: Type) -> set[int]:
         parts = (values(fields(record)) if record.size <= TWO_WORDS else None) or ()
@@ -99,7 +102,10 @@ def natural_alignment(record: Type, known: dict[Type, int], depth: int = 0) -> i
 
 
 def _parts(member: DataMember, depth: int) -> Iterator[DataMember | None]:
-    """None stands for a struct or array, so that empty ones count towards the limit too."""
+    """Yield the numbers and pointers in a member.
+
+    None stands for a struct or array, so that empty ones count towards the limit too.
+    """
     bare = member.type.bare
     if depth > _DEEPEST or bare.kind not in (*RECORDS, "array") or is_reserved(member):
         yield member

@@ -75,12 +75,12 @@ def _letters(name: str) -> str:
 
 
 def direction(value: int) -> int:
-    """Error codes count downwards."""
+    """Return the step to the next code. Error codes count downwards."""
     return -1 if value < 0 else 1
 
 
 def are_alike(old: int, new: int) -> bool:
-    """An int holds -1 as it holds 0xffffffff."""
+    """Whether both are the same value. An int holds -1 as it holds 0xffffffff."""
     return old == new or (min(old, new) < 0 and abs(old - new) == 1 << _BITS_OF_INT)
 
 
@@ -120,7 +120,7 @@ class Numbers:
         return is_named_so and (self._is_last(name) or all(map(is_reserved_name, later)))
 
     def _is_count(self, name: str) -> bool:
-        """NUM_KEYS counts, and so does KEY_MAX_VALUE. KEY_NUM_LOCK does not."""
+        """Whether it is named as a count, like NUM_KEYS and unlike KEY_NUM_LOCK."""
         spelled, last = self._words[name], "".join(words(name)[-1:])
         if spelled.isdisjoint(_COUNTS):
             is_next = "next" in spelled and (last in _ITEMS or last == "next")
@@ -138,7 +138,7 @@ class Numbers:
         )
 
     def _has_opposite(self, name: str) -> bool:
-        """OP_MAX right after OP_MIN is an operation."""
+        """Whether it follows its opposite. OP_MAX right after OP_MIN is an operation."""
         opposite = {_OPPOSITES.get(word, word) for word in self._words[name]}
         previous = self._names.get(self._values[name] - 1, ())
         return len(previous) == 1 and self._words[previous[0]] == opposite != self._words[name]

@@ -10,7 +10,7 @@ _RULE = "qualifier-changed"
 
 
 def compare(old: Type, new: Type, is_exported: bool) -> Iterator[Difference]:
-    """`is_exported`: of a function that programs only call."""
+    """Yield the changes of qualifiers. `is_exported` marks a function that programs only call."""
     if old.kind == "typedef":
         yield from _of_target("its type", old.target, new.target)
         if old.target.kind == new.target.kind == "function":

@@ -40,7 +40,10 @@ class RecordComparison:
         return bool(matches) and all(match.pairs and not match.effect for match in matches)
 
     def _is_displaced_by_clang(self) -> bool:
-        """Before version 16, it reuses the padding of a base that has `= default`. GCC does not."""
+        """Whether only clang lays it out differently.
+
+        Before version 16, clang reuses the padding of a base that has `= default`. GCC does not.
+        """
         before, after = (
             [(name, m.type.size, m.width) for name, m in members.items()]
             for members in (self._before, self._after)
@@ -133,7 +136,10 @@ class RecordComparison:
                 yield from self._lost_base(base)
 
     def _lost_base(self, base: DataMember) -> Iterator[Difference | Pair]:
-        """Its data members are accounted for; its vtable is not."""
+        """Compare the vtable of a base class that is gone.
+
+        Its data members are compared elsewhere.
+        """
         place = base.offset, base.is_virtual
         heirs = [b for b in self._new.bases if (b.offset, b.is_virtual) == place]
         if not heirs:
@@ -151,7 +157,7 @@ class RecordComparison:
 
 
 def of_derivation(old: Type, new: Type) -> Iterator[Difference]:
-    """What matters to a program that derives from a class, or converts it to a base."""
+    """Yield what matters to a program that derives from a class, or converts it to a base."""
     was, now = (sorted(base.name for base in side.bases) for side in (old, new))
     if was != now:
         yield found("declaration-changed", "bases", old=", ".join(was), new=", ".join(now))

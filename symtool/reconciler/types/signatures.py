@@ -11,7 +11,7 @@ _RESULT = Position("result-changed", "result", "its return type")
 
 
 def compare(old: Type, new: Type, values: Values, is_callback: bool) -> Iterator[Difference | Pair]:
-    """`is_callback`: programs may define it as well as call it."""
+    """Compare two signatures. `is_callback` says that programs may define the function too."""
     if (old.this is None) != (new.this is None):
         yield found(_RULE, "this", now=now(not new.this))
     elif old.this and new.this:

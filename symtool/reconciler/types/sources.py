@@ -43,7 +43,10 @@ def of_debug_information(
     arch: str,
     is_only_source: bool,
 ) -> TypeComparison:
-    """`symbols` gives the old name of each new one. `classes` gives each vtable's class."""
+    """Compare the types in two releases' debug information.
+
+    `symbols` gives the old name of each new one. `classes` gives each vtable's class.
+    """
     old, new = (table.declarations for table in tables)
     roots = {s: Pair(old[was], new[s]) for s, was in symbols.items() if was in old and s in new}
     roots |= _class_roots(tables, classes)
@@ -102,7 +105,10 @@ class HeaderComparison:
         return is_plain and not self._handing.receivers([name])
 
     def _is_passed_alike(self, old: Type, new: Type) -> bool:
-        """The compiler is asked only if the numbers and pointers in them differ."""
+        """Whether both structs are passed in the same registers.
+
+        The compiler is asked only if the numbers and pointers in them differ.
+        """
         if self._arch in _WITHOUT_REGISTERS or old.size > _MOST_IN_REGISTERS:
             return True
         before, after = (

@@ -38,7 +38,7 @@ def summarise(
     constants: Iterable[tuple[Cause, Set[str]]] = (),
     include_name: Callable[[str], str] = os.path.basename,
 ) -> TypeChanges:
-    """`constants` come with the symbols that they reach."""
+    """Return one cause for each change. `constants` come with the symbols that they reach."""
     groups: dict[object, list[tuple[Cause, _Sighted]]] = defaultdict(list)
     for sighted in _joined(from_headers, from_debug_information):
         cause, old = _cause(sighted), sighted.changed.pair.old
@@ -67,7 +67,10 @@ def summarise(
 def _joined(
     from_headers: Iterable[ChangedType], from_debug_information: Iterable[ChangedType]
 ) -> list[_Sighted]:
-    """Debug information adds a change where it shows something that the headers do not."""
+    """Pair the changes that both sources show.
+
+    Debug information adds a change where it shows something that the headers do not.
+    """
     by_path: dict[object, list[_Sighted]] = defaultdict(list)
     for changed in from_headers:
         by_path[changed.pair.old.path].append(_Sighted(changed, True, []))

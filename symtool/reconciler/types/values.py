@@ -162,7 +162,7 @@ class Values:
         return match
 
     def _instances(self, old: Type, new: Type) -> Match:
-        """Two of one template of a dependency's."""
+        """Compare two instances of one template of a dependency."""
         pairs = zip(old.arguments, new.arguments, strict=False)
         matches = [self.match(was, now, is_indirect=True) for was, now in pairs]
         effects = [match.effect for match in matches]

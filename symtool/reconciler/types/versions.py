@@ -31,7 +31,10 @@ class Versions(NamedTuple):
     of_files: tuple[tuple[str, str], ...] = ()
 
     def holds(self, name: str, file: str, values: tuple[str, str], known: Iterable[str]) -> bool:
-        """`known` are all the words in the headers."""
+        """Whether the constant holds the release's version, date or credits.
+
+        `known` are all the words in the headers.
+        """
         if any(all(map(_spells, values, both)) for both in ((self.old, self.new), *self.of_files)):
             return True
         if name in _OF_AUTOCONF or all(map(_COPYRIGHT.search, values)):

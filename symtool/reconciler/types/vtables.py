@@ -64,7 +64,7 @@ def slots(record: Type) -> dict[int, Method]:
 
 
 def length(record: Type) -> int:
-    """How many slots its primary vtable has. A destructor takes two."""
+    """Return how many slots its primary vtable has. A destructor takes two."""
     methods = (method for ancestor in _lineage(record) for method in ancestor.methods)
     return max((m.slot + 1 + m.is_destructor for m in methods if m.slot is not None), default=0)
 

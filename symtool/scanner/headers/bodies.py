@@ -35,7 +35,10 @@ class Bodies:
         return is_template or bool(clang.Cursor_isFunctionInlined(definition))
 
     def _is_constant_member(self, definition: Cursor) -> bool:
-        """Before C++17, a program imports a constexpr member that does not say `inline`."""
+        """Whether it is a constexpr member that does not say `inline`.
+
+        Before C++17, a program imports such a member.
+        """
         clang = self._clang
         if clang.Cursor_getStorageClass(definition) != _STATIC:
             return False

@@ -59,7 +59,7 @@ class Branch(NamedTuple):
 
     @property
     def conditions(self) -> frozenset[Test]:
-        """What a C++ program must meet to see it."""
+        """Return what a C++ program must meet to see it."""
         return frozenset(self.tests) - {Test("defined __cplusplus"), Test("__cplusplus")}
 
     @property
@@ -77,7 +77,10 @@ class Nesting:
         self._open: list[tuple[Branch, Branch]] = []
 
     def follow(self, line: int, keyword: str, expression: str, next_macro: str) -> Branch:
-        """`next_macro` is the one that the following line defines, or ""."""
+        """Return the branch after a conditional.
+
+        `next_macro` is what the next line defines, or "".
+        """
         if keyword.startswith("if"):
             within = (*self.branch.within[-_DEEPEST:], self.branch.start)
             self._open.append((self.branch, self.branch._replace(opened=line, within=within)))

@@ -76,7 +76,7 @@ class CachedClang:
     def derived(
         self, compute: Callable[[], _Value], readings: Sequence[Sequence[Parse]], *more: object
     ) -> _Value:
-        """What `compute` makes of these parses, the files that they read, and `more`."""
+        """Return what `compute` makes of these parses, the files that they read, and `more`."""
         origins = [[parse.origin for parse in parses] for parses in readings]
         if not all(group and all(group) for group in origins):
             return compute()
@@ -97,7 +97,10 @@ class CachedClang:
         return not os.path.isfile(path) or self._started < os.path.getmtime(path) <= time.time()
 
     def _origin(self, key: str, job: Job, parse: Parse) -> str:
-        """The names in the directories decide every #include and __has_include."""
+        """Return a digest of all that a parse depends on.
+
+        The names in the directories decide every #include and __has_include.
+        """
         files = sorted(parse.files)
         loose = [path for path in files if not self.store.is_in_tree(path)]
         folders = {

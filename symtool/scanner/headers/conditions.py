@@ -46,7 +46,7 @@ def switches_for(text: str, names: Set[str]) -> set[str]:
 
 
 def undefined_annotations(texts: Collection[str]) -> list[str]:
-    """Definitions, as nothing, of the export macros and their like that these headers only use."""
+    """Return empty definitions for the export macros that these headers use and do not define."""
     text = "\n".join(texts)
     known = {name for name, *_ in DEFINITION.findall(text)}
     known.update(word for *_, condition in CONDITIONAL.findall(text) for word in words(condition))

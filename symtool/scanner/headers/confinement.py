@@ -32,7 +32,7 @@ def named_by(job: Job) -> set[str]:
 
 
 def is_within(path: str, tops: Iterable[str]) -> bool:
-    """Going by its name alone."""
+    """Whether the path is in one of the folders, going by its name alone."""
     return f"{path}/".startswith(tuple(os.path.join(top, "") for top in tops))
 
 
@@ -83,7 +83,10 @@ def _without_escapes(tops: Sequence[str], trusted: Collection[str]) -> Sequence[
 
 
 def _files_under(path: str, allowed: Sequence[str]) -> Iterator[str]:
-    """It follows one link to a folder at most, which ends any cycle."""
+    """Yield the files below the path that lie in the allowed folders.
+
+    It follows one link to a folder at most, which ends any cycle.
+    """
     if not is_within(os.path.realpath(path), allowed):
         return
     if os.path.isfile(path):

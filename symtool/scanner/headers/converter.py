@@ -109,13 +109,19 @@ class Converter:
         return type_
 
     def _spelling(self, type_: CXType) -> str:
-        """In C++, a name as it was written means nothing outside its scope."""
+        """Return a spelling of the type that a witness can use.
+
+        In C++, a name as it was written means nothing outside its scope.
+        """
         clang = self._clang
         written = clang.getCanonicalType(type_) if self._classes else type_
         return clang.text(clang.getTypeSpelling(written))
 
     def _pointer_to(self, target: Type, written: CXType | None = None) -> Type:
-        """`written` is clang's type for the target, which has its qualifiers."""
+        """Return a pointer type.
+
+        `written` is clang's type for the target, which has its qualifiers.
+        """
         pointer = self._add(Type("pointer", refers_to=target, bits=self.pointer_size))
         if written is not None:
             clang, canonical = self._clang, self._clang.getCanonicalType(written)
@@ -255,7 +261,10 @@ class Converter:
             tagged.is_trivial = True
 
     def _has_error(self, cursor: Cursor) -> bool:
-        """clang drops a base or member that it cannot read, and takes such a parameter for int."""
+        """Whether clang found an error in the declaration.
+
+        clang drops a base or member that it cannot read, and takes such a parameter for int.
+        """
         clang = self._clang
         if clang.isInvalidDeclaration(cursor) or not self._error_lines:
             return bool(clang.isInvalidDeclaration(cursor))

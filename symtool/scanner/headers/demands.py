@@ -55,7 +55,7 @@ class Demands:
 
 
 def _condition(lines_upwards: Iterable[str]) -> str:
-    """That of the branch that the #error opens, as for #if. An include guard's is never that."""
+    """Return the condition of the branch that an #error opens, as an #if would have it."""
     above = next((line for line in lines_upwards if line.strip() and not _ERROR.match(line)), "")
     if not (found := text.CONDITIONAL.match(above)) or found[1].endswith("ifdef"):
         return ""

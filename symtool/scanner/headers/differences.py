@@ -79,7 +79,10 @@ class _Texts:
     def may_differ(
         self, path: str, other: "_Texts", macros: Set[str], declaring: _Declaring
     ) -> bool:
-        """A change in a header that was read is reported there, unless this one builds on it."""
+        """Whether an unread header may mean something else in the other release.
+
+        A change in a header that was read is reported there, unless this one builds on it.
+        """
         sources = self._sources
         reached = sources.reach([path])
         if any(_COMPUTED_INCLUDE.search(sources.texts.get(each, "")) for each in reached):

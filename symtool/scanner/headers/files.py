@@ -64,7 +64,7 @@ def in_directories(directories: Sequence[str]) -> HeaderFiles:
 
 
 def in_packages(builds: Sequence[Build], cache: Cache) -> HeaderFiles:
-    """Trees are read where they are, and .debs are unpacked together."""
+    """Return the packages' headers. Trees are read where they are, and .debs are unpacked."""
     _refuse_too_many(max(len(build.headers) for build in builds))
     trees = [build.origin for build in builds if build.kind == "tree"]
     debs = [build.origin for build in builds if build.kind == "deb"]
@@ -100,7 +100,7 @@ def in_packages(builds: Sequence[Build], cache: Cache) -> HeaderFiles:
 
 
 def unpacked(debs: Sequence[str], cache: Cache) -> str:
-    """A folder that stands for /, with these packages' headers, pkg-config and CMake files."""
+    """Return a folder that stands for /, with these packages' headers, pkg-config and CMake files."""
     return cache.tree(("unpacked", *map(file_digest, debs)), partial(_unpack, debs))
 
 
@@ -129,7 +129,7 @@ def _is_build_file(name: str) -> bool:
 
 
 def _is_wanted(name: str) -> bool:
-    """A .pc or CMake file can lead to a header that lies anywhere."""
+    """Whether to unpack the file. A .pc or CMake file can lead to a header that lies anywhere."""
     is_header = text.is_header(name, "") and not name.startswith("usr/share/doc/")
     return bool(include_root(f"{name}/")) or _is_build_file(name) or is_header
 
@@ -139,7 +139,10 @@ def _may_be_wanted(path: str, tree: str) -> bool:
 
 
 def _unpack(debs: Sequence[str], root: str) -> None:
-    """A member's name has no "..", and each link that is made leads to a name in `root`."""
+    """Unpack the headers and build files of some .debs into `root`.
+
+    A member's name has no "..", and each link that is made leads to a name in `root`.
+    """
     links = {}
     for deb in debs:
         for member in members(deb):

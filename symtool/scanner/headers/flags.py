@@ -44,7 +44,10 @@ def standard_directories(roots: Sequence[str]) -> list[str]:
 
 
 def _is_allowed(flag: str, roots: Sequence[str]) -> bool:
-    """clang sees each directory that is named, so a package may name only those of headers."""
+    """Whether a package may give clang this flag.
+
+    clang sees each directory that is named, so a package may name only those of headers.
+    """
     if not flag.startswith("-I"):
         return True
     path = os.path.normpath(flag[2:])

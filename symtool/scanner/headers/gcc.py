@@ -62,7 +62,7 @@ def flags(arch: str, distribution: Distribution) -> list[str]:
 
 
 def c_standard(distribution: Distribution) -> str:
-    """gnu2x is C23 by the name that every clang knows."""
+    """Return GCC's default C standard. Every clang knows C23 as gnu2x."""
     return "gnu2x" if _major(distribution) >= 15 else "gnu17"
 
 

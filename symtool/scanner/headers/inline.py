@@ -86,7 +86,7 @@ class InlineCode:
 
     @cached_property
     def _callees(self) -> dict[str, set[str]]:
-        """What each snippet calls with an argument, or is another name for."""
+        """Return what each snippet calls with an argument, or is another name for."""
         callees: dict[str, set[str]] = defaultdict(set)
         for name, _, _, text in self._snippets:
             callees[name].update([text.strip()] if text.strip().isidentifier() else ())

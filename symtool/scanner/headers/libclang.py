@@ -58,9 +58,7 @@ class CursorKind(IntEnum):
 class ClangKind(IntEnum):
     """clang's kinds of type."""
 
-    INVALID = 0
     VOID = 2
-    COMPLEX = 100
     POINTER = 101
     REFERENCE = 103
     RVALUE_REFERENCE = 104
@@ -174,7 +172,10 @@ class LibClang:
     def parse(
         self, name: str, text: str, flags: Sequence[str], bodies: bool, precompiled: str = ""
     ) -> c_void_p | None:
-        """The text goes on from a unit saved as `precompiled`, whose cursors are left out."""
+        """Parse a text, or return None if clang fails.
+
+        The text goes on from a unit saved as `precompiled`, whose cursors are left out.
+        """
         unit, content = c_void_p(), encode(text)
         if precompiled:
             flags = (*flags, "-include-pch", precompiled, "-Xclang", "-fno-validate-pch")
@@ -224,7 +225,7 @@ class LibClang:
         return children
 
     def fields(self, record: CXType) -> list[Cursor]:
-        """Unlike `children`, it sees into an instance of a template."""
+        """Return a record's fields. Unlike `children`, it sees into an instance of a template."""
         fields: list[Cursor] = []
 
         def visit(field: Cursor, _data: object) -> int:
@@ -235,7 +236,7 @@ class LibClang:
         return fields
 
     def integer(self, variable: Cursor) -> int | None:
-        """What it is initialised with, if that is a whole number which the compiler knows."""
+        """Return what it is initialised with, if that is a whole number which the compiler knows."""
         result = c_void_p(self.Cursor_Evaluate(variable))
         if not result or self.EvalResult_getKind(result) != _INTEGER_RESULT:
             return None
@@ -259,7 +260,7 @@ class LibClang:
         ]
 
     def skipped(self, unit: c_void_p) -> list[Range]:
-        """It needs KEEP_PREPROCESSING."""
+        """Return the ranges that the preprocessor skipped. It needs KEEP_PREPROCESSING."""
         found = self.getAllSkippedRanges(unit)[0]
         return list(found.ranges[: found.count])
 

@@ -134,7 +134,7 @@ class Macros:
                 yield from self._joins(arguments, parameters)
 
     def _is_left_to_programs(self, token: str) -> bool:
-        """A macro that the headers test, or that they leave to a program to define."""
+        """Whether the headers test the macro, or leave it to a program to define."""
         if token.startswith("_"):
             return token in self._unknown
         is_named_as_macro = re.fullmatch(r"[A-Z][A-Z0-9_]+[A-Z0-9]", token)
@@ -143,7 +143,7 @@ class Macros:
 
     @cached_property
     def _unknown(self) -> set[str]:
-        """What is called like a macro of a header that clang did not read, and so may paste."""
+        """Return what is called like a macro of a header that clang did not read, and so may paste."""
         return set(_MACRO_CALL.findall(self._text)) - self.definitions.keys()
 
     @cached_property
@@ -170,6 +170,9 @@ def definitions_in(text: str) -> Definitions:
 
 
 def _tokens(text: str) -> set[str]:
-    """A string with a space in it is prose, and no part of a name."""
+    """Return the words that could be joined into a name.
+
+    A string with a space in it is prose, and no part of a name.
+    """
     text = re.sub(r'"[^"\n]*"', lambda string: "" if " " in string[0] else string[0], text)
     return set(re.findall(r"\w+", text))

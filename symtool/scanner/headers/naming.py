@@ -45,7 +45,7 @@ class Naming:
         return TagName(clang.text(clang.getCursorDisplayName(cursor)), True, usr)
 
     def is_in_template(self, cursor: Cursor) -> bool:
-        """A template's member can be defined outside it."""
+        """Whether it is a member of a template, even one that is defined outside it."""
         parent = self._clang.getCursorSemanticParent(cursor)
         return self.is_in_template(parent) if parent.kind in _CLASSES else parent.kind in _TEMPLATES
 

@@ -89,7 +89,10 @@ class _HiddenText:
         self.words.update(text.words(self._text(extent)))
 
     def _add_use(self, cursor: Cursor) -> None:
-        """A macro may have another definition, or drop its arguments as assert() does."""
+        """Record a macro's use that may hide code.
+
+        A macro may have another definition, or drop its arguments as assert() does.
+        """
         name, extent = self._clang.spelling(cursor), self._clang.getCursorExtent(cursor)
         written = _STRING.sub("", self._text(extent))
         file, start, _ = self._span(extent)
@@ -132,7 +135,7 @@ class _ObjectFinder:
         self.exposed: set[str] = set()
 
     def visit_members(self, parent: Cursor, around: frozenset[str]) -> None:
-        """Code has the rights of the classes that are `around` it."""
+        """Visit the members of a scope. Their code has the rights of the classes `around` it."""
         for cursor in self._clang.children(parent):
             if cursor.kind in _SCOPES - {CursorKind.NAMESPACE} and not around:
                 self.visit_members(cursor, around)

@@ -13,7 +13,7 @@ _FLOAT = re.compile(r"half|float|double|fp128|x86_fp80|ppc_fp128|<.*|%(struct|cl
 
 
 def registers(reading: Reading, header: str, spelling: str) -> object:
-    """A value that is equal in two releases if they pass and return it alike, or None."""
+    """Return a value that is equal in two releases if they pass and return it alike, or None."""
     piece = f"{spelling} symtool_passed({spelling} value) {{ return value; }}"
     for opening in probing.openings(reading, header):
         if found := _DEFINITION.search(probing.module(reading, opening, piece)):

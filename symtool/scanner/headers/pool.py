@@ -33,7 +33,10 @@ class Pool:
         self._idle = [_Worker(library) for _ in range(started)]
 
     def run(self, job: Job, wants_types: Callable[[Parse], bool]) -> Parse:
-        """Types cost more, so they are made only if the rest shows that they are wanted."""
+        """Run a job in a worker.
+
+        Types cost more, so they are made only if the rest shows that they are wanted.
+        """
         try:
             worker = self._idle.pop()
         except IndexError:

@@ -58,7 +58,7 @@ def examine(built: Reading, target: Reading) -> Portability:
 
 
 def _borrowed(built: Reading, target: Reading) -> Iterator[str]:
-    """The texts of other libraries' headers: only one architecture's copy of those is at hand."""
+    """Yield the texts of the other libraries' headers that both architectures read."""
     here, there = (
         {path for p in reading.parses for path in p.files} for reading in (built, target)
     )
@@ -98,7 +98,7 @@ def _integer_macros(definitions: Collection[tuple[str, str]]) -> set[str]:
 
 
 def _statement_lines(text: str, mention: re.Pattern[str]) -> Iterator[int]:
-    """Every line of each statement that holds a match."""
+    """Yield every line of each statement that holds a match."""
     line, position = 1, 0
     code = _DIRECTIVE.sub("", text) if mention.search(text) else ""
     for statement in _STATEMENT.finditer(code):

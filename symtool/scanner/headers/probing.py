@@ -54,7 +54,7 @@ class Needs(NamedTuple):
 
 
 def openings(reading: Reading, header: str) -> list[Opening]:
-    """The ways for a program to get that header, the shortest first. None if it was not read."""
+    """Return the ways to include a header, the shortest first. An unread header has none."""
     path = reading.files.path_of(header)
     found = []
     for unit, parse in reading.units:
@@ -90,7 +90,7 @@ def compiled(
 
 
 def module(reading: Reading, opening: Opening, piece: str) -> str:
-    """LLVM's text for one piece, or "" if clang refuses it."""
+    """Return LLVM's text for one piece, or "" if clang refuses it."""
     job = reading.parser.job(Unit((), opening.standard, defines=("-O0",)))
     return decode(_run(reading.parser.compiler.program, job, opening.text + piece).stdout)
 

@@ -29,7 +29,10 @@ class Provider:
         self.libraries = [path for path in paths if re.search(r"/lib[^/]+\.so$", path)]
 
     def offers(self, directory: str, include: str) -> bool:
-        """A bare config.h or windows.h is seldom the one that was meant, without a reason."""
+        """Whether its header in that directory is the one that the #include means.
+
+        A bare config.h or windows.h is seldom the one that was meant, without a reason.
+        """
         stem = include.partition(".")[0].lower()
         names = map(os.path.basename, (*self.libraries, directory))
         is_namesake = any(re.sub(r"^lib|[-.\d]*(\.so)?$", "", n.lower()) == stem for n in names)

@@ -36,7 +36,10 @@ def _numbered(sources: Sequence[str], first: int) -> str:
 
 
 def errors_in_headers(clang: LibClang, unit: c_void_p) -> list[tuple[str, int, str]]:
-    """A question can cause an error in a template, which is no fault of its header."""
+    """Return the errors that come before the questions.
+
+    A question can cause an error in a template, which is no fault of its header.
+    """
     return list(takewhile(lambda error: error[2] != _PREFIX, clang.errors(unit)))
 
 
@@ -62,7 +65,10 @@ class Questions:
         macro: str = "",
         before: str = "",
     ) -> None:
-        """`macro` is one without which there is nothing to ask. `before` declares what it needs."""
+        """Ask for the value of an integer expression.
+
+        `macro` is one without which there is nothing to ask. `before` declares what it needs.
+        """
 
         def evaluate(variable: Cursor) -> None:
             if (value := self._clang.integer(variable)) is not None:
@@ -77,7 +83,7 @@ class Questions:
     def complete_type(
         self, spelling: str, take: Callable[[CXType], None], is_needed: bool = True
     ) -> None:
-        """Has a template instantiated, which naming it alone does not."""
+        """Ask for an instance of a template to be completed, which naming it alone does not do."""
         clang = self._clang
 
         def unwrap(variable: Cursor) -> None:

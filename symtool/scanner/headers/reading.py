@@ -37,7 +37,10 @@ def read(
     libraries: Sequence[Library],
     exported: Set[QualifiedName],
 ) -> Reading:
-    """`exported` is what the headers will be asked about."""
+    """Parse the headers in as many ways as it takes to read them.
+
+    `exported` is what the headers will be asked about.
+    """
     attempts = _Attempts(parser, sources, search, libraries)
     attempts.read_all()
     attempts.read_as_built({without_node(s) for lib in libraries for s in lib.exports}, exported)
@@ -149,7 +152,7 @@ class _Attempts:
             self._try(start, among=set().union(*self._demanded.values()))
 
     def _try_in_context(self, start: Unit) -> None:
-        """After the other headers, and after those that define what the errors say is unknown."""
+        """Try the unread headers after the others, and after those that define what is unknown."""
         definers: list[str] = []
         while self._pending():
             names = (name for name, _ in self._unknown.most_common())
@@ -238,7 +241,7 @@ class _Attempts:
                 self._demanded.setdefault(define, set()).update(problem.through)
 
     def _parse(self, unit: Unit, is_useful: Callable[[Parse], object]) -> Parse:
-        """Include directories are added as clang asks for them."""
+        """Parse a unit, and add include directories as clang asks for them."""
 
         def is_kept(parse: Parse) -> bool:
             return not self._flags_to_add(unit, parse) and bool(not self._units or is_useful(parse))

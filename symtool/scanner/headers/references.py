@@ -104,7 +104,7 @@ class _Tracer:
         self.friends[owner] = known if children else known._replace(have_code=True)
 
     def _add_insider(self, member: Cursor, parent: Cursor) -> None:
-        """A nested class or a member template has a friend's rights."""
+        """Record a nested class or a member template, which has a friend's rights."""
         clang = self._clang
         if parent.kind in _CLASSES and not clang.Cursor_isNull(clang.getCursorDefinition(member)):
             owner = clang.spelling(parent)

@@ -42,7 +42,10 @@ class IncludeSearch:
         return "".join(_only_nearest(self._providers.holders("", include)))
 
     def _flags_for(self, include: str) -> list[str]:
-        """None of them can hide a header of the system."""
+        """Return the flags that let clang find the header.
+
+        None of them can hide a system header.
+        """
         directories = (
             sorted(self._in_own(include), key=lambda path: (len(path), path))[:1]
             or self._in_fetched(self._installation.dependencies(), include)
@@ -61,7 +64,7 @@ class IncludeSearch:
             yield from (f for f in self._own_folders if os.path.realpath(f"{f}/{include}") in own)
 
     def _in_fetched(self, roots: Sequence[str], include: str) -> list[str]:
-        """The first package that offers it decides, being the most direct dependency."""
+        """Return the header's directory in the most direct dependency that offers it."""
         for root in roots:
             holders = self._providers.holders(root, include)
             if offered := [d for d in holders if self._providers.fetched(root).offers(d, include)]:
@@ -76,7 +79,7 @@ class IncludeSearch:
         return [*holders, *standard] if holders else []
 
     def _installed(self, include: str) -> Iterator[str]:
-        """A library that ours neither links to nor depends on is another one, however like it."""
+        """Yield the header's directories in the installed packages that this library uses."""
         for directory, package in self._providers.owners(include).items():
             provider = self._providers.installed(package)
             is_named = package.partition(":")[0] in self._installation.depends

@@ -8,7 +8,7 @@ from symtool.scanner.headers.libclang import LibClang
 
 
 def as_skipped_body(source: str) -> str:
-    """clang then preprocesses the headers, but parses none of them."""
+    """Wrap the source so that clang preprocesses the headers, but parses none of them."""
     return f"void symtool(void) {{\n{source}}}\n"
 
 

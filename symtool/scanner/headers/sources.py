@@ -73,7 +73,7 @@ class Sources:
         return reachable(headers, includers.__getitem__)
 
     def outermost(self, headers: Sequence[str]) -> list[str]:
-        """Umbrellas first, without the headers that they bring."""
+        """Return the umbrella headers first, and leave out the headers that they include."""
         chosen: list[str] = []
         brought: set[str] = set()
         # Among those that include each other, the umbrella names the most.
@@ -107,7 +107,7 @@ class Sources:
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:
-        """A digest of each file's code and of what it includes.
+        """Return a digest of each file's code and of what it includes.
 
         The directory may hold the version, and is left out.
         """
@@ -152,7 +152,10 @@ class Sources:
 
     @cached_property
     def _breadths(self) -> dict[str, int]:
-        """How many files each one reaches. Sets of bits keep a long chain of includes cheap."""
+        """Return how many files each one reaches.
+
+        Sets of bits keep a long chain of includes cheap.
+        """
         bits = {path: 1 << index for index, path in enumerate((*self.texts, *self.oversized))}
         order = list(self._innermost_first())
         is_growing = True

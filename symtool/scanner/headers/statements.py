@@ -74,7 +74,7 @@ def prototypes(code: str, class_names: Set[str], macros: Macros) -> Iterator[tup
 
 
 def instantiations(texts: Mapping[str, str], macros: Macros) -> Iterator[Instantiation]:
-    """Explicit instantiations and specialisations, by the template's own name.
+    """Yield explicit instantiations and specialisations, by the template's own name.
 
     libclang shows no instantiation of a function or variable. `texts` are by the header's name.
     """

@@ -24,12 +24,13 @@ class Target(NamedTuple):
     c_standard: str
     cxx_standard: str
     widths: time64.Widths
-    # Whether this machine's own include directories are the architecture's.
-    is_native: bool
 
 
 def target(arch: str, distribution: str, widths: time64.Widths | None = None) -> Target:
-    """Without `widths`, they are the distribution's defaults."""
+    """Return how to parse headers for an architecture.
+
+    Without `widths`, they are the distribution's defaults.
+    """
     toolchain = DISTRIBUTIONS[distribution]
     widths = widths or time64.widths(arch, distribution)
     flags = [f"--target={_triple(arch)}", *gcc.flags(arch, toolchain)]
@@ -47,7 +48,7 @@ def target(arch: str, distribution: str, widths: time64.Widths | None = None) ->
         for folder in (_include_directory(arch), "/usr/local/include", "/usr/include", *generated):
             flags += ["-idirafter", folder]
     standards = gcc.c_standard(toolchain), gcc.cxx_standard(toolchain)
-    return Target(arch, tuple(flags), *standards, widths, arch == native)
+    return Target(arch, tuple(flags), *standards, widths)
 
 
 def choose(
@@ -95,13 +96,13 @@ def has_headers(arch: str) -> bool:
 
 
 def can_have_headers(arch: str) -> bool:
-    """It is false for an architecture that is newer than this system's toolchain."""
+    """Whether this system's toolchain knows the architecture."""
     version = os.path.basename(_newest("/usr/include") or "")
     return not version.isdigit() or int(version) >= _FIRST_GCC.get(arch, 0)
 
 
 def install_command(arches: Iterable[str]) -> str:
-    """Each of these packages brings the C library's headers too."""
+    """Return the command that installs these architectures' C and C++ library headers."""
     version = os.path.basename(_newest("/usr/include") or "")
     packages = (
         f"libstdc++-{version}-dev-{arch}-cross" if version else f"crossbuild-essential-{arch}"

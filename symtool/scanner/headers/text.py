@@ -57,9 +57,7 @@ def _without_comment(match: re.Match[str]) -> str:
 
 
 def is_header(path: str, text: str) -> bool:
-    """It is false for what only other headers include, such as a .tcc file, and for other
-    languages.
-    """
+    """Whether programs can include the file. A .tcc file is only for other headers."""
     stem, suffix = os.path.splitext(path.lower())
     if stem.endswith(("-inl", "_inl")):
         return False

@@ -106,7 +106,10 @@ class Parser(NamedTuple):
         return as_included(path)
 
     def explained(self, problem: ClangError, holder: str = "") -> Unread:
-        """`holder` is a directory of this machine that has the header which is missing."""
+        """Return the cause and the remedy of an error.
+
+        `holder` is a directory of this machine that has the header which is missing.
+        """
         if name := as_included(problem.missing):
             remedy = f"install the package with {name}, or ship it if it is this source's own"
             remedy = f"add --cflags=-I{holder}" if holder else remedy
@@ -146,7 +149,7 @@ class Reading(NamedTuple):
 
     @property
     def unread(self) -> dict[str, Unread]:
-        """Why each header was not read, by the name under which a program includes it."""
+        """Return why each header was not read, by the name under which a program includes it."""
         return {self.parser.included(path): cause for path, cause in self.causes.items()}
 
     def repeated_for(self, target: Target, with_declarations: bool) -> "Reading":
@@ -173,9 +176,9 @@ class Reading(NamedTuple):
         return self._replace(parser=parser, units=units, causes={p: causes[p] for p in unread})
 
     def _without_intrinsics(self, parse: Parse) -> Parse:
-        """A configuration header that was made for our processor asks for its intrinsics anywhere.
+        """Return the parse without the errors in the compiler's headers of intrinsics.
 
-        They refuse another one, which is no fault of the library's headers.
+        A configuration header that was made for this processor includes them on any other too.
         """
         of_compiler = os.path.realpath(f"{self.parser.compiler.resource_directory}/include") + "/"
         problems = (

@@ -64,7 +64,10 @@ class Walk:
             self._visit(cursor)
 
     def _visit(self, cursor: Cursor, friend_of: str = "") -> None:
-        """`friend_of` is the class template in which `cursor` is a friend."""
+        """Record what a cursor declares.
+
+        `friend_of` is the class template in which `cursor` is a friend.
+        """
         kind = cursor.kind
         if kind in _TRANSPARENT:
             self.visit_members(cursor)
@@ -158,7 +161,7 @@ class Walk:
                     self._visit(friend, key.path[-1] if scope.is_template else "")
 
     def _argument_names(self, type_: CXType) -> Iterator[str]:
-        """Values are left out: a demangled name spells them differently."""
+        """Yield the names of the types among the template arguments, but no values."""
         clang, type_ = self._clang, self._clang.getCanonicalType(type_)
         for index in range(clang.Type_getNumTemplateArguments(type_)):
             argument = clang.Type_getTemplateArgumentAsType(type_, index)
@@ -224,7 +227,7 @@ class Walk:
         return None if count < 0 or can_vary else count
 
     def _typedefs_in_arguments(self, cursor: Cursor) -> tuple[Typedef, ...]:
-        """They are part of a specialisation's name. Of a function's, libclang shows the result."""
+        """Return the typedefs in a specialisation's arguments, which are part of its name."""
         clang = self._clang
         if clang.Cursor_isNull(clang.getSpecializedCursorTemplate(cursor)):
             return ()

@@ -39,7 +39,10 @@ _DROPPED_ATTRIBUTE = re.compile(
 
 
 def main(library: str, seconds: str) -> NoReturn:
-    """Each job gets a copy of this process. One that fails ends it, with a status as a shell's."""
+    """Serve jobs until the input ends.
+
+    Each job gets a copy of this process. One that fails ends it, with a status as a shell's.
+    """
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # It fails only when a lower cap is inherited.
     with suppress(ValueError):

@@ -18,7 +18,7 @@ class Written:
     """Files are known by the name in Type.file."""
 
     def __init__(self, readings: Sequence[Reading]) -> None:
-        """They are of one text, for several architectures."""
+        """The `readings` are of one text, for several architectures."""
         self._readings = readings
         self._first = first = readings[0]
         self._names = first.files.names
