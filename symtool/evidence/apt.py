@@ -89,7 +89,7 @@ class Apt:
         return archive
 
     def _follow(self, distribution: str) -> None:
-        """Before an upload, take the distribution from the Release file, not from the suite's name."""
+        """Before an upload, take the distribution from the Release file, whatever the suite."""
         if self._project.is_for_upload and distribution != UNKNOWN:
             self._project.source.distribution = distribution
 

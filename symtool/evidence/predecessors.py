@@ -50,7 +50,7 @@ class Predecessors:
         return [b for b in builds if b.architecture in released and b.lists_exports]
 
     def _related(self, build: Build) -> list[Build]:
-        """Return the baselines of this package, and then of those whose libraries or name it takes."""
+        """Return this package's baselines, and then those whose libraries or name it takes."""
         arch, provided = build.architecture, self.provided(build)
         provided -= {*self._packages, *self._project.source.packages}
         names = (build.package, *sorted(provided))

@@ -27,7 +27,7 @@ def checked_suite(name: str) -> str:
 
 
 def soname_stem(soname: str) -> str:
-    """Return what stays the same when a SONAME changes: libfoo, of libfoo-1.2.so or libfoo1.2.so.1."""
+    """Return a SONAME without its version: libfoo for libfoo-1.2.so or libfoo1.2.so.1."""
     parts = re.fullmatch(_SONAME_PARTS, soname)
     return re.sub(r"[0-9]{1,9}(\.[0-9]+)+", "", parts[1]) if parts else soname
 

@@ -120,7 +120,7 @@ class _Loader:
         return loaded, unknown
 
     def _library(self, soname: str, needing: Build) -> tuple[Library | None, bool]:
-        """Return a library that the build needs, and whether it is the one that programs will load."""
+        """Return a library that the build needs, and whether programs will load that one."""
         collector, arch = self._inputs.collector, self.upgrade.arch
         release = self._inputs.builds if needing is self._new else self._inputs.baselines
         own = (build.library(soname) for build in release if build.architecture == arch)

@@ -43,7 +43,7 @@ class Project:
 
     @cached_property
     def source(self) -> Source:
-        """The source package, which is in `source_dir`, around the symbols file, or in this folder."""
+        """The source package in `source_dir`, around the symbols file, or in this folder."""
         folder, path = self.options.source_dir, self.options.path
         if folder is None:
             source = Source.of_file(path) if path else Source()

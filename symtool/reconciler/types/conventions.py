@@ -51,7 +51,7 @@ class Conventions:
         return (record.alignment or 0) > natural
 
     def of_foreign(self, old: Type, new: Type) -> Iterator[Difference]:
-        """Yield a change in how a dependency's template is passed, which our own types can cause."""
+        """Yield a change in how a dependency's template is passed, which our types can cause."""
         if self._usage.is_passed_by_value(old) and old.arguments:
             yield from self._triviality(old, new)
 

@@ -33,7 +33,7 @@ def of_instances(ids: set[str]) -> str:
 
 
 def _declared(type_: Type) -> object:
-    """Return what its declaration says, short of the named types that are compared by themselves."""
+    """Return what its declaration says, without the named types that are compared apart."""
     if type_.kind == "enum":
         return sorted(type_.enumerators.items())
     if type_.kind not in RECORDS:
@@ -63,7 +63,7 @@ def _written(type_: Type, depth: int = 0) -> object:
 
 
 def laid_out(type_: Type) -> object:
-    """Return what it is to the machine, short of the named types that are compared by themselves."""
+    """Return what it is to the machine, without the named types that are compared apart."""
     if type_.kind == "enum":
         return type_.size, sorted(type_.enumerators.items())
     if type_.kind not in RECORDS:

@@ -100,7 +100,7 @@ def in_packages(builds: Sequence[Build], cache: Cache) -> HeaderFiles:
 
 
 def unpacked(debs: Sequence[str], cache: Cache) -> str:
-    """Return a folder that stands for /, with these packages' headers, pkg-config and CMake files."""
+    """Return a folder that stands for /, with these packages' headers, .pc and CMake files."""
     return cache.tree(("unpacked", *map(file_digest, debs)), partial(_unpack, debs))
 
 

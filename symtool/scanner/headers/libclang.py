@@ -236,7 +236,7 @@ class LibClang:
         return fields
 
     def integer(self, variable: Cursor) -> int | None:
-        """Return what it is initialised with, if that is a whole number which the compiler knows."""
+        """Return its initial value, if that is a whole number which the compiler knows."""
         result = c_void_p(self.Cursor_Evaluate(variable))
         if not result or self.EvalResult_getKind(result) != _INTEGER_RESULT:
             return None

@@ -143,7 +143,7 @@ class Macros:
 
     @cached_property
     def _unknown(self) -> set[str]:
-        """Return what is called like a macro of a header that clang did not read, and so may paste."""
+        """The undefined names that are called like macros, and so may paste tokens."""
         return set(_MACRO_CALL.findall(self._text)) - self.definitions.keys()
 
     @cached_property
