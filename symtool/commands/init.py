@@ -19,6 +19,10 @@ from symtool.results import Update
 from symtool.system.errors import SymtoolError
 from symtool.writer.settings import SettingsEdit
 
+_UNDATED = (
+    "apt gave no earlier {package}, so each symbol has the version {minver}; "
+    "if there is one, mend apt's sources or --suite, delete the new file and run init again"
+)
 _EXISTS = "already exists; run 'symtool update' to bring it up to date"
 
 
@@ -92,6 +96,8 @@ def _date_symbols(inputs: Inputs, comparison: Comparison) -> None:
     paths = [path for build in builds for path in inputs.collector.apt().earlier_releases(build)]
     earlier = fetched.builds(paths, inputs.project.options, inputs.cache)
     presence = history.runs([*earlier, *builds])
+    if not earlier and not comparison.evidence.baselines and inputs.diagnostics.unchecked:
+        inputs.project.notes.append(_UNDATED.format(package=release.package, minver=release.minver))
     for change in comparison.propose(UpdateOptions()).changes:
         if change.kind in ("bump", "changed") and change.symbol:
             presence[change.soname].pop(change.symbol, None)

@@ -68,7 +68,7 @@ class Released:
         where = suite.name or "apt's sources"
         if any(map(self._is_this_upload, self.offers)):
             reason = f"{build.version} is already in {where}, and apt offers no earlier release"
-            return Unchecked(what, reason, _GIVE_IT)
+            return Unchecked(what, reason, f"add a changelog entry and build again, or {_GIVE_IT}")
         lacking = suite.lacking(build.section, *suite.needed_pockets) if suite.name else []
         if last and not self._is_new_to_source and self._is_behind(last):
             reason = f"the changelog has {last.version} in {last.suite}, and apt does not offer it"

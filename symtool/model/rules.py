@@ -475,7 +475,7 @@ _TABLE = (
     Rule(
         "symbol-missing-on-architecture",
         "review",
-        "symbol(s) that some architectures lack",
+        "symbol(s) that only some architectures have",
         "The symbols file requires a name on an architecture that lacks it or spells it otherwise.",
         "dpkg-gensymbols fails the build there until the file is updated.",
         _UPDATE,

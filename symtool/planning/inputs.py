@@ -7,6 +7,7 @@ from functools import cached_property
 
 from symtool.evidence.collector import EvidenceCollector, collect
 from symtool.evidence.published import Published
+from symtool.model import version
 from symtool.model.build import Build
 from symtool.model.diagnostics import Diagnostics
 from symtool.planning.predictor import Predictor
@@ -51,8 +52,20 @@ def gathered(project: Project, needs_builds: bool = True) -> Iterator[Inputs]:
     with Cache(is_kept=project.options.keeps_cache) as cache:
         project = Published(project, cache).project()
         project, builds = project.with_builds(needs_builds, diagnostics.fail, cache)
+        _skip_if_stale(project, builds, diagnostics)
         collector = collect(project, builds, diagnostics, cache)
         baselines, headers = collector.baselines, collector.headers
         types = TypeReader(project, builds, baselines, headers, diagnostics)
         predictor = Predictor(project, headers, diagnostics)
         yield Inputs(project, builds, baselines, collector, types, predictor, diagnostics, cache)
+
+
+def _skip_if_stale(project: Project, builds: Sequence[Build], diagnostics: Diagnostics) -> None:
+    """Record a gap if the trees in debian/ were built before the changelog's newest entry."""
+    source, options = project.source, project.options
+    if options.builds is not None or options.version or not source.has_changelog:
+        return
+    built = [build.source_version for build in builds if build.source_version]
+    if built and version.compare(newest := version.highest(built), source.version) < 0:
+        reason = f"the trees in debian/ were built as {newest}"
+        diagnostics.skip(f"version {source.version}", reason, "build the package again")

@@ -43,7 +43,7 @@ def unverified(
         known.update(prediction.targets if prediction else ())
         others = [arch for arch in project.architectures_of(package) if arch not in known]
         if others and not all(paired.is_architecture_specific for paired in pairings):
-            yield f"{package} is unverified on {' '.join(others)}"
+            yield f"this run did not check the lines of {package} on {' '.join(others)}"
 
 
 def _may_differ(change: Change, matching: Matching) -> bool:

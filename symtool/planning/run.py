@@ -15,6 +15,7 @@ from symtool.reconciler.proposals.comparison import Comparison
 from symtool.reconciler.proposals.context import Proposals
 from symtool.results import Result, Update
 from symtool.system.errors import SymtoolError
+from symtool.system.text import counted
 from symtool.writer import introduction
 from symtool.writer.draft import Draft
 from symtool.writer.plan import Plan
@@ -80,6 +81,8 @@ def update(run: Run, options: Options, settings: SettingsEdit | None = None) -> 
     if options.may_create:
         draft = introduction.added_to_new_files(draft)
     changes, warnings, notes, assessment = judged(run, proposals, is_applied=True)
+    if count := draft.fewer_with_tag("predicted") if not changes else 0:
+        notes.append(f"the builds confirm {counted(count, 'line')}, so the tag predicted is gone")
     may_lower = any(comparison.release.runs for comparison in run.comparisons)
     plan = Plan(
         draft, changes, run.matchings, updates=True, may_lower_versions=may_lower, settings=settings

@@ -33,7 +33,7 @@ def title(finding: Reported) -> str:
     if not first.symbol:
         return " in ".join(filter(None, (first.soname, first.package)))
     noise = sum(change.category != "interface" for change in finding.changes)
-    aside = f" ({noise:,} not interface)" if noise and finding.label != "harmless" else ""
+    aside = f" ({noise:,} internal or inline)" if noise and finding.label != "harmless" else ""
     return f"{findings.counted_as(finding.rule, finding.size)} in {first.soname}{aside}"
 
 
@@ -120,7 +120,10 @@ def _table(changes: Sequence[Change]) -> Iterator[Detail]:
         marks |= {a: "p" if a in change.predicted_on else "x" for a in change.architectures}
         cells = " ".join(marks.get(arch, "").center(len(arch)) for arch in arches)
         source = "predicted" if change.twin or change.absent_on else "not predictable"
-        remark = ", ".join(["twin"] * bool(change.twin) + [source] * bool(change.predicted_on))
+        remark = ", ".join(
+            ["spelled otherwise elsewhere"] * bool(change.twin)
+            + [source] * bool(change.predicted_on)
+        )
         name = _shortened(change.demangled or "")
         yield Detail(f"{cells}  {name}", (remark and f"  ({remark})") + _line(change), False)
 

@@ -90,7 +90,7 @@ class Report:
     def verdict(self, result: Result) -> str:
         parts = [f"Verdict: {self._paint(result.verdict, _COLOURS[result.verdict])}."]
         if result.verdict == "safe" and not result.changes:
-            parts.append("No public symbol or type differs.")
+            parts.append("No public symbol or type was removed or changed.")
         parts += [f"Compared on {' '.join(result.covered)}."] if result.covered else []
         parts += [f"Left out: {' '.join(result.left_out)}."] if result.left_out else []
         parts += [findings.WITHOUT_HEADERS] if result.lacks_headers else []

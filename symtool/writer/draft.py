@@ -39,6 +39,16 @@ class Draft:
         changed = (r for r in rewrites if (r.text, r.path) != (r.document.text, r.document.path))
         return sorted(changed, key=lambda rewrite: rewrite.path)
 
+    def fewer_with_tag(self, tag: str) -> int:
+        """Return how many fewer lines have the tag than before the edits, or 0."""
+
+        def count(served: Sequence[Served]) -> int:
+            sections = (s for each in served for s in each.template.sections.values())
+            entries = (e for s in sections for e in s.entries if e.has(tag))
+            return len({(entry.place.file, entry.place.line) for entry in entries})
+
+        return max(count(self.original) - count(self.served), 0) if self.rewrites else 0
+
     def current(self, template: Template) -> Template:
         """Return a template of an earlier step as the edits have left it."""
         return self._by_root[self.origins.get(template.root, template.root)]

@@ -198,7 +198,7 @@ def test_diff(shop):
         ("changed", "demo_open@Base"),
     }
     assert symtool("diff", old, old).out.count(
-        "No public symbol or type differs. Compared on amd64."
+        "No public symbol or type was removed or changed. Compared on amd64."
     )
 
 

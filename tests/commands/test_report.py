@@ -156,7 +156,7 @@ def test_every_command_gives_a_symbol_one_category(shop, name):
 def test_other_architectures_are_called_unverified_only_where_they_may_differ(shop, name, is_noted):
     source_package("libdemo1")
     write(FILE, f"{HEADER} a@Base 1.0\n")
-    assert ("unverified" in symtool("check", shop.build(functions("a", name))).out) == is_noted
+    assert ("did not check" in symtool("check", shop.build(functions("a", name))).out) == is_noted
 
 
 def test_no_name_acts_as_a_command_to_a_ci_service(shop):

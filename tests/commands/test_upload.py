@@ -296,6 +296,22 @@ def test_first_file_gets_the_versions_that_the_archive_proves(published):
     )
 
 
+def test_first_file_says_when_apt_could_not_date_its_symbols(archive):
+    archive.publish(archive.package("unrelated", "1.0-1"))
+    build_here(archive.release(OLD, CODE, "1.1-1"))
+    said = " ".join(symtool("init", "--for-upload", "--suite", "trixie").out.split())
+    assert "each symbol has the version 1.1;" in said and "run init again" in said
+
+
+def test_trees_from_before_the_newest_changelog_entry_are_never_safe(published):
+    build_here(published.release(OLD, CODE, "1.1-1"))
+    write(FILE, LISTED)
+    assert verdict() == "safe"
+    write("debian/changelog", changelog("1.1-2", "1.1-1", "1.0-1"))
+    assert verdict() == "unchecked"
+    assert "the trees in debian/ were built as 1.1-1" in symtool("update").out
+
+
 def test_first_file_does_not_hide_a_break(published):
     build_here(published.release(MOVED, CODE, "2.0-1"))
     result = symtool("init", "--for-upload", "--format", "json")

@@ -21,7 +21,7 @@ def as_any_compiler_has_it(output):
     if run("g++", "-dumpversion").out.strip() == "12":
         return output
     return re.sub(
-        r"\d+ (symbols|bytes|lines|differing|predicted|not interface)|symbols:\d+", "", output
+        r"\d+ (symbols|bytes|lines|differing|predicted|internal or inline)|symbols:\d+", "", output
     )
 
 

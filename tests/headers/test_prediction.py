@@ -99,7 +99,7 @@ def test_c_declarations_under_an_ifdef(package):
         "(arch=armhf|optional=predicted)there@Base 1.0",
         "(arch-bits=64|predicted=absence)wide@Base 1.0",
     ]
-    symtool("update", *package.builds(), check=True)
+    assert "the builds confirm 2 lines" in symtool("update", *package.builds(), check=True).out
     assert "predicted" not in "".join(entries())
     assert "optional" not in "".join(entries())
 

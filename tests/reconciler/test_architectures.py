@@ -250,7 +250,9 @@ def test_files_per_architecture_and_their_include(shop):
     start = f'{HEADER}#include "libdemo1.symbols.common"\n'
     paths = [write(f"debian/libdemo1.symbols{suffix}", start) for suffix in ("", ".i386")]
     trees = builds(shop, {"amd64": "some wide", "i386": "narrow"})
-    assert "libdemo1 is unverified on armhf." in symtool("update", *trees, check=True).out
+    assert (
+        "did not check the lines of libdemo1 on armhf." in symtool("update", *trees, check=True).out
+    )
     assert [read(path) for path in paths] == [
         f"{start} wide@Base 1.2\n",
         f"{start} narrow@Base 1.2\n",
