@@ -44,10 +44,11 @@ def test_comments_spacing_order_additions_and_names_of_parameters_are_no_differe
     assert found(*trees) == dict.fromkeys(["S::get()", "local()"], "declaration-respelled")
 
 
-def test_line_ends_and_a_byte_order_mark_are_no_difference(shop):
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_line_ends_and_a_byte_order_mark_are_no_difference(shop, end):
     header = "#define SUM(a, b) \\\n  (a + b)\n// note \\\n more\n#if 1\nint f(void);\n#endif\n"
     old, new = releases(shop, header, F, **STRIPPED)
-    saved = "\ufeff" + header.replace("\n", "\r\n") + "int g(void);"
+    saved = "\ufeff" + header.replace("\n", end) + "int g(void);"
     write(new.path / "usr/include/demo.h", saved)
     assert found(old, new) == {}
     write(new.path / "usr/include/demo.h", saved.replace("+", "-"))

@@ -12,10 +12,10 @@ from symtool.scanner.headers.confinement import PATH_VARIABLES, named_by
 from symtool.scanner.headers.items import HeaderItem
 from symtool.scanner.headers.job import Job, Parse
 from symtool.scanner.headers.pool import Pool
+from symtool.scanner.headers.text import decoded
 from symtool.system import limits, streams
 from symtool.system.cache import Cache, digest, file_digest
 from symtool.system.errors import SymtoolError
-from symtool.system.text import decode_file
 from symtool.system.workers import Once
 
 # The old one and the new one are read side by side.
@@ -63,7 +63,7 @@ class CachedClang:
         new = {self.content(p): p for p in names if self.content(p) not in self._items}
 
         def split() -> Sequence[Sequence[HeaderItem]]:
-            texts = (decode_file(streams.read_file(p, limits.HEADER_BYTES)) for p in new.values())
+            texts = (decoded(streams.read_file(p, limits.HEADER_BYTES)) for p in new.values())
             job = Job("", (), {}, frozenset(), texts=tuple(texts))
             if (parse := self._pool.run(job, lambda _: False)).failure:
                 raise SymtoolError(f"cannot compare the text of the headers: {parse.failure}")

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from symtool.scanner.headers import pkgconf
 from symtool.scanner.headers.macros import reachable
+from symtool.scanner.headers.text import decoded
 from symtool.system import limits, streams
 from symtool.system.errors import SymtoolError
-from symtool.system.text import decode_file
 
 # CMake writes these files itself, always in this form.
 _TARGET = re.compile(r"^set_target_properties\((\S+) PROPERTIES\n((?:  .*\n)*)", re.MULTILINE)
@@ -67,7 +67,7 @@ def defines_of_others(modules: Sequence[Module], soname: str) -> set[str]:
 def _targets(paths: Iterable[str]) -> Iterator[Module]:
     properties: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for path in paths:
-        content = decode_file(streams.read_file(path, limits.HEADER_BYTES)).replace("\r\n", "\n")
+        content = decoded(streams.read_file(path, limits.HEADER_BYTES))
         for name, listed in _TARGET.findall(content):
             for key, value in _PROPERTY.findall(listed):
                 values = value.replace("${_IMPORT_PREFIX}", "/usr").replace('\\"', '"').split(";")

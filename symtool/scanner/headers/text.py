@@ -37,8 +37,12 @@ def code_in(data: bytes) -> str:
 
     Other lines keep their numbers.
     """
-    text = decode_file(data).replace("\r\n", "\n")
-    return _joined(_LITERAL_OR_COMMENT.sub(_without_comment, _joined(text)))
+    return _joined(_LITERAL_OR_COMMENT.sub(_without_comment, _joined(decoded(data))))
+
+
+def decoded(data: bytes) -> str:
+    """Return a file's text with the line ends that a compiler sees, which include a lone CR."""
+    return decode_file(data).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _joined(text: str) -> str:

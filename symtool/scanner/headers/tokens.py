@@ -25,7 +25,7 @@ _CONTINUATION = re.compile(rb"\\[ \t]*\n")
 
 def lines_in(clang: LibClang, texts: Sequence[str]) -> Iterator[list[Line]]:
     """Yield the lines of each text, without comments. A continued line counts as one."""
-    contents = [encode(text.replace("\r\n", "\n")) for text in texts]
+    contents = list(map(encode, texts))
     source = b"#if 0\n" + b"".join(_OPEN + content + _CLOSE for content in contents) + b"#endif\n"
     unit = clang.parse(_FILE, decode(source), ("-x", "c++", "-std=gnu++17"), bodies=False)
     if unit is None:
