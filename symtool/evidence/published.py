@@ -44,7 +44,8 @@ class Published:
         builds = options.builds and self.resolved(options.builds)
         names_suite = bool(self._suites)
         baseline = self.resolved(options.baseline)
-        named = (item for item in options.baseline if isinstance(item, str))
+        sides = (*options.baseline, *(options.builds or ())) if options.baseline else ()
+        named = (item for item in sides if isinstance(item, str))
         if not self._suites:
             return self._project
         suite = options.suite or (self._suites[0] if names_suite or not self._project.suite else "")

@@ -54,6 +54,7 @@ DOUBTS = {
     "reused": "Its bytes now belong to something else, which may mean the same.",
     "mask": "It is a mask that took in new flags, and kept the old ones.",
     "end-marker": "It is an end marker that made way for new values.",
+    "placeholder": "The enumerator is named as obsolete, so programs may no longer use it.",
     "sized": "The struct carries its size or version, so the library can tell an old one.",
     "passed-with-size": "Each function that takes the struct is given its size too.",
     "handle": "The library makes and frees this handle, and no inline code or macro touches it.",

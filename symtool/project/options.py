@@ -58,7 +58,7 @@ class Options:
     may_create: bool = False
     # Whether a release was named as apt:NAME. The headers that it includes are then fetched too.
     is_from_apt: bool = False
-    # Whether the baseline is all of a source's libraries, so that any other is new to it.
+    # Whether whole sources are compared, so that a library with no baseline may be new.
     has_whole_baseline: bool = False
     # A package build must not write to the home directory.
     keeps_cache: bool = True

@@ -41,7 +41,11 @@ def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator
                 value > 0 and value.bit_count() > 1 and value & now == value and numbers.are_flags
             )
             is_end = has_made_way and numbers.may_be_bound(name)
+            # Values may come in several ranges, and then only its place shows that it is last.
+            stays_last = name == next(reversed(before)) == next(reversed(after))
+            is_end |= stays_last and now > value and bool(added) and numbering.is_named_as_end(name)
             doubt = "mask" if is_mask else "end-marker" if is_end else ""
+            doubt = doubt or ("placeholder" if "obsolete" in numbering.words(name) else "")
             yield found("enumerator-changed", "changed", name, old=value, new=now, doubt=doubt)
     if gained := [n for n, value in after.items() if n not in before and value not in meaningful]:
         yield found("enumerator-added", "gained", names=listed(gained))

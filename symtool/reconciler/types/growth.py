@@ -14,7 +14,7 @@ from symtool.scanner.headers.inline import InlineCode
 # The keys of DOUBTS that headers alone can give, and that debug information cannot overrule.
 DESIGNS = frozenset(("sized", "passed-with-size", "handle", "opaque", "private-data"))
 # A name only ever chooses between a break and a review.
-_SIZES = {"size", "sizeof"}
+_SIZES = {"size", "sizeof", "sz"}
 _OF_ITSELF = {"cb", "st", "struct", "abi", "api"}
 _LEADING_MEMBERS = 3
 

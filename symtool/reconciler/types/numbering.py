@@ -48,6 +48,11 @@ def is_setting(name: str) -> bool:
     return is_limit or _is_of_release(name)
 
 
+def is_named_as_end(name: str) -> bool:
+    """Whether it is named like FOO_END_OF_LIST, FOO_LASTONE or FOO_FENCE."""
+    return any(re.fullmatch(r"end|last\w*|\w*fence", word) for word in words(name))
+
+
 def settings(enum: Type) -> list[str]:
     """The enumerators that stand for nothing of their own."""
     uses = Counter(enum.enumerators.values())
