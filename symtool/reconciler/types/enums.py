@@ -20,6 +20,7 @@ def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator
     added = sorted(value for name, value in after.items() if name not in before)
     kept = {value for name, value in after.items() if before.get(name, value) == value}
     numbers = numbering.Numbers(before, old.name)
+    last = set(list(before)[-1:]) & set(list(after)[-1:])
     settings, meaningful = set(numbering.settings(old)), set()
     for name, value in before.items():
         now = after.get(name, constants[name].value if name in constants else None)
@@ -42,7 +43,7 @@ def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator
             )
             is_end = has_made_way and numbers.may_be_bound(name)
             # Values may come in several ranges, and then only its place shows that it is last.
-            stays_last = name == next(reversed(before)) == next(reversed(after))
+            stays_last = name in last
             is_end |= stays_last and now > value and bool(added) and numbering.is_named_as_end(name)
             doubt = "mask" if is_mask else "end-marker" if is_end else ""
             doubt = doubt or ("placeholder" if "obsolete" in numbering.words(name) else "")
