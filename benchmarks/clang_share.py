@@ -51,7 +51,8 @@ def main(*debs):
     compile_ = probing._run
     parses, witnesses = recorded(Pool, "run"), recorded(probing, "_run")
     start, started = cpu(), time.monotonic()
-    verdict = symtool.check(debs, for_upload=True, suite="bookworm", jobs=os.cpu_count()).verdict
+    options = {"for_upload": True, "suite": "bookworm", "jobs": os.cpu_count()}
+    verdict = symtool.reconcile(None, debs, **options).verdict
     whole, wall = cpu() - start, time.monotonic() - started
     library, start = LibClang(clang.find().library), cpu()
     for job in (job for _, job, _ in parses if not job.texts):
