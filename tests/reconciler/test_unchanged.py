@@ -52,3 +52,8 @@ def test_the_verdict_says_what_debug_information_alone_cannot_show(shop):
     said = "Without headers, constants and inline code were not compared."
     assert said not in symtool("diff", *trees).out
     assert symtool("diff", *(tree.library for tree in trees)).out.endswith(f"{said}\n")
+
+
+def test_a_space_inside_a_string_is_a_change(shop):
+    trees = releases(shop, HEADER + '\n#define KEY "a{{ |  }}b"', CODE, **STRIPPED)
+    assert compared(*trees) == ("review", True)

@@ -66,7 +66,7 @@ class _Texts:
         gone.
         """
         names = list(map(os.path.basename, (path, *self._sources.includes[path])))
-        return digest(names, [words for line in code.split("\n") if (words := line.split())])
+        return digest(names, text.without_spacing(code))
 
     def depending_on(self, macros: Set[str]) -> set[str]:
         """Return these, and the macros that are defined from them or under a test of them."""

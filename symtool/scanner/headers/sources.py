@@ -142,7 +142,7 @@ class Sources:
     def _fingerprints(self) -> dict[str, str]:
         contents = {path: file_digest(path) for path in self.oversized}
         for path, code in self.texts.items():
-            contents[path] = digest([words for line in code.split("\n") if (words := line.split())])
+            contents[path] = digest(text.without_spacing(code))
         return {
             path: digest(
                 os.path.basename(path), content, [contents[p] for p in self.includes.get(path, ())]

@@ -88,6 +88,12 @@ class Includes:
         return sorted((path for path in namesakes if f"/{path}".endswith(tail)), key=len)[:1]
 
 
+def without_spacing(code: str) -> list[list[str]]:
+    """Return the words of each line, and then the strings, in which spaces do count."""
+    strings = [found[1] for found in _LITERAL_OR_COMMENT.finditer(code) if found[1]]
+    return [*(words for line in code.split("\n") if (words := line.split())), strings]
+
+
 def includes(text: str) -> list[str]:
     return INCLUDE.findall(text)
 
