@@ -132,9 +132,9 @@ def test_many_findings_fit_one_screen_with_the_worst_first(shop):
 @pytest.mark.parametrize("more", ["", "int b(void) { return 0; }"])
 def test_no_differences_stands_only_beside_safe(shop, more):
     old, new = (shop.build(functions("a") + code, flags=("-g",)) for code in ("", more))
-    assert ("type differs" in symtool("diff", old, new).out) == (not more)
+    assert ("was removed or changed" in symtool("diff", old, new).out) == (not more)
     run("strip", old.library, check=True)
-    assert "type differs" not in symtool("diff", old, new).out
+    assert "was removed or changed" not in symtool("diff", old, new).out
 
 
 @pytest.mark.parametrize("name", ["plain", INLINE, "__hip_cuid_0123456789abcdef"])
