@@ -125,7 +125,7 @@ def test_suite_comes_from_the_last_released_entry(published):
     assert verdict() == "safe"
     write("debian/changelog", entries.replace("unstable", "trixie"))
     result = check()
-    assert (result.status, "type differs" in result.out) == (1, False)
+    assert (result.status, "was removed or changed" in result.out) == (1, False)
     assert f"deb file:{published.path} trixie main;" in result.out
     assert "or give --suite unstable" in result.out
     assert (verdict(), verdict("--suite", "unstable")) == ("unchecked", "safe")
@@ -144,7 +144,7 @@ def test_header_that_cannot_be_read_is_unchecked(archive):
     archive.publish(*old)
     build_here(archive.release(OLD, CODE, "2.0-1"))
     result = check()
-    assert (result.status, "type differs" in result.out) == (1, False)
+    assert (result.status, "was removed or changed" in result.out) == (1, False)
     assert "absent.h" in result.out and "Verdict: unchecked" in result.out
     assert "<skipped " in check("--format", "junit").out
 
@@ -426,7 +426,7 @@ def test_nothing_is_safe_whose_types_were_not_compared(shop):
     assert [(result.verdict, result.ok) for result in results] == [("unchecked", True)] * 3
     symtool("check", "--strict", "-f", path, new, check=True)
     result = symtool("check", "--strict", "-f", path, "--baseline", old, new)
-    assert (result.status, "type differs" in result.out) == (1, False)
+    assert (result.status, "was removed or changed" in result.out) == (1, False)
 
 
 def test_unlisted_loss_can_be_accepted_without_apt(shop):
