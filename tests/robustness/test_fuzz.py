@@ -206,7 +206,7 @@ def test_text_of_headers(shop):
     counts = set()
     for data in mutants(sample):
         text = header_text.read(str(write("demo.h", data)))
-        assert text.count("\n") == data.count(b"\n")
+        assert text.count("\n") == len(re.findall(rb"\r\n?|\n", data))
         macros = Macros(text, [])
         assert all(piece in text for piece in macros.pieces()[0])
         lines = [written.key.line for written in statements.instantiations({"h": text}, macros)]
