@@ -2,6 +2,7 @@
 
 usage: python benchmarks/clang_share.py LIBRARY.deb DEV.deb
 The packages are an upload to Debian 12. Run it twice, so that the downloads are in the cache.
+It deletes the parses in symtool's cache.
 """
 
 import gc

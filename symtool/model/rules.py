@@ -46,7 +46,7 @@ def named(name: str) -> Rule:
 DOUBTS = {
     "private": "Only inline code can depend on a private member.",
     "reserved": "The member is named as reserved space, though it does not behave as such.",
-    "reserved-name": "C and C++ keep names that begin with two underscores from programs.",
+    "reserved-name": "The member's name begins with two underscores, so it is not for programs.",
     "allocation": "It matters only if programs allocate or copy one.",
     "derivation": "It matters only if programs derive from the class.",
     "indirect": "Programs may never look inside this type.",

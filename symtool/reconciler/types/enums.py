@@ -43,8 +43,9 @@ def compare(old: Type, new: Type, constants: Mapping[str, Constant]) -> Iterator
             )
             is_end = has_made_way and numbers.may_be_bound(name)
             # Values may come in several ranges, and then only its place shows that it is last.
-            stays_last = name in last
-            is_end |= stays_last and now > value and bool(added) and numbering.is_named_as_end(name)
+            is_end |= (
+                name in last and now > value and bool(added) and numbering.is_named_as_end(name)
+            )
             doubt = "mask" if is_mask else "end-marker" if is_end else ""
             doubt = doubt or ("placeholder" if "obsolete" in numbering.words(name) else "")
             yield found("enumerator-changed", "changed", name, old=value, new=now, doubt=doubt)
