@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import islice
@@ -51,11 +51,14 @@ class Losses:
         for symbol in (symbol for symbol in found if not found[symbol]):
             for header, pieces in self._uses(symbol).items():
                 batches[header][symbol] = pieces
-        jobs = self._old.options.jobs
-        for batch in workers.in_threads(self._compile, list(batches.items()), jobs):
-            for symbol, witness in batch.items():
-                earlier = found[symbol]
-                found[symbol] = earlier if earlier and earlier.status == "proved" else witness
+        # What a program imports beside other headers needs no program with its own header alone.
+        for groups in (probing.groups(self._reading, batches), [(header,) for header in batches]):
+            proved = {symbol for symbol, w in found.items() if w and w.status == "proved"}
+            asked = [(group, _without(proved, map(batches.__getitem__, group))) for group in groups]
+            for batch in workers.in_threads(self._compile, asked, self._old.options.jobs):
+                for symbol, witness in batch.items():
+                    earlier = found[symbol]
+                    found[symbol] = earlier if earlier and earlier.status == "proved" else witness
         unknown = Witness("unknown")
         return {symbol: witness or unknown for symbol, witness in found.items()}
 
@@ -146,11 +149,12 @@ class Losses:
             by_header[header] += uses.of(target, declarations.is_member(target))
         return {header: pieces for header, pieces in by_header.items() if pieces}
 
-    def _compile(self, batch: tuple[str, _Uses]) -> dict[str, Witness]:
-        header, pending = batch
+    def _compile(self, batch: tuple[tuple[str, ...], _Uses]) -> dict[str, Witness]:
+        headers, pending = batch
+        openings = probing.openings(self._reading, *headers) if pending else []
         found = {}
         with suppress(programs.Timeout):
-            for number, opening in enumerate(probing.openings(self._reading, header)):
+            for number, opening in enumerate(openings):
                 pieces = sorted({piece for each in pending.values() for piece in each})
                 results = probing.compiled(self._reading, opening, pieces) or ()
                 needs = {piece: n for piece, n in zip(pieces, results, strict=False) if n}
@@ -162,7 +166,9 @@ class Losses:
                         program = probing.program(self._reading, opening, piece)
                         found[symbol] = Witness("proved", program, "a program can import it")
                     elif piece := next((p for p in own if name in needs[p].defined), None):
-                        if not number and self._is_always_defined(symbol, opening, piece):
+                        # Another header may hold the definition.
+                        is_alone = not number and len(headers) == 1
+                        if is_alone and self._is_always_defined(symbol, opening, piece):
                             found[symbol] = self._ruled_out(_OWN_COPY)
                         elif self._is_deliberate_variable(symbol):
                             in_older[symbol] = piece
@@ -170,7 +176,7 @@ class Losses:
                         continue
                     del pending[symbol]
                 found |= self._proved_before_cxx17(opening, in_older)
-                if not pending:
+                if not pending or (needs and len(headers) > 1):
                     break
         return found
 
@@ -277,3 +283,12 @@ class Losses:
         holders = {header: code for header, code in self._texts.items() if word in code}
         counts = {h: text.words(_PROSE.sub("", code)).count(word) for h, code in holders.items()}
         return +Counter(counts)
+
+
+def _without(symbols: Set[str], batches: Iterable[_Uses]) -> _Uses:
+    """Return the uses of all other symbols in those batches."""
+    others: _Uses = defaultdict(list)
+    for symbol, pieces in (use for batch in batches for use in batch.items()):
+        if symbol not in symbols:
+            others[symbol] += pieces
+    return dict(others)

@@ -1,6 +1,5 @@
 """Asks the compiler for a program that a change would break. No program is linked or run."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -45,33 +44,43 @@ def of_assertions(old: Headers, new: Headers, claims: Sequence[Claim], arch: str
     """Return for each claim a program that tests it, and so succeeds only with the old headers."""
     if not claims or not targets.has_headers(arch):
         return [_NO_COMPILER] * len(claims)
-    by_header = defaultdict(list)
-    for claim in dict.fromkeys(claims):
-        by_header[claim.header].append(claim)
-    prove = partial(_proved, old.on(arch), new.on(arch))
-    found = workers.in_threads(prove, list(by_header.values()), old.options.jobs)
-    proved = {claim: witness for each in found for claim, witness in each.items()}
-    return [proved.get(claim, _UNPROVED) for claim in claims]
+    pending = list(dict.fromkeys(claims))
+    prove = partial(_tried, old.on(arch), new.on(arch))
+    found: dict[Claim, Witness] = {}
+    headers = dict.fromkeys(claim.header for claim in claims)
+    # A header that cannot share a program then gets its own.
+    for groups in (probing.groups(old.on(arch), headers), [(header,) for header in headers]):
+        batches = [[claim for claim in pending if claim.header in group] for group in groups]
+        for tried in workers.in_threads(prove, list(filter(None, batches)), old.options.jobs):
+            found |= tried
+        pending = [claim for claim in pending if claim not in found]
+    return [found.get(claim, _UNPROVED) for claim in claims]
 
 
-def _proved(old: Reading, new: Reading, claims: Sequence[Claim]) -> dict[Claim, Witness]:
-    """Return a witness for each of one header's claims that only the old release confirms."""
-    proved = {}
+def _tried(old: Reading, new: Reading, claims: Sequence[Claim]) -> dict[Claim, Witness]:
+    """Return a witness for each claim that only the old release confirms.
+
+    A claim is left out if either release refused every program that could test it.
+    """
+    tried: dict[Claim, Witness] = {}
     with suppress(programs.Timeout):
-        for opening in probing.openings(old, claims[0].header):
+        for opening in probing.openings(old, *sorted({claim.header for claim in claims})):
             opening = opening._replace(text=f"{opening.text}#include <stddef.h>\n")
             asked = [c for c in claims if c.language in ("", "c++" if opening.is_cxx else "c")]
-            before = _holding(old, opening, asked)
+            if (before := _holding(old, opening, asked)) is None:
+                continue
+            tried |= dict.fromkeys(claims, _UNPROVED)
             # If the new release refuses the opening, no claim is to blame.
-            if not before or (after := _holding(new, opening, before)) is None:
+            if (after := _holding(new, opening, before)) is None:
+                tried = {claim: tried[claim] for claim in tried.keys() - before}
                 continue
             for claim in (claim for claim in before if claim not in after):
                 reason = f"{claim.expression} no longer holds"
-                proved[claim] = Witness("proved", _program(old, opening, claim), reason)
-            found = {claim.finding for claim in proved if claim.finding}
+                tried[claim] = Witness("proved", _program(old, opening, claim), reason)
+            found = {c.finding for c in tried if c.finding and tried[c].status == "proved"}
             if not (claims := [c for c in claims if c not in before and c.finding not in found]):
                 break
-    return proved
+    return tried
 
 
 def _holding(

@@ -3,9 +3,10 @@
 Nothing is linked or run.
 """
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -31,6 +32,8 @@ _IMPORT = re.compile(r"declare (?!extern_weak)|\S+ = external |(define|\S+ =) av
 _WEAK_IMPORT = re.compile(r"(declare|\S+ =) extern_weak")
 # One error costs all the output, so the pieces that caused it are dropped and the rest tried again.
 _ATTEMPTS = 6
+# How many headers share a program. A witness shows them all, and should stay short.
+_FEWEST_TOGETHER, _MOST_TOGETHER = 3, 20
 
 
 class Opening(NamedTuple):
@@ -53,20 +56,36 @@ class Needs(NamedTuple):
     undefined: frozenset[str]
 
 
-def openings(reading: Reading, header: str) -> list[Opening]:
-    """Return the ways to include a header, the shortest first. An unread header has none."""
-    path = reading.files.path_of(header)
+def openings(reading: Reading, *headers: str) -> list[Opening]:
+    """Return the ways to include these headers, the shortest first. An unread header has none."""
+    paths = tuple(map(reading.files.path_of, headers))
     found = []
     for unit, parse in reading.units:
         faults = unit.faults(parse)
-        if path in parse.files and path not in faults:
+        if parse.files.issuperset(paths) and faults.keys().isdisjoint(paths):
             sound = tuple(h for h in unit.headers if h not in faults)
-            alone = (path,) if path in reading.files.names else sound
-            umbrella = next(((h,) for h in sound if path in reading.sources.reach([h])), alone)
+            alone = paths if all(path in reading.files.names for path in paths) else sound
+            umbrellas = ((h,) for h in sound if reading.sources.reach([h]).issuperset(paths))
             plain = Unit((), unit.standard)
-            ways = ((plain, alone), (plain, umbrella), (unit, alone), (unit, sound))
+            ways = ((plain, alone), (plain, next(umbrellas, alone)), (unit, alone), (unit, sound))
             found.append([_opening(reading, way._replace(headers=paths)) for way, paths in ways])
     return list(dict.fromkeys(way for ways in zip(*found, strict=True) for way in ways))
+
+
+def groups(reading: Reading, headers: Iterable[str]) -> list[tuple[str, ...]]:
+    """Return those of the headers that are worth including in one program.
+
+    A C++ header takes seconds, and most of that goes to what the others include too.
+    """
+    pending = {reading.files.path_of(header): header for header in sorted(headers)}
+    found: list[tuple[str, ...]] = []
+    for unit, parse in reading.units:
+        read = (parse.files & reading.files.names.keys()) - unit.faults(parse).keys()
+        own = [pending.pop(path) for path in list(pending) if path in read]
+        if unit.is_cxx and len(own) >= _FEWEST_TOGETHER:
+            count = math.ceil(len(own) / _MOST_TOGETHER)
+            found += (tuple(own[start::count]) for start in range(count))
+    return found
 
 
 def compiled(
@@ -145,10 +164,14 @@ def _compiled(program: str, job: Job, pieces: Sequence[str]) -> list[Needs | Non
         done = _run(program, job, f'{job.source}#line 1 "{_FILE}"\n' + "\n".join(lines))
         if not done.returncode:
             return list(_needs(decode(done.stdout), lines))
-        faulty = set(map(int, re.findall(rf"^{_FILE}:(\d+):", decode(done.stderr), re.M)))
-        if not faulty:
+        errors = re.split(r"(?m)^(?=\S+ (?:fatal )?error: )", decode(done.stderr))[1:]
+        blamed = [set(map(int, re.findall(rf"(?m)^{_FILE}:(\d+):", error))) for error in errors]
+        if not blamed or not blamed[0]:
             break
+        faulty = set().union(*blamed)
         lines = ["" if number in faulty else line for number, line in enumerate(lines, 1)]
+        if all(blamed) and not any(lines):
+            return [None] * len(lines)
     return None
 
 
