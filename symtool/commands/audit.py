@@ -5,11 +5,11 @@ import shlex
 import tempfile
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import cast, get_args
+from typing import TypeVar, cast, get_args
 
 from symtool.evidence import differing
 from symtool.evidence.archive import Archive
@@ -33,10 +33,11 @@ from symtool.system.text import encode, excerpt
 VERDICTS: tuple[UploadVerdict, ...] = get_args(UploadVerdict)
 # The cache can be trimmed only while no check runs. The margin keeps such pauses rare.
 _FULLEST = 1.1
-# The results of an unfinished run are saved so seldom that this takes a twentieth of its time.
-_SAVING_INTERVAL = 20
+# Measuring the cache and saving the results so far may each take this share of the time.
+_UPKEEP = 0.02
 # None stands for a source that turned out to have no public library.
 _Finished = dict[SourceUpdate, Result | None]
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -142,20 +143,32 @@ def _results(
     check = partial(_check, replace(options, jobs=1, on_progress=None))
     advance = options.progress("Checking sources") or (lambda done, total: None)
     advance(done := len(finished), len(updates))
-    outcomes = isolation.outcomes(check, left, options.jobs, seconds, lambda: fullness() > _FULLEST)
-    next_saving = 0.0
+    is_full, save = _seldom(lambda: fullness() > _FULLEST), _seldom(partial(_save, key, finished))
+    outcomes = isolation.outcomes(check, left, options.jobs, seconds, is_full)
     with closing(outcomes):
         for update, outcome in outcomes:
             if isinstance(outcome, SymtoolError):
                 outcome = _failed(outcome)
             else:
                 finished[update] = outcome
-            if (start := time.monotonic()) >= next_saving:
-                _save(key, finished)
-                next_saving = start + (time.monotonic() - start) * _SAVING_INTERVAL
+            save()
             advance(done := done + 1, len(updates))
             yield update, outcome
     _save(key, {})
+
+
+def _seldom(function: Callable[[], _Value]) -> Callable[[], _Value]:
+    """Return a function that calls this one when that is due, and else gives its last result."""
+    due, last = 0.0, list[_Value]()
+
+    def call() -> _Value:
+        nonlocal due
+        if (start := time.monotonic()) >= due:
+            last[:] = [function()]
+            due = start + (time.monotonic() - start) / _UPKEEP
+        return last[0]
+
+    return call
 
 
 def _save(key: object, finished: _Finished) -> None:

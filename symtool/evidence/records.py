@@ -46,7 +46,11 @@ class ListText:
         self._read = read
 
     def mentions(self, text: str) -> list[int]:
-        return [mention.start() for mention in re.finditer(re.escape(encode(text)), self._text)]
+        # It is several times as fast as a regular expression.
+        places, wanted = [-1], encode(text)
+        while (place := self._text.find(wanted, places[-1] + 1)) >= 0:
+            places.append(place)
+        return places[1:]
 
     @cached_property
     def _text(self) -> bytes:

@@ -1,6 +1,7 @@
 """Finds the packages that were built together with a library: its headers and debug information."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import compress
 
 from symtool.evidence.archive import Archive
 from symtool.evidence.records import Offer
@@ -8,6 +9,7 @@ from symtool.model.build import Build
 from symtool.model.names import is_named_for_development
 from symtool.project.grouping import is_named_as_library
 from symtool.scanner.control import related_packages
+from symtool.scanner.package import may_hold_headers
 from symtool.system import limits
 
 _WITHOUT_HEADERS = ("-dbg", "-dbgsym", "-doc")
@@ -58,6 +60,7 @@ def header_packages(
     ]
     if sum(offer.size for offer in others) > limits.APT_RDEPENDS_BYTES:
         return chosen
+    others = list(compress(others, map(may_hold_headers, archive.download(others))))
     return chosen + [offer for offer, build in read(others).items() if build.headers]
 
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 
 from symtool.model.build import Build, Importer, Library, Shipped
 from symtool.scanner import control, elf, files
@@ -34,7 +35,7 @@ def read_package(path: str, is_tree: bool) -> Build:
     headers, elsewhere, development_files = set(), set(), set()
     for member in members(path):
         name = member.name
-        if include_root(name) or _BUILD_FILE.fullmatch(name):
+        if _is_for_development(name):
             development_files.add(name)
         if _extends_loader_path(member):
             build = build._replace(extends_loader_path=True)
@@ -70,6 +71,19 @@ def read_package(path: str, is_tree: bool) -> Build:
         headers=frozenset(headers or (elsewhere if development_files else ())),
         development_files=frozenset(development_files),
     )
+
+
+def may_hold_headers(deb: str) -> bool:
+    """Whether the .deb may hold any. Its md5sums tell that without unpacking its files."""
+    for member in takewhile(lambda member: member.name.startswith("DEBIAN/"), members(deb)):
+        if member.name == "DEBIAN/md5sums" and not member.link:
+            names = re.findall(r"(?m)^\w+ +(?:\./)?(.*)", decode(_content(member)))
+            return any(map(_is_for_development, names))
+    return True
+
+
+def _is_for_development(name: str) -> bool:
+    return bool(include_root(name) or _BUILD_FILE.fullmatch(name))
 
 
 def include_root(name: str) -> str:

@@ -1,5 +1,6 @@
 """Runs each job in a process of its own, so that one which hangs or dies stops no other."""
 
+import gc
 import os
 import signal
 import threading
@@ -74,6 +75,8 @@ def _stop(process: Process) -> None:
 
 def _run(function: Callable[[_Item], object], item: _Item, writer: Connection) -> None:
     os.setsid()
+    # The collector would otherwise touch, and so copy, all of the parent's memory.
+    gc.freeze()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
         outcome = function(item)

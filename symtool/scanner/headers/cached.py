@@ -32,7 +32,7 @@ class CachedClang:
     def __init__(self, compiler: clang.Clang, store: Cache, jobs: int) -> None:
         self.compiler = compiler
         self.store = store
-        self._pool = Pool(compiler.library, started=min(jobs, _RELEASES))
+        self._pool = Pool(compiler.library, started=_RELEASES if jobs > 1 else 0)
         store.on_close(self._pool.close)
         self._started = time.time()
         self._parses: Once[Parse] = Once()

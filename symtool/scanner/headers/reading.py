@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence, Set
 from functools import partial
 
+from symtool.cxx.names import STANDARD_NAMESPACES
 from symtool.model.build import Library
 from symtool.model.interface import QualifiedName, Unread
 from symtool.model.names import without_node
@@ -85,12 +86,12 @@ class _Attempts:
         plain = Unit((), first, ("new",) if self._replaces_allocator else ())
         self._try(plain)
         self._try_demanded(plain)
-        helped = Unit((), first, _prelude(first), _FEATURE_MACROS)
+        helped = Unit((), first, self._prelude(first), _FEATURE_MACROS)
         self._try_in_context(helped)
-        self._try(Unit((), other, _prelude(other), _FEATURE_MACROS))
+        self._try(Unit((), other, self._prelude(other), _FEATURE_MACROS))
         for standard, hint in _OTHER_STANDARDS.items():
             if any(re.search(hint, self._errors.get(path, "")) for path in self._pending()):
-                self._try(Unit((), standard, _prelude(standard)))
+                self._try(Unit((), standard, self._prelude(standard)))
         self._try(helped._replace(bodies=False))
 
     def read_as_built(self, symbols: Set[str], exported: Set[QualifiedName]) -> None:
@@ -127,10 +128,9 @@ class _Attempts:
         annotations = self._sources.undefined_annotations if self._missing else []
         # By language, the files whose macros an earlier unit has tried.
         tried: dict[bool, set[str]] = {False: set(), True: set()}
+        undeclared, wanted = self._undeclared(exported)
         for index, (unit, parse) in enumerate(list(self._units)):
-            undeclared = exported - {key.path for key in merged(p for _, p in self._units)}
-            files, wanted = parse.files - tried[unit.is_cxx], {path[-1] for path in undeclared}
-            switches = self._sources.switches_for(files, wanted)
+            switches = self._sources.switches_for(parse.files - tried[unit.is_cxx], wanted)
             tried[unit.is_cxx] |= parse.files - unit.faults(parse).keys()
             macros = switches.union(annotations if index == 0 else ())
             if macros and self._budget:
@@ -138,6 +138,26 @@ class _Attempts:
                 is_useful = partial(_declares_any, undeclared)
                 if is_useful(parse := self._parse(unit, is_useful)):
                     self._units.append((unit, parse))
+                    undeclared, wanted = self._undeclared(exported)
+
+    def _undeclared(
+        self, exported: Set[QualifiedName]
+    ) -> tuple[Set[QualifiedName], set[tuple[str, str]]]:
+        """Return the exports that no unit declares, and the class and name of each.
+
+        A macro may open a namespace, so its name need not be in the text.
+        """
+        declared = {d.key.path for _, parse in self._units for d in parse.declarations}
+        records = {record.key.path for _, parse in self._units for record in parse.records}
+        namespaces = {(), *(path[:-1] for path in declared | records)} - records
+        undeclared = exported - declared
+        own = (path for path in undeclared if path[0] not in STANDARD_NAMESPACES)
+        return undeclared, {("" if p[:-1] in namespaces else p[-2], p[-1]) for p in own}
+
+    def _prelude(self, standard: str) -> tuple[str, ...]:
+        # C++'s own headers take longer than most C libraries'.
+        is_of_use = "++" in standard and (self._is_cxx or "std" in self._sources.words)
+        return (*_C_PRELUDE.split(), *(_CXX_PRELUDE.split() if is_of_use else ()))
 
     def _pending(self) -> list[str]:
         headers = self._sources.headers
@@ -270,7 +290,3 @@ def _declares_any(names: Container[QualifiedName], parse: Parse) -> bool:
 def _missing_include(problem: ClangError, unit: Unit) -> str:
     # C cannot see <vector>.
     return problem.missing if unit.is_cxx or "." in problem.missing else ""
-
-
-def _prelude(standard: str) -> tuple[str, ...]:
-    return (*_C_PRELUDE.split(), *(_CXX_PRELUDE.split() if "++" in standard else ()))

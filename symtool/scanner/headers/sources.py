@@ -12,6 +12,7 @@ from symtool.scanner.headers.macros import reachable
 from symtool.system import limits, streams
 from symtool.system.cache import Cache, digest, file_digest
 from symtool.system.errors import os_errors
+from symtool.system.groups import grouped
 
 _HEAD_BYTES = 1024
 _BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff)[^\0]*+\0")
@@ -83,12 +84,22 @@ class Sources:
                 brought |= self.reach([path], brought)
         return chosen
 
-    def switches_for(self, paths: Set[str], names: Set[str]) -> set[str]:
-        """The macros that would bring in the lines of these files that mention these names."""
+    def switches_for(self, paths: Set[str], names: Set[tuple[str, str]]) -> set[str]:
+        """The macros that would bring in the lines of these files that mention these names.
+
+        Each name comes after a word that the same file must hold, such as its class, or after "".
+        """
         own = sorted(self.texts.keys() & paths) if names else []
+        scopes = grouped(names, lambda pair: pair[1])
+
+        def in_file(code: str) -> set[str]:
+            words = {"", *text.words(code)}
+            held = {n for n in words & scopes.keys() if any(s in words for s, _ in scopes[n])}
+            return conditions.switches_for(code, held) if held else set()
+
         return self._memo.get(
             ("switches", digest(own, sorted(names))),
-            lambda: set().union(*(conditions.switches_for(self.texts[p], names) for p in own)),
+            lambda: set().union(*(in_file(self.texts[path]) for path in own)),
         )
 
     @cached_property
