@@ -56,7 +56,7 @@ DOUBTS = {
     "end-marker": "It is an end marker that made way for new values.",
     "placeholder": "The enumerator is named as obsolete, so programs may no longer use it.",
     "sized": "The struct carries its size or version, so the library can tell an old one.",
-    "passed-with-size": "Each function that takes the struct is given its size too.",
+    "passed-with-size": "Whatever is given the struct is given its size too.",
     "handle": "The library makes and frees this handle, and no inline code or macro touches it.",
     "private-data": "The member points to a struct that only the library knows.",
     "opaque": "The headers that declare the exports leave this struct opaque.",

@@ -1,5 +1,6 @@
 """The lines that stand below a finding's title."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -142,4 +143,6 @@ def _place(header: str | None, line: int | None) -> str:
 
 
 def _line(change: Change) -> str:
-    return f"  {change.file}:{change.line}" if change.line else ""
+    # The folder of a .deb says nothing, least of all one in the cache.
+    file = re.sub(r".*/(?=[^/]+deb:DEBIAN/)", "", change.file or "")
+    return f"  {file}:{change.line}" if change.line else ""

@@ -53,7 +53,9 @@ def of(changes: Sequence[Change]) -> list[Reported]:
     groups: dict[object, list[tuple[Change, Cause | None]]] = defaultdict(list)
     for change in changes:
         for cause in change.causes:
-            groups[change.package, cause.id, cause.effect, cause.accepted].append((change, cause))
+            # The packages of one source share their headers, but not their minimum versions.
+            package = "" if cause.needs_decision else change.package
+            groups[package, cause.id, cause.effect, cause.accepted].append((change, cause))
         # A new signature is shown on the line of the one that it replaces.
         if not change.causes and not (change.kind == "added" and change.counterpart in lost):
             library, is_partial = (change.package, change.soname), is_uneven(change)
@@ -130,7 +132,7 @@ def _edit(finding: Reported) -> object:
     cause = finding.cause
     if not cause or not cause.header or not finding.fails:
         return id(finding)
-    return finding.changes[0].package, cause.subject, cause.header, cause.header_line
+    return cause.subject, cause.header, cause.header_line
 
 
 def _importance(change: Change) -> tuple[object, ...]:

@@ -233,6 +233,45 @@ def test_text_under_a_condition_needs_review_unless_a_parse_saw_it_or_none_can(s
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "#ifdef MORE\nstruct s { unknown_t u; int {{a, b|b, a}}; };\n#endif",
+        "#ifdef MORE\ntypedef unknown_t u_t;\nstruct s { u_t u; int {{a, b|b, a}}; };\n#endif",
+        "struct s { int n;\n#ifdef MORE\nint {{a, b|b, a}};\n#endif\n};",
+        "#ifdef MORE\nstruct s { int {{a, b|b, a}}; };\n#else\nstruct s { int n; };\n#endif",
+        "#ifdef MORE\nextern {{int|float}} s;\n#else\nextern unsigned s;\n#endif",
+        "#ifdef MORE\n#define s {{64|128}}\n#else\n#define s 32\n#endif",
+    ],
+    ids=["error", "error elsewhere", "member", "struct", "variable", "constant"],
+)
+def test_text_that_a_parse_saw_needs_review_unless_its_types_were_compared(shop, text):
+    header = f"{text}\nint f(void);\n#ifdef MORE\nint g(void);\n#endif"
+    code = f"{F} int g(void) {{ return 0; }}" + "unsigned s;" * ("extern" in text)
+    trees = releases(shop, header, code, **STRIPPED)
+    assert found(*trees)["s"] in ("conditional-text-changed", "value-changed")
+
+
+@pytest.mark.parametrize(
+    "text", ["struct s { u_t u; int {{a, b|b, a}}; };", "int s({{u_t|char}});"]
+)
+def test_a_change_beside_a_type_from_an_unread_header_is_never_safe(shop, text):
+    for number, folder in enumerate(["old", "new"]):
+        write(f"{folder}/a.h", "typedef unknown_t u_t;\n")
+        write(f"{folder}/b.h", spelled(f"{text}\nint f(void);\n", number))
+    library = shop.library(f"{F} int s(char c) {{ return c; }}", **STRIPPED)
+    result = api.diff(library, library, headers=["new"], baseline_headers=["old"])
+    assert result.verdict == "review"
+
+
+def test_an_export_macro_may_stand_before_a_macro_that_declares(shop):
+    header = """#define API extern
+        #define DECLARE(name) int name(void);
+        API DECLARE(g)
+        struct s { {{int|signed}} a; };"""
+    assert in_header(shop, header) == {"s": "declaration-respelled"}
+
+
+@pytest.mark.parametrize(
     ("include", "rule"),
     [('"private.h"', "unused-text-changed"), ("<optional.h>", "conditional-text-changed")],
 )

@@ -31,6 +31,11 @@ CASES = [
     ("passed-with-size", struct(GROWS, "int f$(struct s$ *s, unsigned s_size);")),
     ("", struct(GROWS, "int f$(struct s$ *s, unsigned size); int g$(struct s$ *s);")),
     ("", struct(GROWS, "int f$(struct s$ *s, unsigned count);")),
+    (
+        "passed-with-size",
+        struct(GROWS, "struct l$ { int s_sz; struct s$ *s; }; int f$(struct l$ *);"),
+    ),
+    ("", struct(GROWS, "struct l$ { int size; struct s$ *s; }; int f$(struct l$ *);")),
     ("handle", struct(SHIFTS, HANDLE)),
     ("", struct(SHIFTS, HANDLE) + "\n#define LOCK$(s) ((s)->lock$)"),
     ("", struct(SHIFTS, HANDLE) + "\nstatic inline void *get$(struct s$ *s) { return s->lock$; }"),

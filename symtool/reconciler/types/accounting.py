@@ -103,7 +103,8 @@ class Accounting:
             return "declaration-respelled"
         if label != "value":
             return "inline-body-changed" if label == "body" else "default-argument-changed"
-        if old.name in self._numbers and self._are_parsed(old, new):
+        sides = (self._old, old), (self._new, new)
+        if old.name in self._numbers and all(side.is_compared(item, item) for side, item in sides):
             return ""
         values = " ".join(had[label]), " ".join(has.get(label, ()))
         return (
@@ -132,11 +133,8 @@ class Accounting:
             return "declaration-changed"
         if old.file in self._old.unread or new.file in self._new.unread:
             return ""
-        is_parsed = all(self._old.is_parsed(old.file, item, self._declares) for item in before)
-        is_parsed = is_parsed and all(
-            self._new.is_parsed(new.file, item, self._declares) for item in after
-        )
-        if is_parsed:
+        parts = *((self._old, old, p) for p in before), *((self._new, new, p) for p in after)
+        if all(written.is_compared(item, part, self._declares) for written, item, part in parts):
             return "declaration-respelled"
         is_unusable = all(self._old.is_unusable(old.file, item) for item in before or [old])
         return "unused-text-changed" if is_unusable else "conditional-text-changed"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import takewhile
 
 from symtool.model.types import Type, TypeTable
@@ -75,7 +76,19 @@ class Growth:
             )
 
         takers = self._takers[record.qualified]
-        return bool(takers) and all(has_size(*taker) for taker in takers)
+        if takers:
+            return all(has_size(*taker) for taker in takers)
+        holders = self._holders[record.qualified]
+        return bool(holders) and all(_has_size_of(record, holder) for holder in holders)
+
+    @cached_property
+    def _holders(self) -> dict[str, list[Type]]:
+        """By struct, those with a member that points to it."""
+        holders = defaultdict(list)
+        for holder in self._table.tagged:
+            for member in holder.members:
+                holders[pointee(member.type)].append(holder)
+        return holders
 
     def _is_handle(self, record: Type) -> bool:
         """The library makes it, works on it and frees it. A mere result is only made and freed."""
@@ -96,5 +109,15 @@ def _carries_size(record: Type) -> bool:
     for member in takewhile(lambda member: member.type.bare.kind in ("integer", "enum"), leading):
         *before, last = words(member.name) or [""]
         if last == "version" or (last in _SIZES and own.issuperset(before)):
+            return True
+    return False
+
+
+def _has_size_of(record: Type, holder: Type) -> bool:
+    """Whether a number in the holder is named after the record and its size, as `item_size` is."""
+    own = words(record.name)
+    for member in (member for member in holder.members if member.type.bare.kind == "integer"):
+        *before, last = words(member.name) or [""]
+        if before and last in _SIZES and all(any(o.startswith(w) for o in own) for w in before):
             return True
     return False

@@ -170,12 +170,18 @@ class _Splitter:
             return start + 1, []
         if texts[start] in _LABELS and ":" in texts[start + 1 : start + 3]:
             return texts.index(":", start) + 1, []
-        after = min(self._after(start + 1) if texts[start + 1] == "(" else start + 1, end)
+        name = start
+        # An export macro may stand before one that declares something.
+        while MACRO_NAME.fullmatch(texts[name]) and MACRO_NAME.fullmatch(texts[name + 1]):
+            name += 1
+        is_on_one_line = tokens[name].line == tokens[start].line
+        name = name if texts[name + 1] == "(" and is_on_one_line else start
+        after = min(self._after(name + 1) if texts[name + 1] == "(" else name + 1, end)
         is_alone = after == end or tokens[after].line > tokens[after - 1].line
         is_alone = is_alone and (after == end or texts[after].isidentifier() or texts[after] == "~")
         if is_alone and MACRO_NAME.fullmatch(texts[start]) and not scope.is_enum:
             own = tokens[start:after]
-            return after, [_item("use", texts[start], own, _spelled(own, scope.renames))]
+            return after, [_item("use", texts[name], own, _spelled(own, scope.renames))]
         head = self._head(start, end, scope)
         if "template" in (words := [texts[index] for index in head.top]):
             names = self._parameters(head.top[words.index("template")] + 2, head.stop)

@@ -1,9 +1,10 @@
 """A release's headers as they are written, and which of that text the compiler saw."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 
+from symtool.model.types import Type
 from symtool.scanner.headers.conditions import describes_machine
 from symtool.scanner.headers.items import HeaderItem
 from symtool.scanner.headers.job import Parse
@@ -30,6 +31,7 @@ class Written:
         self.texts = {name: sources.texts[path] for name, path in self._paths.items()}
         self._lines = cache(lambda file: self.texts[file].split("\n"))
         self._preprocessed = cache(self._preprocess)
+        self._left_out = cache(self._find_left_out)
 
     @cached_property
     def items(self) -> list[HeaderItem]:
@@ -64,13 +66,43 @@ class Written:
         skipped = self._preprocessed(0, units[0]).skipped.get(path, ()) if units else ()
         return [line for n, line in enumerate(self.lines(item), item.first) if n not in skipped]
 
-    def is_parsed(
-        self, file: str, item: HeaderItem, matters: Callable[[str], object] = str.strip
-    ) -> bool:
-        """Whether some parse saw it, so that its types and values are compared.
+    def is_parsed(self, file: str, item: HeaderItem) -> bool:
+        """Whether some parse saw it."""
+        return any(self._parses_of(file, item, str.strip))
 
-        `matters` tells the lines of its declaration that must have been seen.
+    def is_compared(
+        self, item: HeaderItem, part: HeaderItem, matters: Callable[[str], object] = str.strip
+    ) -> bool:
+        """Whether the item's types and values come from a parse that saw this part of it.
+
+        `matters` tells the lines of the part that must have been seen.
         """
+        marks = {(item.file, line) for line in range(item.first, item.last + 1)}
+        return any(
+            self._left_out(*seen).isdisjoint([item.name] if item.kind == "macro" else marks)
+            for seen in self._parses_of(item.file, part, matters)
+        )
+
+    def _find_left_out(self, number: int, index: int) -> set[object]:
+        """Return what a parse saw, but does not give: places, and the names of constants.
+
+        It is invalid, or an earlier parse gives the same name, perhaps with other members.
+        """
+        *earlier, parse = self._readings[number].parses[: index + 1]
+        # Other architectures are parsed without their declarations.
+        first = self._first.parses[index]
+        invalid = [d.key[:2] for d in first.declarations if not d.is_valid]
+        invalid += (record.key[:2] for record in first.records if not record.is_valid)
+        types = parse.packed_types.value.types if parse.packed_types else ()
+        invalid += ((t.file, t.line) for t in types if t.file and _is_partly_unknown(t))
+        taken = {name for other in earlier for name, _ in _given_by(other)}
+        repeated = (mark for name, mark in (_given_by(parse) if taken else ()) if name in taken)
+        return {*invalid, *repeated, *((p.file, p.line) for p in parse.problems)}
+
+    def _parses_of(
+        self, file: str, item: HeaderItem, matters: Callable[[str], object]
+    ) -> Iterator[tuple[int, int]]:
+        """Yield the number of each reading and unit that saw the item."""
         path, has_if = self._paths[file], any(word.startswith("#if") for word in item.head)
         numbered = enumerate(self._lines(file)[item.first : item.last] * has_if, item.first + 1)
         code = (n for n, line in numbered if not line.lstrip().startswith("#") and matters(line))
@@ -79,13 +111,12 @@ class Written:
         # The others would cost a run of the preprocessor each, and mostly skip it too.
         may_vary = any(word[0] == "_" or describes_machine(word) for word in tested)
         for number, reading in enumerate(self._readings if may_vary else self._readings[:1]):
-            for unit in (unit for unit, parse in reading.units if path in parse.files):
-                if not item.conditions and not has_if:
-                    return True
-                answer = self._preprocessed(number, unit)
+            for index, (unit, parse) in enumerate(reading.units):
+                if path not in parse.files:
+                    continue
+                answer = self._preprocessed(number, unit) if item.conditions or has_if else Parse()
                 if not answer.failure and answer.skipped.get(path, set()).isdisjoint(lines):
-                    return True
-        return False
+                    yield number, index
 
     def is_unusable(self, file: str, item: HeaderItem) -> bool:
         """Whether it needs a macro with which the headers include a file that was not shipped.
@@ -108,3 +139,20 @@ class Written:
         parser = self._readings[number].parser
         job = parser.job(unit._replace(bodies=False))
         return parser.run(job._replace(declarations=False, skips=True), lambda _: False)
+
+
+def _given_by(parse: Parse) -> Iterator[tuple[object, object]]:
+    """Yield each name for which the parse has a type or a value, with the marks of its item."""
+    if not parse.packed_types:
+        return
+    table = parse.packed_types.value
+    defined = (((t.kind, name), t) for name, t in table.named.items() if t.is_defined)
+    yield from ((name, (t.file, t.line)) for name, t in (*defined, *table.declarations.items()))
+    for name, constant in table.constants.items():
+        yield from ((name, name), (name, (constant.file, constant.line)))
+
+
+def _is_partly_unknown(type_: Type) -> bool:
+    """Whether it is, takes or returns a type that clang could not read."""
+    parts = (type_, type_.refers_to, *type_.parameters)
+    return any(part and part.bare.kind == "unknown" for part in parts)
