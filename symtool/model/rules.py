@@ -377,7 +377,8 @@ _TABLE = (
         "declaration-changed",
         "review",
         "changed declaration(s)",
-        "A class has other base classes, or a template has other members or types.",
+        "A declaration changed beyond its layout, as in its base classes or attributes. Or it is a "
+        "template, or something that programs define for the library.",
         "Old programs have the old declaration compiled in.",
         f"Check whether its objects pass between programs and the library. {_ACCEPT}",
         "- template <class T> struct Span { T *begin, *end; };\n"

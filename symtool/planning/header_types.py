@@ -136,6 +136,7 @@ class HeaderTypes:
         old, new = self._old.sources(built), self._new.sources(built)
         had, has = self._old.files(built).modules, self._new.files(built).modules
         causes = list(building.of_flags(had, has, self._is_mentioned))
+        imported = self._releases.imported
 
         def accounted(*arches: str) -> list[Cause]:
             releases = [
@@ -150,7 +151,7 @@ class HeaderTypes:
                 if self._releases.is_c_library
                 else None
             )
-            return Accounting(releases[0], releases[1], is_version, wrappers).causes()
+            return Accounting(releases[0], releases[1], is_version, wrappers, imported).causes()
 
         if not self._have_same_inputs(built) and Counter(old.texts.values()) != Counter(
             new.texts.values()
@@ -159,7 +160,7 @@ class HeaderTypes:
                 a for a in arches if a != built and self.can_read(a) and not self._are_same(a)
             ]
             asked = old.digest, new.digest, self._releases.is_c_library, self._releases.versions
-            exported = digest(sorted(self._exported(built)[0]))
+            exported = digest(sorted(self._exported(built)[0]), sorted(imported))
             causes += self._kept(accounted, built, *parsed, by=(asked, exported))
         return list(map(self._placed, causes))
 

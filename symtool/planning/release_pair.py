@@ -25,6 +25,13 @@ class ReleasePair:
         return not has_runtime and not any(s.startswith("_Z") for x in libraries for s in x.exports)
 
     @cached_property
+    def imported(self) -> set[str]:
+        """The symbols that the new libraries need, and that programs may have to define."""
+        libraries = [library for build in self._releases[1] for library in build.libraries]
+        own = {without_node(symbol) for library in libraries for symbol in library.exports}
+        return {name for library in libraries for name in library.linkage.undefined} - own
+
+    @cached_property
     def versions(self) -> Versions:
         builds = [build for release in self._releases for build in release]
         names = {name for build in builds for name in (build.package, build.source)}

@@ -263,6 +263,50 @@ def test_a_change_beside_a_type_from_an_unread_header_is_never_safe(shop, text):
     assert result.verdict == "review"
 
 
+def unseen(text):
+    return f"#ifdef OPT\n{text}\n#endif"
+
+
+PACKED = "__attribute__((packed))"
+HOLDER = "struct s { char a;\n#ifdef HAS_B\nint b;\n#endif\nlong c; };"
+# By the subject of the finding.
+INDIRECT = {
+    "pragma": ("s", unseen("{{|#pragma pack(1)}}\nstruct s { char a; long b; };")),
+    "unseen pragma": ("s", "{{|" + unseen("#pragma pack(1)") + "}}\nstruct s { char a; long b; };"),
+    "attribute": ("P", f"#define P {{{{|{PACKED}}}}}\n" + unseen("struct s { long b; } P;")),
+    "type": ("T", "#define T {{int|long}}\n#define U T\n" + unseen("struct s { U a; };")),
+    "list": ("L()", "#define L(X) {{X(a) X(b)|X(b) X(a)}}\n" + unseen("enum e { L(ITEM) };")),
+    "unseen type": ("T", unseen("#define T {{int|long}}\n#else\n#define T int") + "\nT g(T);"),
+    "switch": ("s", "{{#define HAS_B|}}\n" + unseen(HOLDER)),
+    "switch in a template": ("s", "{{#define HAS_B|}}\ntemplate <class T> " + HOLDER),
+    "redefinition": ("KEY", '#define KEY "a"\n{{|#undef KEY\n#define KEY "b"}}'),
+    "union": ("u", "typedef union { int *a; } {{__attribute__((transparent_union))|}} u;"),
+    "mutable": ("s", "struct s { {{|mutable}} int a; };"),
+}
+
+
+@pytest.mark.parametrize(("subject", "text"), INDIRECT.values(), ids=INDIRECT)
+def test_a_change_that_no_compared_type_shows_needs_review(shop, subject, text):
+    rule = in_header(shop, text, cxx="mutable" in text or "template" in text)[subject]
+    assert api.rules(rule)[0].outcome == "review"
+
+
+def test_such_a_change_is_explained_where_the_types_show_none(shop):
+    header = f"""#define T {{{{int|signed}}}}
+        {{{{|#pragma pack(push, 8)}}}}
+        struct packed {{ T a; }};
+        {{{{|#pragma pack(pop)}}}}
+        {unseen("struct later { int a; };")}"""
+    assert in_header(shop, header) == dict.fromkeys(["T", "packed"], "declaration-respelled")
+
+
+def test_a_function_that_programs_define_for_the_library_is_compared(shop):
+    header = "int on_event({{|double when, }}int code);\nint unused({{int|long}});\nint f(void);"
+    code = "int f(void) { return on_event({{|0, }}1); }"
+    expected = {"on_event()": "declaration-changed", "unused()": "declaration-respelled"}
+    assert found(*releases(shop, header, code, **STRIPPED)) == expected
+
+
 def test_an_export_macro_may_stand_before_a_macro_that_declares(shop):
     header = """#define API extern
         #define DECLARE(name) int name(void);

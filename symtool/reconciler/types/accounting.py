@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cached_property
 from typing import NamedTuple
 
 from symtool.model.causes import Cause, effect_of, identify
-from symtool.reconciler.types import pairing
+from symtool.reconciler.types import members, pairing
 from symtool.reconciler.types.excerpts import excerpt, lines_of
-from symtool.reconciler.types.macro_roles import MacroRoles
+from symtool.reconciler.types.macro_roles import MacroRoles, untyped
 from symtool.scanner.headers.items import HeaderItem, Words
 from symtool.scanner.headers.written import Written
 
@@ -48,29 +48,38 @@ class Accounting:
         new: HeaderRelease,
         is_version: Callable[[str, str, str, str], bool],
         wrappers: Set[str] | None,
+        imported: Set[str],
     ) -> None:
         """`is_version` takes a constant's name, its file and both its values.
 
         `wrappers` are a C library's headers that are only for C++, and None for a C++ library.
+        `imported` are the symbols that the library may take from a program.
         """
         self._old, self._new = old.written, new.written
         self._numbers = old.constants & new.constants
         self._is_version = is_version
+        self._imported = imported
         self._roles = MacroRoles(self._old.items, self._new.items)
         self._is_c_library, self._wrappers = wrappers is not None, wrappers or set()
 
     def causes(self) -> list[Cause]:
+        pairs = [*pairing.pairs(self._old.items, self._new.items)]
+        pairs += (
+            (old, new)
+            for old, new in pairing.redefinitions(pairs, self._new.items)
+            if self._are_parsed(old, new)
+        )
         found = (
-            self._cause(rule, old, new)
-            for old, new in pairing.pairs(self._old.items, self._new.items)
-            if (rule := self._rule(old, new))
+            self._cause(rule, old, new) for old, new in pairs if (rule := self._rule(old, new))
         )
         return list({cause.id: cause for cause in found}.values())
 
     def _rule(self, old: HeaderItem, new: HeaderItem | None) -> str:
         """Return the rule for an item, or "" if the symbols or the constants answer for it."""
-        if new and _is_same(old, new) and not (old.parts and self._is_switched(old, new)):
-            return ""
+        if new and _is_same(old, new):
+            is_switched = old.parts and self._is_switched(old, new)
+            if not is_switched and not any(self._switched_members(old, new)):
+                return ""
         if old.kind == "unused" or old.file in self._old.for_other_platforms:
             return "unused-text-changed"
         if not new or (old.is_defined and not new.is_defined and old.kind != "declaration"):
@@ -97,7 +106,7 @@ class Accounting:
                 and old.path[-1] in self._roles.function_writers
             )
             return "inline-body-changed" if is_expanded else ""
-        if old.kind == new.kind == "macro" and self._roles.only_declares(old, new):
+        if old.kind == new.kind == "macro" and self._only_declares(old, new):
             return "declaration-respelled"
         if label == "body" and _differ_in_local_names(had[label], has.get(label, ())):
             return "declaration-respelled"
@@ -117,7 +126,11 @@ class Accounting:
             return "inline-body-changed" if is_same and old.kind == new.kind else ""
         if old.is_member and new.is_member:
             return ""
-        before, after = _differing_members(old, new)
+        before, after = members.differing(old, new)
+        for was, now in self._switched_members(old, new):
+            before, after = [*before, was], [*after, now]
+        if any(untyped(was.head) != untyped(now.head) for was, now in members.namesakes(old, new)):
+            return "declaration-changed"
         if self._roles.plain(old.head) != self._roles.plain(new.head):
             before, after = [old, *before], [new, *after]
         if not before and not after:
@@ -129,7 +142,8 @@ class Accounting:
             and (old.is_defined or old.is_template)
         ):
             return "declaration-respelled"
-        if old.is_template:
+        # Only the types of exports are compared.
+        if old.is_template or (old.name in self._imported and old.kind != "class"):
             return "declaration-changed"
         if old.file in self._old.unread or new.file in self._new.unread:
             return ""
@@ -138,6 +152,31 @@ class Accounting:
             return "declaration-respelled"
         is_unusable = all(self._old.is_unusable(old.file, item) for item in before or [old])
         return "unused-text-changed" if is_unusable else "conditional-text-changed"
+
+    def _only_declares(self, old: HeaderItem, new: HeaderItem) -> bool:
+        """Whether a macro changes nothing but declarations whose types were compared."""
+        if not self._roles.only_declares(old, new):
+            return False
+        before, after = (item.parts[0][1] for item in (old, new))
+        if untyped(before) != untyped(after):
+            return False
+        if self._roles.plain(before) == self._roles.plain(after):
+            return True
+        uses = self._roles.declarations_with(old.name)
+        is_seen = not uses or self._are_parsed(old, new)
+        return is_seen and all(self._old.is_compared(*use, self._declares) for use in uses)
+
+    def _switched_members(
+        self, old: HeaderItem, new: HeaderItem
+    ) -> Iterator[tuple[HeaderItem, HeaderItem]]:
+        """Yield the members that an unchanged #if may now switch on or off."""
+        for was, now in members.conditional(old, new):
+            if self._roles.has_changed_test(
+                was._replace(conditions=was.conditions[len(old.conditions) :])
+            ):
+                are_seen = self._old.is_parsed(old.file, was), self._new.is_parsed(new.file, now)
+                if are_seen[0] != are_seen[1] or not self._are_parsed(old, new):
+                    yield was, now
 
     def _declares(self, line: str) -> bool:
         """Whether a line holds more than attributes that change no type."""
@@ -216,32 +255,6 @@ def unclaimed(causes: Sequence[Cause], of_types: Sequence[Cause]) -> list[Cause]
 
 def _is_same(old: HeaderItem, new: HeaderItem) -> bool:
     return old.conditions == new.conditions and pairing.content(old) == pairing.content(new)
-
-
-def _differing_members(
-    old: HeaderItem, new: HeaderItem
-) -> tuple[list[HeaderItem], list[HeaderItem]]:
-    """Return the members of each that the other lacks in that order.
-
-    An enum may grow at its end.
-    """
-
-    def keys(holder: HeaderItem) -> list[object]:
-        depth = len(holder.conditions)
-        return [
-            (m.conditions[depth:], pairing.content(m._replace(parts=()))) for m in holder.members
-        ]
-
-    before, after = keys(old), keys(new)
-    if before == after or (old.kind == "enum" and before == after[: len(before)]):
-        return [], []
-    shared = set(before) & set(after)
-    kept = [[key for key in side if key in shared] for side in (before, after)]
-    shared -= {key for pair in zip(*kept, strict=False) if pair[0] != pair[1] for key in pair}
-    return (
-        [member for member, key in zip(old.members, before, strict=True) if key not in shared],
-        [member for member, key in zip(new.members, after, strict=True) if key not in shared],
-    )
 
 
 def _differ_in_local_names(old: Words, new: Words) -> bool:

@@ -18,6 +18,7 @@ def lines_of(written: Written, item: HeaderItem | None, are_same: bool) -> list[
     if not item:
         return []
     lines = written.seen_lines(item) if item.has_inner_if and are_same else written.lines(item)
+    lines = [*(" ".join(m.head) for m in item.members if m.name == "#pragma"), *lines]
     conditions = [f"#if {condition}" for condition in item.conditions]
     return [*(" ".join(words) for line in lines if (words := line.split())), *conditions]
 

@@ -17,6 +17,9 @@ _SPECIFIERS = {"extern", '"C"', "inline", "__inline", "__inline__", "constexpr",
 _SPECIFIERS |= {"override", "register", "__extension__"}
 # These attributes change a layout, or the code of a program.
 _EFFECTIVE = {"packed", "aligned", "mode", "vector_size", "cleanup", "section", "constructor"}
+# These change a layout, a call or an access, and the types that clang gives do not show them.
+_UNTYPED = {"scalar_storage_order", "transparent_union", "ms_struct", "gcc_struct", "regparm"}
+_UNTYPED |= {"sseregparm", "vector_size", "Atomic", "mutable", "volatile"}
 
 
 class MacroRoles:
@@ -57,6 +60,21 @@ class MacroRoles:
         is_declarative = words.isdisjoint("{};") if old.head else all(map(_may_annotate, words))
         return not words or (is_in_heads and is_declarative)
 
+    def declarations_with(self, name: str) -> list[tuple[HeaderItem, HeaderItem]]:
+        """Return each old declaration that the macro goes into, with the part that has it."""
+        names = reachable([name], lambda used: self._users.get(used, ()))
+        return [use for each in names for use in self._in_declarations.get(each, ())]
+
+    @cached_property
+    def _in_declarations(self) -> dict[str, list[tuple[HeaderItem, HeaderItem]]]:
+        uses = defaultdict(list)
+        for item in self._old:
+            if item.kind not in ("macro", "unused") and not item.is_member:
+                for part in (item, *item.members):
+                    for word in self._macros.keys() & part.head:
+                        uses[word].append((item, part))
+        return uses
+
     def plain(self, words: Words) -> Words:
         """Return the words without specifiers, attributes and the macros that stand for them."""
         return _without_annotations(words, self._annotations)
@@ -96,9 +114,7 @@ class MacroRoles:
 
     @cached_property
     def _in_heads(self) -> set[str]:
-        items = (item for item in self._old if item.kind not in ("macro", "unused"))
-        heads = (each.head for item in items for each in (item, *item.members))
-        return self._expanded(set(chain(*heads)))
+        return self._expanded(self._in_declarations.keys())
 
     @cached_property
     def _in_tests(self) -> set[str]:
@@ -121,6 +137,11 @@ class MacroRoles:
             n for n, bodies in self._macros.items() if any(has_body(" ".join(b)) for b in bodies)
         )
         return reachable(writing, lambda name: self._users.get(name, ()))
+
+
+def untyped(words: Words) -> set[str]:
+    """Return the attributes and qualifiers that matter, though no type shows them."""
+    return _UNTYPED.intersection(word.strip("_") for word in words)
 
 
 def _may_annotate(word: str) -> bool:

@@ -50,3 +50,16 @@ def pairs(
                 yield item, free[wanted].popleft()
         old, new = left, [item for items in free.values() for item in items]
     yield from ((item, None) for item in old)
+
+
+def redefinitions(
+    paired: Sequence[tuple[HeaderItem, HeaderItem | None]], new: Sequence[HeaderItem]
+) -> Iterator[tuple[HeaderItem, HeaderItem]]:
+    """Yield each old macro with a further definition that now follows it in its header."""
+    predecessors = {id(now): was for was, now in paired if now}
+    latest: dict[object, HeaderItem] = {}
+    for macro in (item for item in new if item.kind == "macro"):
+        if id(macro) in predecessors:
+            latest[macro.file, macro.path] = predecessors[id(macro)]
+        elif was := latest.get((macro.file, macro.path)):
+            yield was, macro

@@ -29,10 +29,12 @@ class Stream(NamedTuple):
     alternatives: list[list[Token]]
     # What no program on Debian can switch on.
     unused: list[Token]
+    # Each #pragma pack.
+    packings: list[list[Token]]
 
 
 def stream_of(lines: Sequence[Line]) -> Stream:
-    stream, nesting, depth, guard = Stream([], [], [], []), Nesting(), 0, -1
+    stream, nesting, depth, guard = Stream([], [], [], [], []), Nesting(), 0, -1
     # By line, the depth of brackets at each #if, and where the code of each branch goes.
     depths, lists = dict[int, int](), {0: stream.code}
     for index, line in enumerate(lines):
@@ -54,6 +56,8 @@ def stream_of(lines: Sequence[Line]) -> Stream:
             stream.unused.extend(tokens)
         elif words[:2] == ["#", "define"] and words[2:] and index != guard:
             stream.macros.append(tokens[2:])
+        elif words[:3] == ["#", "pragma", "pack"]:
+            stream.packings.append(tokens)
         elif words[0] != "#":
             lists[branch.start].extend(tokens)
             if lists[branch.start] is stream.code:

@@ -68,12 +68,28 @@ class HeaderItem(NamedTuple):
 
 def items_in(lines: Sequence[Line]) -> list[HeaderItem]:
     stream = directives.stream_of(lines)
-    items = [*map(_macro, stream.macros), *_Splitter(stream.code).all()]
+    items = [*map(_macro, stream.macros), *_packed(_Splitter(stream.code).all(), stream.packings)]
     for tokens in filter(None, stream.alternatives):
         items.append(_item("declaration", "", tokens, (), body=_spelled(tokens, {})))
     if stream.unused:
         items.append(_item("unused", "", stream.unused, _spelled(stream.unused, {})))
     return items
+
+
+def _packed(
+    items: Sequence[HeaderItem], packings: Sequence[Sequence[Token]]
+) -> Iterator[HeaderItem]:
+    """Give each class the #pragma pack that is in force, as a member before the others."""
+    pending, in_force = list(reversed(packings)), list[HeaderItem]()
+    for item in items:
+        while pending and pending[-1][0].line < item.first:
+            words = _spelled(tokens := pending.pop(), {})
+            if "pop" in words or words[3:] == ("(", ")"):
+                del in_force[-1:]
+            else:
+                in_force.append(_item("use", "#pragma", tokens, words))
+        is_packed = item.kind == "class" and in_force
+        yield item._replace(members=(*in_force[-_DEEPEST:], *item.members)) if is_packed else item
 
 
 def _item(
@@ -245,7 +261,10 @@ class _Splitter:
         words = [texts[index] for index in head.top]
         key = max(index for index, word in enumerate(words) if word in _CLASS_KEYS)
         names = [word for word in words[key:] if _is_name(word)]
-        name = ([*names[-1:], *filter(_is_name, texts[close + 1 : stop]), ""])[0]
+        declared = [texts[index] for index in self._head(close + 1, stop, scope).top]
+        # An attribute, or a macro for one, may stand before the name of a typedef.
+        declared = sorted(filter(_is_name, declared), key=lambda w: bool(MACRO_NAME.fullmatch(w)))
+        name = ([*names[-1:], *declared, ""])[0]
         inner = scope._replace(depth=scope.depth + 1, is_class=True, is_enum="enum" in words)
         items, members = self._scope(brace + 1, close, inner)
         equals = self._skip(close + 1, stop, "=")
