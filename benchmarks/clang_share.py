@@ -1,8 +1,7 @@
-"""The CPU time of `check --for-upload`, beside what clang itself needs for the same parses.
+"""The time of `check --for-upload`, beside what clang itself needs for the same parses.
 
 usage: python benchmarks/clang_share.py LIBRARY.deb DEV.deb
 The packages are an upload to Debian 12. Run it twice, so that the downloads are in the cache.
-It deletes the parses in symtool's cache.
 """
 
 import gc
@@ -11,9 +10,11 @@ import resource
 import shutil
 import sys
 import time
+from contextlib import contextmanager
+from multiprocessing import Pool as Processes
 from tempfile import TemporaryDirectory
 
-from harness import print_row
+from harness import CACHE, print_row
 
 import symtool
 from symtool.scanner.headers import clang, probing, questions, skipping
@@ -22,48 +23,54 @@ from symtool.scanner.headers.libclang import LibClang
 from symtool.scanner.headers.pool import Pool
 from symtool.system import cache
 
+LIBRARY = LibClang(clang.find().library)
+
 
 def cpu():
     usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
+@contextmanager
 def recorded(owner, name):
-    """The arguments of each later call."""
+    """Gives the arguments of each call."""
     calls, function = [], getattr(owner, name)
     setattr(owner, name, lambda *arguments: calls.append(arguments) or function(*arguments))
-    return calls
+    yield calls
+    setattr(owner, name, function)
 
 
-def parse(library, job):
-    """Parses the headers in a copy of this process, and reads nothing from the result."""
+def parse(job):
+    """Parses the headers, and reads nothing from the result."""
     with TemporaryDirectory() as scratch:
         source = skipping.as_skipped_body(job.source) if job.skips else job.source
-        job = confined(job._replace(source=source), scratch)
-        if not (child := os.fork()):
-            questions.parse(library, job)
-            os._exit(0)
-        os.waitpid(child, 0)
+        questions.parse(LIBRARY, confined(job._replace(source=source), scratch))
+
+
+def cpu_of(function, calls):
+    """Each call gets a copy of this process, since libclang frees nothing."""
+    start = cpu()
+    with Processes(maxtasksperchild=1) as processes:
+        processes.starmap(function, calls, chunksize=1)
+    return cpu() - start
 
 
 def main(*debs):
     gc.disable()
-    shutil.rmtree(f"{cache.directory()}/values", ignore_errors=True)
-    compile_ = probing._run
-    parses, witnesses = recorded(Pool, "run"), recorded(probing, "_run")
-    start, started = cpu(), time.monotonic()
-    options = {"for_upload": True, "suite": "bookworm", "jobs": os.cpu_count()}
-    verdict = symtool.reconcile(None, debs, **options).verdict
-    whole, wall = cpu() - start, time.monotonic() - started
-    library, start = LibClang(clang.find().library), cpu()
-    for job in (job for _, job, _ in parses if not job.texts):
-        parse(library, job)
-    for arguments in witnesses:
-        compile_(*arguments)
-    alone = cpu() - start
-    print_row("Verdict", "Time", "CPU", "Parses", "Witnesses", "clang alone", "Ratio", heading=True)
-    counts = len(parses), len(witnesses), f"{alone:.0f} s", f"{whole / alone:.1f}"
-    print_row(verdict, f"{wall:.0f} s", f"{whole:.0f} s", *counts)
+    os.environ["XDG_CACHE_HOME"] = str(CACHE / "upload")
+    for kind in ("values", "trees"):
+        shutil.rmtree(f"{cache.directory()}/{kind}", ignore_errors=True)
+    with recorded(Pool, "run") as runs, recorded(probing, "_run") as compilations:
+        start, started = cpu(), time.monotonic()
+        options = {"for_upload": True, "suite": "bookworm", "jobs": os.cpu_count()}
+        verdict = symtool.reconcile(None, debs, **options).verdict
+        whole, wall = cpu() - start, time.monotonic() - started
+    headers = cpu_of(parse, [(job,) for _, job, _ in runs if not job.texts])
+    witnesses = cpu_of(probing._run, compilations)
+    columns = "clang on headers", "clang on witnesses", "CPU / clang"
+    print_row("Verdict", "Time", "CPU", *columns, heading=True)
+    seconds = (f"{each:.0f} s" for each in (wall, whole, headers, witnesses))
+    print_row(verdict, *seconds, f"{whole / (headers + witnesses):.1f}")
 
 
 if __name__ == "__main__":

@@ -67,6 +67,7 @@ class Headers:
         self._unmet: Sequence[str] = ()
         self._readings: workers.Once[Reading] = workers.Once()
         self._sources: workers.Once[Sources] = workers.Once()
+        self.has_same_inputs = cache(self._has_same_inputs)
         self._variants = {frozenset[str](): self}
 
     def for_library(self, soname: str) -> "Headers":
@@ -132,7 +133,7 @@ class Headers:
         setting = self._setting._replace(**changes)
         return Headers(self._installations, setting, self.options, self._diagnostics)
 
-    def has_same_inputs(self, new: "Headers", arch: str) -> bool:
+    def _has_same_inputs(self, new: "Headers", arch: str) -> bool:
         """Whether clang would get the same text, flags and dependencies for the new release."""
         had, has = (
             {symbol for library in side.libraries for symbol in library.exports}

@@ -52,7 +52,7 @@ class HeaderTypes:
         self._code: dict[str, InlineCode] = {}
         self._written = cache(_written_in)
         self._include_name = cache(self._name_as_included)
-        self._have_same_inputs = cache(partial(self._old.has_same_inputs, self._new))
+        self._have_same_inputs = partial(self._old.has_same_inputs, self._new)
         self._mentions = cache(self._mention)
         self._are_same = cache(partial(self._old.is_same_as, self._new))
 

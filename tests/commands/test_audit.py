@@ -11,6 +11,7 @@ from archive import Archive
 from support import Workshop, read, run, symtool, write
 
 import symtool as api
+from symtool.scanner.package import may_hold_headers
 from symtool.system import isolation
 
 OLD = "struct msg { int id, tag; }; int get(struct msg *);"
@@ -208,3 +209,19 @@ def test_diff_fetches_the_headers_that_a_release_includes(shop, monkeypatch):
         archive.publish(needed, *release, suite=suite)
     result = api.diff("apt:libdemo1/bookworm", "apt:libdemo1/trixie")
     assert (result.verdict, result.unchecked) == ("breaks", [])
+
+
+@pytest.mark.parametrize(
+    ("listed", "expected"),
+    [
+        ("usr/include/a.h", True),
+        ("usr/share/pkgconfig/a.pc", True),
+        ("usr/bin/a", False),
+        ("", True),
+    ],
+)
+def test_a_packages_checksums_tell_whether_it_may_hold_headers(shop, listed, expected):
+    tree = shop.tree(package="tools")
+    if listed:
+        write(tree.path / "DEBIAN/md5sums", f"{'0' * 32}  usr/share/doc/a\n{'1' * 32}  {listed}\n")
+    assert may_hold_headers(str(shop.deb(tree))) == expected

@@ -190,3 +190,14 @@ def test_one_edit_is_one_finding_whatever_it_does_on_each_architecture(shop):
     said = symtool("diff", "--target", "armhf", *trees).out
     assert re.findall(r"(?m)^(\w+): f\(\)", said) == ["breaks"]
     assert re.search(r"Also, type-reinterpreted \w{12}: .* on armhf", said)
+
+
+def test_packages_that_share_a_header_share_its_findings(shop):
+    header = "struct s { int {{x, y|y, x}}; }; int f(struct s *), g(struct s *);"
+    sides = []
+    for number, tree in enumerate(releases(shop, header, "int f(struct s *s) {}", flags=("-s",))):
+        other = shop.library("int g(void *s) { return 0; }", "libother.so.1", flags=("-s",))
+        sides.append([tree, shop.tree(other, package="libother1", version=f"1.{number}-1")])
+    said = symtool("check", *sides[1], *(f"--baseline={tree.path}" for tree in sides[0])).out
+    assert re.findall(r"(?m)^breaks: (struct s)", said) == ["struct s"]
+    assert "It reaches f, g." in said

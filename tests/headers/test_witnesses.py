@@ -119,6 +119,17 @@ def test_cxx_members_are_proved(shop, arch):
     assert_all("proved", shop, header, code, f"{names} guarded 6shared hook _ZTIN1n3Box", arch=arch)
 
 
+def test_a_definition_in_another_header_rules_out_no_import(shop):
+    more = {f"{name}.h": f"#pragma once\nint {name}();" for name in ("alpha", "beta")}
+    more["box.h"] = "#pragma once\ntemplate <class T> T boxed(T);"
+    more["gamma.h"] = """#pragma once\n#include "box.h"
+        template <class T> T boxed(T value) { return value; } int gamma_ray();"""
+    code = """#include "gamma.h"\ntemplate int boxed(int);
+        int alpha() { return 0; } int beta() { return 0; } int gamma_ray() { return 0; }"""
+    found = statuses(shop, "", code, ["alpha", "beta", "gamma_ray", "boxed"], more=more)
+    assert set(found.values()) == {"proved"}
+
+
 PRIVATE = "class Box {{ int secret(); public: int open(); {} }}; {}"
 DEFINED = "int Box::secret() { return 0; } int Box::open() { return secret(); }"
 

@@ -272,14 +272,14 @@ HOLDER = "struct s { char a;\n#ifdef HAS_B\nint b;\n#endif\nlong c; };"
 # By the subject of the finding.
 INDIRECT = {
     "pragma": ("s", unseen("{{|#pragma pack(1)}}\nstruct s { char a; long b; };")),
-    "unseen pragma": ("s", "{{|" + unseen("#pragma pack(1)") + "}}\nstruct s { char a; long b; };"),
+    "unseen pragma": ("s", unseen("{{|#pragma pack(1)}}") + "\nstruct s { char a; long b; };"),
     "attribute": ("P", f"#define P {{{{|{PACKED}}}}}\n" + unseen("struct s { long b; } P;")),
     "type": ("T", "#define T {{int|long}}\n#define U T\n" + unseen("struct s { U a; };")),
     "list": ("L()", "#define L(X) {{X(a) X(b)|X(b) X(a)}}\n" + unseen("enum e { L(ITEM) };")),
     "unseen type": ("T", unseen("#define T {{int|long}}\n#else\n#define T int") + "\nT g(T);"),
     "switch": ("s", "{{#define HAS_B|}}\n" + unseen(HOLDER)),
     "switch in a template": ("s", "{{#define HAS_B|}}\ntemplate <class T> " + HOLDER),
-    "redefinition": ("KEY", '#define KEY "a"\n{{|#undef KEY\n#define KEY "b"}}'),
+    "redefinition": ("KEY", '#define KEY "a"\n#undef KEY\n{{|#define KEY "b"}}'),
     "union": ("u", "typedef union { int *a; } {{__attribute__((transparent_union))|}} u;"),
     "mutable": ("s", "struct s { {{|mutable}} int a; };"),
 }

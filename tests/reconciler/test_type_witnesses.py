@@ -1,7 +1,7 @@
 """Each break of a type or constant has a program that GCC confirms, or else is for review."""
 
 import pytest
-from releases import causes_in, releases
+from releases import causes_in, releases, spelled
 from support import run, write
 
 # By a word of each cause's subject.
@@ -119,3 +119,19 @@ def test_a_parameter_that_clang_could_not_read_is_not_taken_for_int(shop):
         text = f"{start}\nnamespace n {{ using callback = void (*)(int, data d); }}\n"
         write(tree.path / "usr/include/a.hh", text)
     assert "parameters-changed" not in {cause["rule"] for cause in causes_in(*trees)}
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_cxx_headers_share_a_witness_unless_a_release_refuses_that(shop, is_refused):
+    structs = {n: f"struct {n} {{ int {{{{x, y|y, x}}}}; }}; int f({n} *);\n" for n in "ABCD"}
+    code = "".join(f"struct {name}; int f({name} *) {{ return 0; }}" for name in structs)
+    trees = releases(shop, "", code, cxx=True, flags=("-s",))
+    for number, tree in enumerate(trees):
+        for name, text in structs.items():
+            clash = "extern {{int|long}} level;" if name == "A" else "extern int level;"
+            text += clash * (is_refused and name in "AB")
+            write(tree.path / f"usr/include/{name}.h", spelled(text, number))
+    causes = [cause for cause in causes_in(*trees) if cause["rule"] == "member-moved"]
+    assert [cause["witness"].count("#include") for cause in causes] == [2 if is_refused else 5] * 4
+    for program in (cause["witness"] for cause in causes):
+        assert succeeds(program, trees[0], True) and not succeeds(program, trees[1], True)

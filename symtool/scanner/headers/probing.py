@@ -164,8 +164,9 @@ def _compiled(program: str, job: Job, pieces: Sequence[str]) -> list[Needs | Non
         done = _run(program, job, f'{job.source}#line 1 "{_FILE}"\n' + "\n".join(lines))
         if not done.returncode:
             return list(_needs(decode(done.stdout), lines))
-        errors = re.split(r"(?m)^(?=\S+ (?:fatal )?error: )", decode(done.stderr))[1:]
+        errors = re.split(r"(?m)^(?=.*\berror: )", decode(done.stderr))[1:]
         blamed = [set(map(int, re.findall(rf"(?m)^{_FILE}:(\d+):", error))) for error in errors]
+        # The first error is then the opening's own.
         if not blamed or not blamed[0]:
             break
         faulty = set().union(*blamed)
