@@ -52,6 +52,7 @@ DOUBTS = {
     "indirect": "Programs may never look inside this type.",
     "foreign": "The type is another library's, and programs only hold a pointer to it.",
     "reused": "Its bytes now belong to something else, which may mean the same.",
+    "value-reused": "Old programs still use that value, which may now mean something else.",
     "mask": "It is a mask that took in new flags, and kept the old ones.",
     "end-marker": "It is an end marker that made way for new values.",
     "placeholder": "The enumerator is named as obsolete, so programs may no longer use it.",

@@ -281,6 +281,7 @@ INDIRECT = {
     "switch in a template": ("s", "{{#define HAS_B|}}\ntemplate <class T> " + HOLDER),
     "redefinition": ("KEY", '#define KEY "a"\n#undef KEY\n{{|#define KEY "b"}}'),
     "union": ("u", "typedef union { int *a; } {{__attribute__((transparent_union))|}} u;"),
+    "struct or union": ("s", "{{struct|union}} s { int a, b; };"),
     "mutable": ("s", "struct s { {{|mutable}} int a; };"),
 }
 
@@ -289,6 +290,29 @@ INDIRECT = {
 def test_a_change_that_no_compared_type_shows_needs_review(shop, subject, text):
     rule = in_header(shop, text, cxx="mutable" in text or "template" in text)[subject]
     assert api.rules(rule)[0].outcome == "review"
+
+
+@pytest.mark.parametrize("targets", ["{{struct a|struct b}}", "{{int|struct a}}"])
+def test_a_typedef_that_no_export_names_may_not_name_another_struct(shop, targets):
+    header = f"struct a {{ int x, y; }}; struct b {{ int y, x; }}; typedef {targets} t;"
+    assert set(in_header(shop, header).values()) - {"declaration-respelled"}
+
+
+@pytest.mark.parametrize(
+    ("names", "rule"),
+    [("SYNC|TRUNCATE", "constant-changed"), ("SYNC|SYNCED", "declaration-removed")],
+)
+def test_a_macro_is_renamed_only_if_its_like_has_its_value(shop, names, rule):
+    header = "#define F_READ 1\n#define F_{{" + names + "}} 2\n#define F_WRITE 4"
+    assert in_header(shop, header) == {"F_SYNC": rule}
+
+
+@pytest.mark.parametrize("name", ["box.tcc", "box-inl.h"])
+def test_code_that_no_header_includes_is_compared(shop, name):
+    trees = releases(shop, "int f(void);", F, **STRIPPED)
+    for number, tree in enumerate(trees):
+        write(tree.path / "usr/include" / name, f"inline int box() {{ return {number}; }}")
+    assert found(*trees) == {"box()": "inline-body-changed"}
 
 
 def test_such_a_change_is_explained_where_the_types_show_none(shop):

@@ -137,11 +137,17 @@ class TypeComparison:
                 if self._exposures.is_shown(old, new):
                     is_doubtful = old.kind != "enum" or old.is_scoped
                     yield Pair(old, new, is_indirect=True, is_doubtful=is_doubtful)
-        # A struct or enum was compared above, whatever a typedef calls it.
-        plain = {t.qualified: t for t in self._new.typedefs if _innermost(t).kind not in TAGGED}
+        typedefs = {typedef.qualified: typedef for typedef in self._new.typedefs}
         functions = {pair.old for pair in self._seen}
         for old in self._old.typedefs:
-            new = plain.get(old.qualified)
+            new = typedefs.get(old.qualified)
+            # A struct or enum was compared above, whatever a typedef calls it.
+            if (
+                new
+                and _innermost(new).kind in TAGGED
+                and _key(_innermost(new)) == _key(_innermost(old))
+            ):
+                continue
             # In debug information, any other may be private.
             if new and _innermost(new).kind != "function" and self._code is None:
                 continue

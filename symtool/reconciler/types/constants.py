@@ -4,18 +4,21 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
+from os.path import basename
 
 from symtool.model.causes import Cause, effect_of, identify
 from symtool.model.types import Constant, TypeTable
 from symtool.reconciler.types import claims, edits, former_ids, numbering
+from symtool.reconciler.types.layout import is_reserved_name
 from symtool.reconciler.types.numbering import is_setting
 from symtool.scanner.headers.macros import Macros
+from symtool.system.groups import grouped
 from symtool.system.text import some
 
 # How many constants on each side of one can be of its family.
 _REACH = 4
 _SHOWN = 2
-_RULE = "constant-changed"
+_RULE, _REUSED = "constant-changed", "value-reused"
 _UNION = re.compile(r"[\s(]*+[A-Za-z_]\w*+(?:[\s)]*+\|[\s(]*+[A-Za-z_]\w*+)++[\s)]*+")
 _PART = re.compile(r"[A-Z][A-Z\d]*(?![a-z])|[A-Z]?[a-z][a-z\d]*")
 
@@ -51,6 +54,8 @@ class ConstantComparison:
                 if self._is_changed(constant):
                     self.others.append(self._with_successor(constant))
         added = {name: c for name, c in new.constants.items() if name not in old.constants}
+        lost = (c for name, c in old.constants.items() if name not in self._values)
+        self.causes += _reused(lost, added, self._new)
         by_end = {name[cut + 1 :]: c for name, c in added.items() for cut in _underscores(name)}
         # A macro that gained a prefix may have been given another value as well.
         for name in sorted(by_end.keys() & old.constants.keys() - self._values.keys()):
@@ -178,6 +183,33 @@ def of_other(old: Constant, new: Constant, is_version: bool) -> Cause:
         is_compiled_in=not is_version,
         names=(old.name,),
     )
+
+
+def _reused(
+    lost: Iterable[Constant], added: Mapping[str, Constant], new: Mapping[str, Sequence[Constant]]
+) -> Iterator[Cause]:
+    """Yield a cause for each lost code whose value only a new one of its family now has."""
+    by_value = grouped(
+        (c for each in new.values() for c in each), lambda c: (basename(c.file), c.value)
+    )
+    # What a configure script found is 0 or 1.
+    for was in (c for c in lost if c.value not in (0, 1) and not is_reserved_name(c.name)):
+        heirs = [c for c in by_value.get((basename(was.file), was.value), ()) if _kinship(was, c)]
+        if heirs and all(heir.name in added for heir in heirs):
+            like = added.get(numbering.successor(was.name, added))
+            if not like or like.value != was.value:
+                yield Cause(
+                    rule=_RULE,
+                    effect=effect_of(_RULE, _REUSED),
+                    id=identify(_RULE, was.name, was.value, heirs[0].name),
+                    subject=was.name,
+                    detail=f"is gone, and {heirs[0].name} has its value {was.value}",
+                    header=heirs[0].file,
+                    header_line=heirs[0].line,
+                    doubt=_REUSED,
+                    is_compiled_in=True,
+                    names=(was.name,),
+                )
 
 
 def _underscores(name: str) -> Iterator[int]:

@@ -19,7 +19,7 @@ _SPECIFIERS |= {"override", "register", "__extension__"}
 _EFFECTIVE = {"packed", "aligned", "mode", "vector_size", "cleanup", "section", "constructor"}
 # These change a layout, a call or an access, and the types that clang gives do not show them.
 _UNTYPED = {"scalar_storage_order", "transparent_union", "ms_struct", "gcc_struct", "regparm"}
-_UNTYPED |= {"sseregparm", "vector_size", "Atomic", "mutable", "volatile"}
+_UNTYPED |= {"sseregparm", "vector_size", "Atomic", "mutable", "volatile", "union"}
 
 
 class MacroRoles:

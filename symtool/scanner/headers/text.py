@@ -10,6 +10,8 @@ from symtool.system.text import decode_file
 
 _CXX_SUFFIXES = (".hh", ".hp", ".hpp", ".hxx", ".h++")
 _SUFFIXES = (".h", *_CXX_SUFFIXES)
+# Of the files that hold templates, inline functions or lists for macros.
+_PART_SUFFIXES = (".tcc", ".txx", ".tpp", ".icc", ".ipp", ".inl", ".def")
 _WORD = re.compile(r"[^\W\d]\w*")
 _CONTINUED = re.compile(r"^(?:.*+(?<=\\)\n)+.*", re.MULTILINE)
 _LITERAL_OR_COMMENT = re.compile(
@@ -66,6 +68,11 @@ def is_header(path: str, text: str) -> bool:
     if stem.endswith(("-inl", "_inl")):
         return False
     return suffix in _SUFFIXES or (not suffix and bool(_DIRECTIVE.search(text)))
+
+
+def is_named_as_code(path: str) -> bool:
+    """Whether it is C or C++ that a program may include, if only after a header."""
+    return path.lower().endswith((*_SUFFIXES, *_PART_SUFFIXES))
 
 
 def is_named_as_cxx(path: str) -> bool:

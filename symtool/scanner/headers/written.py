@@ -9,7 +9,7 @@ from symtool.scanner.headers.conditions import describes_machine
 from symtool.scanner.headers.items import HeaderItem
 from symtool.scanner.headers.job import Parse
 from symtool.scanner.headers.platforms import for_other_platforms
-from symtool.scanner.headers.text import words
+from symtool.scanner.headers.text import is_named_as_code, words
 from symtool.scanner.headers.units import Reading, Unit
 
 _IF_DEFINED = re.compile(r"defined (\w+)")
@@ -26,7 +26,8 @@ class Written:
         sources = first.sources
         read = {path for reading in readings for parse in reading.parses for path in parse.files}
         # An include directory can hold other languages too.
-        paths = sorted((sources.reach(sources.headers) | read) & sources.texts.keys())
+        code = *sources.headers, *filter(is_named_as_code, sources.texts)
+        paths = sorted((sources.reach(code) | read) & sources.texts.keys())
         self._paths = {self._names[path]: path for path in paths}
         self.texts = {name: sources.texts[path] for name, path in self._paths.items()}
         self._lines = cache(lambda file: self.texts[file].split("\n"))
