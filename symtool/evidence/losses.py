@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from itertools import islice
@@ -23,6 +23,7 @@ from symtool.scanner.headers.units import merged
 from symtool.system import programs, workers
 
 _MOST_CALLERS = 8
+_UNKNOWN = Witness("unknown")
 # No code: a string, an included file's name, and a word among a macro's keywords, as in (READ x).
 _PROSE = re.compile(
     r'"(?:[^"\\\n]|\\.)*"|#[ \t]*include[ \t]*<.*|(?<= )[A-Z]{4,} \w+(?= [A-Z]{4,}\b|\))'
@@ -51,16 +52,18 @@ class Losses:
         for symbol in (symbol for symbol in found if not found[symbol]):
             for header, pieces in self._uses(symbol).items():
                 batches[header][symbol] = pieces
-        # What a program imports beside other headers needs no program with its own header alone.
+        # A header that cannot share a program then gets its own.
         for groups in (probing.groups(self._reading, batches), [(header,) for header in batches]):
-            proved = {symbol for symbol, w in found.items() if w and w.status == "proved"}
-            asked = [(group, _without(proved, map(batches.__getitem__, group))) for group in groups]
-            for batch in workers.in_threads(self._compile, asked, self._old.options.jobs):
-                for symbol, witness in batch.items():
+            asked = [(group, _joined(map(batches.__getitem__, group))) for group in groups]
+            answers = workers.in_threads(self._compile, asked, self._old.options.jobs)
+            for group, answer in zip(groups, answers, strict=True):
+                for symbol, witness in answer.items():
                     earlier = found[symbol]
-                    found[symbol] = earlier if earlier and earlier.status == "proved" else witness
-        unknown = Witness("unknown")
-        return {symbol: witness or unknown for symbol, witness in found.items()}
+                    if not earlier or (earlier.status != "proved" and witness != _UNKNOWN):
+                        found[symbol] = witness
+                    for header in group:
+                        batches[header].pop(symbol, None)
+        return {symbol: witness or _UNKNOWN for symbol, witness in found.items()}
 
     def _without_compiling(self, symbol: str) -> Witness | None:
         entity, name = self._entities[symbol], without_node(symbol)
@@ -150,14 +153,17 @@ class Losses:
         return {header: pieces for header, pieces in by_header.items() if pieces}
 
     def _compile(self, batch: tuple[tuple[str, ...], _Uses]) -> dict[str, Witness]:
+        """Return a witness for each symbol, unless it needs a program with fewer headers."""
         headers, pending = batch
         openings = probing.openings(self._reading, *headers) if pending else []
-        found = {}
+        found: dict[str, Witness] = {}
         with suppress(programs.Timeout):
             for number, opening in enumerate(openings):
                 pieces = sorted({piece for each in pending.values() for piece in each})
-                results = probing.compiled(self._reading, opening, pieces) or ()
-                needs = {piece: n for piece, n in zip(pieces, results, strict=False) if n}
+                if (results := probing.compiled(self._reading, opening, pieces)) is None:
+                    continue
+                found |= dict.fromkeys(pending, _UNKNOWN)
+                needs = {piece: n for piece, n in zip(pieces, results, strict=True) if n}
                 in_older = {}
                 for symbol in list(pending):
                     name, own = without_node(symbol), [p for p in pending[symbol] if p in needs]
@@ -166,9 +172,10 @@ class Losses:
                         program = probing.program(self._reading, opening, piece)
                         found[symbol] = Witness("proved", program, "a program can import it")
                     elif piece := next((p for p in own if name in needs[p].defined), None):
-                        # Another header may hold the definition.
-                        is_alone = not number and len(headers) == 1
-                        if is_alone and self._is_always_defined(symbol, opening, piece):
+                        if len(headers) > 1:
+                            # Another header may hold the definition.
+                            del found[symbol]
+                        elif not number and self._is_always_defined(symbol, opening, piece):
                             found[symbol] = self._ruled_out(_OWN_COPY)
                         elif self._is_deliberate_variable(symbol):
                             in_older[symbol] = piece
@@ -176,7 +183,7 @@ class Losses:
                         continue
                     del pending[symbol]
                 found |= self._proved_before_cxx17(opening, in_older)
-                if not pending or (needs and len(headers) > 1):
+                if not pending:
                     break
         return found
 
@@ -285,10 +292,8 @@ class Losses:
         return +Counter(counts)
 
 
-def _without(symbols: Set[str], batches: Iterable[_Uses]) -> _Uses:
-    """Return the uses of all other symbols in those batches."""
-    others: _Uses = defaultdict(list)
+def _joined(batches: Iterable[_Uses]) -> _Uses:
+    all_uses: _Uses = {}
     for symbol, pieces in (use for batch in batches for use in batch.items()):
-        if symbol not in symbols:
-            others[symbol] += pieces
-    return dict(others)
+        all_uses.setdefault(symbol, []).extend(pieces)
+    return all_uses

@@ -135,3 +135,11 @@ def test_cxx_headers_share_a_witness_unless_a_release_refuses_that(shop, is_refu
     assert [cause["witness"].count("#include") for cause in causes] == [2 if is_refused else 5] * 4
     for program in (cause["witness"] for cause in causes):
         assert succeeds(program, trees[0], True) and not succeeds(program, trees[1], True)
+
+
+def test_an_attribute_that_only_gcc_takes_there_costs_no_witness(shop):
+    header = "struct S { int {{x, y|y, x}}; int [[nodiscard]] get(); }; int f(S *);"
+    trees = releases(shop, header, "int f(S *) { return 0; }", cxx=True, flags=("-s", "-w"))
+    assert [(cause["effect"], cause["rule"]) for cause in causes_in(*trees)] == [
+        ("break", "member-moved")
+    ]

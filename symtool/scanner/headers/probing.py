@@ -24,7 +24,16 @@ from symtool.system.text import decode, encode
 
 EMPTY_MAIN = "int main(void) { return 0; }"
 _FILE = "symtool-probe"
-_FLAGS = ("-S", "-emit-llvm", "-fno-crash-diagnostics", "-o", "-", "-")
+# GCC takes this attribute in more places than clang, which ignores one that it does not know.
+_FLAGS = (
+    "-Dnodiscard=symtool_nodiscard",
+    "-S",
+    "-emit-llvm",
+    "-fno-crash-diagnostics",
+    "-o",
+    "-",
+    "-",
+)
 # In LLVM's text: a function with its body, or a line that declares one or gives a variable.
 _GLOBAL = re.compile(r"^(?:define .*\n(?:.*\n)*?}|declare .*|@.*)", re.MULTILINE)
 _SYMBOL = re.compile(r'@"?(?:\\01)?([\w.$]+)')
@@ -61,9 +70,13 @@ def openings(reading: Reading, *headers: str) -> list[Opening]:
     paths = tuple(map(reading.files.path_of, headers))
     found = []
     for unit, parse in reading.units:
-        faults = unit.faults(parse)
-        if parse.files.issuperset(paths) and faults.keys().isdisjoint(paths):
-            sound = tuple(h for h in unit.headers if h not in faults)
+        faults = unit.faults(parse).keys()
+        if parse.files.issuperset(paths) and faults.isdisjoint(paths):
+            # An error shows only in the first header that brings it in.
+            faulty = reading.sources.including(faults)
+            sound = tuple(h for h in unit.headers if h not in faulty)
+            if not reading.sources.reach(sound).issuperset(paths):
+                sound = tuple(h for h in unit.headers if h not in faults)
             alone = paths if all(path in reading.files.names for path in paths) else sound
             umbrellas = ((h,) for h in sound if reading.sources.reach([h]).issuperset(paths))
             plain = Unit((), unit.standard)
@@ -80,7 +93,8 @@ def groups(reading: Reading, headers: Iterable[str]) -> list[tuple[str, ...]]:
     pending = {reading.files.path_of(header): header for header in sorted(headers)}
     found: list[tuple[str, ...]] = []
     for unit, parse in reading.units:
-        read = (parse.files & reading.files.names.keys()) - unit.faults(parse).keys()
+        faulty = reading.sources.including(unit.faults(parse))
+        read = (parse.files & reading.files.names.keys()) - faulty
         own = [pending.pop(path) for path in list(pending) if path in read]
         if unit.is_cxx and len(own) >= _FEWEST_TOGETHER:
             count = math.ceil(len(own) / _MOST_TOGETHER)
