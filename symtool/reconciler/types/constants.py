@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from os.path import basename
 
@@ -13,7 +13,7 @@ from symtool.reconciler.types.layout import is_reserved_name
 from symtool.reconciler.types.numbering import is_setting
 from symtool.scanner.headers.macros import Macros
 from symtool.system.groups import grouped
-from symtool.system.text import some
+from symtool.system.text import shared_start, some
 
 # How many constants on each side of one can be of its family.
 _REACH = 4
@@ -55,7 +55,7 @@ class ConstantComparison:
                     self.others.append(self._with_successor(constant))
         added = {name: c for name, c in new.constants.items() if name not in old.constants}
         lost = (c for name, c in old.constants.items() if name not in self._values)
-        self.causes += _reused(lost, added, self._new)
+        self.causes += _reused(lost, added, new.constants.values())
         by_end = {name[cut + 1 :]: c for name, c in added.items() for cut in _underscores(name)}
         # A macro that gained a prefix may have been given another value as well.
         for name in sorted(by_end.keys() & old.constants.keys() - self._values.keys()):
@@ -186,30 +186,37 @@ def of_other(old: Constant, new: Constant, is_version: bool) -> Cause:
 
 
 def _reused(
-    lost: Iterable[Constant], added: Mapping[str, Constant], new: Mapping[str, Sequence[Constant]]
+    lost: Iterable[Constant], added: Container[str], new: Iterable[Constant]
 ) -> Iterator[Cause]:
     """Yield a cause for each lost code whose value only a new one of its family now has."""
-    by_value = grouped(
-        (c for each in new.values() for c in each), lambda c: (basename(c.file), c.value)
-    )
+
+    def place(constant: Constant) -> object:
+        return basename(constant.file), constant.name.rpartition("::")[0], constant.value
+
+    by_place = grouped(new, place)
     # What a configure script found is 0 or 1.
     for was in (c for c in lost if c.value not in (0, 1) and not is_reserved_name(c.name)):
-        heirs = [c for c in by_value.get((basename(was.file), was.value), ()) if _kinship(was, c)]
-        if heirs and all(heir.name in added for heir in heirs):
-            like = added.get(numbering.successor(was.name, added))
-            if not like or like.value != was.value:
-                yield Cause(
-                    rule=_RULE,
-                    effect=effect_of(_RULE, _REUSED),
-                    id=identify(_RULE, was.name, was.value, heirs[0].name),
-                    subject=was.name,
-                    detail=f"is gone, and {heirs[0].name} has its value {was.value}",
-                    header=heirs[0].file,
-                    header_line=heirs[0].line,
-                    doubt=_REUSED,
-                    is_compiled_in=True,
-                    names=(was.name,),
-                )
+        heirs = [c for c in by_place.get(place(was), ()) if _kinship(was, c)]
+        if heirs and all(c.name in added and not _is_like(was.name, c.name) for c in heirs):
+            yield Cause(
+                rule=_RULE,
+                effect=effect_of(_RULE, _REUSED),
+                id=identify(_RULE, was.name, was.value, heirs[0].name),
+                subject=was.name,
+                detail=f"is gone, and {heirs[0].name} has its value {was.value}",
+                header=heirs[0].file,
+                header_line=heirs[0].line,
+                doubt=_REUSED,
+                is_compiled_in=True,
+                names=(was.name,),
+            )
+
+
+def _is_like(name: str, other: str) -> bool:
+    """Whether one may be the other renamed. The prefix of their family does not count."""
+    start = name.rfind("_", 0, shared_start(name, other)) + 1
+    name, other = name[start:], other[start:]
+    return name in other or other in name or bool(numbering.successor(name, [other]))
 
 
 def _underscores(name: str) -> Iterator[int]:
