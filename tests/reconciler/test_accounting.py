@@ -300,11 +300,15 @@ def test_a_typedef_that_no_export_names_may_not_name_another_struct(shop, target
 
 @pytest.mark.parametrize(
     ("names", "rule"),
-    [("SYNC|TRUNCATE", "constant-changed"), ("SYNC|SYNCED", "declaration-removed")],
+    [
+        ("SYNC|TRUNCATE", "constant-changed"),
+        ("SYNC|SYNCED", "declaration-removed"),
+        ("OPEN_SYNC|SEEK_END", "declaration-removed"),
+    ],
 )
 def test_a_macro_is_renamed_only_if_its_like_has_its_value(shop, names, rule):
     header = "#define F_READ 1\n#define F_{{" + names + "}} 2\n#define F_WRITE 4"
-    assert in_header(shop, header) == {"F_SYNC": rule}
+    assert in_header(shop, header) == {f"F_{names.partition('|')[0]}": rule}
 
 
 @pytest.mark.parametrize("name", ["box.tcc", "box-inl.h"])
@@ -322,6 +326,16 @@ def test_such_a_change_is_explained_where_the_types_show_none(shop):
         {{{{|#pragma pack(pop)}}}}
         {unseen("struct later { int a; };")}"""
     assert in_header(shop, header) == dict.fromkeys(["T", "packed"], "declaration-respelled")
+
+
+def test_a_branch_for_another_compiler_may_be_added_to_an_export_macro(shop):
+    header = """#if {{!defined OLD|defined OTHER}}
+        #define API {{extern|__global}}
+        #else
+        {{|#define API __attribute__((used)) extern}}
+        #endif
+        API int g(void);"""
+    assert in_header(shop, header) == {"API": "declaration-respelled"}
 
 
 def test_a_function_that_programs_define_for_the_library_is_compared(shop):

@@ -163,8 +163,10 @@ class Accounting:
         if self._roles.plain(before) == self._roles.plain(after):
             return True
         uses = self._roles.declarations_with(old.name)
-        is_seen = not uses or self._are_parsed(old, new)
-        return is_seen and all(self._old.is_compared(*use, self._declares) for use in uses)
+        if uses and not self._are_parsed(old, new):
+            # Under other conditions, they are two branches and not one that was edited.
+            return old.conditions != new.conditions
+        return all(self._old.is_compared(*use, self._declares) for use in uses)
 
     def _switched_members(
         self, old: HeaderItem, new: HeaderItem

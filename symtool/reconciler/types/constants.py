@@ -196,7 +196,9 @@ def _reused(
     by_place = grouped(new, place)
     # What a configure script found is 0 or 1.
     for was in (c for c in lost if c.value not in (0, 1) and not is_reserved_name(c.name)):
-        heirs = [c for c in by_place.get(place(was), ()) if _kinship(was, c)]
+        # The first word of a long name is only the library's.
+        least = 2 if _kinship(was, was) > 2 else 1
+        heirs = [c for c in by_place.get(place(was), ()) if _kinship(was, c) >= least]
         if heirs and all(c.name in added and not _is_like(was.name, c.name) for c in heirs):
             yield Cause(
                 rule=_RULE,
