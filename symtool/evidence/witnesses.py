@@ -69,7 +69,7 @@ def _tried(old: Reading, new: Reading, claims: Sequence[Claim]) -> dict[Claim, W
             asked = [c for c in claims if c.language in ("", "c++" if opening.is_cxx else "c")]
             if (before := _holding(old, opening, asked)) is None:
                 continue
-            tried |= dict.fromkeys(claims, _UNPROVED)
+            tried |= dict.fromkeys(asked, _UNPROVED)
             # If the new release refuses the opening, no claim is to blame.
             if (after := _holding(new, opening, before)) is None:
                 tried = {claim: tried[claim] for claim in tried.keys() - before}

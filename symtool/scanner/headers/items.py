@@ -188,10 +188,9 @@ class _Splitter:
             return texts.index(":", start) + 1, []
         name = start
         # An export macro may stand before one that declares something.
-        while MACRO_NAME.fullmatch(texts[name]) and MACRO_NAME.fullmatch(texts[name + 1]):
+        while _are_macros(texts[name : name + 2]) and tokens[name + 1].line == tokens[start].line:
             name += 1
-        is_on_one_line = tokens[name].line == tokens[start].line
-        name = name if texts[name + 1] == "(" and is_on_one_line else start
+        name = name if texts[name + 1] == "(" else start
         after = min(self._after(name + 1) if texts[name + 1] == "(" else name + 1, end)
         is_alone = after == end or tokens[after].line > tokens[after - 1].line
         is_alone = is_alone and (after == end or texts[after].isidentifier() or texts[after] == "~")
