@@ -27,6 +27,8 @@ class Job(NamedTuple):
     bodies: bool = True
     # False if only types and errors are wanted.
     declarations: bool = True
+    # With any, declarations are wanted only if one of these files is read without an error.
+    sought: frozenset[str] = frozenset()
     # What another architecture's Parse asked. Asking it at once spares a second parse.
     questions: tuple[str, ...] = ()
     # The folders that hold the library's own files, and those unpacked from its dependencies.

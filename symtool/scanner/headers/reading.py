@@ -206,7 +206,8 @@ class _Attempts:
 
     def _attempt(self, start: Unit, chosen: Sequence[str]) -> frozenset[str]:
         unit = start._replace(headers=tuple(dict.fromkeys((*start.headers, *chosen))))
-        parse = self._parse(unit, partial(self._newly_read, unit))
+        unread = frozenset(self._sources.texts.keys() - self._read if self._units else ())
+        parse = self._parse(unit, partial(self._newly_read, unit), unread)
         if parse.failure:
             half = len(chosen) // 2
             if half and self._budget > 1 and not parse.has_hung:
@@ -260,7 +261,9 @@ class _Attempts:
             if path in parse.files and (define := self._demands.define_for(path, problem.line)):
                 self._demanded.setdefault(define, set()).update(problem.through)
 
-    def _parse(self, unit: Unit, is_useful: Callable[[Parse], object]) -> Parse:
+    def _parse(
+        self, unit: Unit, is_useful: Callable[[Parse], object], sought: frozenset[str] = frozenset()
+    ) -> Parse:
         """Parse a unit, and add include directories as clang asks for them."""
 
         def is_kept(parse: Parse) -> bool:
@@ -268,7 +271,7 @@ class _Attempts:
 
         while True:
             self._budget = max(self._budget - 1, 0)
-            parse = self._parser.run(self._parser.job(unit), is_kept)
+            parse = self._parser.run(self._parser.job(unit)._replace(sought=sought), is_kept)
             if not (new := self._flags_to_add(unit, parse)):
                 return parse
             self._parser = self._parser._replace(flags=(*self._parser.flags, *new))

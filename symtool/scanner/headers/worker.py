@@ -133,7 +133,8 @@ def _declared(clang: LibClang, job: Job, unit: c_void_p) -> Parse:
         if not _DROPPED_ATTRIBUTE.match(message)
     )
     declared = Declared()
-    if job.declarations:
+    sound = inclusions.keys() - {path for problem in problems for path in problem.through}
+    if job.declarations and (not job.sought or sound & job.sought):
         walk = Walk(clang, job, problems)
         walk.visit_members(clang.getTranslationUnitCursor(unit))
         declared = Declared(walk.declarations, walk.records, walk.instantiations)

@@ -12,6 +12,8 @@ from symtool.scanner.headers.platforms import for_other_platforms
 from symtool.scanner.headers.text import is_named_as_code, words
 from symtool.scanner.headers.units import Reading, Unit
 
+# A reserved name, unless it tells the compiler or the language, which all architectures share.
+_OF_TARGET = re.compile(r"_(?!_(GNUC|clang|cplusplus|STDC_VERSION|has_)|MSC_VER|WIN32)")
 _IF_DEFINED = re.compile(r"defined (\w+)")
 
 
@@ -110,7 +112,7 @@ class Written:
         lines = [item.first, *code]
         tested = words(" ".join((*item.conditions, *(item.head if has_if else ()))))
         # The others would cost a run of the preprocessor each, and mostly skip it too.
-        may_vary = any(word[0] == "_" or describes_machine(word) for word in tested)
+        may_vary = any(_OF_TARGET.match(word) or describes_machine(word) for word in tested)
         for number, reading in enumerate(self._readings if may_vary else self._readings[:1]):
             for index, (unit, parse) in enumerate(reading.units):
                 if path not in parse.files:
