@@ -240,9 +240,10 @@ def test_text_under_a_condition_needs_review_unless_a_parse_saw_it_or_none_can(s
         "struct s { int n;\n#ifdef MORE\nint {{a, b|b, a}};\n#endif\n};",
         "#ifdef MORE\nstruct s { int {{a, b|b, a}}; };\n#else\nstruct s { int n; };\n#endif",
         "#ifdef MORE\nextern {{int|float}} s;\n#else\nextern unsigned s;\n#endif",
+        "#ifdef MORE\ntypedef {{int|char}} s;\n#else\ntypedef long s;\n#endif",
         "#ifdef MORE\n#define s {{64|128}}\n#else\n#define s 32\n#endif",
     ],
-    ids=["error", "error elsewhere", "member", "struct", "variable", "constant"],
+    ids=["error", "error elsewhere", "member", "struct", "variable", "typedef", "constant"],
 )
 def test_text_that_a_parse_saw_needs_review_unless_its_types_were_compared(shop, text):
     header = f"{text}\nint f(void);\n#ifdef MORE\nint g(void);\n#endif"
@@ -261,6 +262,12 @@ def test_a_change_beside_a_type_from_an_unread_header_is_never_safe(shop, text):
     library = shop.library(f"{F} int s(char c) {{ return c; }}", **STRIPPED)
     result = api.diff(library, library, headers=["new"], baseline_headers=["old"])
     assert result.verdict == "review"
+
+
+def test_a_typedef_is_compared_with_its_self_under_the_same_macros(shop):
+    header = """#ifdef MORE\ntypedef char t; int g(void);\n#else\ntypedef long t;\n#endif
+        int f(void); {{|int h(void);}}"""
+    assert found(*releases(shop, header, f"{F} int g(void) {{ return 0; }}", **STRIPPED)) == {}
 
 
 def unseen(text):

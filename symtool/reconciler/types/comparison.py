@@ -137,7 +137,8 @@ class TypeComparison:
                 if self._exposures.is_shown(old, new):
                     is_doubtful = old.kind != "enum" or old.is_scoped
                     yield Pair(old, new, is_indirect=True, is_doubtful=is_doubtful)
-        typedefs = {typedef.qualified: typedef for typedef in self._new.typedefs}
+        # As in the old release, the first translation unit to have a name decides.
+        typedefs = {typedef.qualified: typedef for typedef in reversed(self._new.typedefs)}
         functions = {pair.old for pair in self._seen}
         for old in self._old.typedefs:
             new = typedefs.get(old.qualified)

@@ -149,7 +149,8 @@ def _given_by(parse: Parse) -> Iterator[tuple[object, object]]:
     if not parse.packed_types:
         return
     table = parse.packed_types.value
-    defined = (((t.kind, name), t) for name, t in table.named.items() if t.is_defined)
+    named = (t for t in (*table.named.values(), *table.typedefs) if t.is_defined)
+    defined = (((t.kind, t.qualified), t) for t in named)
     yield from ((name, (t.file, t.line)) for name, t in (*defined, *table.declarations.items()))
     for name, constant in table.constants.items():
         yield from ((name, name), (name, (constant.file, constant.line)))
