@@ -64,11 +64,7 @@ class Accounting:
 
     def causes(self) -> list[Cause]:
         pairs = [*pairing.pairs(self._old.items, self._new.items)]
-        pairs += (
-            (old, new)
-            for old, new in pairing.redefinitions(pairs, self._new.items)
-            if self._are_parsed(old, new)
-        )
+        pairs += [p for p in pairing.redefinitions(pairs, self._new.items) if self._are_parsed(*p)]
         found = (
             self._cause(rule, old, new) for old, new in pairs if (rule := self._rule(old, new))
         )
@@ -128,7 +124,8 @@ class Accounting:
             return ""
         before, after = members.differing(old, new)
         for was, now in self._switched_members(old, new):
-            before, after = [*before, was], [*after, now]
+            before.append(was)
+            after.append(now)
         if any(untyped(was.head) != untyped(now.head) for was, now in members.namesakes(old, new)):
             return "declaration-changed"
         if self._roles.plain(old.head) != self._roles.plain(new.head):

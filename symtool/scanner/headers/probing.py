@@ -81,7 +81,7 @@ def openings(reading: Reading, *headers: str) -> list[Opening]:
             umbrellas = ((h,) for h in sound if reading.sources.reach([h]).issuperset(paths))
             plain = Unit((), unit.standard)
             ways = ((plain, alone), (plain, next(umbrellas, alone)), (unit, alone), (unit, sound))
-            found.append([_opening(reading, way._replace(headers=paths)) for way, paths in ways])
+            found.append([_opening(reading, way._replace(headers=own)) for way, own in ways])
     return list(dict.fromkeys(way for ways in zip(*found, strict=True) for way in ways))
 
 
